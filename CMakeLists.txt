@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.20)
+project(clstats LANGUAGES CXX)
+
+option(CLSTATS_DEV "Treat warnings as errors" OFF)
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(CLSTATS_TESTS "Build the tests and benchmarks" ${top_level})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra $<$<BOOL:${CLSTATS_DEV}>:-Werror>)
+# GCC 12 sees overlapping copies in std::string's operator+ that are not there (GCC bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+find_package(Threads REQUIRED)
+
+add_library(clstats INTERFACE)
+add_library(clstats::clstats ALIAS clstats)
+
+# Makes src/<folder> the library clstats_<folder>, which may use the folders named after it.
+function(clstats_folder folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_library(clstats_${folder} STATIC ${sources})
+  target_compile_features(clstats_${folder} PUBLIC cxx_std_20)
+  target_include_directories(clstats_${folder} PUBLIC src inst/include)
+  foreach(used IN LISTS ARGN)
+    target_link_libraries(clstats_${folder} PUBLIC $<TARGET_NAME_IF_EXISTS:clstats_${used}>)
+  endforeach()
+  target_link_libraries(clstats INTERFACE clstats_${folder})
+endfunction()
+
+clstats_folder(runtime)
+clstats_folder(link)
+clstats_folder(ir)
+clstats_folder(exec runtime link ir)
+clstats_folder(rlang ir)
+
+target_link_libraries(clstats_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+add_custom_target(clstats_embed_cl
+  COMMAND sh ${PROJECT_SOURCE_DIR}/tools/embed-cl.sh ${PROJECT_SOURCE_DIR}/inst/cl embedded_cl.inc
+  BYPRODUCTS embedded_cl.inc
+  COMMENT "Embedding inst/cl"
+  VERBATIM)
+add_dependencies(clstats_link clstats_embed_cl)
+target_include_directories(clstats_link PRIVATE ${PROJECT_BINARY_DIR})
+
+if(CLSTATS_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+  add_executable(transfers bench/transfers.cpp)
+  target_link_libraries(transfers PRIVATE clstats_runtime)
+endif()

@@ -1,0 +1,25 @@
+#include "link/link.hpp"
+
+#include "link/library.hpp"
+
+namespace clstats::link {
+namespace {
+
+const Library& embedded_library() {
+  static const Library library(std::vector<SourceFile>{
+#include "embedded_cl.inc"  // written by tools/embed-cl.sh
+  });
+  return library;
+}
+
+}  // namespace
+
+std::string assemble(std::string_view kernel_source, std::string_view preamble) {
+  return embedded_library().assemble(kernel_source, preamble);
+}
+
+std::string assemble_entry(std::string_view name, std::string_view preamble) {
+  return embedded_library().assemble_entry(name, preamble);
+}
+
+}  // namespace clstats::link

@@ -1,0 +1,49 @@
+#include "runtime/choice.hpp"
+
+#include <cctype>
+#include <tuple>
+
+namespace clstats::runtime {
+namespace {
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+bool matches(const DeviceInfo& device, const std::string& request) {
+  if (request == "gpu") return device.type == DeviceType::Gpu;
+  if (request == "cpu") return device.type == DeviceType::Cpu;
+  return lower_case(device.name).find(request) != std::string::npos;
+}
+
+auto merit(const DeviceInfo& device) {
+  const bool gpu = device.type == DeviceType::Gpu;
+  return std::tuple(gpu, device.type == DeviceType::Cpu, gpu && !device.shares_host_memory, device.compute_units,
+                    device.global_memory, std::string_view(device.name));
+}
+
+}  // namespace
+
+std::optional<std::size_t> best_match(std::span<const DeviceInfo> devices, std::string_view request) {
+  const std::string wanted = lower_case(request);
+  std::optional<std::size_t> best;
+  for (std::size_t i = 0; i < devices.size(); ++i)
+    if (devices[i].usable && matches(devices[i], wanted) && (!best || merit(devices[i]) > merit(devices[*best])))
+      best = i;
+  return best;
+}
+
+std::string describe_devices(std::span<const DeviceInfo> devices) {
+  std::string text;
+  for (const DeviceInfo& device : devices) {
+    text += (text.empty() ? "\"" : ", \"") + device.name + "\" (";
+    text += device.type == DeviceType::Gpu ? "gpu" : device.type == DeviceType::Cpu ? "cpu" : "other";
+    if (!device.usable) text += device.fp64 ? ", cannot build OpenCL 1.2 programs" : ", no double precision";
+    text += ")";
+  }
+  return text;
+}
+
+}  // namespace clstats::runtime
