@@ -137,6 +137,7 @@ void Device::download(const Buffer& buffer, std::size_t offset, std::span<std::b
   State& device = state();
   check_range(buffer, offset, to.size());
   if (to.empty()) return;
+  prefer_huge_pages(to);  // A result is fresh memory, whose page faults cost more than the copy.
   cl::Memory memory = device.pool.memory_of(buffer);
   const std::scoped_lock lock(device.transfer_mutex);
   device.making_room([&] {

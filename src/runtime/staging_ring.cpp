@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/system.hpp"
-
 namespace clstats::runtime {
 
 constexpr std::size_t kDmasInFlight = 4;  // Enough that the bus never waits for the caller.
@@ -88,7 +86,6 @@ void StagingRing::download(cl::Memory memory, std::size_t offset, std::span<std:
   const auto copy = [&](Slot& slot, std::size_t at, std::size_t size) {
     slot.copy = threads_.copy(to.data() + at, slot.pinned, size);
   };
-  prefer_huge_pages(to);  // A result is fresh memory, whose page faults cost more than the copy.
   pipeline(to.size(), kDmasInFlight, dma, copy);
 }
 
