@@ -47,7 +47,8 @@ add_custom_target(clstats_embed_cl
   COMMENT "Embedding inst/cl"
   VERBATIM)
 add_dependencies(clstats_link clstats_embed_cl)
-target_include_directories(clstats_link PRIVATE ${PROJECT_BINARY_DIR})
+# First, since building the R package leaves a copy in src/.
+target_include_directories(clstats_link BEFORE PRIVATE ${PROJECT_BINARY_DIR})
 
 if(CLSTATS_TESTS)
   enable_testing()

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): Khronos's own tags, so that our handles are the same types as theirs.
+// NOLINTBEGIN(readability-identifier-naming): Khronos's own tags, so that our handles are the same types as theirs.
 struct _cl_platform_id;
 struct _cl_device_id;
 struct _cl_context;
@@ -17,7 +17,7 @@ struct _cl_mem;
 struct _cl_program;
 struct _cl_kernel;
 struct _cl_event;
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(readability-identifier-naming)
 
 namespace clstats::runtime::cl {
 

@@ -121,9 +121,9 @@ TEST(Device, StagedAndPlainTransfersAgree) {
 
 TEST(Device, ServesSeveralThreads) {
   device().set_staging(Staging{.threshold = 4000, .chunk_size = 1024, .threads = 2});
-  std::vector<std::thread> threads(4);
-  for (std::size_t t = 0; t < threads.size(); ++t) {
-    threads[t] = std::thread([plus = static_cast<double>(t)] {
+  std::vector<std::thread> threads;
+  for (const double plus : {1, 2, 3, 4}) {
+    threads.emplace_back([plus] {
       for (std::size_t count = 1; count < 1000; count += 20) {
         const Buffer x = to_device(counting(count, 0));
         launch_affine(x, 1, plus);
