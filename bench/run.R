@@ -1,0 +1,146 @@
+usage <- "Times cl_sapply() beside sapply(), and beside JAX where it is installed, and checks its results.
+
+Usage: Rscript bench/run.R [OPTION...] [WORKLOAD...]
+
+  --fraction F   use only the first F of each X, for a CPU device; leaves out JAX, whose sizes are fixed
+  --stages       print the milliseconds of each stage of the last call
+  --no-base      leave out sapply(), and so the checks
+  --no-jax       leave out JAX
+"
+
+here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
+workloads <- source(file.path(here, "workloads.R"))$value
+random_workloads <- c("boot_median", "perm_test", "asian_option", "welch_power", "metropolis")
+
+parse_arguments <- function(arguments) {
+  if ("--help" %in% arguments) {
+    cat(usage)
+    quit()
+  }
+  fraction <- 1
+  at <- match("--fraction", arguments)
+  if (!is.na(at)) {
+    fraction <- suppressWarnings(as.numeric(arguments[at + 1]))
+    if (!isTRUE(fraction > 0 && fraction <= 1)) stop("--fraction takes a number in (0, 1].", call. = FALSE)
+    arguments <- arguments[-c(at, at + 1)]
+  }
+  chosen <- setdiff(arguments, c("--stages", "--no-base", "--no-jax"))
+  unknown <- setdiff(chosen, names(workloads))
+  if (length(unknown) > 0) {
+    stop("Unknown: ", toString(unknown), ". The workloads are ", toString(names(workloads)), ".\n\n", usage,
+         call. = FALSE)
+  }
+  list(workloads = if (length(chosen) > 0) chosen else names(workloads), fraction = fraction,
+       stages = "--stages" %in% arguments, base = !"--no-base" %in% arguments,
+       jax = fraction == 1 && !"--no-jax" %in% arguments)
+}
+
+# system.time() rounds to milliseconds.
+timed <- function(expr) {
+  start <- Sys.time()
+  force(expr)
+  seconds <- as.numeric(Sys.time() - start, units = "secs")
+  list(value = expr, seconds = seconds)
+}
+
+apply_with <- function(apply, workload, x = workload$X) do.call(apply, c(list(x, workload$FUN), workload$args))
+
+time_clstats <- function(workload) {
+  seconds <- numeric(6)
+  for (i in seq_along(seconds)) {
+    run <- NULL
+    gc()
+    run <- timed(apply_with(clstats::cl_sapply, workload))
+    if (clstats::cl_last_run()$device == "host") stop("cl_sapply() ran on the host, not on a device.", call. = FALSE)
+    seconds[i] <- run$seconds
+  }
+  list(value = run$value, first = seconds[1], warm = median(seconds[-1]))
+}
+
+# Runs sapply() on evenly spread elements: at least `count`, and enough to take a second. Scales the time to all of X.
+time_base <- function(workload, count) {
+  total <- length(workload$X)
+  repeat {
+    slice <- round(seq(1, total, length.out = min(count, total)))
+    run <- timed(apply_with(sapply, workload, workload$X[slice]))
+    if (run$seconds >= 1 || count >= total) break
+    count <- ceiling(count * min(10, 1.5 / run$seconds))
+  }
+  list(value = run$value, slice = slice, seconds = run$seconds * total / length(slice))
+}
+
+check_values <- function(value, base, total) {
+  if (is.matrix(value) != is.matrix(base$value) || typeof(value) != typeof(base$value) ||
+        length(value) != total * length(base$value) / length(base$slice)) {
+    return(list(passed = FALSE, text = "wrong type or shape"))
+  }
+  actual <- if (is.matrix(value)) value[, base$slice] else value[base$slice]
+  error <- max(abs(actual - base$value) / pmax(abs(base$value), .Machine$double.xmin))
+  list(passed = isTRUE(error <= 1e-9), text = sprintf("error %.0e, n = %d", error, length(base$slice)))
+}
+
+check_distribution <- function(value, base, total) {
+  if (!is.double(value) || length(value) != total || anyNA(value)) {
+    return(list(passed = FALSE, text = "wrong type or length, or NA"))
+  }
+  # Rounding keeps equal outcomes tied whatever the order of their arithmetic. Ties make the test conservative.
+  p <- suppressWarnings(ks.test(signif(value, 10), signif(base$value, 10), exact = FALSE)$p.value)
+  list(passed = p > 1e-3, text = sprintf("KS p = %.2g, n = %d", p, length(base$slice)))
+}
+
+measure <- function(name, settings) {
+  message(name)
+  set.seed(1)
+  workload <- workloads[[name]]()
+  workload$X <- head(workload$X, max(2, ceiling(settings$fraction * length(workload$X))))
+  ours <- time_clstats(workload)
+  if (settings$stages) print(round(1000 * clstats::cl_last_run()$seconds, 2))
+  row <- data.frame(workload = name, first = ours$first, warm = ours$warm, base = NA, passed = TRUE, check = "")
+  if (settings$base) {
+    is_random <- name %in% random_workloads
+    base <- time_base(workload, count = if (is_random) 1000 else 2)
+    check <- (if (is_random) check_distribution else check_values)(ours$value, base, length(workload$X))
+    row[c("base", "passed", "check")] <- list(base$seconds, check$passed, check$text)
+  }
+  row
+}
+
+time_jax <- function(names) {
+  if (system2("python3", c("-c", shQuote("import jax")), stdout = FALSE, stderr = FALSE) != 0) {
+    message("JAX is left out, as python3 cannot import it.")
+    return(NULL)
+  }
+  message("JAX")
+  output <- system2("python3", c(shQuote(file.path(here, "jax_peer.py")), names), stdout = TRUE)
+  if (!is.null(attr(output, "status"))) stop("JAX failed. Leave it out with --no-jax.", call. = FALSE)
+  read.csv(text = output)
+}
+
+print_table <- function(results, jax, settings) {
+  digits <- function(x) trimws(formatC(signif(x, 3), digits = 3, format = "fg", big.mark = ","))
+  with_mean <- function(x, unit = "") paste0(digits(c(x, exp(mean(log(x))))), unit)
+  columns <- list(Workload = c(results$workload, "**Geometric mean**"), "First call s" = with_mean(results$first),
+                  "Warm ms" = with_mean(1000 * results$warm))
+  if (!is.null(jax)) {
+    columns[["JAX first call s"]] <- with_mean(jax$first)
+    columns[["JAX warm ms"]] <- with_mean(1000 * jax$warm)
+    columns[["Against JAX"]] <- with_mean(jax$warm / results$warm, "x")
+  }
+  if (settings$base) {
+    columns[["sapply s"]] <- with_mean(results$base)
+    columns[["Against sapply"]] <- with_mean(results$base / results$warm, "x")
+    columns[["Check"]] <- c(paste0(ifelse(results$passed, "", "**FAILED** "), results$check), "")
+  }
+  cat("\nclstats on ", clstats::cl_last_run()$device, if (!is.null(jax)) c("; JAX on ", jax$device[1]),
+      if (settings$fraction < 1) c("; ", settings$fraction, " of each X"), "\n\n", sep = "")
+  cells <- Map(function(heading, values) format(c(heading, "---", values)), names(columns), columns)
+  writeLines(paste("|", do.call(paste, c(unname(cells), sep = " | ")), "|"))
+}
+
+settings <- parse_arguments(commandArgs(TRUE))
+# JAX claims most of a GPU's memory, so it has come and gone before clstats opens the device.
+jax <- if (settings$jax) time_jax(settings$workloads)
+invisible(loadNamespace("clstats"))
+results <- do.call(rbind, lapply(settings$workloads, measure, settings))
+print_table(results, jax, settings)
+if (!all(results$passed)) stop("Wrong results: ", toString(results$workload[!results$passed]), call. = FALSE)
