@@ -40,7 +40,10 @@ std::filesystem::path path_in_environment(const char* variable) {
 
 void* open_library(const char* name) { return dlopen(name, RTLD_NOW | RTLD_LOCAL); }
 
-void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
+void* find_symbol(void* library, const char* name) {
+  void* preloaded = dlsym(RTLD_DEFAULT, name);
+  return preloaded ? preloaded : dlsym(library, name);
+}
 
 void claim_drivers() { driver_owner = getpid(); }
 

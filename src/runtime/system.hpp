@@ -16,6 +16,8 @@ inline constexpr const char* kOpenClLoader = "libOpenCL.so.1";
 
 /// Opens a shared library for the rest of the process; nullptr when there is none.
 void* open_library(const char* name);
+
+/// As for a linked program, a preloaded definition comes first: that is how the oclgrind command takes over.
 void* find_symbol(void* library, const char* name);
 
 /// Records that this process has started OpenCL drivers, whose threads and handles a forked child does not inherit.
