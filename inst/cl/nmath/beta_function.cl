@@ -1,0 +1,56 @@
+// The beta function and binomial coefficients.
+
+__attribute__((noinline)) double lbeta(double a, double b) {
+  if (isnan(a) || isnan(b)) return nm_missing2(a, b);
+  const double small = fmin(a, b);
+  const double large = fmax(a, b);
+  if (small < 0) return NAN;
+  if (small == 0) return INFINITY;
+  if (isinf(large)) return -INFINITY;
+  if (small == 1) return 0 - log(large);
+  const double log_growth = log1p(small / large);  // of the sum over the larger
+  const double entropy = small * (nm_log_ratio(small, large) - log_growth) - large * log_growth;
+  return entropy + NM_LOG_SQRT_2PI - 0.5 * (log(small) - log_growth) + nm_beta_stirling_error(a, b);
+}
+
+double beta(double a, double b) {
+  if (isnan(a) || isnan(b)) return nm_missing2(a, b);
+  if (fmin(a, b) > 0x1p-500 && a + b < 20) return gammafn(a) * gammafn(b) / gammafn(a + b);
+  return exp(lbeta(a, b));
+}
+
+double nm_parity_sign(double k) { return k == 2 * floor(0.5 * k) ? 1.0 : -1.0; }
+
+// log(abs(choose(n, k))) for a whole k.
+__attribute__((noinline)) double lchoose(double n, double k) {
+  if (isnan(n) || isnan(k)) return nm_missing2(n, k);
+  k = rint(k);
+  if (k < 2) return k < 0 ? -INFINITY : k == 0 ? 0.0 : log(fabs(n));
+  if (n < 0) n = k - 1 - n;
+  if (!nm_is_fractional(n)) {
+    n = rint(n);
+    if (n <= k) return n < k ? -INFINITY : 0.0;
+  }
+  if (isinf(n)) return n;
+  const int reflected = n < k - 1;
+  const double log_beta = lbeta(reflected ? n + 1 : n - k + 1, reflected ? k - n : k + 1);
+  return reflected ? log_beta + log(fabs(nm_sinpi(n)) / M_PI) : -log1p(n) - log_beta;
+}
+
+__attribute__((noinline)) double choose(double n, double k) {
+  if (isnan(n) || isnan(k)) return nm_missing2(n, k);
+  k = rint(k);
+  const int is_whole = !nm_is_fractional(n);
+  if (is_whole && n >= 0 && n - k < k) k = rint(n - k);
+  if (k < 0) return 0;
+  double value = 1;
+  if (k < 64) {
+    for (double j = 0; j < k; ++j) {
+      value = fabs(value * n) < 0x1p1000 ? value * (n - j) / (j + 1) : value * ((n - j) / (j + 1));
+    }
+  } else {
+    const double negative_factors = n < 0 ? k : fmax(k - 1 - floor(n), 0.0);
+    value = nm_parity_sign(negative_factors) * exp(lchoose(n, k));
+  }
+  return is_whole ? rint(value) : value;
+}
