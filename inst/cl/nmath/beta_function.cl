@@ -26,15 +26,14 @@ __attribute__((noinline)) double lchoose(double n, double k) {
   if (isnan(n) || isnan(k)) return nm_missing2(n, k);
   k = rint(k);
   if (k < 2) return k < 0 ? -INFINITY : k == 0 ? 0.0 : log(fabs(n));
-  if (n < 0) n = k - 1 - n;
+  if (isinf(n)) return INFINITY;
+  if (n < 0) return n == -1 ? 0.0 : -log(k) - lbeta(-n, k);
   if (!nm_is_fractional(n)) {
     n = rint(n);
     if (n <= k) return n < k ? -INFINITY : 0.0;
   }
-  if (isinf(n)) return n;
-  const int reflected = n < k - 1;
-  const double log_beta = lbeta(reflected ? n + 1 : n - k + 1, reflected ? k - n : k + 1);
-  return reflected ? log_beta + log(fabs(nm_sinpi(n)) / M_PI) : -log1p(n) - log_beta;
+  if (n < k - 1) return lbeta(n + 1, k - n) + log(fabs(nm_sinpi(n)) / M_PI);
+  return -log1p(n) - lbeta(n - k + 1, k + 1);
 }
 
 __attribute__((noinline)) double choose(double n, double k) {

@@ -52,7 +52,7 @@ __attribute__((noinline)) double qgamma(double p, double shape, double scale, in
   const double missing = nm_missing3(p, shape, scale);
   if (isnan(missing)) return missing;
   if (!nm_is_interior(p, log_p)) return nm_end_quantile(p, 0, INFINITY, lower_tail, log_p);
-  if (shape < 0 || scale < 0) return NAN;
+  if (shape < 0 || scale <= 0) return NAN;
   if (shape == 0) return 0;
   if (shape >= NM_SEARCH_MAX) return shape * scale;
   const nm_goal goal = nm_goal_of(p, lower_tail, log_p);

@@ -23,7 +23,7 @@ __attribute__((noinline)) double nm_log_scaled_bessel_i(double x, double nu) {
   if (x > 0x1p52) return -0.5 * nu * (nu / x) - NM_LOG_SQRT_2PI - 0.5 * log(x);
   if (x < 0x1p-60) return nu * (log(x) - M_LN2) - lgamma1p(nu);
   const double mean = 0.5 * x;
-  nm_peak_sum sum = nm_poisson_sum_from(mean * (x / (hypot(x, nu) + nu)));
+  nm_peak_sum sum = nm_poisson_sum_from(mean * (x / (hypot(x, nu) + nu)), 0);
   while (!sum.done) {
     nm_peak_sum_add(&sum, dpois_raw(sum.at, mean, 1) + nm_poisson_term(sum.at + nu, mean, (mean - sum.at) - nu, 1));
   }

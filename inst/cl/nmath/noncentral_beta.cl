@@ -1,19 +1,21 @@
 // The non-central beta and F distributions: Poisson mixtures of beta distributions over the first shape.
 
-// The logarithm of the sum over j = first, first + 1, ... of the Poisson probability of j times a tail, or the density
-// of the log odds, for the shapes a + j and b. The point is that for the shapes a and b.
-__attribute__((noinline)) double nm_log_beta_mixture(nm_beta_point point, double a, double b, double mean, double first,
+// The logarithm of the Poisson probability of j times a tail, or the density of the log odds, for the shapes a + j and
+// b. The point is that for the shapes a and b.
+__attribute__((noinline)) double nm_log_beta_component(nm_beta_point at, double a, double b, double mean, double j,
+                                                       int kind) {
+  at.deficit = fma(j, at.y, at.deficit);
+  const double component = kind == NM_DENSITY ? nm_beta_term(a + j, b, at, 1, 1) : nm_beta_cdf(a + j, b, at, kind, 1);
+  return dpois_raw(j, mean, 1) + component;
+}
+
+// Their sum over j = first, first + 1, ... The first stands apart, because two tiny shapes make it a peak of its own.
+__attribute__((noinline)) double nm_log_beta_mixture(nm_beta_point at, double a, double b, double mean, double first,
                                                      int kind) {
-  const double pull = mean * point.x;
-  nm_peak_sum sum = nm_poisson_sum_from(nm_mixture_peak(mean, a - pull, sqrt(pull) * sqrt(a + b), kind));
-  while (!sum.done) {
-    const double j = first + sum.at;
-    nm_beta_point at = point;
-    at.deficit = fma(j, point.y, point.deficit);
-    const double component = kind == NM_DENSITY ? nm_beta_term(a + j, b, at, 1, 1) : nm_beta_cdf(a + j, b, at, kind, 1);
-    nm_peak_sum_add(&sum, dpois_raw(j, mean, 1) + component);
-  }
-  return nm_peak_sum_log(sum);
+  const double pull = mean * at.x;
+  nm_peak_sum sum = nm_poisson_sum_from(nm_mixture_peak(mean, a - pull, sqrt(pull) * sqrt(a + b), kind), 1);
+  while (!sum.done) nm_peak_sum_add(&sum, nm_log_beta_component(at, a, b, mean, first + sum.at, kind));
+  return logspace_add(nm_log_beta_component(at, a, b, mean, first, kind), nm_peak_sum_log(sum));
 }
 
 __attribute__((noinline)) double nm_nbeta_cdf(nm_beta_point at, double a, double b, double ncp, int lower_tail,
@@ -97,5 +99,9 @@ double qnf(double p, double df1, double df2, double ncp, int lower_tail, int log
   if (!nm_is_valid_nf(df1, df2, ncp)) return NAN;
   if (!nm_is_interior(p, log_p) || isinf(df1)) return qf(p, df1, df2, lower_tail, log_p);
   if (isinf(df2)) return qnchisq(p, df1, ncp, lower_tail, log_p) / df1;
-  return nm_search_root(nm_nbeta_odds(0.5 * df1, 0.5 * df2, ncp, nm_goal_of(p, lower_tail, log_p)), df2 / df1);
+  const nm_search odds = nm_nbeta_odds(0.5 * df1, 0.5 * df2, ncp, nm_goal_of(p, lower_tail, log_p));
+  const double x = nm_search_root(odds, df2 / df1);
+
+  // A secant's extrapolation past the range of the odds is too rough to be scaled back into it.
+  return nm_is_ordinary(df2 / df1) && (odds.beyond == 0 || !nm_is_ordinary(x)) ? x : NAN;
 }

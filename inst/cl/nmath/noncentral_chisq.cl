@@ -15,7 +15,7 @@ double nm_mixture_peak(double mean, double linear, double root_product, int kind
 __attribute__((noinline)) double nm_log_nchisq(double x, double df, double ncp, int kind) {
   const double mean = 0.5 * ncp;
   const double z = 0.5 * x;
-  nm_peak_sum sum = nm_poisson_sum_from(nm_mixture_peak(mean, 0.5 * df, sqrt(mean) * sqrt(z), kind));
+  nm_peak_sum sum = nm_poisson_sum_from(nm_mixture_peak(mean, 0.5 * df, sqrt(mean) * sqrt(z), kind), 0);
   while (!sum.done) {
     const double shape = 0.5 * df + sum.at;
     const double excess = (z - fmax(0.5 * df, sum.at)) - fmin(0.5 * df, sum.at);

@@ -39,7 +39,7 @@ int nm_is_valid_nt(double df, double ncp) { return df > 0 && ncp * ncp <= NM_MAX
 __attribute__((noinline)) double dnt(double x, double df, double ncp, int give_log) {
   const double missing = nm_missing3(x, df, ncp);
   if (isnan(missing)) return missing;
-  if (isinf(x) && df > 0) return nm_zero(give_log);
+  if ((isinf(x) || isinf(ncp)) && df > 0) return nm_zero(give_log);
   if (!nm_is_valid_nt(df, ncp)) return NAN;
   if (nm_is_normal_limit(df, x * x + ncp * ncp)) return nm_dnorm_edge(x, ncp, 1, give_log);
   const double t = ncp < 0 ? -x : x;
@@ -51,7 +51,7 @@ __attribute__((noinline)) double dnt(double x, double df, double ncp, int give_l
 __attribute__((noinline)) double pnt(double x, double df, double ncp, int lower_tail, int log_p) {
   const double missing = nm_missing3(x, df, ncp);
   if (isnan(missing)) return missing;
-  if (isinf(x) && df > 0) return nm_step(x > 0, lower_tail, log_p);
+  if ((isinf(x) || isinf(ncp)) && df > 0) return nm_pnorm_edge(x, ncp, 1, lower_tail, log_p);
   if (!nm_is_valid_nt(df, ncp)) return NAN;
   if (x == 0 || nm_is_normal_limit(df, x * x + ncp * ncp)) return nm_pnorm_edge(x, ncp, 1, lower_tail, log_p);
   const double t = ncp < 0 ? -x : x;
@@ -72,7 +72,7 @@ __attribute__((noinline)) double qnt(double p, double df, double ncp, int lower_
 
   // The normal limit has the quantile's sign, because the probability below 0 does not depend on df.
   const double limit = ncp + nm_probit(goal);
-  if (limit == 0 || isinf(df)) return limit;
+  if (limit == 0 || isinf(df) || isinf(ncp)) return limit;
   nm_search search = nm_search_from(fabs(limit));
   while (search.steps_left > 0) {
     const double log_tail = pnt(copysign(search.at, limit), df, ncp, goal.lower, 1);

@@ -17,9 +17,10 @@ nm_peak_sum nm_peak_sum_from(double start, double stride, double least) {
   return sum;
 }
 
-// For terms j = 0, 1, ... that are no narrower than a product of two Poisson probabilities.
-nm_peak_sum nm_poisson_sum_from(double peak) {
-  return nm_peak_sum_from(floor(peak), fmax(1.0, floor(0.42 * sqrt(peak))), 0);
+// For terms j = least, least + 1, ... that are no narrower than a product of two Poisson probabilities. A stride needs
+// the first terms to be negligible too.
+nm_peak_sum nm_poisson_sum_from(double peak, double least) {
+  return nm_peak_sum_from(fmax(floor(peak), least), peak < 52 ? 1.0 : floor(0.42 * sqrt(peak)), least);
 }
 
 __attribute__((noinline)) void nm_peak_sum_add(nm_peak_sum* sum, double log_term) {

@@ -105,7 +105,8 @@ __attribute__((noinline)) nm_tail nm_rank_probability(nm_ranks ranks, double k, 
     const double weight = ldexp(index == 0 ? 1.0 : 2.0, twos - peak_twos);
 
     // With this many arrangements in play, nothing of any size lies outside the central lobe.
-    if (ranks.m >= 60 && peak_twos > 0 && weight * hypot(value.re, value.im) < 0x1p-64 * peak) break;
+    const int is_one_lobe = ranks.m >= 60 && ldexp(peak, peak_twos) > 0x1p120;
+    if (is_one_lobe && weight * hypot(value.re, value.im) < 0x1p-64 * peak) break;
     if (cumulative) value = nm_over(value, nm_one_less_power(1, decay, index, points));
     sum += weight * nm_times(value, nm_half_turns(-2 * remainder(k * index, points) / points)).re;
   }

@@ -56,6 +56,9 @@ nm_beta_point nm_beta_point_at_ratio(double first, double second, double divisor
     const double log_odds = log(first) + log(second) - log(divisor);
     beyond = log_odds - clamp(log_odds, -707.0, 707.0);
     odds = exp(log_odds - beyond);
+
+    // Out there the distribution is a power of the odds, unless a shape is vast enough to offset them.
+    if (beyond != 0 && (beyond < 0 ? b : a) > 0x1p950) beyond = NAN;
   }
   nm_beta_point point = nm_beta_point_at_odds(odds, a, b);
   point.beyond = beyond;

@@ -14,7 +14,10 @@ __constant double NM_SEARCH_MIN = 0x1p-1020;
 __constant double NM_SEARCH_MAX = 0x1p1020;
 
 nm_search nm_search_from(double start) {
-  const nm_search search = {fmin(fmax(start, NM_SEARCH_MIN), NM_SEARCH_MAX), 0, 0, INFINITY, INFINITY, 0, 150};
+  nm_search search = {start, 0, 0, INFINITY, INFINITY, 0, 0};
+  if (isnan(start)) return search;
+  search.at = clamp(start, NM_SEARCH_MIN, NM_SEARCH_MAX);
+  search.steps_left = 150;
   return search;
 }
 
@@ -23,7 +26,8 @@ double nm_search_root(nm_search search, double scale) {
   return search.beyond == 0 ? search.at * scale : exp(log(search.at) + log(scale) + search.beyond);
 }
 
-// Moves by the proposed step in log(r), or bisects when that leaves the bracket or gains too little.
+// Moves by the proposed step in log(r). If the steps are not shrinking it gallops until the root is bracketed, and
+// bisects from then on.
 void nm_search_move(nm_search* search, int root_is_above, double step, int is_last) {
   const double at = search->at;
   if (at == (root_is_above ? NM_SEARCH_MAX : NM_SEARCH_MIN)) {
@@ -33,11 +37,11 @@ void nm_search_move(nm_search* search, int root_is_above, double step, int is_la
   }
   search->low = root_is_above ? at : search->low;
   search->high = root_is_above ? search->high : at;
-  const double moved = fabs(step) < 0x1p-20 ? fma(at, fma(0.5 * step, step, step), at) : at * exp(step);
-  double next = isnan(step) ? (root_is_above ? INFINITY : 0.0) : moved;
   const int is_bracketed = search->low > 0 && search->high < INFINITY;
-  const int is_progress = next > search->low && next < search->high && fabs(step) < 0.7 * fabs(search->last_step);
-  if (is_bracketed && !is_progress && !is_last) {
+  const int is_slow = !(fabs(step) < 0.7 * fabs(search->last_step)) && !is_last;
+  if (is_slow && !is_bracketed) step = (root_is_above ? 1 : -1) * fmax(fabs(step), 2 * fabs(search->last_step));
+  double next = fabs(step) < 0x1p-20 ? fma(at, fma(0.5 * step, step, step), at) : at * exp(step);
+  if (is_bracketed && !is_last && (is_slow || next <= search->low || next >= search->high)) {
     next = sqrt(search->low) * sqrt(search->high);
     step = nm_log_ratio(next, at);
     is_last = fabs(step) < 0x1p-51;
@@ -54,20 +58,23 @@ void nm_search_move(nm_search* search, int root_is_above, double step, int is_la
 // A third-order step on the logarithm of the goal's tail, which is exact if that is linear or exponential in log(r),
 // as it is far out in any gamma or beta tail. The score is the derivative of the log density of log(r).
 void nm_search_with_slope(nm_search* search, nm_goal goal, nm_sloped_tail found, double score) {
+  // Past either end of the range the step is final, so it follows the tail that is a power of r there.
+  const int lower = search->at == NM_SEARCH_MIN || (goal.lower && search->at != NM_SEARCH_MAX);
   double log_tail = found.tail.exponent + log(found.tail.factor);
-  double slope = goal.lower ? found.rate : -found.rate;
-  if (found.tail.lower != goal.lower) {
+  double slope = lower ? found.rate : -found.rate;
+  if (found.tail.lower != lower) {
     const double other = exp(log_tail);
     log_tail = log1p(-other);
     slope *= other / (1 - other);
   }
-  const double miss = goal.log_p - log_tail;
+  const double miss = nm_goal_log(goal, lower) - log_tail;
   const double newton = miss / slope;
   const double bend = fabs(score - slope) > 0x1p-44 * fabs(slope) ? (score - slope) * newton : 0.0;
   const double stretch = fabs(bend) < 0x1p-20 ? fma(-0.5, bend, 1.0) : bend > -0.9 ? log1p(bend) / bend : 2.5;
-  const double step = newton * stretch;
+  const int is_far_out = lower == goal.lower && log_tail < 0x1p20 * goal.log_p;  // where rounding hides the bend
+  const double step = newton * (is_far_out ? nm_log_ratio(-log_tail, -goal.log_p) : stretch);
   const int is_last = fabs(step) < (fabs(miss) < 0x1p-17 ? 0x1p-17 : 0x1p-49);
-  nm_search_move(search, (miss > 0) == goal.lower, step, is_last);
+  nm_search_move(search, (miss > 0) == lower, step, is_last);
 }
 
 // A secant step on a logarithm that misses its goal by `miss` and rises with r if `rising`.

@@ -1,0 +1,37 @@
+// What C++ lacks of OpenCL C, so that the library's own files compile for the host.
+#pragma once
+
+#include <bit>
+#include <cfloat>
+#include <climits>
+#include <cmath>
+#include <cstdint>
+
+// NOLINTBEGIN(readability-identifier-naming): the names are OpenCL's.
+#define __constant const
+#define __global
+
+namespace clstats::nmath {
+
+using uint = std::uint32_t;
+using ulong = std::uint64_t;
+// NOLINTEND(readability-identifier-naming)
+
+using std::isfinite;
+using std::isinf;
+using std::isnan;
+using std::signbit;
+
+inline double as_double(ulong bits) { return std::bit_cast<double>(bits); }
+inline ulong as_ulong(double x) { return std::bit_cast<ulong>(x); }
+inline double clamp(double x, double low, double high) { return std::fmin(std::fmax(x, low), high); }
+inline double pown(double x, int n) { return std::pow(x, n); }
+
+inline double sinpi(double x) {
+  const double turn = std::remainder(x, 2.0);
+  return std::sin(M_PI * (std::fabs(turn) > 0.5 ? std::copysign(1.0, turn) - turn : turn));
+}
+
+inline double cospi(double x) { return std::sin(M_PI * (0.5 - std::fabs(std::remainder(x, 2.0)))); }
+
+}  // namespace clstats::nmath
