@@ -198,7 +198,7 @@ def studentised_range(q: Real, ranges: Real, means: Real, df: Real) -> Values:
 
     def range_at(w: float) -> tuple[float, float, float]:
         density = lower = upper = 0.0
-        for z, weight in gauss_legendre(-8.0, 12.0, 28):
+        for z, weight in gauss_legendre(-8.0, 12.0, 44):
             below, outside = math.erfc(-z / math.sqrt(2)) / 2, math.erfc((w - z) / math.sqrt(2)) / 2
             weight *= (others + 1) * math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
             band = below - outside

@@ -38,5 +38,5 @@ double qcauchy(double p, double location, double scale, int lower_tail, int log_
 
 double rcauchy(rng_state* rng, double location, double scale) {
   const double u = unif_rand(rng);
-  return nm_locate(-cospi(u) / sinpi(u), location, scale);
+  return nm_locate(sinpi(u - 0.5) / sinpi(fmin(u, 1 - u)), location, scale);
 }

@@ -26,12 +26,6 @@ inline double as_double(ulong bits) { return std::bit_cast<double>(bits); }
 inline ulong as_ulong(double x) { return std::bit_cast<ulong>(x); }
 inline double clamp(double x, double low, double high) { return std::fmin(std::fmax(x, low), high); }
 inline double pown(double x, int n) { return std::pow(x, n); }
-
-inline double sinpi(double x) {
-  const double turn = std::remainder(x, 2.0);
-  return std::sin(M_PI * (std::fabs(turn) > 0.5 ? std::copysign(1.0, turn) - turn : turn));
-}
-
-inline double cospi(double x) { return std::sin(M_PI * (0.5 - std::fabs(std::remainder(x, 2.0)))); }
+inline double sinpi(double x) { return std::sin(M_PI * x); }  // The library keeps |x| <= 1/2.
 
 }  // namespace clstats::nmath

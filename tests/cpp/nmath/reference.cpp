@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
+#include <iostream>
+#include <map>
 #include <sstream>
 
 namespace clstats::nmath {
@@ -43,12 +45,17 @@ void expect_accurate(std::span<const Case> cases, std::span<const double> values
   ASSERT_FALSE(cases.empty());
   ASSERT_EQ(cases.size(), values.size());
   std::vector<double> errors;
+  std::map<std::string, double> worst;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const auto& [function, call, truth] = cases[i];
     const bool crosses_zero = function->flags == 1 && call.log;
     const double error = std::abs(values[i] - truth) / std::max(std::abs(truth), crosses_zero ? 1.0 : 0.0);
     EXPECT_LE(error, function->name[0] == 'q' ? 1e-11 : 1e-12) << describe(*function, call) << " = " << values[i];
     errors.push_back(std::isnan(error) ? INFINITY : error);
+    worst[function->name] = std::max(worst[function->name], errors.back());
+  }
+  if (std::getenv("NMATH_REFERENCE")) {
+    for (const auto& [name, error] : worst) std::cout << name << ' ' << error << '\n';
   }
   std::ranges::sort(errors);
   EXPECT_LE(errors[errors.size() / 2], 1e-15);

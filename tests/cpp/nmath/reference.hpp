@@ -18,6 +18,7 @@ struct Case {
 const std::vector<Case>& reference();
 
 /// Expects a relative error of at most 1e-12, or 1e-11 for a quantile, and a median error of at most 1e-15.
+/// With NMATH_REFERENCE set, it also prints each function's worst error.
 void expect_accurate(std::span<const Case> cases, std::span<const double> values);
 
 }  // namespace clstats::nmath
