@@ -1,0 +1,52 @@
+// Order statistics by Hoare's selection. Each lane keeps the survivors of its own share in its own cells of the scratch
+// array, so that lanes exchange only counts and pivots.
+
+// Gives the keys of rank k and k + 1, counted from zero; the second is infinite when there is none.
+void array_select(task_team team, int n, double_array keys, int k, double* at_rank, double* after_rank,
+                  double_array scratch) {
+  double_array from = {&ITEM(keys, team.lane), keys.stride * team.width};
+  const double_array to = {&ITEM(scratch, team.lane), scratch.stride * team.width};
+  int mine = team.lane < n ? (n - 1 - team.lane) / team.width + 1 : 0;
+  double above = INFINITY;  // the least key known to lie above all survivors
+  double pivot = NAN;
+  uint noise = team.lane;
+
+  for (int left = k >= 0 && k < n ? n : 0; left > 0;) {
+    // A pseudo-random survivor, so that no order of the keys is slow in practice.
+    noise = noise * 1664525U + 1013904223U;
+    const double ticket = mine > 0 ? (double)(noise >> 12) * team.width + team.lane : INFINITY;
+    const int chooser = (int)team_sum_and_min(team, 0, ticket).y % team.width;
+    pivot = team_broadcast(team, mine > 0 ? ITEM(from, mul_hi(noise * 2654435761U, (uint)mine)) : 0, chooser);
+
+    int less = 0;
+    int greater = 0;
+    double least_greater = above;
+    for (int i = 0; i < mine; ++i) {
+      const double key = ITEM(from, i);
+      less += key < pivot;
+      greater += key > pivot;
+      least_greater = key > pivot && key < least_greater ? key : least_greater;
+    }
+    const double2 upper = team_sum_and_min(team, greater, least_greater);
+    const int all_less = (int)team_sum_and_min(team, less, 0).x;
+    const int not_greater = left - (int)upper.x;
+    if (k >= all_less && k < not_greater) {
+      above = k + 1 < not_greater ? pivot : upper.y;
+      break;
+    }
+
+    const bool go_down = k < all_less;
+    int kept = 0;
+    for (int i = 0; i < mine; ++i) {
+      const double key = ITEM(from, i);
+      if (go_down ? key < pivot : key > pivot) ITEM(to, kept++) = key;
+    }
+    mine = kept;
+    from = to;
+    left = go_down ? all_less : left - not_greater;
+    k -= go_down ? 0 : not_greater;
+    above = go_down ? pivot : above;
+  }
+  *at_rank = pivot;
+  *after_rank = above;
+}

@@ -1,0 +1,42 @@
+// How a generated kernel reports to the host. src/exec/status.hpp mirrors the record.
+
+#define FAULT_OUT_OF_TURNS (-1)
+#define FAULT_OUT_OF_ROOM (-2)
+
+// `site` is a check's number or one of the faults above. Out of room, the details are the slot and the length.
+typedef struct {
+  int site;
+  double details[4];
+} task_fault;
+
+typedef struct {
+  double details[4];
+  int site;
+  int first_failed;      // the lowest task that failed a check
+  int first_unfinished;  // the lowest task that needs more room or more turns
+  int out_of_turns;
+  uint warnings;
+  int lengths_needed[1];  // one for each slot
+} task_status;
+
+void report_warnings(global task_status* status, uint warnings) {
+  if (warnings != 0) atomic_or(&status->warnings, warnings);
+}
+
+void report_fault(global task_status* status, int task, int task_count, task_fault fault) {
+  atomic_min(fault.site >= 0 ? &status->first_failed : &status->first_unfinished, task);
+  if (fault.site == FAULT_OUT_OF_TURNS) atomic_or(&status->out_of_turns, 1);
+  if (fault.site == FAULT_OUT_OF_ROOM) {
+    global int* needed = status->lengths_needed;
+    atomic_max(needed + (int)fault.details[0], (int)fault.details[1]);
+  }
+  // Tasks would race for the details, so the host asks for them by running the lowest failing task alone.
+  if (task_count == 1) {
+    status->site = fault.site;
+    for (int i = 0; i < 4; ++i) status->details[i] = fault.details[i];
+  }
+}
+
+// The first task of this work-item's run of neighbours, or of the run `ahead` of it.
+#define run_start(task_count, ahead) \
+  ((long)(task_count) * (long)(get_global_id(0) + (ahead)) / (long)get_global_size(0))

@@ -1,0 +1,121 @@
+// The only way to make IR. As it goes, the builder folds constants, proves what ranges allow, shares repeated
+// computations, lifts invariant ones out of loops and unrolls short loops. Passes rebuild through it, so whatever
+// they uncover is simplified too.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "ir/ir.hpp"
+
+namespace clstats::ir {
+
+/// An associative, commutative way to combine tuples of scalars.
+struct Monoid {
+  Values identity;
+  std::function<Values(const Values&, const Values&)> combine;
+};
+
+class Builder {
+ public:
+  Builder();
+
+  /// Ends the body with these results. The builder is spent.
+  Function finish(const Values& results);
+  const Function& function() const { return function_; }
+  /// The task's index within the whole job.
+  Value element() { return add(function_.first_element(), function_.task()); }
+
+  Value constant(Literal literal);
+  Value boolean(bool value) { return constant(Literal::of(value)); }
+  Value integer(std::int32_t value) { return constant(Literal::of(value)); }
+  Value real(double value) { return constant(Literal::of(value)); }
+  /// Zero, false or an empty array.
+  Value zero(Type type);
+  Value parameter(int slot, Scalar type, Range range = {});
+  Value input(int slot, Scalar type, Value length);
+  Value poison(int reason, Type type);
+
+  Value apply(Op op, Values operands);
+  Value add(Value a, Value b) { return apply(Op::Add, {a, b}); }
+  Value add(Value a, std::int32_t b) { return add(a, integer(b)); }
+  Value sub(Value a, Value b) { return apply(Op::Sub, {a, b}); }
+  Value mul(Value a, Value b) { return apply(Op::Mul, {a, b}); }
+  Value div(Value a, Value b) { return apply(Op::Div, {a, b}); }
+  Value min(Value a, Value b) { return apply(Op::Min, {a, b}); }
+  Value max(Value a, Value b) { return apply(Op::Max, {a, b}); }
+  Value eq(Value a, Value b) { return apply(Op::Eq, {a, b}); }
+  Value eq(Value a, std::int32_t b) { return eq(a, integer(b)); }
+  Value ne(Value a, Value b) { return apply(Op::Ne, {a, b}); }
+  Value ne(Value a, std::int32_t b) { return ne(a, integer(b)); }
+  Value lt(Value a, Value b) { return apply(Op::Lt, {a, b}); }
+  Value le(Value a, Value b) { return apply(Op::Le, {a, b}); }
+  Value below(Value a, Value b) { return apply(Op::Below, {a, b}); }
+  Value both(Value a, Value b) { return apply(Op::And, {a, b}); }
+  Value either(Value a, Value b) { return apply(Op::Or, {a, b}); }
+  Value invert(Value a) { return apply(Op::Not, {a}); }
+  Value select(Value condition, Value yes, Value no) { return apply(Op::Select, {condition, yes, no}); }
+  Value call(const std::string& callee, Scalar type, Values operands, CallStyle style = CallStyle::Plain);
+
+  void check(Value ok, int site, const Values& details = {});
+  void warn(Value condition, int warning);
+
+  Value pack(Scalar type, Values values);
+  Value length(Value array);
+  Value read(Value array, Value index);
+  Value update(Value array, Value index, Value value);
+  Value product(Value a, Value b, Value rows, Value inner, Value columns);
+  Values run(Routine routine, Values operands);
+  /// A body may be called several times, to measure it and to unroll it.
+  Value generate(Value count, const std::function<Value(Value)>& body);
+  Values reduce(Value count, const Monoid& monoid, const std::function<Values(Value)>& body);
+  /// Only directly in the body of a generate or reduce.
+  Values scan(const Monoid& monoid, const Values& values);
+  /// `op` over single values.
+  Monoid monoid(Op op, Value identity);
+  /// Runs `body` for its effects.
+  void for_each(Value count, const std::function<void(Value)>& body);
+
+  Values branch(Value condition, const std::function<Values()>& yes, const std::function<Values()>& no);
+  Values loop(Value count, const Values& initial, const std::function<Values(Value, const Values&)>& body);
+
+  // Control flow piece by piece, for jumps whose values are settled late: start a node, add its blocks, fill them
+  // under an `Inside`, end each with a jump, and place the node. A node that is never placed leaves only dead code.
+  Node& start(Kind kind, Values operands = {});
+  /// A loop's block gets its index and carried values as parameters.
+  Block& add_block(Node& node);
+  void jump(Kind kind, const Node* target, Values values = {});
+  const Values& place(Node& node, const Types& results);
+  Block& block() const { return *block_; }
+  Block& top() { return function_.storage_->blocks[1]; }
+  bool sees(Value value) const { return is_visible(value, block_); }
+
+  class Inside {
+   public:
+    Inside(Builder& builder, Block& block) : builder_(builder), outer_(builder.block_) { builder.block_ = &block; }
+    Inside(const Inside&) = delete;
+    Inside& operator=(const Inside&) = delete;
+    ~Inside() { builder_.block_ = outer_; }
+
+   private:
+    Builder& builder_;
+    Block* outer_;
+  };
+
+ private:
+  Definition& define(Type type, const Block& block);
+  Definition& add_parameter(Block& block, Type type);
+  Definition& add_result(Node& node, Type type);
+  Definition& edit(Value value) { return function_.storage_->definitions[value->id]; }
+  /// A pure node with one result: an equal one in sight, or a new one as far out as it may go.
+  Value share(Kind kind, const Attributes& attributes, Values operands, Type type, const Range& range = {});
+  Block& home_of(Kind kind, const Attributes& attributes, const Values& operands);
+  void add_combiner(Node& node, const Monoid& monoid);
+  Value inline_formula(const Block& body, Value index);
+
+  Function function_;
+  Block* block_;
+  std::unordered_multimap<std::size_t, const Node*> shared_;
+};
+
+}  // namespace clstats::ir

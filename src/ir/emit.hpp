@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "ir/memory.hpp"
+
+namespace clstats::ir {
+
+constexpr const char* kKernelName = "run_tasks";
+
+/// OpenCL C that still has to be linked with the library.
+struct KernelSource {
+  std::string macros;
+  std::string kernel;
+};
+
+/// The kernel's arguments are, in order:
+///   the status record, the first element, the number of tasks, the turns that a task's While loops may take,
+///   the arena and the bytes of it that belong to each work-group;
+///   the function's parameters, as its preamble lists them;
+///   for each slot of the plan: an input's buffer; an output's buffer and width; an arena slot's offset and capacity.
+KernelSource emit(const Function& function, const Schedule& schedule, const MemoryPlan& memory);
+
+}  // namespace clstats::ir

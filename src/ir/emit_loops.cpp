@@ -1,0 +1,146 @@
+// Generates and reductions, by one lane or shared among a team.
+#include <algorithm>
+#include <utility>
+
+#include "ir/emitter.hpp"
+#include "ir/print.hpp"
+
+namespace clstats::ir {
+namespace {
+
+const Node* nearest_loop(const Node& node) {
+  const Node* owner = node.parent->owner;
+  while (!is_loop(owner->kind)) owner = owner->parent->owner;
+  return owner;
+}
+
+}  // namespace
+
+/// Declares what lasts from one turn to the next: running totals, and the spares of paired draws.
+void Emitter::declare_loop_state(const Node& loop) {
+  walk(loop.body(), [&](const Node& node) {
+    if (nearest_loop(node) != &loop) return;
+    if (node.kind == Kind::Scan) {
+      for (Value total : node.results) {
+        line(name_of(total->type.scalar) + " " + name(total) + " = " + name(node.operands[total->index]) + ";");
+      }
+    }
+    if (node.kind != Kind::Call || node.style != CallStyle::PairedGenerator) return;
+    const bool takes_neighbours = shared_loop_ != &loop || is_ordered(loop);
+    const bool one_stream = std::none_of(node.operands.begin(), node.operands.begin() + 3,
+                                         [&](Value x) { return is_inside(x->block, loop); });
+    if (takes_neighbours && one_stream) {
+      line("draw_pair s" + std::to_string(node.result()->id) + " = DRAW_PAIR_EMPTY;");
+      remembered_draws_.insert(&node);
+    }
+  });
+}
+
+void Emitter::combine(const Node& node, const Strings& totals, const Strings& values, bool as_vectors) {
+  const Block& combiner = node.combiner();
+  const std::set<Value> outer_vectors = vectors_;
+  if (as_vectors) vectors_.insert(combiner.parameters.begin(), combiner.parameters.end());
+  nest("", [&] {
+    for (std::size_t k = 0; k < totals.size(); ++k) {
+      define(combiner.parameters[k], totals[k]);
+      define(combiner.parameters[totals.size() + k], values[k]);
+    }
+    emit(combiner);
+    const Strings sums = operands_of(combiner.terminator().operands, as_vectors);
+    for (std::size_t k = 0; k < totals.size(); ++k) line(totals[k] + " = " + sums[k] + ";");
+  });
+  vectors_ = outer_vectors;
+}
+
+void Emitter::emit_turn(const Node& loop) {
+  const bool outer_team = std::exchange(team_, false);
+  emit(loop.body());
+  const Values& items = loop.body().terminator().operands;
+  if (loop.kind == Kind::Generate) {
+    line(at(slot_of(loop.result()), name(loop.body().parameters[0])) + " = " + name(items[0]) + ";");
+  } else if (!items.empty()) {
+    const bool as_vectors = vectors_.contains(loop.result());
+    combine(loop, operands_of(loop.results), operands_of(items, as_vectors), as_vectors);
+  }
+  team_ = outer_team;
+}
+
+void Emitter::emit_solo_loop(const Node& loop) {
+  const std::string index = name(loop.body().parameters[0]);
+  const std::string count = name(loop.operands[0]);
+  std::string start = "0";
+  declare_loop_state(loop);
+  if (can_vectorize(loop)) {
+    emit_vector_turns(loop);
+    start = "max(" + count + ", 0) / " + std::to_string(Schedule::kVectorWidth) + " * " +
+            std::to_string(Schedule::kVectorWidth);
+  }
+  nest("for (int " + index + " = " + start + "; " + index + " < " + count + "; ++" + index + ")",
+       [&] { emit_turn(loop); });
+}
+
+void Emitter::emit_shared_loop(const Node& loop) {
+  const std::string turn = label("turn", loop);
+  const std::string count = name(loop.operands[0]);
+  const bool ordered = is_ordered(loop);  // then the first lane takes every turn
+  shared_loop_ = &loop;
+  declare_loop_state(loop);
+  line("long " + turn + " = " + (ordered ? "lane == 0 ? 0 : " + count : "lane") + ";");
+  nest("for (; " + turn + " < " + count + "; " + turn + " += " + (ordered ? "1" : "GROUP_SIZE") + ")", [&] {
+    define(loop.body().parameters[0], turn);
+    emit_turn(loop);
+  });
+  shared_loop_ = nullptr;
+  if (!used_labels_.contains(label("stuck", loop))) return;
+  place_label(label("stuck", loop));
+  used_labels_.insert("abandon");
+  line("if (team_is_stuck(team, " + turn + ", " + count + ", &reports)) goto abandon;");
+}
+
+/// A tree over local memory. Every lane ends with the first lane's totals, so that they stay in step to the bit.
+void Emitter::combine_lanes(const Node& reduce) {
+  const Strings totals = operands_of(reduce.results);
+  std::map<std::string, int> rows;
+  Strings cells;
+  for (Value total : reduce.results) {
+    const std::string type = stored_type(total->type.scalar);
+    cells.push_back("exchange_" + type + "[" + std::to_string(rows[type]++) + "]");
+    exchange_rows_[type] = std::max(exchange_rows_[type], rows[type]);
+  }
+  const auto publish = [&] {
+    for (std::size_t k = 0; k < cells.size(); ++k) line(cells[k] + "[lane] = " + totals[k] + ";");
+  };
+  Strings partners = cells;
+  for (std::string& cell : partners) cell += "[lane + reach]";
+
+  publish();
+  line("team_barrier(team);");
+  nest("for (int reach = GROUP_SIZE / 2; reach > 0; reach /= 2)", [&] {
+    nest("if (lane < reach)", [&] {
+      combine(reduce, totals, partners);
+      publish();
+    });
+    line("team_barrier(team);");
+  });
+  for (std::size_t k = 0; k < cells.size(); ++k) line(totals[k] + " = " + cells[k] + "[0];");
+  line("team_barrier(team);");
+}
+
+void Emitter::emit_parallel_loop(const Node& loop) {
+  if (loop.kind == Kind::Generate) {
+    const int slot = slot_of(loop.result());
+    reserve(slot, name(loop.operands[0]));
+    return write_to(slot, [&] { is_shared(slot) ? emit_shared_loop(loop) : emit_solo_loop(loop); });
+  }
+  for (Value total : loop.results) {
+    const bool vector = vectors_.contains(total);
+    Value identity = loop.operands[1 + total->index];
+    line(vector ? vector_type(total->type.scalar) + " " + name(total) + " = " + vector_of(identity) + ";"
+                : name_of(total->type.scalar) + " " + name(total) + " = " + name(identity) + ";");
+  }
+  if (!team_) return emit_solo_loop(loop);
+  emit_shared_loop(loop);
+  if (!loop.results.empty()) combine_lanes(loop);
+}
+
+}  // namespace clstats::ir

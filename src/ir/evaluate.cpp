@@ -1,0 +1,46 @@
+#include "ir/evaluate.hpp"
+
+#include <algorithm>
+
+namespace clstats::ir {
+
+Literal Evaluator::operator()(Value uniform) {
+  const Node& node = *uniform->node;
+  if (node.kind == Kind::Constant) return node.literal;
+  if (node.kind == Kind::Parameter) return parameters_.at(node.number);
+  if (const auto known = values_.find(uniform); known != values_.end()) return known->second;
+  std::vector<Literal> operands;
+  for (Value operand : node.operands) operands.push_back((*this)(operand));
+  return values_[uniform] = fold(node.op, operands);
+}
+
+std::optional<std::int64_t> Evaluator::bound(Value count) {
+  if (is_uniform(count)) return std::max<std::int64_t>((*this)(count).bits, 0);
+  if (const auto known = bounds_.find(count); known != bounds_.end()) return known->second;
+  const auto found = find_bound(count);
+  return bounds_[count] = found;
+}
+
+std::optional<std::int64_t> Evaluator::find_bound(Value count) {
+  constexpr std::int64_t kSmall = 1024;
+  const Range& range = count->range;
+  if (range.high <= kSmall) return std::max<std::int64_t>(range.high, 0);
+
+  const Node* node = defined_by(count, Kind::Apply);
+  if (node != nullptr && node->operands.size() >= 2 && node->operands.back()->type.scalar == Scalar::Int) {
+    const auto a = bound(node->operands.end()[-2]);
+    const auto b = bound(node->operands.back());
+    if (node->op == Op::Quotient && a && b && is_uniform(node->operands[1])) return *a / std::max<std::int64_t>(*b, 1);
+    if (node->op == Op::Sub || node->op == Op::Quotient) return a;
+    if (node->op == Op::Min) return a && b ? std::min(a, b) : std::max(a, b);
+    if (a && b) {
+      if (node->op == Op::Add) return std::min<std::int64_t>(*a + *b, kIntMax);
+      if (node->op == Op::Mul) return std::min<std::int64_t>(*a * *b, kIntMax);
+      return std::max(a, b);
+    }
+  }
+  const auto limit = range.limit != nullptr && range.slack <= kSmall ? bound(range.limit) : std::nullopt;
+  return limit ? std::optional(std::max<std::int64_t>(*limit + range.slack, 0)) : std::nullopt;
+}
+
+}  // namespace clstats::ir

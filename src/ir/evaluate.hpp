@@ -1,0 +1,30 @@
+// What the host can tell about a function's values before it runs.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <unordered_map>
+
+#include "ir/ir.hpp"
+
+namespace clstats::ir {
+
+class Evaluator {
+ public:
+  /// `parameters` is indexed by slot, and must outlive the evaluator.
+  explicit Evaluator(const std::vector<Literal>& parameters) : parameters_(parameters) {}
+
+  /// The value of a uniform scalar.
+  Literal operator()(Value uniform);
+  /// A likely upper bound of a length or count, or nothing when it is up to the data.
+  std::optional<std::int64_t> bound(Value count);
+
+ private:
+  std::optional<std::int64_t> find_bound(Value count);
+
+  const std::vector<Literal>& parameters_;
+  std::unordered_map<Value, Literal> values_;
+  std::unordered_map<Value, std::optional<std::int64_t>> bounds_;
+};
+
+}  // namespace clstats::ir

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/ir.hpp"
+
+namespace clstats::ir {
+
+/// Replaces reads of generated arrays by the code that generates them, wherever that saves memory traffic without
+/// repeating real work or changing which checks and warnings happen.
+Function fuse(const Function& function);
+
+/// Whether this Generate is no dearer to evaluate again than to read back.
+bool is_view(const Node& generate);
+
+}  // namespace clstats::ir

@@ -1,0 +1,89 @@
+#include "ir/ir.hpp"
+
+#include <algorithm>
+
+namespace clstats::ir {
+
+std::span<const Value> Node::initial() const { return std::span(operands).subspan(kind == Kind::While ? 0 : 1); }
+
+std::span<const Value> Node::carried() const {
+  return std::span(body().parameters).subspan(kind == Kind::While ? 0 : 1);
+}
+
+const Node* defined_by(Value value, Kind kind) {
+  return value->node != nullptr && value->node->kind == kind ? value->node : nullptr;
+}
+
+const Node* defined_by(Value value, Op op) {
+  const Node* node = defined_by(value, Kind::Apply);
+  return node != nullptr && node->op == op ? node : nullptr;
+}
+
+const Literal* constant_of(Value value) {
+  const Node* node = defined_by(value, Kind::Constant);
+  return node != nullptr ? &node->literal : nullptr;
+}
+
+bool is_uniform(Value value) { return value->block->parent == nullptr && !value->type.array; }
+
+bool is_inside(const Block* block, const Node& node) {
+  while (block != nullptr && block->owner != &node) block = block->parent;
+  return block != nullptr;
+}
+
+bool is_visible(Value value, const Block* block, std::size_t position) {
+  for (; block != value->block; block = block->parent) {
+    if (block == nullptr) return false;
+    position = block->owner != nullptr ? block->owner->position : Node::kUnplaced;
+  }
+  return value->node == nullptr || value->node->position < position;
+}
+
+bool is_ordered(const Node& loop) {
+  return std::ranges::any_of(loop.body().nodes, [](const Node* node) { return node->kind == Kind::Scan; });
+}
+
+void walk(const Node& node, const Visitor& visit) {
+  visit(node);
+  for (const Block* block : node.blocks) walk(*block, visit);
+}
+
+void walk(const Block& block, const Visitor& visit) {
+  for (const Node* node : block.nodes) walk(*node, visit);
+}
+
+void walk(const Function& function, const Visitor& visit) {
+  walk(function.preamble(), visit);
+  walk(function.body(), visit);
+}
+
+bool contains(const Node& node, Kind kind) {
+  bool found = false;
+  walk(node, [&](const Node& inner) { found = found || inner.kind == kind; });
+  return found;
+}
+
+Values free_values(const Node& node) {
+  Values values;
+  walk(node, [&](const Node& inner) {
+    std::ranges::copy_if(inner.operands, std::back_inserter(values),
+                         [&](Value operand) { return !is_inside(operand->block, node); });
+  });
+  return values;
+}
+
+std::vector<const Node*> jumps_to(const Node& node) {
+  std::vector<const Node*> jumps;
+  walk(node, [&](const Node& inner) {
+    if (inner.target == &node) jumps.push_back(&inner);
+  });
+  return jumps;
+}
+
+Types types_of(std::span<const Value> values) {
+  Types types;
+  for (Value value : values) types.push_back(value->type);
+  return types;
+}
+
+}  // namespace clstats::ir

@@ -1,0 +1,186 @@
+// The array IR: typed SSA with structured control flow.
+//
+// A function computes one *task*: usually one element of an apply. Arrays are flat, immutable values; the memory
+// planner later decides which updates happen in place. Lengths and captured scalars are parameters, so a function
+// serves data of any size. A value is *uniform* when it depends on parameters alone: those live in the preamble, and
+// the host can evaluate them before a launch.
+//
+// Reads are unchecked: a front end puts a Check before them. Checks and warnings are the only effects. Random draws
+// are pure calls on a counter, so they can be moved, repeated or dropped like arithmetic.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/ops.hpp"
+
+namespace clstats::ir {
+
+struct Type {
+  Scalar scalar = Scalar::Int;
+  bool array = false;
+  bool operator==(const Type&) const = default;
+};
+
+struct Block;
+struct Node;
+struct Definition;
+using Value = const Definition*;
+using Values = std::vector<Value>;
+using Types = std::vector<Type>;
+
+/// What is known of an Int, or of every value in an array of them: low <= x <= high, and x <= limit + slack.
+struct Range {
+  std::int64_t low = kIntMin;
+  std::int64_t high = kIntMax;
+  Value limit = nullptr;
+  std::int64_t slack = 0;
+};
+
+struct Definition {
+  int id = 0;
+  Type type;
+  const Block* block = nullptr;
+  const Node* node = nullptr;  ///< null for a block's parameter
+  std::size_t index = 0;       ///< among the node's results or the block's parameters
+  Range range;
+  Value length = nullptr;  ///< of an array, unless it depends on the path taken
+};
+
+enum class Kind : std::uint8_t {
+  // (operands) {blocks} -> results
+  Constant,     ///< -> `literal`
+  Parameter,    ///< -> the scalar argument in slot `number`
+  Input,        ///< (length) -> the array argument in slot `number`
+  Poison,       ///< -> a value that cannot be computed, for the reason in slot `number`; harmless while unused
+  Apply,        ///< (x...) -> `op` of them
+  Call,         ///< (x...) -> the library function `callee` of them, in the given `style`
+  Pack,         ///< (x...) -> an array of them
+  Length,       ///< (array) -> its length
+  Read,         ///< (array, index) -> one value
+  Update,       ///< (array, index, x) -> the array with one value replaced
+  Generate,     ///< (n) {i: yield x} -> an array
+  Reduce,       ///< (n, identity...) {i: yield x...} {a..., b...: yield a + b...} -> totals, in any order
+  Scan,         ///< (identity..., x...) {a..., b...: yield a + b...} -> running totals over the enclosing loop
+  Product,      ///< (a, b, rows, inner, columns) -> the matrix product, all column-major
+  Run,          ///< (n, x...) -> the results of `routine`
+  Check,        ///< (ok, detail...): unless ok, the task fails at site `number`
+  Warn,         ///< (condition): raises warning `number`
+  Scope,        ///< {} -> what an Exit gives it
+  If,           ///< (condition) {} {} -> what an Exit gives it
+  For,          ///< (n, initial...) {i, carried...} -> the carried values at the end, or what an Exit gives it
+  While,        ///< (initial...) {carried...} -> what an Exit gives it, typed as the carried values
+  Exit,         ///< (x...): leaves `target`, which may be any enclosing node inside the nearest Generate or Reduce
+  Continue,     ///< (x...): starts the next turn of `target`
+  Yield,        ///< (x...): ends the function, or a block of a Generate, Reduce or Scan
+  Unreachable,  ///< ends a block that cannot be left this way
+};
+
+enum class CallStyle : std::uint8_t {
+  Plain,
+  /// The first four operands are a place in a random stream: key, element, call and position.
+  Generator,
+  /// A generator that makes two neighbouring positions at once, and keeps the spare for the next turn of a loop.
+  PairedGenerator,
+};
+
+constexpr std::size_t kMaxCheckDetails = 4;
+constexpr int kMaxWarnings = 32;
+
+/// What a node says besides its operands. Each kind uses the fields named beside it above.
+struct Attributes {
+  Op op{};
+  Routine routine{};
+  CallStyle style{};
+  int number = 0;
+  Literal literal{};
+  std::string callee{};
+  bool operator==(const Attributes&) const = default;
+};
+
+struct Node : Attributes {
+  static constexpr std::size_t kUnplaced = SIZE_MAX;
+
+  Kind kind{};
+  Values operands;
+  Values results;
+  std::vector<Block*> blocks;
+  const Node* target = nullptr;
+  Block* parent = nullptr;
+  std::size_t position = kUnplaced;  ///< in the parent
+
+  Value result() const { return results.front(); }
+  const Block& body() const { return *blocks.front(); }
+  const Block& combiner() const { return *blocks.back(); }
+  /// The operands that start a loop's carried values, and the parameters that hold them.
+  std::span<const Value> initial() const;
+  std::span<const Value> carried() const;
+};
+
+struct Block {
+  Node* owner = nullptr;  ///< null for a function's preamble and body
+  Block* parent = nullptr;
+  Values parameters;
+  std::vector<const Node*> nodes;
+
+  const Node& terminator() const { return *nodes.back(); }
+};
+
+class Function {
+ public:
+  const Block& preamble() const { return storage_->blocks[0]; }
+  const Block& body() const { return storage_->blocks[1]; }
+  /// The task's index within a launch, and the index of the launch's first element within the job.
+  Value task() const { return body().parameters[0]; }
+  Value first_element() const { return body().parameters[1]; }
+  const Values& results() const { return body().terminator().operands; }
+  std::size_t value_count() const { return storage_->definitions.size(); }
+
+ private:
+  friend class Builder;
+  struct Storage {
+    std::deque<Definition> definitions;
+    std::deque<Node> nodes;
+    std::deque<Block> blocks;
+  };
+  /// Shared, since a function never changes once built.
+  std::shared_ptr<Storage> storage_ = std::make_shared<Storage>();
+};
+
+inline bool is_parallel_loop(Kind kind) { return kind == Kind::Generate || kind == Kind::Reduce; }
+inline bool is_sequential_loop(Kind kind) { return kind == Kind::For || kind == Kind::While; }
+inline bool is_loop(Kind kind) { return is_parallel_loop(kind) || is_sequential_loop(kind); }
+inline bool is_jump(Kind kind) { return kind == Kind::Exit || kind == Kind::Continue; }
+inline bool is_terminator(Kind kind) { return kind >= Kind::Exit; }
+
+/// The node that defines `value`, if it is of this kind or op.
+const Node* defined_by(Value value, Kind kind);
+const Node* defined_by(Value value, Op op);
+/// The value's literal, if it is a constant.
+const Literal* constant_of(Value value);
+bool is_uniform(Value value);
+/// Whether `block` is one of `node`'s blocks, or nested in one.
+bool is_inside(const Block* block, const Node& node);
+/// Whether a use at `position` in `block` may refer to `value`.
+bool is_visible(Value value, const Block* block, std::size_t position = Node::kUnplaced);
+/// Whether the turns of this Generate or Reduce must run in order.
+bool is_ordered(const Node& loop);
+
+/// Visits nodes in program order, each before the nodes in its blocks.
+using Visitor = std::function<void(const Node&)>;
+void walk(const Node& node, const Visitor& visit);
+void walk(const Block& block, const Visitor& visit);
+void walk(const Function& function, const Visitor& visit);
+bool contains(const Node& node, Kind kind);
+/// The values that `node` and its blocks use but do not define.
+Values free_values(const Node& node);
+/// The Exits and Continues that target `node`.
+std::vector<const Node*> jumps_to(const Node& node);
+Types types_of(std::span<const Value> values);
+
+}  // namespace clstats::ir

@@ -1,0 +1,118 @@
+#include "ir/print.hpp"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <unordered_map>
+
+namespace clstats::ir {
+namespace {
+
+/// Numbers values and jump targets in order of appearance, so that dead code leaves no trace.
+class Printer {
+ public:
+  std::string print(const Function& function) {
+    text_ = "function";
+    declare(function.body().parameters);
+    text_ += " {\n";
+    for (const Node* node : function.preamble().nodes) print(*node, 1);
+    for (const Node* node : function.body().nodes) print(*node, 1);
+    return text_ + "}\n";
+  }
+
+ private:
+  static std::string number(std::unordered_map<const void*, std::size_t>& numbers, const void* thing) {
+    return std::to_string(numbers.try_emplace(thing, numbers.size()).first->second);
+  }
+
+  std::string name(Value value) {
+    const Literal* literal = constant_of(value);
+    return literal != nullptr ? ir::print(*literal) : "%" + number(values_, value);
+  }
+
+  std::string declaration(const Values& values) {
+    std::string list;
+    for (Value value : values) {
+      list += (list.empty() ? "" : ", ") + name(value) + ": " + name_of(value->type.scalar);
+      if (value->type.array) list += "[]";
+    }
+    return list;
+  }
+
+  void declare(const Values& parameters) {
+    if (!parameters.empty()) text_ += " (" + declaration(parameters) + ")";
+  }
+
+  std::string head(const Node& node) {
+    std::string kind(name_of(node.kind));
+    switch (node.kind) {
+      case Kind::Apply: return std::string(info(node.op).name);
+      case Kind::Call: return (node.style == CallStyle::Plain ? "call " : "draw ") + node.callee;
+      case Kind::Run: return std::string(info(node.routine).name);
+      case Kind::Parameter:
+      case Kind::Input:
+      case Kind::Poison:
+      case Kind::Check:
+      case Kind::Warn: return kind + " #" + std::to_string(node.number) + bounds(node);
+      case Kind::Scope:
+      case Kind::If:
+      case Kind::For:
+      case Kind::While: return kind + " @" + number(labels_, &node);
+      default: return is_jump(node.kind) ? kind + " @" + number(labels_, node.target) : kind;
+    }
+  }
+
+  /// A parameter's range is a promise that later code relies on.
+  static std::string bounds(const Node& node) {
+    if (node.kind != Kind::Parameter || node.result()->range.low == kIntMin) return "";
+    return " in " + std::to_string(node.result()->range.low) + ".." + std::to_string(node.result()->range.high);
+  }
+
+  void print(const Node& node, std::size_t depth) {
+    if (node.kind == Kind::Constant) return;
+    const std::string indent(2 * depth, ' ');
+    text_ += indent;
+    if (!node.results.empty()) text_ += declaration(node.results) + " = ";
+    text_ += head(node);
+    for (const Value& operand : node.operands) text_ += (&operand == node.operands.data() ? " " : ", ") + name(operand);
+    for (const Block* block : node.blocks) {
+      declare(block->parameters);
+      text_ += " {\n";
+      for (const Node* inner : block->nodes) print(*inner, depth + 1);
+      text_ += indent + "}";
+    }
+    text_ += '\n';
+  }
+
+  std::string text_;
+  std::unordered_map<const void*, std::size_t> values_;
+  std::unordered_map<const void*, std::size_t> labels_;
+};
+
+}  // namespace
+
+std::string print(const Function& function) { return Printer().print(function); }
+
+std::string print(Literal literal) {
+  if (literal.type == Scalar::Bool) return literal.bits != 0 ? "true" : "false";
+  if (literal.type != Scalar::Double) return std::to_string(literal.bits) + (literal.type == Scalar::Long ? "L" : "");
+  if (!std::isfinite(literal.real())) return "as_double(" + std::to_string(literal.bits) + "L)";
+  std::array<char, 32> digits{};
+  std::string text(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), literal.real()).ptr);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+std::string name_of(Scalar type) {
+  constexpr std::array kNames{"bool", "int", "long", "double"};
+  return kNames.at(static_cast<std::size_t>(type));
+}
+
+std::string_view name_of(Kind kind) {
+  constexpr std::array kNames{"constant", "parameter", "input",  "poison",     "apply",  "call", "pack",
+                              "length",   "read",      "update", "generate",   "reduce", "scan", "product",
+                              "run",      "check",     "warn",   "scope",      "if",     "for",  "while",
+                              "exit",     "continue",  "yield",  "unreachable"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace clstats::ir

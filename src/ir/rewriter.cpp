@@ -1,0 +1,137 @@
+#include "ir/rewriter.hpp"
+
+#include "ir/verify.hpp"
+
+namespace clstats::ir {
+namespace {
+
+/// The block that can stand in for an If or Scope, because it is the only way in and its end the only way out.
+const Block* straight_path(const Node& node, const Literal* condition) {
+  if (node.kind != Kind::Scope && (node.kind != Kind::If || condition == nullptr)) return nullptr;
+  const Block* block = node.blocks[condition != nullptr && condition->bits == 0 ? 1 : 0];
+  int exits = 0;
+  walk(*block, [&](const Node& inner) { exits += inner.target == &node ? 1 : 0; });
+  return exits == 1 && block->terminator().target == &node ? block : nullptr;
+}
+
+}  // namespace
+
+Rewriter::Rewriter(const Function& source) : source_(source), copies_(source.value_count()) {
+  bind(source.body().parameters, builder_.function().body().parameters);
+}
+
+Function Rewriter::run() {
+  visit_until(source_.preamble(), nullptr);
+  visit_until(source_.body(), &source_.body().terminator());
+  return finish(copies_of(source_.results()));
+}
+
+Function Rewriter::finish(const Values& results) {
+  Function function = builder_.finish(results);
+  verify(function);
+  return function;
+}
+
+void Rewriter::bind(const Values& old_values, const Values& new_values) {
+  for (std::size_t k = 0; k < old_values.size(); ++k) bind(old_values[k], new_values[k]);
+}
+
+Values Rewriter::copies_of(std::span<const Value> old_values) const {
+  Values values;
+  for (Value value : old_values) values.push_back(copy_of(value));
+  return values;
+}
+
+void Rewriter::visit_until(const Block& block, const Node* end) {
+  for (const Node* node : block.nodes) {
+    if (node == end) break;
+    visit(*node);
+  }
+}
+
+Values Rewriter::inline_block(const Block& block, const Values& arguments) {
+  bind(block.parameters, arguments);
+  visit_until(block, &block.terminator());
+  return copies_of(block.terminator().operands);
+}
+
+Monoid Rewriter::monoid_of(const Node& node) {
+  const auto identity = std::span(node.operands).subspan(node.kind == Kind::Reduce ? 1 : 0, node.results.size());
+  return {copies_of(identity), [this, &node](Values left, const Values& right) {
+            left.insert(left.end(), right.begin(), right.end());
+            return inline_block(node.combiner(), left);
+          }};
+}
+
+Values Rewriter::kept(const Node& node, std::span<const Value> values) const {
+  Values chosen;
+  for (Value result : node.results) {
+    if (keeps(result)) chosen.push_back(values[result->index]);
+  }
+  return chosen;
+}
+
+void Rewriter::copy(const Node& node) {
+  switch (node.kind) {
+    case Kind::Scope:
+    case Kind::If:
+    case Kind::For:
+    case Kind::While: return copy_control(node);
+    case Kind::Exit:
+    case Kind::Continue:
+      return builder_.jump(node.kind, targets_.at(node.target), copies_of(kept(*node.target, node.operands)));
+    case Kind::Unreachable: return builder_.jump(node.kind, nullptr);
+    default: return bind(node.results, copy_plain(node));
+  }
+}
+
+Values Rewriter::copy_plain(const Node& node) {
+  const Values x = copies_of(node.operands);
+  const Type type = node.results.empty() ? Type{} : node.result()->type;
+  switch (node.kind) {
+    case Kind::Constant: return {builder_.constant(node.literal)};
+    case Kind::Parameter: return {builder_.parameter(node.number, type.scalar, node.result()->range)};
+    case Kind::Input: return {builder_.input(node.number, type.scalar, x[0])};
+    case Kind::Poison: return {builder_.poison(node.number, type)};
+    case Kind::Apply: return {builder_.apply(node.op, x)};
+    case Kind::Call: return {builder_.call(node.callee, type.scalar, x, node.style)};
+    case Kind::Pack: return {builder_.pack(type.scalar, x)};
+    case Kind::Length: return {builder_.length(x[0])};
+    case Kind::Read: return {builder_.read(x[0], x[1])};
+    case Kind::Update: return {builder_.update(x[0], x[1], x[2])};
+    case Kind::Generate: return {builder_.generate(x[0], [&](Value i) { return inline_block(node.body(), {i})[0]; })};
+    case Kind::Reduce:
+      return builder_.reduce(x[0], monoid_of(node), [&](Value i) { return inline_block(node.body(), {i}); });
+    case Kind::Scan: return builder_.scan(monoid_of(node), Values(x.begin() + std::ssize(node.results), x.end()));
+    case Kind::Product: return {builder_.product(x[0], x[1], x[2], x[3], x[4])};
+    case Kind::Run: return builder_.run(node.routine, x);
+    case Kind::Check: builder_.check(x[0], node.number, Values(x.begin() + 1, x.end())); return {};
+    default: builder_.warn(x[0], node.number); return {};
+  }
+}
+
+void Rewriter::copy_control(const Node& node) {
+  const Values results = kept(node, node.results);
+  const bool loop = is_sequential_loop(node.kind);
+  Values operands = node.kind == Kind::If || node.kind == Kind::For ? Values{copy_of(node.operands[0])} : Values{};
+  if (const Block* path = straight_path(node, operands.empty() ? nullptr : constant_of(operands[0]))) {
+    bind(results, kept(node, inline_block(*path, {})));
+    return;
+  }
+
+  Values parameters = node.kind == Kind::For ? Values{node.body().parameters[0]} : Values{};
+  if (loop) {
+    for (Value value : kept(node, node.initial())) operands.push_back(copy_of(value));
+    for (Value value : kept(node, node.carried())) parameters.push_back(value);
+  }
+  Node& twin = builder_.start(node.kind, operands);
+  targets_[&node] = &twin;
+  for (const Block* block : node.blocks) {
+    const Builder::Inside inside(builder_, builder_.add_block(twin));
+    bind(parameters, builder_.block().parameters);
+    visit_until(*block, nullptr);
+  }
+  bind(results, builder_.place(twin, types_of(results)));
+}
+
+}  // namespace clstats::ir

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "ir/builder.hpp"
+
+namespace clstats::ir {
+
+/// Copies a function through a fresh builder. A pass overrides `visit` for the nodes it changes.
+class Rewriter {
+ public:
+  explicit Rewriter(const Function& source);
+  Rewriter(const Rewriter&) = delete;
+  Rewriter& operator=(const Rewriter&) = delete;
+  virtual ~Rewriter() = default;
+
+  /// The whole function, rewritten and verified.
+  Function run();
+
+  // For passes that assemble a function from pieces of the source.
+  Builder& builder() { return builder_; }
+  void bind(Value old_value, Value new_value) { copies_[old_value->id] = new_value; }
+  void bind(const Values& old_values, const Values& new_values);
+  Value copy_of(Value old_value) const { return copies_[old_value->id]; }
+  Values copies_of(std::span<const Value> old_values) const;
+  virtual void visit(const Node& node) { copy(node); }
+  /// Visits the nodes of `block` that come before `end`.
+  void visit_until(const Block& block, const Node* end);
+  /// Rewrites a block in place, with `arguments` for its parameters, and gives its terminator's operands.
+  Values inline_block(const Block& block, const Values& arguments);
+  Monoid monoid_of(const Node& reduce_or_scan);
+  Function finish(const Values& results);
+
+ protected:
+  const Function& source() const { return source_; }
+  void copy(const Node& node);
+  /// Whether the copy of an If, Scope or sequential loop should have this result.
+  virtual bool keeps(Value /*result*/) const { return true; }
+
+ private:
+  Values copy_plain(const Node& node);
+  void copy_control(const Node& node);
+  /// Those of `values` that stand for results of `node` that are kept.
+  Values kept(const Node& node, std::span<const Value> values) const;
+
+  const Function& source_;
+  Builder builder_;
+  Values copies_;
+  std::unordered_map<const Node*, const Node*> targets_;
+};
+
+}  // namespace clstats::ir

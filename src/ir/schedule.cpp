@@ -1,0 +1,40 @@
+#include "ir/schedule.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace clstats::ir {
+
+std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule::Style> style) {
+  using enum Schedule::Style;
+  const auto fit = [&](int size) {
+    return std::min(size, static_cast<int>(std::bit_floor(static_cast<unsigned>(target.max_group_size))));
+  };
+  const Schedule item{Item, fit(128)};
+  const Schedule narrow{Group, fit(32)};
+  const Schedule wide{Group, fit(256)};
+  const Schedule vector{Vector, 1};
+  if (style == Item) return {item};
+  if (style == Group) return {narrow, wide};
+  if (style == Vector || target.cpu) return {vector};
+  return {item, narrow, wide};
+}
+
+std::int64_t resident_workers(const Target& target, const Schedule& schedule) {
+  constexpr int kLanesPerGpuUnit = 2048;
+  constexpr int kGroupsPerGpuUnit = 32;
+  constexpr int kGroupsPerCore = 8;  // more than one, to even out tasks of unequal length
+  const int groups = target.cpu ? kGroupsPerCore : std::min(kGroupsPerGpuUnit, kLanesPerGpuUnit / schedule.group_size);
+  return std::int64_t{target.compute_units} * groups * (schedule.group_size / schedule.team_width());
+}
+
+std::string describe(const Schedule& schedule) {
+  const std::string size = std::to_string(schedule.group_size);
+  switch (schedule.style) {
+    case Schedule::Style::Item: return "a work-item per task, in groups of " + size;
+    case Schedule::Style::Group: return "a work-group of " + size + " per task";
+    default: return "a work-item per task, with vectors of " + std::to_string(Schedule::kVectorWidth);
+  }
+}
+
+}  // namespace clstats::ir

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/ir.hpp"
+
+namespace clstats::ir {
+
+/// What the compiler needs to know of a device.
+struct Target {
+  bool cpu = false;
+  int compute_units = 1;
+  int max_group_size = 1;
+};
+
+/// How tasks are laid on a device. A *worker* runs tasks one after another.
+struct Schedule {
+  enum class Style : std::uint8_t {
+    Item,    ///< a worker is a work-item
+    Group,   ///< a worker is a work-group: all lanes compute the scalars, and they share the turns of parallel loops
+    Vector,  ///< a worker is a lone work-item, which runs parallel loops on vector types
+  };
+  static constexpr int kVectorWidth = 8;
+
+  Style style = Style::Item;
+  int group_size = 1;
+
+  int team_width() const { return style == Style::Group ? group_size : 1; }
+  auto operator<=>(const Schedule&) const = default;
+};
+
+/// Arrays that never outgrow this live in private memory, a copy in each lane.
+constexpr int kMaxPrivateLength = 16;
+
+/// The schedules worth considering, the plainest first; or only those of one style, which any device can run.
+std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule::Style> style = {});
+/// How many workers fill the device.
+std::int64_t resident_workers(const Target& target, const Schedule& schedule);
+std::string describe(const Schedule& schedule);
+
+}  // namespace clstats::ir

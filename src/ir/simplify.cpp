@@ -1,0 +1,155 @@
+#include "ir/simplify.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/range.hpp"
+
+namespace clstats::ir {
+namespace {
+
+template <class Number>
+bool is(Value value, Number number) {
+  const Literal* literal = constant_of(value);
+  return literal != nullptr && *literal == Literal::of(number);
+}
+
+bool is_commutative(Op op, Scalar type) {
+  if (type == Scalar::Double) return op == Op::Eq || op == Op::Ne;  // the order decides between two NaN payloads
+  return op == Op::Add || op == Op::Mul || op == Op::Min || op == Op::Max || op == Op::Eq || op == Op::Ne ||
+         op == Op::And || op == Op::Or;
+}
+
+Value simplify_logic(Builder& builder, Op op, Value a, Value b) {
+  if (op == Op::Not) return defined_by(a, Op::Not) != nullptr ? a->node->operands[0] : nullptr;
+  if (op != Op::And && op != Op::Or) return nullptr;
+  const bool neutral = op == Op::And;
+  if (a == b || is(b, neutral)) return a;
+  const auto negates = [](Value x, Value y) { return defined_by(x, Op::Not) != nullptr && x->node->operands[0] == y; };
+  return is(b, !neutral) || negates(a, b) || negates(b, a) ? builder.boolean(!neutral) : nullptr;
+}
+
+Value simplify_comparison(Builder& builder, Op op, Value a, Value b) {
+  if (op == Op::Lt || op == Op::Le) {
+    const int gap = op == Op::Lt ? 1 : 0;
+    if (proves_order(a, b, gap)) return builder.boolean(true);
+    return proves_order(b, a, 1 - gap) ? builder.boolean(false) : nullptr;
+  }
+  if (op == Op::Below) {
+    if (a->range.high < 0 || proves_order(b, a, 0)) return builder.boolean(false);
+    return a->range.low >= 0 && proves_order(a, b, 1) ? builder.boolean(true) : nullptr;
+  }
+  if (a == b) return builder.boolean(op == Op::Eq);
+  if (proves_order(a, b, 1) || proves_order(b, a, 1)) return builder.boolean(op == Op::Ne);
+  // Comparing a choice between constants, as in a logical made from a condition, gives the condition back.
+  const Node* choice = defined_by(a, Op::Select);
+  if (choice == nullptr || constant_of(b) == nullptr) return nullptr;
+  const Values& arms = choice->operands;
+  if (constant_of(arms[1]) == nullptr && constant_of(arms[2]) == nullptr) return nullptr;
+  return builder.select(arms[0], builder.apply(op, {arms[1], b}), builder.apply(op, {arms[2], b}));
+}
+
+Value simplify_integers(Builder& builder, Op op, Value a, Value b) {
+  const Node* sum = defined_by(a, Op::Add);
+  switch (op) {
+    case Op::Add:
+      if (is(b, 0)) return a;
+      if (sum == nullptr || constant_of(b) == nullptr || constant_of(sum->operands[1]) == nullptr) return nullptr;
+      return builder.add(sum->operands[0], builder.add(sum->operands[1], b));
+    case Op::Sub:
+      if (constant_of(b) != nullptr) return builder.add(a, builder.sub(builder.integer(0), b));
+      if (is(a, 0) && defined_by(b, Op::Sub) != nullptr) return builder.sub(b->node->operands[1], b->node->operands[0]);
+      return a == b ? builder.integer(0) : nullptr;
+    case Op::Mul: return is(b, 1) ? a : nullptr;
+    case Op::Quotient:
+      if (is(b, 1)) return a;
+      return a->range.low >= 0 && proves_order(a, b, 1) ? builder.integer(0) : nullptr;
+    case Op::Remainder: return a->range.low >= 0 && proves_order(a, b, 1) ? a : nullptr;
+    case Op::Abs: return a->range.low >= 0 ? a : nullptr;
+    case Op::Min:
+    case Op::Max:
+      if (proves_order(a, b, 0)) return op == Op::Min ? a : b;
+      if (proves_order(b, a, 0)) return op == Op::Min ? b : a;
+      return nullptr;
+    case Op::Eq:
+    case Op::Ne:
+    case Op::Lt:
+    case Op::Le:
+    case Op::Below: return simplify_comparison(builder, op, a, b);
+    default: return nullptr;
+  }
+}
+
+/// The Int that this double equals, where one is at hand.
+Value as_exact_int(Builder& builder, Value value) {
+  if (const Literal* literal = constant_of(value)) {
+    const double number = literal->real();
+    const bool whole = std::abs(number) <= kIntMax && number == std::trunc(number);
+    return whole ? builder.integer(static_cast<std::int32_t>(number)) : nullptr;
+  }
+  const Node* conversion = defined_by(value, Op::ToDouble);
+  return conversion != nullptr && conversion->operands[0]->type.scalar == Scalar::Int ? conversion->operands[0]
+                                                                                      : nullptr;
+}
+
+/// Arithmetic on doubles that hold Ints stays in Ints, where ranges can see it.
+Value narrow(Builder& builder, Op op, Value a, Value b) {
+  const bool sum = op == Op::Add || op == Op::Sub;
+  const bool comparison = op == Op::Eq || op == Op::Ne || op == Op::Lt || op == Op::Le;
+  if (!sum && !comparison) return nullptr;
+  if (defined_by(a, Op::ToDouble) == nullptr && defined_by(b, Op::ToDouble) == nullptr) return nullptr;
+  Value x = as_exact_int(builder, a);
+  Value y = as_exact_int(builder, b);
+  if (x == nullptr || y == nullptr || is(a, -0.0)) return nullptr;
+  if (comparison) return builder.apply(op, {x, y});
+  return may_wrap(op, x, y) ? nullptr : builder.apply(Op::ToDouble, {builder.apply(op, {x, y})});
+}
+
+Value simplify_reals(Builder& builder, Op op, Value a, Value b) {
+  const bool from_integer = defined_by(a, Op::ToDouble) != nullptr;
+  switch (op) {
+    case Op::IsNan:
+    case Op::IsFinite: return from_integer ? builder.boolean(op == Op::IsFinite) : nullptr;
+    case Op::Floor:
+    case Op::Ceil:
+    case Op::Trunc:
+    case Op::Rint: return from_integer ? a : nullptr;
+    case Op::ToInt: return as_exact_int(builder, a);
+    case Op::Mul:
+    case Op::Div: return is(b, 1.0) ? a : nullptr;
+    case Op::Add: return is(b, -0.0) ? a : narrow(builder, op, a, b);
+    case Op::Sub: return is(b, 0.0) ? a : narrow(builder, op, a, b);
+    default: return narrow(builder, op, a, b);
+  }
+}
+
+Value simplify_select(Builder& builder, Value condition, Value yes, Value no) {
+  if (constant_of(condition) != nullptr) return is(condition, true) ? yes : no;
+  if (yes == no) return yes;
+  if (defined_by(condition, Op::Not) != nullptr) return builder.select(condition->node->operands[0], no, yes);
+  if (is(yes, true)) return builder.either(condition, no);
+  if (is(yes, false)) return builder.both(builder.invert(condition), no);
+  if (is(no, true)) return builder.either(builder.invert(condition), yes);
+  return is(no, false) ? builder.both(condition, yes) : nullptr;
+}
+
+}  // namespace
+
+Value simplify(Builder& builder, Op op, Values& operands) {
+  if (std::ranges::all_of(operands, constant_of)) {
+    std::vector<Literal> literals;
+    for (Value operand : operands) literals.push_back(*constant_of(operand));
+    return builder.constant(fold(op, literals));
+  }
+  if (op == Op::Select) return simplify_select(builder, operands[0], operands[1], operands[2]);
+  const Scalar type = operands.back()->type.scalar;
+  if (is_commutative(op, type) && constant_of(operands[0]) != nullptr) std::swap(operands[0], operands[1]);
+  switch (type) {
+    case Scalar::Bool: return simplify_logic(builder, op, operands.front(), operands.back());
+    case Scalar::Int: return simplify_integers(builder, op, operands.front(), operands.back());
+    case Scalar::Double: return simplify_reals(builder, op, operands.front(), operands.back());
+    default: return nullptr;
+  }
+}
+
+}  // namespace clstats::ir

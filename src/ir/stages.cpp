@@ -1,0 +1,221 @@
+#include "ir/stages.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "ir/fuse.hpp"
+#include "ir/products.hpp"
+#include "ir/prune.hpp"
+#include "ir/rewriter.hpp"
+#include "ir/sorts.hpp"
+
+namespace clstats::ir {
+namespace {
+
+/// A spread reduction leaves at most this many partial totals per element.
+constexpr int kMaxPartials = 1 << 16;
+
+/// A copy of the function in which `replace` builds the results of the nodes that `chosen` accepts.
+class Replacer : public Rewriter {
+ public:
+  using Chooser = std::function<bool(const Node&)>;
+  using Replacement = std::function<Values(Rewriter&, const Node&)>;
+
+  Replacer(const Function& function, Chooser chosen, Replacement replace)
+      : Rewriter(function), chosen_(std::move(chosen)), replace_(std::move(replace)) {}
+  Replacer(const Function& function, const Node& node, Replacement replace)
+      : Replacer(
+            function, [&node](const Node& other) { return &other == &node; }, std::move(replace)) {}
+
+  void visit(const Node& node) override { chosen_(node) ? bind(node.results, replace_(*this, node)) : copy(node); }
+
+ private:
+  Chooser chosen_;
+  Replacement replace_;
+};
+
+/// A function whose results `build` makes from the source's uniform values.
+Function derive(const Function& source, const std::function<Values(Rewriter&)>& build) {
+  Rewriter rewriter(source);
+  rewriter.visit_until(source.preamble(), nullptr);
+  return prune(rewriter.finish(build(rewriter)));
+}
+
+Function one_task_each(const Function& source) {
+  return derive(source, [](Rewriter& r) { return Values{r.builder().integer(1)}; });
+}
+
+/// Value `index` of the `count` that an earlier stage left for this task.
+Value read_own(Builder& b, int slot, Scalar type, Value count, Value index) {
+  return b.read(b.input(slot, type, b.integer(kIntMax)), b.add(b.mul(b.function().task(), count), index));
+}
+
+Value view_own(Builder& b, int slot, Scalar type, Value count) {
+  return b.generate(count, [&](Value i) { return read_own(b, slot, type, count, i); });
+}
+
+/// The statements of the body that do not depend on the element.
+std::vector<const Node*> invariant_statements(const Function& function) {
+  std::vector<const Node*> statements;
+  std::unordered_set<const Node*> seen;
+  const auto is_invariant = [&](Value x) { return x->block == &function.preamble() || seen.contains(x->node); };
+  for (const Node* node : function.body().nodes) {
+    if (is_terminator(node->kind) || !std::ranges::all_of(free_values(*node), is_invariant)) continue;
+    statements.push_back(node);
+    seen.insert(node);
+  }
+  return statements;
+}
+
+bool is_worth_hoisting(const Node& node, const Function& function) {
+  const auto has_known_size = [](Value x) { return !x->type.array || (x->length != nullptr && is_uniform(x->length)); };
+  if (!std::ranges::all_of(node.results, has_known_size)) return false;
+  if (node.kind == Kind::Generate && is_view(node)) {
+    return std::ranges::any_of(function.body().nodes, [&](const Node* use) {
+      return use->kind == Kind::Product && use->operands[0] == node.result();
+    });
+  }
+  bool costly = false;
+  walk(node, [&](const Node& inner) {
+    costly |= is_loop(inner.kind) || inner.kind == Kind::Call || inner.kind == Kind::Run || inner.kind == Kind::Product;
+  });
+  return costly;
+}
+
+}  // namespace
+
+Plan::Plan(const Function& function) : stages_{{.function = function, .sizes = one_task_each(function)}} {
+  for (const Node* node : function.preamble().nodes) {
+    if (node->kind == Kind::Input) next_slot_ = std::max(next_slot_, node->number + 1);
+  }
+}
+
+void Plan::split_off(std::vector<Stage> earlier, const Function& rest) {
+  stages_.back().function = rest;
+  stages_.insert(stages_.end() - 1, earlier.begin(), earlier.end());
+}
+
+void Plan::hoist_invariants() {
+  const Function source = last();
+  const auto invariant = invariant_statements(source);
+  std::unordered_set<const Node*> hoisted;
+  for (const Node* node : invariant) {
+    if (is_worth_hoisting(*node, source)) hoisted.insert(node);
+  }
+  if (hoisted.empty()) return;
+
+  std::map<int, Value> stored;
+  const auto read_stored = [&](Rewriter& r, const Node& node) {
+    Builder& b = r.builder();
+    Values values;
+    for (Value result : node.results) {
+      stored[next_slot_] = result;
+      Value length = result->type.array ? r.copy_of(result->length) : b.integer(1);
+      Value array = b.input(next_slot_++, result->type.scalar, length);
+      values.push_back(result->type.array ? array : b.read(array, b.integer(0)));
+    }
+    return values;
+  };
+  const auto is_hoisted = [&](const Node& node) { return hoisted.contains(&node); };
+  const Function rest = prune(Replacer(source, is_hoisted, read_stored).run());
+
+  Stage setup{.role = Stage::Role::Setup};
+  setup.function = derive(source, [&](Rewriter& r) {
+    for (const Node* node : invariant) r.visit(*node);
+    Values results;
+    for (const Node* node : rest.preamble().nodes) {
+      if (node->kind != Kind::Input || !stored.contains(node->number)) continue;
+      setup.outputs.push_back(node->number);
+      results.push_back(r.copy_of(stored[node->number]));
+    }
+    return results;
+  });
+  split_off({setup}, rest);
+}
+
+void Plan::batch_products(const std::function<bool(Value, Value)>& is_large) {
+  const auto can_batch = [&](const Node* node) {
+    const Values& x = node->operands;
+    return node->kind == Kind::Product && defined_by(x[0], Kind::Input) != nullptr &&
+           std::all_of(x.begin() + 2, x.end(), is_uniform) && is_large(x[2], x[3]);
+  };
+  for (;;) {
+    const Function source = last();
+    const auto product = std::ranges::find_if(source.body().nodes, can_batch);
+    if (product == source.body().nodes.end()) return;
+    batch_product(**product);
+  }
+}
+
+void Plan::batch_product(const Node& product) {
+  const Function source = last();
+  const Values& x = product.operands;
+  const int operand_slot = next_slot_++;
+  const int result_slot = next_slot_++;
+
+  Stage gather{.sizes = one_task_each(source), .outputs = {operand_slot}};
+  gather.function = derive(source, [&](Rewriter& r) {
+    Builder& b = r.builder();
+    r.visit_until(source.body(), &product);
+    return Values{
+        b.generate(b.mul(r.copy_of(x[3]), r.copy_of(x[4])), [&](Value i) { return b.read(r.copy_of(x[1]), i); })};
+  });
+  const Stage multiply{.role = Stage::Role::Product,
+                       .sizes = derive(source, [&](Rewriter& r) { return r.copies_of(std::span(x).subspan(2)); }),
+                       .operands = {x[0]->node->number, operand_slot},
+                       .outputs = {result_slot}};
+  const auto read_result = [&](Rewriter& r, const Node&) {
+    return Values{view_own(r.builder(), result_slot, Scalar::Double, r.copy_of(product.result()->length))};
+  };
+  split_off({gather, multiply}, prune(Replacer(source, product, read_result).run()));
+}
+
+void Plan::fuse_stages() {
+  for (Stage& stage : stages_) {
+    if (stage.role != Stage::Role::Product)
+      stage.function = shorten_sorts(fuse(prune(expand_products(stage.function))));
+  }
+}
+
+bool Plan::can_spread(const Node& node) {
+  return is_parallel_loop(node.kind) && !node.results.empty() && is_uniform(node.operands[0]) && !is_ordered(node);
+}
+
+void Plan::spread(const Node& loop) {
+  const Function source = last();
+  const bool reduces = loop.kind == Kind::Reduce;
+  const auto pieces_in = [&](Rewriter& r) {
+    Value count = r.copy_of(loop.operands[0]);
+    return reduces ? r.builder().min(count, r.builder().integer(kMaxPartials)) : count;
+  };
+
+  Stage stage{.sizes = derive(source, [&](Rewriter& r) { return Values{pieces_in(r)}; })};
+  for (std::size_t k = 0; k < loop.results.size(); ++k) stage.outputs.push_back(next_slot_++);
+  stage.function = derive(source, [&](Rewriter& r) {
+    Builder& b = r.builder();
+    Value pieces = pieces_in(r);
+    Value piece = b.apply(Op::Remainder, {b.function().task(), pieces});
+    r.bind(source.task(), b.apply(Op::Quotient, {b.function().task(), pieces}));
+    r.visit_until(source.body(), &loop);
+    if (!reduces) return r.inline_block(loop.body(), {piece});
+    // A piece takes every `pieces`th turn, so that neighbouring tasks read neighbouring values.
+    Value turns = b.add(b.apply(Op::Quotient, {b.sub(b.add(r.copy_of(loop.operands[0]), -1), piece), pieces}), 1);
+    return b.reduce(turns, r.monoid_of(loop),
+                    [&](Value turn) { return r.inline_block(loop.body(), {b.add(piece, b.mul(turn, pieces))}); });
+  });
+
+  const auto collect = [&](Rewriter& r, const Node&) {
+    Builder& b = r.builder();
+    Value pieces = pieces_in(r);
+    if (!reduces) return Values{view_own(b, stage.outputs[0], loop.result()->type.scalar, pieces)};
+    return b.reduce(pieces, r.monoid_of(loop), [&](Value piece) {
+      Values parts;
+      for (Value x : loop.results) parts.push_back(read_own(b, stage.outputs[x->index], x->type.scalar, pieces, piece));
+      return parts;
+    });
+  };
+  split_off({stage}, fuse(prune(Replacer(source, loop, collect).run())));
+}
+
+}  // namespace clstats::ir
