@@ -1,0 +1,71 @@
+// Runs an IR function for every element of a job, on one device.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "ir/schedule.hpp"
+#include "runtime/device.hpp"
+
+namespace clstats::exec {
+
+/// Overrides of the cost model, to test and to time each way of running a function.
+struct Overrides {
+  std::optional<ir::Schedule::Style> style;
+  /// How far to split the function into stages: not at all; hoisting and batching; or spreading too.
+  enum class Staging : std::uint8_t { Plain, Tuned, Spread };
+  std::optional<Staging> staging;
+};
+
+struct Job {
+  ir::Function function;
+  std::vector<ir::Literal> parameters;             ///< by slot
+  std::vector<std::span<const std::byte>> inputs;  ///< by slot
+  std::int32_t count = 0;
+  Overrides overrides{};
+};
+
+/// The caller's side of a running job. Either call may throw, which stops the job and leaves the device usable.
+class Client {
+ public:
+  virtual ~Client() = default;
+  /// Room for `width` values of this result for every element. It is asked again when an element needs more.
+  virtual std::span<std::byte> room_for(std::size_t result, ir::Scalar type, std::size_t width) = 0;
+  /// Called between launches and during long ones.
+  virtual void progress(std::int64_t elements_done) = 0;
+};
+
+/// The failed check of the lowest failing element.
+struct Failure {
+  std::int32_t element = 0;
+  int site = 0;
+  std::array<double, ir::kMaxCheckDetails> details{};
+};
+
+struct Seconds {
+  double compile = 0, build = 0, upload = 0, run = 0, download = 0;
+};
+
+struct Report {
+  std::optional<Failure> failure;
+  std::uint32_t warnings = 0;
+  std::vector<std::string> schedules;  ///< one for each stage
+  int launches = 0;
+  Seconds seconds;
+};
+
+/// Times and launches are added to those in `report`, so that it can cover several attempts.
+void run(runtime::Device& device, const Job& job, Client& client, Report& report);
+
+struct StageText {
+  std::string role, ir, schedule, memory, source;
+};
+
+/// How the job would run on this target. Builds nothing.
+std::vector<StageText> explain(const ir::Target& target, const Job& job);
+ir::Target target_of(const runtime::DeviceInfo& device);
+
+}  // namespace clstats::exec

@@ -1,0 +1,201 @@
+#include "exec/launcher.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "exec/stopwatch.hpp"
+#include "link/link.hpp"
+
+namespace clstats::exec {
+namespace {
+
+using Space = ir::Slot::Space;
+
+/// The first guess at a length that is up to the data.
+constexpr std::int64_t kGuessedLength = 64;
+/// Learned capacities above this are forgotten, so that one huge job does not slow the later ones.
+constexpr std::int64_t kMaxLearnedLength = 1 << 16;
+/// While loops get this many turns at first, and more in each further launch, so that an endless one can be stopped.
+constexpr std::int64_t kFirstTurnLimit = 1 << 18;
+constexpr std::int64_t kSlotAlignment = 128;
+
+std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+runtime::KernelArgument argument_of(ir::Literal literal) {
+  if (literal.type == ir::Scalar::Double) return literal.real();
+  if (literal.type == ir::Scalar::Long) return literal.bits;
+  return static_cast<std::int32_t>(literal.bits);
+}
+
+std::string megabytes(std::int64_t bytes) { return std::to_string(bytes >> 20) + " MB"; }
+
+}  // namespace
+
+Launcher::Launcher(runtime::Device& device, const Job& job, Report& report, std::function<void()> poll)
+    : device_(device),
+      job_(job),
+      report_(report),
+      poll_(std::move(poll)),
+      sizes_(job.parameters),
+      turn_limit_(kFirstTurnLimit) {}
+
+std::int64_t Launcher::memory_budget() const {
+  constexpr std::size_t kEnough = std::size_t{4} << 30;
+  return static_cast<std::int64_t>(
+      std::min({device_.info().max_allocation, device_.info().global_memory / 8, kEnough}));
+}
+
+const runtime::Buffer& Launcher::input(int slot) {
+  if (!inputs_.contains(slot)) {
+    const Timer timer(report_.seconds.upload);
+    runtime::Buffer buffer = device_.allocate(job_.inputs.at(slot).size());
+    device_.upload(buffer, 0, job_.inputs[slot]);
+    provide(slot, std::move(buffer));
+  }
+  return inputs_.at(slot);
+}
+
+std::int64_t Launcher::capacity(const Kernel& kernel, int slot) {
+  const auto [entry, is_new] = capacities_.try_emplace({&kernel, slot}, 0);
+  if (!is_new) return entry->second;
+  const ir::Values& lengths = kernel.memory.slots[slot].lengths;
+  if (lengths.empty()) return entry->second = 1;
+  // A huge length may belong to a branch that no element takes, so it gets room only when a task asks.
+  const std::int64_t affordable = memory_budget() / (kernel.schedule.group_size * std::ssize(kernel.memory.slots) * 8);
+  const auto learned = kernel.learned_capacities.find(slot);
+  const std::int64_t guess = learned != kernel.learned_capacities.end() ? learned->second : kGuessedLength;
+  for (ir::Value length : lengths) {
+    const std::int64_t bound = sizes_.bound(length).value_or(guess);
+    const bool is_result = kernel.memory.slots[slot].space == Space::Output && ir::is_uniform(length);
+    if (bound <= affordable || is_result) entry->second = std::max(entry->second, bound);
+  }
+  return entry->second;
+}
+
+std::int64_t Launcher::slot_bytes(const Kernel& kernel, int slot) {
+  const ir::Slot& plan = kernel.memory.slots[slot];
+  const auto bytes = capacity(kernel, slot) * static_cast<std::int64_t>(ir::size_of(plan.type));
+  if (plan.space == Space::Output) return bytes;
+  return divide_up(bytes * (plan.space == Space::Lane ? kernel.schedule.group_size : 1), kSlotAlignment) *
+         kSlotAlignment;
+}
+
+std::int64_t Launcher::arena_share(const Kernel& kernel) {
+  std::int64_t bytes = 0;
+  for (int slot = 0; slot < std::ssize(kernel.memory.slots); ++slot) {
+    if (kernel.memory.slots[slot].in_arena()) bytes += slot_bytes(kernel, slot);
+  }
+  return bytes;
+}
+
+/// Without an arena every task can have a worker of its own. With one, workers take turns at it.
+std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
+  const ir::Target target = target_of(device_.info());
+  const int workers_per_group = kernel.schedule.group_size / kernel.schedule.team_width();
+  const std::int64_t groups = divide_up(tasks, workers_per_group);
+  const std::int64_t share = arena_share(kernel);
+  if (share == 0 && !target.cpu) return groups;
+  if (share > static_cast<std::int64_t>(device_.info().max_allocation)) {
+    throw runtime::OutOfMemory("the vectors that the function makes need " + megabytes(share) + " at once, but " +
+                               device_.info().name + " can allocate " +
+                               megabytes(static_cast<std::int64_t>(device_.info().max_allocation)) +
+                               ". Use shorter vectors, or a device with more memory.");
+  }
+  const std::int64_t affordable = std::max<std::int64_t>(memory_budget() / std::max<std::int64_t>(share, 1), 1);
+  return std::min({groups, ir::resident_workers(target, kernel.schedule) / workers_per_group, affordable});
+}
+
+void Launcher::build(Kernel& kernel) {
+  if (kernel.program) return;
+  const Timer timer(report_.seconds.build);
+  kernel.program = device_.build(link::assemble(kernel.source.kernel, kernel.source.macros));
+}
+
+std::vector<std::int32_t> Launcher::launch(const Kernel& kernel, std::int32_t first_element, std::int64_t tasks,
+                                           const std::vector<runtime::Buffer>& outputs, Status& status) {
+  const std::int64_t groups = group_count(kernel, tasks);
+  const std::int64_t share = arena_share(kernel);
+  const runtime::Buffer arena = device_.allocate(groups * share);
+  std::vector<std::int32_t> needed(kernel.memory.slots.size());
+  std::vector<std::byte> record(sizeof(Status) + needed.size() * sizeof(std::int32_t));
+  const runtime::Buffer record_buffer = device_.allocate(record.size());
+
+  std::vector<runtime::KernelArgument> arguments{&record_buffer, first_element, static_cast<std::int32_t>(tasks),
+                                                 turn_limit_,    &arena,        share};
+  for (const ir::Node* node : kernel.function.preamble().nodes) {
+    if (node->kind == ir::Kind::Parameter) arguments.push_back(argument_of(job_.parameters.at(node->number)));
+  }
+  std::int64_t offset = 0;
+  for (int index = 0; index < std::ssize(kernel.memory.slots); ++index) {
+    const ir::Slot& slot = kernel.memory.slots[index];
+    if (slot.space == Space::Private) continue;
+    if (slot.space == Space::Input) {
+      arguments.emplace_back(&input(slot.number));
+      continue;
+    }
+    arguments.push_back(slot.in_arena() ? runtime::KernelArgument(offset) : &outputs[slot.number]);
+    arguments.emplace_back(static_cast<std::int32_t>(capacity(kernel, index)));
+    if (slot.in_arena()) offset += slot_bytes(kernel, index);
+  }
+
+  const Timer timer(report_.seconds.run);
+  status = {};
+  std::memcpy(record.data(), &status, sizeof status);
+  device_.upload(record_buffer, 0, record);
+  device_.launch(kernel.program.value(), ir::kKernelName, arguments, groups, kernel.schedule.group_size);
+  ++report_.launches;
+  device_.wait(poll_);
+  device_.download(record_buffer, 0, record);
+  std::memcpy(static_cast<void*>(&status), record.data(), sizeof status);
+  std::ranges::copy(
+      std::span(record).subspan(offsetof(Status, first_length_needed), needed.size() * sizeof(std::int32_t)),
+      std::as_writable_bytes(std::span(needed)).begin());
+  return needed;
+}
+
+std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, std::int32_t first_element, std::int64_t tasks,
+                                           Status& status) {
+  build(kernel);
+  for (status = {};; poll_()) {
+    std::vector<runtime::Buffer> outputs;
+    for (const int slot : kernel.memory.outputs) outputs.push_back(device_.allocate(tasks * slot_bytes(kernel, slot)));
+    if (tasks == 0) return outputs;
+    const auto needed = launch(kernel, first_element, tasks, outputs, status);
+    // Only the lowest failure is reported, so the tasks above it need not finish.
+    if (status.first_unfinished >= status.first_failed) return outputs;
+
+    if (status.out_of_turns != 0) turn_limit_ *= 4;
+    for (int slot = 0; slot < std::ssize(needed); ++slot) {
+      if (needed[slot] == 0) continue;
+      std::int64_t& room = capacities_.at({&kernel, slot});
+      room = std::clamp<std::int64_t>(2 * room, needed[slot], ir::kIntMax);
+      kernel.learned_capacities[slot] = std::min(room, kMaxLearnedLength);
+    }
+  }
+}
+
+runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elements) {
+  constexpr std::int64_t kTile = 64;
+  const auto sizes = sizes_of(product, job_);
+  const std::int64_t rows = sizes[0];
+  const std::int64_t columns = sizes[2] * elements;
+  const bool cpu = target_of(device_.info()).cpu;
+  const char* name = cpu ? "product_by_vectors" : "product_by_tiles";
+  runtime::Program program;
+  {
+    const Timer timer(report_.seconds.build);
+    program = device_.build(link::assemble_entry(name));
+  }
+  runtime::Buffer result = device_.allocate(rows * columns * sizeof(double));
+  if (columns == 0) return result;
+  const std::vector<runtime::KernelArgument> arguments{
+      &input(product.operands[0]),     &input(product.operands[1]),         &result,
+      static_cast<std::int32_t>(rows), static_cast<std::int32_t>(sizes[1]), static_cast<std::int32_t>(columns)};
+  const Timer timer(report_.seconds.run);
+  device_.launch(program, name, arguments, divide_up(rows, kTile) * divide_up(columns, kTile), cpu ? 1 : kTile);
+  ++report_.launches;
+  device_.wait(poll_);
+  return result;
+}
+
+}  // namespace clstats::exec

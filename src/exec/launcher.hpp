@@ -1,0 +1,47 @@
+// Launches single stages: sizes their memory, and runs them again with more of it, or more turns, until they finish.
+#pragma once
+
+#include "exec/planner.hpp"
+#include "exec/status.hpp"
+
+namespace clstats::exec {
+
+class Launcher {
+ public:
+  /// `poll` is called while waiting for the device.
+  Launcher(runtime::Device& device, const Job& job, Report& report, std::function<void()> poll);
+
+  /// The most that one buffer of ours should take.
+  std::int64_t memory_budget() const;
+  /// The values per task that a slot has room for just now.
+  std::int64_t capacity(const Kernel& kernel, int slot);
+  /// The bytes of arena that each work-group takes.
+  std::int64_t arena_share(const Kernel& kernel);
+  void build(Kernel& kernel);
+
+  /// Gives one buffer for each result. If a task fails, `status` says which, and the buffers are incomplete.
+  std::vector<runtime::Buffer> run(Kernel& kernel, std::int32_t first_element, std::int64_t tasks, Status& status);
+  runtime::Buffer multiply(const ir::Stage& product, std::int32_t elements);
+
+  /// Makes a stage's result the input in `slot` of later ones.
+  void provide(int slot, runtime::Buffer buffer) { inputs_[slot] = std::move(buffer); }
+
+ private:
+  const runtime::Buffer& input(int slot);
+  std::int64_t slot_bytes(const Kernel& kernel, int slot);
+  std::int64_t group_count(const Kernel& kernel, std::int64_t tasks);
+  /// Gives the lengths that tasks found no room for, by slot.
+  std::vector<std::int32_t> launch(const Kernel& kernel, std::int32_t first_element, std::int64_t tasks,
+                                   const std::vector<runtime::Buffer>& outputs, Status& status);
+
+  runtime::Device& device_;
+  const Job& job_;
+  Report& report_;
+  std::function<void()> poll_;
+  ir::Evaluator sizes_;
+  std::map<int, runtime::Buffer> inputs_;
+  std::map<std::pair<const Kernel*, int>, std::int64_t> capacities_;
+  std::int64_t turn_limit_;
+};
+
+}  // namespace clstats::exec

@@ -1,0 +1,148 @@
+#include "exec/planner.hpp"
+
+#include <algorithm>
+
+#include "ir/cost.hpp"
+#include "ir/products.hpp"
+#include "ir/substitute.hpp"
+
+namespace clstats::exec {
+namespace {
+
+using Role = ir::Stage::Role;
+using Staging = Overrides::Staging;
+
+/// A build takes some hundreds of milliseconds, so it is not worth a smaller gain than this.
+constexpr double kNegligibleSeconds = 1.5e-3;
+constexpr double kNegligibleRatio = 1.25;
+/// The library's product works in tiles, and wastes them on anything smaller.
+constexpr int kMinBatchedRows = 64;
+constexpr int kMinBatchedInner = 24;
+
+}  // namespace
+
+Kernel::Kernel(const ir::Function& function, const ir::Schedule& schedule)
+    : function(function),
+      schedule(schedule),
+      memory(ir::plan_memory(function, schedule)),
+      source(ir::emit(function, schedule, memory)) {}
+
+std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job) {
+  ir::Evaluator evaluate(job.parameters);
+  std::vector<std::int64_t> sizes;
+  for (ir::Value size : stage.sizes.results()) sizes.push_back(std::max<std::int64_t>(evaluate(size).bits, 0));
+  return sizes;
+}
+
+Planner::Planner(const ir::Function& function, const ir::Target& target)
+    : function_(function), target_(target), plain_(function) {
+  plain_.fuse_stages();
+}
+
+Kernel& Planner::kernel(const ir::Stage& stage, const ir::Schedule& schedule) {
+  return kernels_.try_emplace({&stage, schedule}, stage.function, schedule).first->second;
+}
+
+double Planner::estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const {
+  double work = stage.role == Role::Setup ? 1 : job.count;
+  if (stage.role != Role::Setup) {
+    for (const std::int64_t size : sizes_of(stage, job)) work *= static_cast<double>(size);
+  }
+  if (stage.role == Role::Product) return ir::estimate_product_seconds(work, target_);
+  ir::Evaluator sizes(job.parameters);
+  return ir::estimate_seconds(stage.function, work, schedule, target_, sizes);
+}
+
+double Planner::estimate_seconds(const Strategy& strategy, const Job& job) const {
+  double seconds = 0;
+  for (std::size_t k = 0; k < strategy.schedules.size(); ++k) {
+    seconds += estimate_seconds(strategy.plan->stages()[k], strategy.schedules[k], job);
+  }
+  return seconds;
+}
+
+Strategy Planner::schedule(const ir::Plan& plan, const Job& job) const {
+  Strategy strategy{&plan, {}};
+  for (const ir::Stage& stage : plan.stages()) {
+    const auto seconds = [&](const ir::Schedule& schedule) { return estimate_seconds(stage, schedule, job); };
+    strategy.schedules.push_back(std::ranges::min(ir::schedules_for(target_, job.overrides.style), {}, seconds));
+  }
+  return strategy;
+}
+
+const ir::Plan& Planner::tuned_plan(const Job& job) {
+  constexpr int kGeneric = -1;
+  constexpr int kLarge = -2;
+  const auto is_large = [&](ir::Value rows, ir::Value inner) {
+    ir::Evaluator evaluate(job.parameters);
+    return evaluate(rows).bits >= kMinBatchedRows && evaluate(inner).bits >= kMinBatchedInner;
+  };
+  std::vector<int> key;
+  ir::Assumptions small;
+  ir::walk(function_, [&](const ir::Node& node) {
+    if (node.kind != ir::Kind::Product || !ir::is_uniform(node.operands[3])) return;
+    const ir::Literal inner = ir::Evaluator(job.parameters)(node.operands[3]);
+    if (inner.bits >= 0 && inner.bits <= ir::kSmallInnerDimension) {
+      small.fixed.emplace_back(node.operands[3], inner);
+      key.push_back(static_cast<int>(inner.bits));
+    } else {
+      key.push_back(ir::is_uniform(node.operands[2]) && is_large(node.operands[2], node.operands[3]) ? kLarge
+                                                                                                     : kGeneric);
+    }
+  });
+  if (!tuned_.contains(key)) {
+    ir::Plan plan(ir::substitute(function_, small));
+    plan.hoist_invariants();
+    plan.batch_products(is_large);
+    plan.fuse_stages();
+    tuned_.emplace(key, plan);
+  }
+  return tuned_.at(key);
+}
+
+const ir::Plan* Planner::spread_plan(const ir::Plan& tuned, const Job& job) {
+  ir::Evaluator sizes(job.parameters);
+  const auto work = [&](const ir::Node* node) {
+    return ir::Plan::can_spread(*node) ? ir::estimate_steps(*node, sizes) : -1;
+  };
+  const ir::Node* loop = std::ranges::max(tuned.last().body().nodes, {}, work);
+  if (!ir::Plan::can_spread(*loop)) return nullptr;
+  if (!spread_.contains(loop)) {
+    ir::Plan plan = tuned;
+    plan.spread(*loop);
+    spread_.emplace(loop, plan);
+  }
+  return &spread_.at(loop);
+}
+
+Strategy Planner::choose_plain(const Job& job) { return schedule(plain_, job); }
+
+Strategy Planner::choose(const Job& job) {
+  if (job.overrides.staging == Staging::Plain) return choose_plain(job);
+  const ir::Plan& tuned = tuned_plan(job);
+  const ir::Plan* spread = spread_plan(tuned, job);
+  if (job.overrides.staging) {
+    return schedule(job.overrides.staging == Staging::Spread && spread != nullptr ? *spread : tuned, job);
+  }
+
+  std::vector<Strategy> fresh{choose_plain(job), schedule(tuned, job)};
+  if (spread != nullptr) fresh.push_back(schedule(*spread, job));
+  const auto seconds = [&](const Strategy& strategy) { return estimate_seconds(strategy, job); };
+  Strategy best = std::ranges::min(fresh, {}, seconds);
+  if (job.overrides.style) return best;
+
+  const double fastest = seconds(best);
+  for (const Strategy& strategy : used_) {
+    const bool fits_job = strategy.plan == &plain_ || strategy.plan == &tuned || strategy.plan == spread;
+    if (fits_job && seconds(strategy) <= fastest * kNegligibleRatio + kNegligibleSeconds) return strategy;
+  }
+  // All small jobs share one kernel, in this process and in the disk cache.
+  Strategy plainest{&plain_, {ir::schedules_for(target_).front()}};
+  return seconds(plainest) <= fastest + kNegligibleSeconds ? plainest : best;
+}
+
+void Planner::remember(const Strategy& strategy) {
+  if (std::ranges::find(used_, strategy) == used_.end()) used_.push_back(strategy);
+}
+
+}  // namespace clstats::exec

@@ -1,0 +1,66 @@
+// Chooses how to run a function for the sizes of one job, and remembers what it has compiled.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "exec/job.hpp"
+#include "ir/emit.hpp"
+#include "ir/evaluate.hpp"
+#include "ir/stages.hpp"
+
+namespace clstats::exec {
+
+/// One stage under one schedule.
+struct Kernel {
+  Kernel(const ir::Function& function, const ir::Schedule& schedule);
+
+  ir::Function function;
+  ir::Schedule schedule;
+  ir::MemoryPlan memory;
+  ir::KernelSource source;
+  std::optional<runtime::Program> program;
+  /// The most that tasks have needed of each slot whose length is up to the data, so that the next job starts there.
+  std::map<int, std::int64_t> learned_capacities;
+};
+
+struct Strategy {
+  const ir::Plan* plan = nullptr;
+  std::vector<ir::Schedule> schedules;  ///< one for each stage
+  bool operator==(const Strategy&) const = default;
+};
+
+class Planner {
+ public:
+  Planner(const ir::Function& function, const ir::Target& target);
+
+  /// A strategy that has run before wins unless it is clearly slower, so that other sizes seldom cause a build.
+  Strategy choose(const Job& job);
+  /// The best strategy with a single stage, in which failures come in the function's own order.
+  Strategy choose_plain(const Job& job);
+  void remember(const Strategy& strategy);
+  double estimate_seconds(const Strategy& strategy, const Job& job) const;
+  Kernel& kernel(const ir::Stage& stage, const ir::Schedule& schedule);
+  const ir::Target& target() const { return target_; }
+
+ private:
+  double estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const;
+  Strategy schedule(const ir::Plan& plan, const Job& job) const;
+  const ir::Plan& tuned_plan(const Job& job);
+  const ir::Plan* spread_plan(const ir::Plan& tuned, const Job& job);
+
+  ir::Function function_;
+  ir::Target target_;
+  ir::Plan plain_;
+  /// By what each matrix product's sizes call for.
+  std::map<std::vector<int>, ir::Plan> tuned_;
+  /// By the loop of a tuned plan that is spread.
+  std::map<const ir::Node*, ir::Plan> spread_;
+  std::map<std::pair<const ir::Stage*, ir::Schedule>, Kernel> kernels_;
+  std::vector<Strategy> used_;
+};
+
+/// The values of a stage's `sizes` for this job.
+std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job);
+
+}  // namespace clstats::exec

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "ir/ir.hpp"
+
+namespace clstats::exec {
+
+/// What a launch reports: `task_status` in inst/cl/kernel/task.cl.
+struct Status {
+  static constexpr std::int32_t kNone = ir::kIntMax;
+
+  std::array<double, ir::kMaxCheckDetails> details{};
+  std::int32_t site = 0;
+  std::int32_t first_failed = kNone;
+  std::int32_t first_unfinished = kNone;
+  std::int32_t out_of_turns = 0;
+  std::uint32_t warnings = 0;
+  std::int32_t first_length_needed = 0;  ///< on the device, one follows for each further slot
+};
+
+}  // namespace clstats::exec
