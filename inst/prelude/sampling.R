@@ -1,0 +1,34 @@
+sample <- function(x, size, replace = FALSE, prob = NULL) {
+  if (!.likely(length(x) != 1L) && is.numeric(x) && is.finite(x) && x >= 1) {
+    return(sample.int(x, if (missing(size)) x else size, replace, prob))
+  }
+  .take(x, sample.int(length(x), if (missing(size)) length(x) else size, replace, prob))
+}
+
+sample.int <- function(n, size = n, replace = FALSE, prob = NULL) {
+  if (is.null(prob)) {
+    return(if (replace) .sample_with_replacement(n, size) else .sample_without_replacement(n, size))
+  }
+  prob <- as.double(prob)
+  if (length(prob) != n) stop("incorrect number of probabilities")
+  if (!all(is.finite(prob))) stop("NA in probability vector")
+  if (any(prob < 0)) stop("negative probability")
+  if (!replace && size > n) stop("cannot take a sample larger than the population when 'replace = FALSE'")
+  if (sum(prob > 0) < (if (replace) 1L else max(size, 1L))) stop("too few positive probabilities")
+  if (replace) {
+    bounds <- cumsum(prob)
+    return(sapply(runif(size, 0, bounds[[length(bounds)]]), function(u) .first_above(bounds, u)))
+  }
+  # Independent exponential clocks ring in the order of successive draws (Efraimidis and Spirakis, 2006).
+  .take(.order(-log(runif(length(prob))) / prob), seq_len(size))
+}
+
+.first_above <- function(bounds, value) {
+  low <- 1L
+  high <- length(bounds)
+  while (low < high) {
+    middle <- low + (high - low) %/% 2L
+    if (bounds[[middle]] >= value) high <- middle else low <- middle + 1L
+  }
+  low
+}

@@ -1,0 +1,78 @@
+.present <- function(x, na.rm) if (na.rm) as.vector(x)[!is.na(as.vector(x))] else as.vector(x)
+
+range <- function(..., na.rm = FALSE, finite = FALSE) {
+  if (finite) .refuse("range() does not take `finite` on the device")
+  c(min(..., na.rm = na.rm), max(..., na.rm = na.rm))
+}
+
+mean <- function(x, trim = 0, na.rm = FALSE) {
+  x <- .present(x, na.rm)
+  if (trim <= 0 || length(x) == 0L) return(.mean(x))
+  if (anyNA(x)) return(NA_real_)
+  if (trim >= 0.5) return(median(x))
+  dropped <- as.integer(length(x) * trim)
+  .mean(.take(x, .take(.order(x), dropped + seq_len(length(x) - 2L * dropped))))
+}
+
+median <- function(x, na.rm = FALSE) {
+  values <- .present(x, na.rm)
+  n <- length(values)
+  if (n == 0L || anyNA(values)) return(values[NA_integer_])
+  middle <- .ranked(values, (n + 1L) %/% 2L)
+  if (n %% 2L == 1L) middle[[1L]] else middle[[1L]] / 2 + middle[[2L]] / 2
+}
+
+var <- function(x, na.rm = FALSE) {
+  if (is.matrix(x)) .refuse("var() takes only a vector on the device")
+  x <- .present(x, na.rm)
+  if (length(x) < 2L) NA_real_ else .covariance(x, x)
+}
+
+sd <- function(x, na.rm = FALSE) sqrt(var(as.vector(x), na.rm))
+
+cov <- function(x, y) {
+  if (missing(y) || is.matrix(x) || is.matrix(y)) .refuse("cov() and cor() take two vectors on the device")
+  if (length(x) != length(y)) stop("incompatible dimensions")
+  if (length(x) < 2L) NA_real_ else .covariance(as.vector(x), as.vector(y))
+}
+
+.covariance <- function(x, y) {
+  spread <- sum((x - .mean(x)) * (y - .mean(y))) / (length(x) - 1L)
+  if (is.na(spread) && (anyNA(x) || anyNA(y))) NA_real_ else spread
+}
+
+cor <- function(x, y, method = "pearson") {
+  if (method == "spearman") {
+    if (anyNA(x) || anyNA(y)) return(NA_real_)
+    x <- rank(x)
+    y <- rank(y)
+  } else if (method != "pearson") {
+    .refuse("cor() takes the methods \"pearson\" and \"spearman\" on the device")
+  }
+  together <- cov(x, y)
+  scale <- sd(x) * sd(y)
+  if (is.na(scale) || scale > 0) return(max(min(together / scale, 1), -1))
+  warning("the standard deviation is zero")
+  NA_real_
+}
+
+quantile <- function(x, probs = c(0, 0.25, 0.5, 0.75, 1), na.rm = FALSE, names = TRUE) {
+  x <- as.double(.present(x, na.rm))
+  if (anyNA(x)) stop("missing values and NaN's not allowed if 'na.rm' is FALSE")
+  if (any(probs < 0 | probs > 1, na.rm = TRUE)) stop("'probs' outside [0,1]")
+  values <- sapply(as.vector(probs), function(p) {
+    if (is.na(p) || length(x) == 0L) return(NA_real_)
+    position <- 1 + (length(x) - 1L) * p
+    around <- .ranked(x, floor(position))
+    share <- position - floor(position)
+    if (share > 0 && around[[2L]] != around[[1L]]) (1 - share) * around[[1L]] + share * around[[2L]] else around[[1L]]
+  })
+  if (names) setNames(values, .percentages(probs)) else values
+}
+
+IQR <- function(x, na.rm = FALSE) diff(quantile(x, c(0.25, 0.75), na.rm, names = FALSE))
+
+mad <- function(x, center = median(x), constant = 1.4826, na.rm = FALSE) {
+  x <- .present(x, na.rm)
+  constant * median(abs(x - center))
+}

@@ -1,0 +1,94 @@
+numeric <- function(length = 0L) .recycle(0, length)
+double <- numeric
+integer <- function(length = 0L) .recycle(0L, length)
+logical <- function(length = 0L) .recycle(FALSE, length)
+
+vector <- function(mode = "logical", length = 0L) {
+  switch(mode,
+    logical = logical(length),
+    integer = integer(length),
+    numeric = ,
+    double = numeric(length),
+    .refuse("vector() makes only logical, integer and double vectors on the device")
+  )
+}
+
+rep_len <- function(x, length.out) .recycle(as.vector(x), length.out)
+rep.int <- function(x, times) rep(as.vector(x), times)
+
+rep <- function(x, times = 1L, length.out, each = 1L) {
+  if (!missing(length.out)) return(.recycle(x, length.out, each))
+  if (.likely(length(times) == 1L)) {
+    if (is.na(times) || times < 0) stop("invalid 'times' argument")
+    return(.recycle(x, length(x) * trunc(each) * trunc(times), each))
+  }
+  x <- .recycle(x, length(x) * trunc(each), each)
+  if (length(times) != length(x) || anyNA(times) || any(times < 0)) stop("invalid 'times' argument")
+  at <- integer(sum(trunc(times)))
+  filled <- 0L
+  for (i in seq_along(times)) {
+    for (k in seq_len(trunc(times[[i]]))) at[filled <- filled + 1L] <- i
+  }
+  .take(x, at)
+}
+
+seq <- function(from = 1, to = 1, by, length.out, along.with) {
+  if (!missing(along.with)) {
+    if (!missing(from) || !missing(to) || !missing(by)) .refuse("seq() takes `along.with` only by itself")
+    return(seq_along(along.with))
+  }
+  if (!missing(length.out)) {
+    if (missing(from) && missing(to) && missing(by)) return(seq_len(ceiling(length.out)))
+    if (missing(from) || missing(to) == missing(by)) .refuse("with `length.out`, give seq() `from` and either `to` or `by`")
+    steps <- seq_len(ceiling(length.out)) - 1L
+    if (missing(to)) return(from[[1L]] + steps * by[[1L]])
+    if (is.integer(from)) .refuse("the type of this sequence depends on R's version; make `from` a double")
+    values <- from[[1L]] + steps * ((to[[1L]] - from[[1L]]) / max(length(steps) - 1L, 1L))
+    return(.pick(steps > 0L & steps == length(steps) - 1L, to[[1L]] + 0, values))
+  }
+  if (missing(by)) {
+    if (missing(to)) return(if (.likely(length(from) != 1L)) seq_along(from) else 1L:from)
+    return(from:to)
+  }
+  steps <- if (from == to) 0 else (to[[1L]] - from[[1L]]) / by[[1L]]
+  if (!is.finite(steps)) stop("invalid '(to - from)/by' in seq(.)")
+  if (steps < 0) stop("wrong sign in 'by' argument")
+  values <- from[[1L]] + (seq_len(as.integer(steps + 1e-10) + 1L) - 1L) * by[[1L]]
+  if (is.integer(values)) values else .pick(values * sign(by[[1L]]) > to[[1L]] * sign(by[[1L]]), to[[1L]] + 0, values)
+}
+
+rev <- function(x) .take(x, length(x) + 1L - seq_along(x))
+
+head <- function(x, n = 6L) {
+  if (is.matrix(x)) .refuse("head() takes only vectors on the device; use x[seq_len(n), ]")
+  .take(x, seq_len(if (.likely(n >= 0)) min(n, length(x)) else max(length(x) + n, 0L)))
+}
+
+tail <- function(x, n = 6L) {
+  if (is.matrix(x)) .refuse("tail() takes only vectors on the device")
+  kept <- as.integer(if (.likely(n >= 0)) min(n, length(x)) else max(length(x) + n, 0L))
+  .take(x, length(x) - kept + seq_len(kept))
+}
+
+diff <- function(x, lag = 1L) {
+  if (is.matrix(x)) .refuse("diff() takes only vectors on the device")
+  if (lag < 1) stop("'lag' and 'differences' must be integers >= 1")
+  earlier <- seq_len(max(length(x) - as.integer(lag), 0L))
+  .take(x, earlier + as.integer(lag)) - .take(x, earlier)
+}
+
+`%in%` <- function(x, table) {
+  sapply(as.vector(x), function(value) any(.is_same(value, table)), USE.NAMES = FALSE)
+}
+
+.is_same <- function(a, b) {
+  equal <- a == b
+  if (is.character(a)) (!is.na(equal) & equal) | (is.na(a) & is.na(b)) else
+    (!is.na(equal) & equal) | (is.na(a) & is.na(b) & is.nan(a) == is.nan(b))
+}
+
+tabulate <- function(bin, nbins = max(1L, bin, na.rm = TRUE)) {
+  counts <- integer(nbins)
+  for (b in as.integer(bin)) if (!is.na(b) && b >= 1L && b <= length(counts)) counts[b] <- counts[b] + 1L
+  counts
+}

@@ -1,0 +1,100 @@
+#include "rlang/builtins.hpp"
+
+#include <unordered_map>
+
+namespace clstats::rlang {
+
+const Builtin* find_builtin(const std::string& name) {
+  static const auto kTable = [] {
+    std::unordered_map<std::string, Builtin> table;
+    for (auto* family : {language_builtins, condition_builtins, arithmetic_builtins, math_builtins, attribute_builtins,
+                         construction_builtins, extraction_builtins, replacement_builtins, summary_builtins,
+                         order_builtins, matrix_builtins, random_builtins, apply_builtins}) {
+      for (const Builtin& builtin : family()) table.emplace(builtin.name, builtin);
+    }
+    return table;
+  }();
+  const auto found = kTable.find(name);
+  return found != kTable.end() ? &found->second : nullptr;
+}
+
+std::string describe(const RValue& value) {
+  if (const auto* unusable = std::get_if<Unusable>(&value)) return unusable->what;
+  if (const auto* list = std::get_if<List>(&value)) return list->is_data_frame ? "a data frame" : "a list";
+  if (std::holds_alternative<Message>(value)) return "pasted text, which only stop() and warning() take";
+  return is_function(value) ? "a function" : "a vector";
+}
+
+Call::Call(Interpreter& interpreter, const Builtin& builtin, std::vector<Actual> actuals, int frame, Use use)
+    : interpreter(interpreter), cx(interpreter.context()), name(builtin.name), frame(frame), use(use) {
+  if (!builtin.formals) {
+    matched_.dots = std::move(actuals);
+    return;
+  }
+  for (Actual& actual : actuals) {
+    if (!actual.is_empty()) actual.value = interpreter.force(actual);
+  }
+  matched_ = match_arguments(cx, *builtin.formals, std::move(actuals));
+}
+
+const Expr& Call::code(std::size_t k) const {
+  if (k >= dots().size() || dots()[k].expr == nullptr) cx.refuse("`" + name + "` lacks an argument");
+  return *dots()[k].expr;
+}
+
+const RValue& Call::value(const std::string& formal) const {
+  if (!has(formal)) cx.refuse("argument \"" + formal + "\" is missing, with no default");
+  return matched_.named.at(formal).value;
+}
+
+Vector Call::as_vector(const RValue& value) const {
+  if (std::holds_alternative<std::monostate>(value)) cx.refuse("an argument is empty");
+  if (!std::holds_alternative<Vector>(value))
+    cx.refuse("a plain vector or matrix is needed here, but this is " + describe(value));
+  return std::get<Vector>(value);
+}
+
+Vector Call::as_numbers(const RValue& value) const {
+  const Vector x = as_vector(value);
+  if (x.storage == Mode::Character) cx.refuse("numbers are needed here, but these are strings");
+  return x;
+}
+
+std::string Call::as_text(const RValue& value) const {
+  const Vector x = as_vector(value);
+  const auto known = x.storage == Mode::Character && x.is_scalar() ? cx.text_of(x.data) : std::nullopt;
+  if (!known) cx.refuse("a single string that is the same for every element is needed here");
+  return *known;
+}
+
+Value Call::single(const Vector& x, const std::string& message) const {
+  Value is_single = cx.eq(x.length, 1);
+  if (!may_hold(is_single)) cx.fail({{message}, {}});
+  cx.require(is_single, message);
+  return item(cx, x, cx.integer(0));
+}
+
+Value Call::flag(const std::string& formal, bool otherwise) const {
+  if (!has(formal)) return cx.boolean(otherwise);
+  const std::string message = "invalid '" + formal + "' argument";
+  Value given = single(numbers(formal), message);
+  cx.require(cx.invert(is_missing(cx, given)), message);
+  return cx.ne(given, cx.zero(given->type));
+}
+
+Value Call::count(const std::string& formal, const std::string& message) const {
+  Value given = single(numbers(formal), message);
+  Value whole = to_integer(cx, given);
+  cx.require(cx.both(cx.le(cx.zero(given->type), given), cx.le(cx.integer(0), whole)), message);
+  return cx.max(whole, cx.integer(0));
+}
+
+Value narrow_result(Context& cx, Value result, Mode storage, Value mode, const std::string& warning) {
+  Value is_integer = cx.le(mode, mode_value(cx, Mode::Integer));
+  if (!may_hold(is_integer)) return result;
+  Value overflows = cx.both(is_integer, cx.lt(cx.real(ir::kIntMax), cx.apply(Op::Abs, {result})));
+  cx.warn_if(overflows, warning);
+  return storage == Mode::Double ? cx.select(overflows, na_of(cx, Mode::Double), result) : to_integer(cx, result);
+}
+
+}  // namespace clstats::rlang

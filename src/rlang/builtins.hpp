@@ -1,0 +1,83 @@
+// The R functions that are lowered in C++. A new one is a row in its family's table, and a test. Whatever can be said
+// in R on top of these belongs in inst/prelude instead. Names that start with a dot are for the prelude alone.
+#pragma once
+
+#include "rlang/interpreter.hpp"
+#include "rlang/vectors.hpp"
+
+namespace clstats::rlang {
+
+class Call;
+
+struct Builtin {
+  std::string name;
+  /// Formal arguments, which are matched as R matches them, and evaluated before `lower` is called.
+  /// A special form has none, and gets all its arguments unevaluated.
+  std::optional<std::vector<std::string>> formals;
+  std::function<RValue(Call&)> lower;
+};
+
+using Builtins = std::vector<Builtin>;
+using Formals = std::vector<std::string>;
+constexpr std::nullopt_t kSpecialForm = std::nullopt;
+
+Builtins language_builtins();
+Builtins condition_builtins();
+Builtins arithmetic_builtins();
+Builtins math_builtins();
+Builtins attribute_builtins();
+Builtins construction_builtins();
+Builtins extraction_builtins();
+Builtins replacement_builtins();
+Builtins summary_builtins();
+Builtins order_builtins();
+Builtins matrix_builtins();
+Builtins random_builtins();
+Builtins apply_builtins();
+
+const Builtin* find_builtin(const std::string& name);
+/// For messages: "a list", "a function" and so on.
+std::string describe(const RValue& value);
+
+/// One call of a builtin. Its accessors refuse arguments of the wrong kind.
+class Call {
+ public:
+  Call(Interpreter& interpreter, const Builtin& builtin, std::vector<Actual> actuals, int frame, Use use);
+
+  Interpreter& interpreter;
+  Context& cx;
+  const std::string& name;
+  const int frame;
+  const Use use;
+
+  /// What `...` matched; for a special form, every argument.
+  const std::vector<Actual>& dots() const { return matched_.dots; }
+  /// Argument `k` of a special form.
+  const Expr& code(std::size_t k) const;
+
+  bool has(const std::string& formal) const { return matched_.named.contains(formal); }
+  const RValue& value(const std::string& formal) const;
+  Vector vector(const std::string& formal) const { return as_vector(value(formal)); }
+  Vector numbers(const std::string& formal) const { return as_numbers(value(formal)); }
+  /// The only item of a vector, with R's error `message` if it has more or none.
+  Value single(const Vector& x, const std::string& message) const;
+  /// A TRUE or FALSE argument as a condition.
+  Value flag(const std::string& formal, bool otherwise) const;
+  /// A length or count.
+  Value count(const std::string& formal, const std::string& message) const;
+  std::string text(const std::string& formal) const { return as_text(value(formal)); }
+
+  Vector as_vector(const RValue& value) const;
+  Vector as_numbers(const RValue& value) const;
+  /// A string that is known when compiling.
+  std::string as_text(const RValue& value) const;
+
+ private:
+  Matched matched_;
+};
+
+/// An integer result that was computed in doubles, with R's NA and warning if it overflows. It is stored as `storage`;
+/// `mode` says whether it is an integer at all.
+Value narrow_result(Context& cx, Value result, Mode storage, Value mode, const std::string& warning);
+
+}  // namespace clstats::rlang

@@ -1,0 +1,196 @@
+// Sequences, c() and list().
+#include <algorithm>
+
+#include "rlang/builtins.hpp"
+
+namespace clstats::rlang {
+namespace {
+
+Vector counting(Context& cx, Value length) {
+  return make_vector(cx, Mode::Integer, length, [&](Value i) { return cx.add(i, 1); });
+}
+
+RValue lower_seq_along(Call& call) {
+  const auto* list = std::get_if<List>(&call.value("along.with"));
+  return counting(call.cx, list != nullptr ? call.cx.integer(static_cast<std::int32_t>(list->fields.size()))
+                                           : call.vector("along.with").length);
+}
+
+Value colon_operand(Call& call, const std::string& formal) {
+  Context& cx = call.cx;
+  const Vector x = call.numbers(formal);
+  Value is_given = cx.lt(cx.integer(0), x.length);
+  if (!may_hold(is_given)) cx.fail({{"argument of length 0"}, {}});
+  cx.require(is_given, "argument of length 0");
+  cx.warn_if(cx.lt(cx.integer(1), x.length), "numerical expression has more than one element: only the first used");
+  Value first = item(cx, x, cx.integer(0));
+  cx.require(cx.invert(is_missing(cx, first)), "NA/NaN argument");
+  return first->type.scalar == ir::Scalar::Int ? cx.apply(Op::ToDouble, {first}) : first;
+}
+
+RValue lower_colon(Call& call) {
+  Context& cx = call.cx;
+  Value from = colon_operand(call, "from");
+  Value to = colon_operand(call, "to");
+  const bool looks_descending = ir::constant_of(to) != nullptr && ir::constant_of(from) == nullptr;
+  Value ascends = cx.le(from, to);
+  if (cx.expect(looks_descending ? cx.le(to, from) : ascends, "direction")) ascends = cx.boolean(!looks_descending);
+
+  Value span = cx.select(ascends, cx.sub(to, from), cx.sub(from, to));
+  cx.require(cx.lt(span, cx.real(ir::kIntMax)), "result would be too long a vector");
+  const bool both_whole =
+      std::ranges::all_of(std::array{from, to}, [&](Value x) { return cx.apply(Op::Floor, {x}) == x; });
+  Value first = cx.apply(Op::ToInt, {from});
+  Value last = cx.apply(Op::ToInt, {to});
+  const auto fits = [&](Value x) { return cx.both(cx.le(cx.real(-ir::kIntMax), x), cx.le(x, cx.real(ir::kIntMax))); };
+  Value is_integer = cx.both(cx.eq(cx.apply(Op::Floor, {from}), from), cx.both(fits(from), fits(to)));
+  const bool integers = cx.expect(is_integer, "integers");
+
+  // R allows for an end point that rounding left just short.
+  constexpr double kFuzz = 0x1p-23;
+  Value steps = integers && both_whole ? cx.select(ascends, cx.sub(last, first), cx.sub(first, last))
+                                       : cx.apply(Op::ToInt, {cx.add(span, cx.real(kFuzz))});
+  Value length = cx.max(cx.add(steps, 1), cx.integer(0));
+  if (integers) {
+    return make_vector(cx, Mode::Integer, length,
+                       [&](Value i) { return cx.select(ascends, cx.add(i, first), cx.sub(first, i)); });
+  }
+  Vector result = make_vector(cx, Mode::Double, length, [&](Value i) {
+    return cx.select(ascends, cx.add(from, to_real(cx, i)), cx.sub(from, to_real(cx, i)));
+  });
+  result.mode = cx.select(is_integer, mode_value(cx, Mode::Integer), result.mode);
+  return result;
+}
+
+/// The name that c() gives item `index` of an argument with a tag.
+Value tagged_name(Context& cx, const std::string& tag, const Vector& x, Value index) {
+  const auto own = cx.text_of(label_at(cx, x.names, index));
+  const ir::Literal* position = ir::constant_of(index);
+  if (own && !own->empty()) return cx.string(tag + "." + *own);
+  if (own && x.is_scalar()) return cx.string(tag);
+  if (own && position != nullptr && ir::constant_of(x.length) != nullptr)
+    return cx.string(tag + std::to_string(position->bits + 1));
+  return cx.refuse_if_used("the names that c() would make from `" + tag +
+                               "` and the value's own names or positions are not known before running; use unname() on "
+                               "a single value, or leave out the tag",
+                           {ir::Scalar::Int});
+}
+
+/// Lays arrays end to end. `item_of` gives an item of the kth.
+class Concatenation {
+ public:
+  using ItemOf = std::function<Value(std::size_t, Value)>;
+
+  Concatenation(Context& cx, const std::vector<Vector>& parts) : cx_(cx), starts_{cx.integer(0)} {
+    for (const Vector& part : parts) {
+      Value end = cx.add(starts_.back(), part.length);
+      cx.require(cx.le(cx.integer(0), end), "a vector on the device can hold at most 2^31 - 1 values");
+      starts_.push_back(cx.max(end, cx.integer(0)));
+    }
+  }
+
+  Value length() const { return starts_.back(); }
+
+  Value array(ir::Scalar type, const ItemOf& item_of) const {
+    constexpr int kItemsPerPart = 16;
+    const ir::Literal* total = ir::constant_of(length());
+    if (total == nullptr || total->bits > kItemsPerPart * std::ssize(starts_)) {
+      return cx_.generate(length(), [&](Value i) { return find(i, 0, starts_.size() - 1, item_of); });
+    }
+    Values items;
+    for (int i = 0; i < total->bits; ++i) items.push_back(find(cx_.integer(i), 0, starts_.size() - 1, item_of));
+    return cx_.pack(type, items);
+  }
+
+ private:
+  Value find(Value index, std::size_t first, std::size_t end, const ItemOf& item_of) const {
+    if (first + 1 == end) return item_of(first, cx_.sub(index, starts_[first]));
+    const std::size_t middle = (first + end) / 2;
+    return cx_.branch(
+        cx_.lt(index, starts_[middle]), [&] { return Values{find(index, first, middle, item_of)}; },
+        [&] { return Values{find(index, middle, end, item_of)}; })[0];
+  }
+
+  Context& cx_;
+  Values starts_;
+};
+
+RValue lower_c(Call& call) {
+  Context& cx = call.cx;
+  std::vector<Vector> parts;
+  Mode storage = Mode::Null;
+  Value mode = mode_value(cx, Mode::Null);
+  Value has_names = cx.boolean(false);
+  for (const Actual& actual : call.dots()) {
+    const Vector& x = parts.emplace_back(call.as_vector(actual.value));
+    storage = common_storage(cx, storage, x.storage);
+    mode = cx.max(mode, x.mode);
+    has_names = cx.either(has_names, actual.name.empty() ? x.names.present : cx.ne(x.length, 0));
+  }
+  if (parts.empty()) return null(cx);
+
+  const Concatenation whole(cx, parts);
+  Vector result = wrap(cx, storage, whole.length(), whole.array(scalar_of(storage), [&](std::size_t k, Value i) {
+    return widen(cx, item(cx, parts[k], i), storage);
+  }));
+  result.mode = mode;
+  has_names = cx.both(has_names, call.flag("use.names", true));
+  if (!may_hold(has_names)) return result;
+  result.names = {has_names, whole.array(ir::Scalar::Int, [&](std::size_t k, Value i) {
+                    const std::string& tag = call.dots()[k].name;
+                    return tag.empty() ? label_at(cx, parts[k].names, i) : tagged_name(cx, tag, parts[k], i);
+                  })};
+  return result;
+}
+
+/// Each item `each` times, over and over, up to `length`. An empty vector gives NAs.
+RValue lower_recycle(Call& call) {
+  Context& cx = call.cx;
+  const Vector x = call.vector("x");
+  Value length = call.count("length", "invalid 'length' argument");
+  Value each = call.has("each") ? call.count("each", "invalid 'each' argument") : cx.integer(1);
+  const auto source = [&](Value i, const ItemAt& read, Value otherwise) {
+    Value index = cx.apply(Op::Remainder, {cx.apply(Op::Quotient, {i, each}), x.length});
+    return cx.branch(
+        cx.ne(x.length, 0), [&] { return Values{read(index)}; }, [&] { return Values{otherwise}; })[0];
+  };
+  Vector result = make_vector(cx, x.storage, length, [&](Value i) {
+    return source(
+        i, [&](Value index) { return item(cx, x, index); }, na_of(cx, x.storage));
+  });
+  cx.require(cx.either(cx.ne(x.mode, mode_value(cx, Mode::Null)), cx.eq(length, 0)), "attempt to replicate non-vector");
+  result.mode = x.mode;
+  result.names = make_labels(cx, x.names.present, length, [&](Value i) {
+    return source(
+        i, [&](Value index) { return label_at(cx, x.names, index); }, cx.string(""));
+  });
+  return result;
+}
+
+RValue lower_list(Call& call) {
+  List list;
+  for (const Actual& actual : call.dots()) {
+    if (!actual.has_value()) call.cx.refuse("an argument is empty");
+    list.names.push_back(actual.name);
+    list.fields.push_back(actual.value);
+  }
+  return list;
+}
+
+}  // namespace
+
+Builtins construction_builtins() {
+  return {
+      {":", Formals{"from", "to"}, lower_colon},
+      {"seq_len", Formals{"length.out"},
+       [](Call& call) {
+         return counting(call.cx, call.count("length.out", "argument must be coercible to non-negative integer"));
+       }},
+      {"seq_along", Formals{"along.with"}, lower_seq_along},
+      {"c", Formals{"...", "recursive", "use.names"}, lower_c},
+      {"list", Formals{"..."}, lower_list},
+      {".recycle", Formals{"x", "length", "each"}, lower_recycle},
+  };
+}
+
+}  // namespace clstats::rlang

@@ -1,0 +1,231 @@
+#include "rlang/subscript.hpp"
+
+#include <algorithm>
+
+namespace clstats::rlang {
+namespace {
+
+const char* const kOutOfBounds = "subscript out of bounds";
+
+Value all_of(Context& cx, Value count, const ItemAt& test) {
+  return cx.reduce(count, cx.monoid(Op::And, cx.boolean(true)), [&](Value i) { return Values{test(i)}; })[0];
+}
+
+/// By how much `value` grows with each turn of `loop`, if that is plain to see.
+std::optional<int> slope(Value value, const ir::Node& loop) {
+  if (!is_inside(value->block, loop)) return 0;
+  if (value == loop.body().parameters[0]) return 1;
+  const bool adds = ir::defined_by(value, Op::Add) != nullptr;
+  if (!adds && ir::defined_by(value, Op::Sub) == nullptr) return std::nullopt;
+  const auto a = slope(value->node->operands[0], loop);
+  const auto b = slope(value->node->operands[1], loop);
+  return a && b ? std::optional(adds ? *a + *b : *a - *b) : std::nullopt;
+}
+
+/// Whether the integers go up (`step` 1) or down (-1) one at a time, as those of `a:b` do.
+bool is_run(const Vector& x, int step) {
+  const ir::Node* generate = ir::defined_by(x.data, ir::Kind::Generate);
+  return x.is_scalar() || (generate != nullptr && x.storage == Mode::Integer &&
+                           slope(generate->body().terminator().operands[0], *generate) == step);
+}
+
+Selection select_by_name(Context& cx, const Vector& names, Value extent, const Labels& labels) {
+  const Vector positions = make_vector(cx, Mode::Integer, names.length, [&](Value i) {
+    Value name = item(cx, names, i);
+    Value first = cx.reduce(extent, cx.monoid(Op::Min, cx.integer(ir::kIntMax)), [&](Value k) {
+      return Values{cx.select(cx.eq(label_at(cx, labels, k), name), k, cx.integer(ir::kIntMax))};
+    })[0];
+    return cx.select(cx.lt(cx.integer(0), name), first, cx.integer(ir::kIntMax));  // "" and NA match nothing
+  });
+  return {names.length, [&cx, positions](Value i) { return item(cx, positions, i); }};
+}
+
+Selection select_by_flags(Context& cx, const Vector& flags, Value extent) {
+  Value length = flags.is_scalar() ? nullptr : cx.expect_equal(extent, flags.length, "a flag for each item");
+  const bool wraps = length == nullptr;
+  if (wraps) length = cx.select(cx.eq(flags.length, 0), cx.integer(0), cx.max(extent, flags.length));
+  const auto flag_at = [&cx, flags, wraps](Value i) {
+    return item(cx, flags, wraps ? cx.apply(Op::Remainder, {i, flags.length}) : i);
+  };
+  const auto [indices, count] = indices_where(cx, length, [&](Value i) { return cx.ne(flag_at(i), 0); });
+  const bool complete = !wraps && flags.data->range.low >= 0;
+  return {count,
+          [&cx, flag_at, complete, indices = indices](Value i) {
+            Value position = cx.read(indices, i);
+            return complete ? position : cx.select(is_missing(cx, flag_at(position)), cx.integer(-1), position);
+          },
+          complete};
+}
+
+/// Numbers too large for an integer are still past the end, or before the start.
+Value to_subscript(Context& cx, Value number) {
+  if (number->type.scalar == ir::Scalar::Int) return number;
+  Value whole = cx.max(cx.apply(Op::ToInt, {number}), cx.integer(-ir::kIntMax));
+  return cx.select(cx.apply(Op::IsFinite, {number}), whole, na_of(cx, Mode::Integer));
+}
+
+Selection select_all_but(Context& cx, const Vector& x, const ItemAt& subscript_at, Value extent) {
+  Value kept =
+      cx.loop(x.length, {cx.generate(extent, [&](Value) { return cx.integer(1); })}, [&](Value i, const Values& flags) {
+        Value position = cx.sub(cx.integer(-1), subscript_at(i));
+        return cx.branch(
+            cx.below(position, extent), [&] { return Values{cx.update(flags[0], position, cx.integer(0))}; },
+            [&] { return flags; });
+      })[0];
+  const Values found = cx.run(ir::Routine::Where, {extent, kept});
+  return {found[1], [&cx, found](Value i) { return cx.read(found[0], i); }, true};
+}
+
+/// Any numbers at all: negative ones exclude, and zeros are dropped.
+Selection select_in_general(Context& cx, const Vector& x, const ItemAt& subscript_at, Value extent) {
+  const auto is_negative = [&](Value s) { return cx.both(cx.lt(s, cx.integer(0)), cx.invert(is_missing(cx, s))); };
+  Value excludes = cx.invert(all_of(cx, x.length, [&](Value i) { return cx.invert(is_negative(subscript_at(i))); }));
+  Value only_excludes =
+      all_of(cx, x.length, [&](Value i) { return cx.either(is_negative(subscript_at(i)), cx.eq(subscript_at(i), 0)); });
+  cx.require(cx.either(cx.invert(excludes), only_excludes), "only 0's may be mixed with negative subscripts");
+  const auto store = [&](const Selection& selection) {
+    return Values{cx.generate(selection.count, selection.at), selection.count};
+  };
+  const Values positions = cx.branch(
+      excludes, [&] { return store(select_all_but(cx, x, subscript_at, extent)); },
+      [&] {
+        const auto nonzero = indices_where(cx, x.length, [&](Value i) { return cx.ne(subscript_at(i), 0); });
+        return store({nonzero.second, [&](Value i) {
+                        return cx.add(cx.max(subscript_at(cx.read(nonzero.first, i)), cx.integer(0)), -1);
+                      }});
+      });
+  return {positions[1], [&cx, positions](Value i) { return cx.read(positions[0], i); }};
+}
+
+Selection select_by_number(Context& cx, const Vector& x, Value extent, bool looks_negative, bool expect_in_range) {
+  const ItemAt subscript_at = [&cx, x](Value i) { return to_subscript(cx, item(cx, x, i)); };
+  const ItemAt position_at = [&cx, subscript_at](Value i) { return cx.add(subscript_at(i), -1); };
+  const auto run_fits = [&](Value start) {
+    return x.is_scalar() ? cx.below(start, extent)
+                         : cx.both(cx.le(cx.integer(0), start), cx.le(start, cx.sub(extent, x.length)));
+  };
+  const auto all = [&](const std::function<Value(Value)>& test) {
+    return [&cx, &x, subscript_at, test] {
+      return x.is_scalar() ? test(subscript_at(nullptr))
+                           : all_of(cx, x.length, [&](Value i) { return test(subscript_at(i)); });
+    };
+  };
+
+  if (looks_negative) {
+    if (is_run(x, -1)) {
+      Value start = cx.add(cx.sub(cx.integer(0), subscript_at(cx.integer(0))), -1);
+      if (cx.expect(run_fits(start), "excludes a run")) {
+        return {cx.max(cx.sub(extent, x.length), cx.integer(0)),
+                [&cx, start, skip = x.length](Value i) { return cx.select(cx.lt(i, start), i, cx.add(i, skip)); },
+                true};
+      }
+    }
+    return select_in_general(cx, x, subscript_at, extent);
+  }
+
+  if (is_run(x, 1) && (expect_in_range || !x.is_scalar()) &&
+      cx.expect(run_fits(position_at(cx.integer(0))), "in range")) {
+    return {x.length, position_at, true};
+  }
+  const auto is_positive_or_na = [&](Value s) { return cx.either(cx.lt(cx.integer(0), s), is_missing(cx, s)); };
+  if ((x.storage == Mode::Integer && x.data->range.low > 0) || cx.expect_lazily(all(is_positive_or_na), "positive")) {
+    return {x.length, [&cx, subscript_at](Value i) { return cx.add(cx.max(subscript_at(i), cx.integer(0)), -1); }};
+  }
+  return select_in_general(cx, x, subscript_at, extent);
+}
+
+Selection select_along(Call& call, const Actual& subscript, Value extent, const Labels& labels, bool in_matrix) {
+  Context& cx = call.cx;
+  if (subscript.is_empty()) return {extent, [](Value i) { return i; }, true};
+  const Vector x = call.as_vector(subscript.value);
+  if (x.storage == Mode::Character) return select_by_name(cx, x, extent, labels);
+  if (x.storage == Mode::Logical) {
+    if (in_matrix) cx.require(cx.le(x.length, extent), "(subscript) logical subscript too long");
+    return select_by_flags(cx, x, extent);
+  }
+  if (!cx.expect(cx.ne(x.mode, mode_value(cx, Mode::Logical)), "not logical")) {
+    cx.refuse("a subscript is logical on some paths and a number on others");
+  }
+  const bool looks_negative =
+      subscript.expr != nullptr && subscript.expr->is_call_to("-") && subscript.expr->arguments.size() == 1;
+  return select_by_number(cx, x, extent, looks_negative, !in_matrix);
+}
+
+}  // namespace
+
+Selection select(Call& call, const Actual& subscript, Value extent, const Labels& labels) {
+  return select_along(call, subscript, extent, labels, false);
+}
+
+Selection select_in_matrix(Call& call, const Actual& subscript, Value extent, const Labels& labels) {
+  Context& cx = call.cx;
+  Selection selection = select_along(call, subscript, extent, labels, true);
+  if (selection.in_range) return selection;
+  cx.require(all_of(cx, selection.count, [&](Value i) { return cx.lt(selection.at(i), extent); }), kOutOfBounds);
+  selection.in_range = cx.expect_lazily(
+      [&] { return all_of(cx, selection.count, [&](Value i) { return cx.le(cx.integer(0), selection.at(i)); }); },
+      "no NA");
+  return selection;
+}
+
+Selection select_items(Call& call, const Vector& x, const Actual& subscript) {
+  Context& cx = call.cx;
+  const auto* cells = std::get_if<Vector>(&subscript.value);
+  if (cells == nullptr || cells->storage == Mode::Logical) return select(call, subscript, x.length, x.names);
+  Value picks_cells = cx.both(x.is_matrix, cx.both(cells->is_matrix, cx.eq(cells->ncol, 2)));
+  if (cx.expect(cx.invert(picks_cells), "not cells")) return select(call, subscript, x.length, x.names);
+
+  const auto coordinate = [&cx, index = call.as_numbers(*cells)](Value i, int k) {
+    return cx.add(to_subscript(cx, item(cx, index, k == 0 ? i : cx.add(i, index.nrow))), -1);
+  };
+  const auto is_inside_matrix = [&] {
+    return all_of(cx, cells->nrow, [&](Value i) {
+      return cx.both(cx.below(coordinate(i, 0), x.nrow), cx.below(coordinate(i, 1), x.ncol));
+    });
+  };
+  if (!cx.expect(picks_cells, "cells") || !cx.expect_lazily(is_inside_matrix, "cells in range")) {
+    cx.refuse("a matrix of subscripts must always be one, and name only cells that exist (" +
+              std::string(kOutOfBounds) + ")");
+  }
+  return {
+      cells->nrow,
+      [&cx, coordinate, nrow = x.nrow](Value i) { return cx.add(coordinate(i, 0), cx.mul(coordinate(i, 1), nrow)); },
+      true};
+}
+
+Value select_one(Call& call, const Actual& subscript, Value extent, const Labels& labels) {
+  Context& cx = call.cx;
+  const Vector x = call.as_vector(subscript.value);
+  cx.require(cx.le(x.length, cx.integer(1)), "attempt to select more than one element in vectorIndex");
+  Value single = call.single(x, "attempt to select less than one element in get1index");
+  if (x.storage == Mode::Character) return select_by_name(cx, x, extent, labels).at(cx.integer(0));
+  Value number = to_subscript(cx, single);
+  cx.require(cx.ne(number, 0), "attempt to select less than one element in get1index");
+  if (!cx.expect(cx.lt(cx.integer(0), number), "positive"))
+    cx.refuse("`[[` takes only a positive subscript or a name; use `[`");
+  return cx.add(number, -1);
+}
+
+std::optional<std::size_t> select_field(Call& call, const List& list, const RValue& subscript) {
+  const Vector x = call.as_vector(subscript);
+  if (x.storage == Mode::Character) {
+    const auto found = std::ranges::find(list.names, call.as_text(subscript));
+    return found != list.names.end() ? std::optional<std::size_t>(found - list.names.begin()) : std::nullopt;
+  }
+  const auto position = x.is_scalar() ? call.cx.peek(to_integer(call.cx, x.data)) : std::nullopt;
+  if (!position || position->bits < 1 || position->bits > std::ssize(list.fields)) {
+    call.cx.refuse(
+        "a list takes a name, or an existing position that is the same for every element; use a matrix instead");
+  }
+  return position->bits - 1;
+}
+
+Value read_selected(Context& cx, const Selection& selection, Value index, Value extent, const ItemAt& read,
+                    Value otherwise) {
+  Value position = selection.at(index);
+  return cx.branch(
+      selection.in_range ? cx.boolean(true) : cx.below(position, extent), [&] { return Values{read(position)}; },
+      [&] { return Values{otherwise}; })[0];
+}
+
+}  // namespace clstats::rlang

@@ -1,0 +1,30 @@
+// R's subscripts (positive, negative, logical, names or empty) as positions counted from zero.
+#pragma once
+
+#include "rlang/builtins.hpp"
+
+namespace clstats::rlang {
+
+struct Selection {
+  Value count = nullptr;
+  ItemAt at;
+  /// If not, a position may be past the end, or negative for NA and unknown names.
+  bool in_range = false;
+};
+
+/// The positions that `subscript` picks along an extent with these labels.
+Selection select(Call& call, const Actual& subscript, Value extent, const Labels& labels);
+/// The same along one dimension of a matrix, where it is an error to go past the end.
+Selection select_in_matrix(Call& call, const Actual& subscript, Value extent, const Labels& labels);
+/// The positions for `x[subscript]`, where a matrix of two columns picks cells of a matrix.
+Selection select_items(Call& call, const Vector& x, const Actual& subscript);
+/// The position for `[[`, which may be past the end.
+Value select_one(Call& call, const Actual& subscript, Value extent, const Labels& labels);
+/// Which field of a list `[[` or `$` names, if any.
+std::optional<std::size_t> select_field(Call& call, const List& list, const RValue& subscript);
+
+/// `read` of the position, or `otherwise` if it is out of range.
+Value read_selected(Context& cx, const Selection& selection, Value index, Value extent, const ItemAt& read,
+                    Value otherwise);
+
+}  // namespace clstats::rlang

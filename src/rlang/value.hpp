@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "ir/ir.hpp"
+#include "rlang/lower.hpp"
+
+namespace clstats::rlang {
+
+using ir::Op;
+using ir::Value;
+using ir::Values;
+
+/// Names along one extent. `ids` may be read only where `present` holds.
+struct Labels {
+  Value present = nullptr;
+  Value ids = nullptr;
+};
+
+/// An atomic vector or matrix, or NULL.
+struct Vector {
+  /// The widest mode it can have. Doubles are stored as Double; logicals, integers and string ids as Int.
+  Mode storage = Mode::Null;
+  Value mode = nullptr;
+  Value length = nullptr;
+  Value data = nullptr;  ///< a scalar exactly when the length is the constant 1
+  Value is_matrix = nullptr, nrow = nullptr, ncol = nullptr;
+  Labels names, rownames, colnames;
+
+  bool is_scalar() const { return !data->type.array; }
+};
+
+struct Closure {
+  const Expr* function = nullptr;
+  int frame = -1;  ///< where it was made, or -1 if that is the host's `environment`
+  Handle environment = nullptr;
+  bool operator==(const Closure&) const = default;
+};
+
+struct BuiltinFunction {
+  std::string name;
+  bool operator==(const BuiltinFunction&) const = default;
+};
+
+/// Text pasted together for stop(), with the run-time values that go into it.
+struct Message {
+  MessageParts parts;
+  Values details;
+};
+
+/// A value that may be passed around, but whose use is refused.
+struct Unusable {
+  std::string what;
+};
+
+struct List;
+
+/// The monostate is no value at all.
+using RValue = std::variant<std::monostate, Vector, List, Closure, BuiltinFunction, Message, Unusable>;
+
+/// A list whose fields are known when compiling.
+struct List {
+  std::vector<std::string> names;
+  std::vector<RValue> fields;
+  bool is_data_frame = false;
+};
+
+inline bool is_function(const RValue& value) {
+  return std::holds_alternative<Closure>(value) || std::holds_alternative<BuiltinFunction>(value);
+}
+
+inline ir::Scalar scalar_of(Mode mode) { return mode == Mode::Double ? ir::Scalar::Double : ir::Scalar::Int; }
+
+}  // namespace clstats::rlang

@@ -1,0 +1,188 @@
+#include "rlang/vectors.hpp"
+
+#include <algorithm>
+
+#include "ir/range.hpp"
+
+namespace clstats::rlang {
+namespace {
+
+/// R's NA is a NaN with this in its low word.
+constexpr std::int32_t kNaWord = 1954;
+constexpr std::int64_t kNaReal = 0x7FF8000000000000 + kNaWord;
+
+bool is_real(Value item) { return item->type.scalar == ir::Scalar::Double; }
+
+}  // namespace
+
+Value mode_value(Context& cx, Mode mode) { return cx.integer(static_cast<std::int32_t>(mode)); }
+
+Value na_of(Context& cx, Mode storage) {
+  return storage == Mode::Double ? cx.constant({ir::Scalar::Double, kNaReal}) : cx.integer(ir::kIntMin);
+}
+
+Value is_missing(Context& cx, Value item) {
+  return is_real(item) ? cx.apply(Op::IsNan, {item}) : cx.eq(item, ir::kIntMin);
+}
+
+Value is_na(Context& cx, Value item) {
+  return is_real(item) ? cx.both(is_missing(cx, item), cx.eq(cx.apply(Op::LowWord, {item}), kNaWord))
+                       : is_missing(cx, item);
+}
+
+Vector wrap(Context& cx, Mode mode, Value length, Value data) {
+  if (length == cx.integer(1) && data->type.array) data = cx.read(data, cx.integer(0));
+  const Labels none = cx.no_labels();
+  return {mode, mode_value(cx, mode), length, data, cx.boolean(false), cx.integer(0), cx.integer(0), none, none, none};
+}
+
+Vector scalar(Context& cx, Mode mode, Value item) { return wrap(cx, mode, cx.integer(1), item); }
+
+Vector logical_scalar(Context& cx, Value condition) { return scalar(cx, Mode::Logical, from_condition(cx, condition)); }
+
+Vector null(Context& cx) { return wrap(cx, Mode::Null, cx.integer(0), cx.pack(ir::Scalar::Int, {})); }
+
+Vector make_vector(Context& cx, Mode mode, Value length, const ItemAt& item_at) {
+  return wrap(cx, mode, length, length == cx.integer(1) ? item_at(cx.integer(0)) : cx.generate(length, item_at));
+}
+
+Vector map(Context& cx, const Vector& x, Mode mode, const ItemAt& transform) {
+  Vector result = x;
+  result.storage = mode;
+  result.mode = mode_value(cx, mode);
+  result.data = make_vector(cx, mode, x.length, [&](Value i) { return transform(item(cx, x, i)); }).data;
+  return result;
+}
+
+Vector without_attributes(Context& cx, const Vector& x) {
+  Vector result = wrap(cx, x.storage, x.length, x.data);
+  result.mode = x.mode;
+  return result;
+}
+
+Vector with_dimensions(Context& cx, Vector x, Value nrow, Value ncol) {
+  x = without_attributes(cx, x);
+  x.is_matrix = cx.boolean(true);
+  x.nrow = nrow;
+  x.ncol = ncol;
+  return x;
+}
+
+Value item(Context& cx, const Vector& x, Value index) { return x.is_scalar() ? x.data : cx.read(x.data, index); }
+
+Value as_array(Context& cx, const Vector& x) { return x.is_scalar() ? cx.pack(x.data->type.scalar, {x.data}) : x.data; }
+
+Value to_real(Context& cx, Value item) {
+  return is_real(item) ? item
+                       : cx.select(is_missing(cx, item), na_of(cx, Mode::Double), cx.apply(Op::ToDouble, {item}));
+}
+
+Value to_integer(Context& cx, Value item) {
+  if (!is_real(item)) return item;
+  if (ir::defined_by(item, Op::ToDouble) != nullptr) return cx.apply(Op::ToInt, {item});
+  Value fits = cx.lt(cx.apply(Op::Abs, {item}), cx.real(0x1p31));
+  return cx.select(fits, cx.apply(Op::ToInt, {item}), na_of(cx, Mode::Integer));
+}
+
+Value to_logical(Context& cx, Value item) {
+  return cx.select(is_missing(cx, item), na_of(cx, Mode::Logical),
+                   from_condition(cx, cx.ne(item, cx.zero(item->type))));
+}
+
+Value from_condition(Context& cx, Value condition) { return cx.select(condition, cx.integer(1), cx.integer(0)); }
+
+Value widen(Context& cx, Value item, Mode storage) { return storage == Mode::Double ? to_real(cx, item) : item; }
+
+Vector widen(Context& cx, const Vector& x, Mode storage) {
+  Vector result =
+      scalar_of(storage) == scalar_of(x.storage) ? x : map(cx, x, storage, [&](Value v) { return to_real(cx, v); });
+  result.storage = storage;
+  result.mode = x.mode;
+  return result;
+}
+
+Mode common_storage(Context& cx, Mode a, Mode b) {
+  if (a != b && std::max(a, b) == Mode::Character && std::min(a, b) != Mode::Null) {
+    cx.refuse("numbers cannot be turned into strings on the device");
+  }
+  return std::max(a, b);
+}
+
+Value multiply_lengths(Context& cx, Value a, Value b) {
+  if (ir::may_wrap(Op::Mul, a, b)) {
+    Value exact = cx.mul(cx.apply(Op::ToLong, {a}), cx.apply(Op::ToLong, {b}));
+    Value fits = cx.le(exact, cx.constant(ir::Literal::of(std::int64_t{ir::kIntMax})));
+    if (!cx.holds(fits)) cx.require(fits, "a vector on the device can hold at most 2^31 - 1 values");
+  }
+  return cx.max(cx.mul(a, b), cx.integer(0));
+}
+
+bool may_hold(Value condition) {
+  const ir::Literal* known = ir::constant_of(condition);
+  return known == nullptr || known->bits != 0;
+}
+
+Value label_at(Context& cx, const Labels& labels, Value index) {
+  return cx.branch(
+      labels.present, [&] { return Values{cx.read(labels.ids, index)}; }, [&] { return Values{cx.string("")}; })[0];
+}
+
+Labels make_labels(Context& cx, Value present, Value length, const ItemAt& id_at) {
+  return may_hold(present) ? Labels{present, cx.generate(length, id_at)} : cx.no_labels();
+}
+
+Labels choose(Context& cx, Value condition, const Labels& yes, const Labels& no) {
+  if (!may_hold(no.present)) return only_if(cx, condition, yes);
+  if (!may_hold(yes.present)) return only_if(cx, cx.invert(condition), no);
+  const auto ids_of = [](const Labels& labels) { return [&labels] { return Values{labels.ids}; }; };
+  return {cx.select(condition, yes.present, no.present), cx.branch(condition, ids_of(yes), ids_of(no))[0]};
+}
+
+Labels only_if(Context& cx, Value condition, const Labels& labels) {
+  Value present = cx.both(condition, labels.present);
+  return may_hold(present) ? Labels{present, labels.ids} : cx.no_labels();
+}
+
+std::pair<Value, Value> indices_where(Context& cx, Value length, const ItemAt& test) {
+  Value flags = cx.generate(length, [&](Value i) { return from_condition(cx, test(i)); });
+  const Values found = cx.run(ir::Routine::Where, {length, flags});
+  return {found[0], found[1]};
+}
+
+Recycled::Recycled(Context& cx, std::vector<Vector> operands, bool warn_of_remainder)
+    : cx_(cx), operands_(std::move(operands)) {
+  for (const Vector& x : operands_) {
+    if (x.is_scalar()) continue;
+    Value same = length_ == nullptr ? x.length : wraps_ ? nullptr : cx.expect_equal(length_, x.length, "equal lengths");
+    wraps_ = same == nullptr;
+    length_ = !wraps_ ? same : cx.select(cx.eq(cx.min(length_, x.length), 0), cx.integer(0), cx.max(length_, x.length));
+  }
+  if (length_ == nullptr) length_ = cx.integer(1);
+  if (!wraps_ || !warn_of_remainder) return;
+  for (const Vector& x : operands_) {
+    cx.warn_if(cx.ne(cx.apply(Op::Remainder, {length_, x.length}), 0),
+               "longer object length is not a multiple of shorter object length");
+  }
+}
+
+Recycled::Recycled(Context& cx, std::vector<Vector> operands, Value length)
+    : cx_(cx), operands_(std::move(operands)), length_(length) {
+  wraps_ = !std::ranges::all_of(operands_, [&](const Vector& x) {
+    return x.is_scalar() ||
+           (ir::is_uniform(x.length) && ir::is_uniform(length) && cx.expect_equal(length, x.length, ""));
+  });
+}
+
+Values Recycled::items(Value index) const {
+  Values values;
+  for (const Vector& x : operands_)
+    values.push_back(item(cx_, x, wraps_ ? cx_.apply(Op::Remainder, {index, x.length}) : index));
+  return values;
+}
+
+Value Recycled::spans(std::size_t operand) const {
+  const Vector& x = operands_[operand];
+  return wraps_ || x.is_scalar() ? cx_.eq(x.length, length_) : cx_.boolean(true);
+}
+
+}  // namespace clstats::rlang

@@ -1,0 +1,73 @@
+// Making, reading and coercing R vectors.
+#pragma once
+
+#include "rlang/context.hpp"
+
+namespace clstats::rlang {
+
+using ItemAt = std::function<Value(Value)>;
+
+Value mode_value(Context& cx, Mode mode);
+Value na_of(Context& cx, Mode storage);
+/// NA or NaN, as is.na() has it.
+Value is_missing(Context& cx, Value item);
+/// NA and not NaN.
+Value is_na(Context& cx, Value item);
+
+/// A vector with no attributes.
+Vector wrap(Context& cx, Mode mode, Value length, Value data);
+Vector scalar(Context& cx, Mode mode, Value item);
+Vector logical_scalar(Context& cx, Value condition);
+Vector null(Context& cx);
+Vector make_vector(Context& cx, Mode mode, Value length, const ItemAt& item_at);
+/// Gives `x` other contents of the same length, and keeps its attributes.
+Vector map(Context& cx, const Vector& x, Mode mode, const ItemAt& transform);
+Vector without_attributes(Context& cx, const Vector& x);
+Vector with_dimensions(Context& cx, Vector x, Value nrow, Value ncol);
+
+/// `index` must be in range.
+Value item(Context& cx, const Vector& x, Value index);
+Value as_array(Context& cx, const Vector& x);
+Value to_real(Context& cx, Value item);
+/// Truncates; what has no integer becomes NA, silently.
+Value to_integer(Context& cx, Value item);
+Value to_logical(Context& cx, Value item);
+Value from_condition(Context& cx, Value condition);
+/// An item in the storage of a mode at least as wide.
+Value widen(Context& cx, Value item, Mode storage);
+/// Changes only how the items are stored.
+Vector widen(Context& cx, const Vector& x, Mode storage);
+/// The storage that holds both, as c() would choose.
+Mode common_storage(Context& cx, Mode a, Mode b);
+/// `a * b` as a length, with R's error if it is too long for us.
+Value multiply_lengths(Context& cx, Value a, Value b);
+
+bool may_hold(Value condition);
+Value label_at(Context& cx, const Labels& labels, Value index);
+Labels make_labels(Context& cx, Value present, Value length, const ItemAt& id_at);
+Labels choose(Context& cx, Value condition, const Labels& yes, const Labels& no);
+Labels only_if(Context& cx, Value condition, const Labels& labels);
+
+/// The indices at which `test` holds, and how many there are.
+std::pair<Value, Value> indices_where(Context& cx, Value length, const ItemAt& test);
+
+/// Reads operands of an elementwise function, which R recycles to the longest.
+class Recycled {
+ public:
+  Recycled(Context& cx, std::vector<Vector> operands, bool warn_of_remainder);
+  /// To a given length instead. No operand may then be empty, unless the length is zero.
+  Recycled(Context& cx, std::vector<Vector> operands, Value length);
+
+  Value length() const { return length_; }
+  Values items(Value index) const;
+  /// Whether this operand is as long as the result.
+  Value spans(std::size_t operand) const;
+
+ private:
+  Context& cx_;
+  std::vector<Vector> operands_;
+  Value length_ = nullptr;
+  bool wraps_ = false;
+};
+
+}  // namespace clstats::rlang
