@@ -1,0 +1,108 @@
+#' Apply a function on a GPU
+#'
+#' `cl_sapply()` and `cl_replicate()` are [sapply()] and [replicate()], run on an OpenCL device. The function is
+#' compiled on its first use; later calls with data of the same types, in this or another R process, reuse the build.
+#'
+#' Random draws follow [set.seed()] and are the same on every device, but they are not the ones that base R would draw.
+#' Long jobs show a progress bar, and can be interrupted. With no usable device the call runs in base R, and says so
+#' once.
+#'
+#' @section Conditions:
+#' R that cannot be compiled is refused with an error of class `clstats_unsupported`, whose `code` field holds the
+#' expression. An element that fails raises a `clstats_error` with R's message; its `element` field is the lowest
+#' failing index, and `code` the expression. Each kind of warning is raised once.
+#'
+#' @section Options:
+#' To compare ways of running a function, set `clstats.schedule` to `"item"`, `"group"` or `"vector"`, and
+#' `clstats.staging` to `"plain"`, `"tuned"` or `"spread"`. By default a cost model chooses both.
+#'
+#' @param X A logical, integer, double or character vector or matrix.
+#' @param FUN A function, or its name. It may use local functions, closures and global variables, but cannot assign to
+#'   anything outside itself.
+#' @param ... Further arguments of `FUN`.
+#' @param simplify,USE.NAMES As in [sapply()].
+#' @param .device The device for this call, as in [cl_use_device()].
+#' @return What [sapply()] or [replicate()] returns.
+#' @seealso [cl_explain()], [cl_last_run()]
+#' @examples
+#' x <- rexp(100)
+#' medians <- cl_sapply(1:1000, function(i) median(sample(x, replace = TRUE)))
+#' quantile(medians, c(0.025, 0.975))
+#'
+#' mean(cl_replicate(1000, max(rnorm(10))))
+#' @export
+cl_sapply <- function(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE, .device = NULL) { # nolint: object_name_linter.
+  fun <- match.fun(FUN)
+  in_r <- function() sapply(X = X, FUN = fun, ..., simplify = simplify, USE.NAMES = USE.NAMES)
+  labels <- if (USE.NAMES && is.character(X) && is.null(names(X))) as.vector(X) else names(X)
+  apply_on_device(X, fun, list(...), labels, simplify, .device, in_r, parent.frame(), sys.call())
+}
+
+#' @rdname cl_sapply
+#' @param n The number of replications.
+#' @param expr The expression to evaluate each time.
+#' @export
+cl_replicate <- function(n, expr, simplify = "array", .device = NULL) {
+  fun <- eval.parent(substitute(function(...) expr))
+  # Its values are never read, so the vector stays in R's compact form.
+  turns <- seq_len(replication_count(n, sys.call()))
+  in_r <- function() sapply(turns, fun, simplify = simplify)
+  apply_on_device(turns, fun, list(), NULL, simplify, .device, in_r, parent.frame(), sys.call())
+}
+
+replication_count <- function(n, call) {
+  if (!is.numeric(n) || length(n) != 1 || !is.finite(n) || n < 0) {
+    stop(simpleError(paste0("`n` must be one non-negative number, not ", quote_code(n), "."), call))
+  }
+  floor(n)
+}
+
+apply_on_device <- function(x, fun, arguments, labels, simplify, device, in_r, caller, call) {
+  request <- device_request(device)
+  name <- device_name(request)
+  if (name == "host" || length(x) == 0) {
+    started <- proc.time()[["elapsed"]]
+    on.exit(record_run(name, list(compiled = 0L, seconds = c(run = proc.time()[["elapsed"]] - started))))
+    return(in_r())
+  }
+
+  task <- new_task(x, fun, arguments, caller, keep_dimensions = isFALSE(simplify) || identical(simplify, "array"))
+  outcome <- .Call(C_run_task, task, request, progress_reporter(length(x), environment()))
+  if (!is.null(outcome$refusal)) stop(refusal_condition(outcome$refusal, call))
+  record_run(name, outcome)
+  if (!is.null(outcome$failure)) stop(failure_condition(outcome$failure, outcome$strings, call))
+  for (text in outcome$warnings) warning(simpleWarning(text, call))
+  assemble_results(outcome, length(x), labels, simplify)
+}
+
+# The bar is made on the first report, which short jobs never send. It ends with the frame `owner`.
+progress_reporter <- function(total, owner) {
+  bar <- NULL
+  function(done) {
+    if (is.null(bar)) bar <<- cli::cli_progress_bar("cl_sapply", total = total, .envir = owner)
+    if (done < total) cli::cli_progress_update(set = done, id = bar, .envir = owner)
+  }
+}
+
+#' The last run
+#'
+#' @return `NULL` before the first run, and then a list:
+#'   * `device`: its name, or `"host"` if the call ran in base R.
+#'   * `compiled`: how many programs were built from source. Those found in a cache do not count.
+#'   * `seconds`: the time spent to `compile` R to OpenCL C, `build` that, `upload`, `run` and `download`.
+#'   * `schedule`: how each stage was laid on the device.
+#'   * `launches`: how many times a kernel was started.
+#' @examples
+#' squares <- cl_sapply(1:10, function(i) i^2)
+#' cl_last_run()
+#' @export
+cl_last_run <- function() the$last_run
+
+record_run <- function(device, outcome) {
+  seconds <- c(compile = 0, build = 0, upload = 0, run = 0, download = 0)
+  seconds[names(outcome$seconds)] <- outcome$seconds
+  the$last_run <- list(
+    device = device, compiled = outcome$compiled, seconds = seconds,
+    schedule = as.character(outcome$schedule), launches = sum(outcome$launches)
+  )
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cpp11/sexp.hpp>
+#include <deque>
+#include <unordered_map>
+
+#include "rlang/host.hpp"
+
+namespace clstats::r {
+
+inline SEXP sexp_of(rlang::Handle handle) {
+  return handle != nullptr ? static_cast<SEXP>(const_cast<void*>(handle)) : R_NilValue;
+}
+
+/// The front end's view of R, for one call. It keeps alive whatever it hands out.
+class Session : public rlang::Host {
+ public:
+  explicit Session(SEXP prelude) : prelude_(prelude) {}
+
+  rlang::Handle find(rlang::Handle environment, const std::string& name, bool only_functions) override;
+  rlang::Handle find_exported(const std::string& package, const std::string& name) override;
+  rlang::Handle find_in_prelude(const std::string& name) override;
+  bool is_prelude(rlang::Handle environment) override { return environment == prelude_; }
+  const rlang::Object& inspect(rlang::Handle object) override;
+  std::span<const std::byte> numbers(rlang::Handle vector) override;
+  std::vector<std::optional<std::string>> strings(rlang::Handle vector) override;
+
+ private:
+  SEXP get(SEXP environment, const std::string& name, bool only_functions, bool inherits);
+  rlang::Object inspect_function(SEXP function);
+  rlang::Object inspect_vector(SEXP vector);
+  rlang::Handle keep(SEXP object);
+  const rlang::Expr* convert(SEXP code, int depth);
+  const rlang::Expr* convert_function(SEXP formals, SEXP body, int depth);
+  std::vector<rlang::Argument> convert_arguments(SEXP pairs, int depth);
+
+  SEXP prelude_;
+  std::deque<cpp11::sexp> kept_;
+  std::deque<rlang::Expr> syntax_;
+  std::unordered_map<rlang::Handle, rlang::Object> objects_;
+  /// The name by which each object was found: usually a base function's own.
+  std::unordered_map<SEXP, std::string> found_as_;
+};
+
+}  // namespace clstats::r

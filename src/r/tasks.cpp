@@ -1,0 +1,185 @@
+#include <R_ext/Random.h>
+
+#include <cpp11/doubles.hpp>
+#include <cpp11/function.hpp>
+#include <cpp11/integers.hpp>
+#include <cpp11/list.hpp>
+#include <cpp11/strings.hpp>
+
+#include "exec/job.hpp"
+#include "exec/stopwatch.hpp"
+#include "r/entry_points.hpp"
+#include "r/session.hpp"
+#include "rlang/lower.hpp"
+
+namespace clstats::r {
+namespace {
+
+using cpp11::literals::operator""_nm;
+using List = cpp11::writable::list;
+
+rlang::Request request_of(const cpp11::list& task) {
+  rlang::Request request{task["X"], task["FUN"], task["caller"], {}, cpp11::as_cpp<bool>(task["keep_dimensions"]), {}};
+  const cpp11::list arguments(task["arguments"]);
+  const cpp11::strings names(task["argument_names"]);
+  for (R_xlen_t k = 0; k < arguments.size(); ++k) request.arguments.emplace_back(names[k], arguments[k]);
+  return request;
+}
+
+/// R gives an override as its position among the choices, or 0.
+template <class Choice>
+std::optional<Choice> override_of(SEXP position) {
+  const int number = cpp11::as_cpp<int>(position);
+  return number > 0 ? std::optional(static_cast<Choice>(number - 1)) : std::nullopt;
+}
+
+exec::Job job_of(const cpp11::list& task, const rlang::Program& program) {
+  return {program.function,
+          program.parameters,
+          program.inputs,
+          static_cast<std::int32_t>(Rf_xlength(task["X"])),
+          {override_of<ir::Schedule::Style>(task["schedule"]), override_of<exec::Overrides::Staging>(task["staging"])}};
+}
+
+/// 64 bits from R's generator, so that set.seed() decides the draws.
+std::int64_t draw_seed() {
+  std::uint64_t seed = 0;
+  cpp11::unwind_protect([&] {
+    GetRNGstate();
+    for (int part = 0; part < 4; ++part) seed = seed << 16 | static_cast<std::uint64_t>(unif_rand() * 65536);
+    PutRNGstate();
+  });
+  return static_cast<std::int64_t>(seed);
+}
+
+/// Receives results straight into R vectors.
+class Receiver : public exec::Client {
+ public:
+  Receiver(std::size_t count, SEXP on_progress) : count_(count), on_progress_(on_progress) {}
+
+  std::span<std::byte> room_for(std::size_t result, ir::Scalar type, std::size_t width) override {
+    const bool real = type == ir::Scalar::Double;
+    SEXP vector = results_[result] =
+        cpp11::safe[Rf_allocVector](real ? REALSXP : INTSXP, static_cast<R_xlen_t>(count_ * width));
+    void* data = real ? static_cast<void*>(REAL(vector)) : INTEGER(vector);
+    return {static_cast<std::byte*>(data), count_ * width * ir::size_of(type)};
+  }
+
+  void progress(std::int64_t elements_done) override {
+    constexpr double kQuietSeconds = 0.2;
+    cpp11::check_user_interrupt();
+    if (since_report_.seconds() < kQuietSeconds) return;
+    on_progress_(static_cast<double>(elements_done));
+    since_report_ = {};
+  }
+
+  SEXP result(std::size_t index) const { return results_.at(index); }
+
+ private:
+  std::size_t count_;
+  cpp11::function on_progress_;
+  std::map<std::size_t, cpp11::sexp> results_;
+  exec::Stopwatch since_report_;
+};
+
+SEXP describe_refusal(const rlang::Unsupported& refusal) {
+  return List(
+      {"refusal"_nm = List({"reason"_nm = std::string(refusal.what()), "code"_nm = sexp_of(refusal.source())})});
+}
+
+/// Each gap in the message is a mode and a value, for R to format.
+SEXP describe_failure(const exec::Failure& failure, const rlang::Site& site) {
+  List parts;
+  std::size_t detail = 0;
+  for (const auto& part : site.message) {
+    if (const auto* text = std::get_if<std::string>(&part)) {
+      parts.push_back(cpp11::as_sexp(*text));
+    } else {
+      parts.push_back(
+          List({"mode"_nm = static_cast<int>(std::get<rlang::Mode>(part)), "value"_nm = failure.details.at(detail++)}));
+    }
+  }
+  return List({"element"_nm = failure.element + 1, "parts"_nm = parts, "code"_nm = sexp_of(site.source)});
+}
+
+SEXP describe_outcome(const rlang::Program& program, const exec::Report& report, const Receiver& receiver,
+                      double lowering, std::size_t compiled) {
+  const exec::Seconds& s = report.seconds;
+  std::vector<std::string> warnings;
+  for (std::size_t k = 0; k < program.warnings.size(); ++k) {
+    if ((report.warnings >> k & 1) != 0) warnings.push_back(program.warnings[k]);
+  }
+  List outcome(
+      {"compiled"_nm = static_cast<int>(compiled), "launches"_nm = report.launches, "schedule"_nm = report.schedules,
+       "seconds"_nm = cpp11::writable::doubles({"compile"_nm = lowering + s.compile, "build"_nm = s.build,
+                                                "upload"_nm = s.upload, "run"_nm = s.run, "download"_nm = s.download}),
+       "strings"_nm = program.strings, "warnings"_nm = warnings});
+  if (report.failure) {
+    outcome.push_back("failure"_nm = describe_failure(*report.failure, program.sites[report.failure->site]));
+    return outcome;
+  }
+  List shared;
+  List each;
+  for (const auto& [name, part] : program.result) {
+    if (const auto* known = std::get_if<std::vector<std::int32_t>>(&part)) {
+      shared.push_back(cpp11::named_arg(name.c_str()) = *known);
+    } else {
+      each.push_back(cpp11::named_arg(name.c_str()) = receiver.result(std::get<std::size_t>(part)));
+    }
+  }
+  outcome.push_back("shared"_nm = shared);
+  outcome.push_back("each"_nm = each);
+  return outcome;
+}
+
+}  // namespace
+
+SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
+  const cpp11::list task(task_list);
+  runtime::Device& device = *runtime::choose_device(cpp11::as_cpp<std::string>(device_request));
+  const std::size_t compiled_before = device.programs_compiled();
+  Session session(task["prelude"]);
+  rlang::Request request = request_of(task);
+  std::optional<std::int64_t> seed;
+  exec::Report report;
+  double lowering = 0;
+  for (;;) {
+    const exec::Stopwatch stopwatch;
+    rlang::Program program = rlang::lower(session, request);
+    lowering += stopwatch.seconds();
+    if (program.seed_slot) {
+      if (!seed) seed = draw_seed();
+      program.parameters[*program.seed_slot] = ir::Literal::of(*seed);
+    }
+    const exec::Job job = job_of(task, program);
+    Receiver receiver(job.count, on_progress);
+    exec::run(device, job, receiver, report);
+    const auto wrong_guess = report.failure ? program.sites[report.failure->site].guess : std::nullopt;
+    if (!wrong_guess)
+      return describe_outcome(program, report, receiver, lowering, device.programs_compiled() - compiled_before);
+    request.wrong_guesses.insert(*wrong_guess);
+  }
+} catch (const rlang::Unsupported& refusal) {
+  return describe_refusal(refusal);
+}
+
+SEXP explain_task(SEXP task_list, SEXP device_request) try {
+  constexpr ir::Target kTypicalGpu{.cpu = false, .compute_units = 64, .max_group_size = 256};
+  const cpp11::list task(task_list);
+  const ir::Target target =
+      device_request == R_NilValue
+          ? kTypicalGpu
+          : exec::target_of(runtime::choose_device(cpp11::as_cpp<std::string>(device_request))->info());
+  Session session(task["prelude"]);
+  const rlang::Program program = rlang::lower(session, request_of(task));
+  List stages;
+  for (const exec::StageText& stage : exec::explain(target, job_of(task, program))) {
+    stages.push_back(List({"role"_nm = stage.role, "ir"_nm = stage.ir, "schedule"_nm = stage.schedule,
+                           "memory"_nm = stage.memory, "source"_nm = stage.source}));
+  }
+  return List({"stages"_nm = stages});
+} catch (const rlang::Unsupported& refusal) {
+  return describe_refusal(refusal);
+}
+
+}  // namespace clstats::r
