@@ -8,23 +8,25 @@ expect_like_base <- function(calls, grid, tolerance = 1e-11) {
   body(f) <- as.call(c(as.name("{"), columns, as.call(c(as.name("c"), calls))))
   rows <- unname(as.matrix(grid))
   got <- suppressWarnings(cl_sapply(seq_len(nrow(rows)), f, rows))
-  expect_false(cl_last_run()$device == "host")
+  testthat::expect_false(cl_last_run()$device == "host")
   want <- suppressWarnings(sapply(seq_len(nrow(rows)), f, rows))
   is_close <- got == want | (is.finite(want) & abs(got - want) <= tolerance * abs(want) + 1e-15)
   agrees <- matrix(ifelse(is.na(want), is.na(got) & is.nan(got) == is.nan(want), is_close %in% TRUE), length(calls))
   for (k in seq_along(calls)) {
-    expect_identical(which(!agrees[k, ]), integer(), label = paste("The rows that differ in", deparse1(calls[[k]])))
+    label <- paste("The rows that differ in", deparse1(calls[[k]]))
+    testthat::expect_identical(which(!agrees[k, ]), integer(), label = label)
   }
 }
 
+call_forms <- alist(
+  d = f(x), d = f(x, log = TRUE),
+  p = f(x), p = f(x, lower.tail = FALSE), p = f(x, log.p = TRUE),
+  q = f(p), q = f(-p, lower.tail = FALSE, log.p = TRUE)
+)
+
 # The d, p and q calls of families, each written as `name(parameters)`, with their flags off and on.
 calls_of <- function(families, kinds = c("d", "p", "q")) {
-  forms <- alist(
-    d = f(x), d = f(x, log = TRUE),
-    p = f(x), p = f(x, lower.tail = FALSE), p = f(x, log.p = TRUE),
-    q = f(p), q = f(-p, lower.tail = FALSE, log.p = TRUE)
-  )
-  forms <- forms[names(forms) %in% kinds]
+  forms <- call_forms[names(call_forms) %in% kinds]
   unlist(lapply(families, function(family) {
     unname(Map(function(kind, form) {
       as.call(c(as.name(paste0(kind, family[[1]])), form[[2]], as.list(family)[-1], as.list(form)[-(1:2)]))
