@@ -58,51 +58,6 @@ replication_count <- function(n, call) {
 }
 
 apply_on_device <- function(x, fun, arguments, labels, simplify, device, in_r, caller, call) {
-  request <- device_request(device)
-  name <- device_name(request)
-  if (name == "host" || length(x) == 0) {
-    started <- proc.time()[["elapsed"]]
-    on.exit(record_run(name, list(compiled = 0L, seconds = c(run = proc.time()[["elapsed"]] - started))))
-    return(in_r())
-  }
-
   task <- new_task(x, fun, arguments, caller, keep_dimensions = isFALSE(simplify) || identical(simplify, "array"))
-  outcome <- .Call(C_run_task, task, request, progress_reporter(length(x), environment()))
-  if (!is.null(outcome$refusal)) stop(refusal_condition(outcome$refusal, call))
-  record_run(name, outcome)
-  if (!is.null(outcome$failure)) stop(failure_condition(outcome$failure, outcome$strings, call))
-  for (text in outcome$warnings) warning(simpleWarning(text, call))
-  assemble_results(outcome, length(x), labels, simplify)
-}
-
-# The bar is made on the first report, which short jobs never send. It ends with the frame `owner`.
-progress_reporter <- function(total, owner) {
-  bar <- NULL
-  function(done) {
-    if (is.null(bar)) bar <<- cli::cli_progress_bar("cl_sapply", total = total, .envir = owner)
-    if (done < total) cli::cli_progress_update(set = done, id = bar, .envir = owner)
-  }
-}
-
-#' The last run
-#'
-#' @return `NULL` before the first run, and then a list:
-#'   * `device`: its name, or `"host"` if the call ran in base R.
-#'   * `compiled`: how many programs were built from source. Those found in a cache do not count.
-#'   * `seconds`: the time spent to `compile` R to OpenCL C, `build` that, `upload`, `run` and `download`.
-#'   * `schedule`: how each stage was laid on the device.
-#'   * `launches`: how many times a kernel was started.
-#' @examples
-#' squares <- cl_sapply(1:10, function(i) i^2)
-#' cl_last_run()
-#' @export
-cl_last_run <- function() the$last_run
-
-record_run <- function(device, outcome) {
-  seconds <- c(compile = 0, build = 0, upload = 0, run = 0, download = 0)
-  seconds[names(outcome$seconds)] <- outcome$seconds
-  the$last_run <- list(
-    device = device, compiled = outcome$compiled, seconds = seconds,
-    schedule = as.character(outcome$schedule), launches = sum(outcome$launches)
-  )
+  run_task(task, device, call, in_r, function(outcome) assemble_results(outcome, length(x), labels, simplify))
 }

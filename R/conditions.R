@@ -15,12 +15,13 @@ refusal_condition <- function(refusal, call) {
   new_error("clstats_unsupported", message, call, code = refusal$code)
 }
 
-failure_condition <- function(failure, strings, call) {
+failure_condition <- function(failure, strings, is_expression, call) {
   show <- function(part) if (is.list(part)) as.character(in_mode(part$value, part$mode, strings)) else part
-  message <- paste0(
-    paste(vapply(failure$parts, show, ""), collapse = ""), "\n",
-    "At element ", format(failure$element, scientific = FALSE),
-    if (!is.null(failure$code)) paste0(", in ", quote_code(failure$code)), "."
+  place <- c(
+    if (!is_expression) paste("at element", failure$element),
+    if (!is.null(failure$code)) paste("in", quote_code(failure$code))
   )
+  message <- paste(vapply(failure$parts, show, ""), collapse = "")
+  if (length(place) > 0) message <- paste0(message, "\nRaised ", toString(place), ".")
   new_error("clstats_error", message, call, element = failure$element, code = failure$code)
 }

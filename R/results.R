@@ -20,21 +20,25 @@ element_labels <- function(outcome, name, element, count, length) {
   if (!is.null(ids) && !isTRUE(ids[1] == -1)) outcome$strings[ids + 1]
 }
 
+element_attributes <- function(outcome, element, count, size) {
+  labels <- function(name, length) element_labels(outcome, name, element, count, length)
+  extents <- element_part(outcome, "dim", element, count, 2)
+  if (is.null(extents) || extents[1] < 0) return(list(names = labels("names", size)))
+  dimnames <- list(labels("rownames", extents[1]), labels("colnames", extents[2]))
+  list(dim = extents, dimnames = if (!identical(dimnames, list(NULL, NULL))) dimnames, names = labels("names", size))
+}
+
+# `values` must be ours alone: it is changed in place, since `dim<-` would copy it, and fetch it from the device.
+with_attributes <- function(values, attributes) if (!is.null(values)) .Call(C_set_attributes, values, attributes)
+
 element_result <- function(outcome, element, count) {
   part <- function(name, length) element_part(outcome, name, element, count, length)
-  labels <- function(name, length) element_labels(outcome, name, element, count, length)
   size <- part("length", 1)
-  result <- in_mode(part("values", size), part("mode", 1), outcome$strings)
-  if (is.null(result)) return(NULL)
-  extents <- part("dim", 2)
-  if (!is.null(extents) && extents[1] >= 0) {
-    dim(result) <- extents
-    dimnames <- list(labels("rownames", extents[1]), labels("colnames", extents[2]))
-    if (!all(vapply(dimnames, is.null, TRUE))) dimnames(result) <- dimnames
-  }
-  names(result) <- labels("names", size)
-  result
+  values <- if (count == 1) unpadded(outcome$each$values, size, 1) else part("values", size)
+  with_attributes(in_mode(values, part("mode", 1), outcome$strings), element_attributes(outcome, element, count, size))
 }
+
+sole_result <- function(outcome) element_result(outcome, 1, 1)
 
 # The first `size` values of each element's part.
 unpadded <- function(values, size, count) {
@@ -46,15 +50,12 @@ simplified_results <- function(outcome, size, count, labels) {
   results <- in_mode(unpadded(outcome$each$values, size, count), max(whole_part(outcome, "mode")), outcome$strings)
   if (size > 1) {
     rows <- element_labels(outcome, "names", 1, count, size)
-    dim(results) <- c(size, count)
-    if (!is.null(rows) || !is.null(labels)) dimnames(results) <- list(rows, labels)
-  } else if (!is.null(labels)) {
-    names(results) <- labels
-  } else {
-    ids <- if (is.null(outcome$each$names)) outcome$shared$names else unpadded(outcome$each$names, 1, count)
-    if (!all(ids %in% -1)) names(results) <- rep_len(outcome$strings[pmax(ids, 0) + 1], count)
+    dimnames <- if (!is.null(rows) || !is.null(labels)) list(rows, labels)
+    return(with_attributes(results, list(dim = c(size, count), dimnames = dimnames)))
   }
-  results
+  ids <- if (is.null(outcome$each$names)) outcome$shared$names else unpadded(outcome$each$names, 1, count)
+  if (!all(ids %in% -1)) labels <- rep_len(outcome$strings[pmax(ids, 0) + 1], count)
+  with_attributes(results, list(names = labels))
 }
 
 assemble_results <- function(outcome, count, labels, simplify) {

@@ -1,8 +1,8 @@
-# What the compiler needs to know of a call.
-new_task <- function(x, fun, arguments, caller, keep_dimensions) {
+# What the compiler needs to know of a call. An expression is a function of no arguments, run once.
+new_task <- function(x, fun, arguments, caller, keep_dimensions, is_expression = FALSE) {
   list(
     X = x, FUN = fun, caller = caller, keep_dimensions = keep_dimensions, prelude = prelude(),
-    arguments = arguments,
+    arguments = arguments, is_expression = is_expression,
     argument_names = if (is.null(names(arguments))) character(length(arguments)) else names(arguments),
     schedule = option_position("clstats.schedule", c("item", "group", "vector")),
     staging = option_position("clstats.staging", c("plain", "tuned", "spread"))

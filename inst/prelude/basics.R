@@ -8,7 +8,12 @@ isTRUE <- function(x) is.logical(x) && length(x) == 1L && !is.na(x) && x
 isFALSE <- function(x) is.logical(x) && length(x) == 1L && !is.na(x) && !x
 xor <- function(x, y) (x | y) & !(x & y)
 anyNA <- function(x) any(is.na(x))
-ifelse <- function(test, yes, no) .pick(test, if (any(test, na.rm = TRUE)) yes else NA, if (all(test, na.rm = TRUE)) NA else no)
+
+# With several tests, both choices are evaluated whether or not any test picks them, so that they fuse.
+ifelse <- function(test, yes, no) {
+  if (.likely(length(test) != 1L)) return(.pick(test, yes, no))
+  .pick(test, if (any(test, na.rm = TRUE)) yes else NA, if (all(test, na.rm = TRUE)) NA else no)
+}
 
 unname <- function(obj) {
   names(obj) <- NULL

@@ -20,11 +20,16 @@ struct Overrides {
   std::optional<Staging> staging;
 };
 
+/// Values to upload, or a buffer that is on the device already.
+using Input = std::variant<std::span<const std::byte>, const runtime::Buffer*>;
+
 struct Job {
   ir::Function function;
-  std::vector<ir::Literal> parameters;             ///< by slot
-  std::vector<std::span<const std::byte>> inputs;  ///< by slot
+  std::vector<ir::Literal> parameters;  ///< by slot
+  std::vector<Input> inputs;            ///< by slot
   std::int32_t count = 0;
+  /// A single element, whose work should be spread over the whole device.
+  bool is_expression = false;
   Overrides overrides{};
 };
 
@@ -32,10 +37,12 @@ struct Job {
 class Client {
  public:
   virtual ~Client() = default;
-  /// Room for `width` values of this result for every element. It is asked again when an element needs more.
-  virtual std::span<std::byte> room_for(std::size_t result, ir::Scalar type, std::size_t width) = 0;
+  /// Room for this result of all elements, each padded to one width. It is asked again when an element needs more.
+  virtual std::span<std::byte> room_for(std::size_t result, ir::Scalar type, std::size_t values) = 0;
+  /// Room for an expression's first result if that should stay on the device, and otherwise null.
+  virtual const runtime::Buffer* resident_room(ir::Scalar type, std::size_t values) = 0;
   /// Called between launches and during long ones.
-  virtual void progress(std::int64_t elements_done) = 0;
+  virtual void progress(double fraction_done) = 0;
 };
 
 /// The failed check of the lowest failing element.

@@ -46,13 +46,13 @@ std::int64_t Launcher::memory_budget() const {
 }
 
 const runtime::Buffer& Launcher::input(int slot) {
-  if (!inputs_.contains(slot)) {
-    const Timer timer(report_.seconds.upload);
-    runtime::Buffer buffer = device_.allocate(job_.inputs.at(slot).size());
-    device_.upload(buffer, 0, job_.inputs[slot]);
-    provide(slot, std::move(buffer));
-  }
-  return inputs_.at(slot);
+  if (const auto known = inputs_.find(slot); known != inputs_.end()) return known->second;
+  if (const auto* resident = std::get_if<const runtime::Buffer*>(&job_.inputs.at(slot))) return **resident;
+  const Timer timer(report_.seconds.upload);
+  const auto bytes = std::get<std::span<const std::byte>>(job_.inputs[slot]);
+  const runtime::Buffer& buffer = inputs_[slot] = device_.allocate(bytes.size());
+  device_.upload(buffer, 0, bytes);
+  return buffer;
 }
 
 std::int64_t Launcher::capacity(const Kernel& kernel, int slot) {
@@ -111,17 +111,19 @@ void Launcher::build(Kernel& kernel) {
   kernel.program = device_.build(link::assemble(kernel.source.kernel, kernel.source.macros));
 }
 
-std::vector<std::int32_t> Launcher::launch(const Kernel& kernel, std::int32_t first_element, std::int64_t tasks,
+std::vector<std::int32_t> Launcher::launch(const Kernel& kernel, const Batch& batch,
                                            const std::vector<runtime::Buffer>& outputs, Status& status) {
-  const std::int64_t groups = group_count(kernel, tasks);
+  const std::int64_t groups = group_count(kernel, batch.tasks);
   const std::int64_t share = arena_share(kernel);
   const runtime::Buffer arena = device_.allocate(groups * share);
   std::vector<std::int32_t> needed(kernel.memory.slots.size());
   std::vector<std::byte> record(sizeof(Status) + needed.size() * sizeof(std::int32_t));
   const runtime::Buffer record_buffer = device_.allocate(record.size());
 
-  std::vector<runtime::KernelArgument> arguments{&record_buffer, first_element, static_cast<std::int32_t>(tasks),
-                                                 turn_limit_,    &arena,        share};
+  const std::int64_t first_output = batch.destination != nullptr ? batch.first_element : 0;
+  std::vector<runtime::KernelArgument> arguments{
+      &record_buffer, batch.first_element, static_cast<std::int32_t>(batch.tasks), turn_limit_, &arena,
+      share,          first_output};
   for (const ir::Node* node : kernel.function.preamble().nodes) {
     if (node->kind == ir::Kind::Parameter) arguments.push_back(argument_of(job_.parameters.at(node->number)));
   }
@@ -133,9 +135,13 @@ std::vector<std::int32_t> Launcher::launch(const Kernel& kernel, std::int32_t fi
       arguments.emplace_back(&input(slot.number));
       continue;
     }
-    arguments.push_back(slot.in_arena() ? runtime::KernelArgument(offset) : &outputs[slot.number]);
+    if (slot.in_arena()) {
+      arguments.emplace_back(offset);
+      offset += slot_bytes(kernel, index);
+    } else {
+      arguments.emplace_back(batch.destination != nullptr ? batch.destination : &outputs[slot.number]);
+    }
     arguments.emplace_back(static_cast<std::int32_t>(capacity(kernel, index)));
-    if (slot.in_arena()) offset += slot_bytes(kernel, index);
   }
 
   const Timer timer(report_.seconds.run);
@@ -153,14 +159,15 @@ std::vector<std::int32_t> Launcher::launch(const Kernel& kernel, std::int32_t fi
   return needed;
 }
 
-std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, std::int32_t first_element, std::int64_t tasks,
-                                           Status& status) {
+std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, Status& status) {
   build(kernel);
   for (status = {};; poll_()) {
     std::vector<runtime::Buffer> outputs;
-    for (const int slot : kernel.memory.outputs) outputs.push_back(device_.allocate(tasks * slot_bytes(kernel, slot)));
-    if (tasks == 0) return outputs;
-    const auto needed = launch(kernel, first_element, tasks, outputs, status);
+    for (const int slot : kernel.memory.outputs) {
+      if (batch.destination == nullptr) outputs.push_back(device_.allocate(batch.tasks * slot_bytes(kernel, slot)));
+    }
+    if (batch.tasks == 0) return outputs;
+    const auto needed = launch(kernel, batch, outputs, status);
     // Only the lowest failure is reported, so the tasks above it need not finish.
     if (status.first_unfinished >= status.first_failed) return outputs;
 

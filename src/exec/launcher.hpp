@@ -6,6 +6,13 @@
 
 namespace clstats::exec {
 
+struct Batch {
+  std::int32_t first_element = 0;
+  std::int64_t tasks = 0;
+  /// Takes the kernel's only result, at the elements' places in the whole job.
+  const runtime::Buffer* destination = nullptr;
+};
+
 class Launcher {
  public:
   /// `poll` is called while waiting for the device.
@@ -15,23 +22,23 @@ class Launcher {
   std::int64_t memory_budget() const;
   /// The values per task that a slot has room for just now.
   std::int64_t capacity(const Kernel& kernel, int slot);
-  /// The bytes of arena that each work-group takes.
-  std::int64_t arena_share(const Kernel& kernel);
-  void build(Kernel& kernel);
 
   /// Gives one buffer for each result. If a task fails, `status` says which, and the buffers are incomplete.
-  std::vector<runtime::Buffer> run(Kernel& kernel, std::int32_t first_element, std::int64_t tasks, Status& status);
+  std::vector<runtime::Buffer> run(Kernel& kernel, const Batch& batch, Status& status);
   runtime::Buffer multiply(const ir::Stage& product, std::int32_t elements);
 
   /// Makes a stage's result the input in `slot` of later ones.
   void provide(int slot, runtime::Buffer buffer) { inputs_[slot] = std::move(buffer); }
 
  private:
+  void build(Kernel& kernel);
   const runtime::Buffer& input(int slot);
+  /// The bytes of arena that each work-group takes.
+  std::int64_t arena_share(const Kernel& kernel);
   std::int64_t slot_bytes(const Kernel& kernel, int slot);
   std::int64_t group_count(const Kernel& kernel, std::int64_t tasks);
   /// Gives the lengths that tasks found no room for, by slot.
-  std::vector<std::int32_t> launch(const Kernel& kernel, std::int32_t first_element, std::int64_t tasks,
+  std::vector<std::int32_t> launch(const Kernel& kernel, const Batch& batch,
                                    const std::vector<runtime::Buffer>& outputs, Status& status);
 
   runtime::Device& device_;

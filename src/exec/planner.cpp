@@ -27,6 +27,19 @@ Kernel::Kernel(const ir::Function& function, const ir::Schedule& schedule)
       memory(ir::plan_memory(function, schedule)),
       source(ir::emit(function, schedule, memory)) {}
 
+std::vector<std::string> describe(const Strategy& strategy) {
+  std::vector<std::string> texts;
+  for (const ir::Stage& stage : strategy.plan->stages()) {
+    texts.push_back(stage.role == Role::Product ? "the library's matrix product"
+                                                : describe(strategy.schedules[texts.size()]));
+  }
+  return texts;
+}
+
+bool is_clearly_slower(double seconds, double best_seconds) {
+  return seconds > best_seconds * kNegligibleRatio + kNegligibleSeconds;
+}
+
 std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job) {
   ir::Evaluator evaluate(job.parameters);
   std::vector<std::int64_t> sizes;
@@ -45,9 +58,7 @@ Kernel& Planner::kernel(const ir::Stage& stage, const ir::Schedule& schedule) {
 
 double Planner::estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const {
   double work = stage.role == Role::Setup ? 1 : job.count;
-  if (stage.role != Role::Setup) {
-    for (const std::int64_t size : sizes_of(stage, job)) work *= static_cast<double>(size);
-  }
+  for (const std::int64_t size : sizes_of(stage, job)) work *= static_cast<double>(size);
   if (stage.role == Role::Product) return ir::estimate_product_seconds(work, target_);
   ir::Evaluator sizes(job.parameters);
   return ir::estimate_seconds(stage.function, work, schedule, target_, sizes);
@@ -77,7 +88,9 @@ const ir::Plan& Planner::tuned_plan(const Job& job) {
     ir::Evaluator evaluate(job.parameters);
     return evaluate(rows).bits >= kMinBatchedRows && evaluate(inner).bits >= kMinBatchedInner;
   };
-  std::vector<int> key;
+  // A lone element shares its work with none, and hoisting would only keep it from being spread.
+  const bool hoists = job.count > 1 || !job.is_expression;
+  std::vector<int> key{hoists ? 1 : 0};
   ir::Assumptions small;
   ir::walk(function_, [&](const ir::Node& node) {
     if (node.kind != ir::Kind::Product || !ir::is_uniform(node.operands[3])) return;
@@ -92,7 +105,7 @@ const ir::Plan& Planner::tuned_plan(const Job& job) {
   });
   if (!tuned_.contains(key)) {
     ir::Plan plan(ir::substitute(function_, small));
-    plan.hoist_invariants();
+    if (hoists) plan.hoist_invariants();
     plan.batch_products(is_large);
     plan.fuse_stages();
     tuned_.emplace(key, plan);
@@ -132,17 +145,19 @@ Strategy Planner::choose(const Job& job) {
   if (job.overrides.style) return best;
 
   const double fastest = seconds(best);
-  for (const Strategy& strategy : used_) {
+  for (const auto& use : used_) {
+    const Strategy& strategy = use.first;
     const bool fits_job = strategy.plan == &plain_ || strategy.plan == &tuned || strategy.plan == spread;
-    if (fits_job && seconds(strategy) <= fastest * kNegligibleRatio + kNegligibleSeconds) return strategy;
+    if (fits_job && !is_clearly_slower(seconds(strategy), fastest)) return strategy;
   }
   // All small jobs share one kernel, in this process and in the disk cache.
   Strategy plainest{&plain_, {ir::schedules_for(target_).front()}};
   return seconds(plainest) <= fastest + kNegligibleSeconds ? plainest : best;
 }
 
-void Planner::remember(const Strategy& strategy) {
-  if (std::ranges::find(used_, strategy) == used_.end()) used_.push_back(strategy);
+std::optional<double>& Planner::correction(const Strategy& strategy) {
+  const auto use = std::ranges::find_if(used_, [&](const auto& entry) { return entry.first == strategy; });
+  return use != used_.end() ? use->second : used_.emplace_back(strategy, std::nullopt).second;
 }
 
 }  // namespace clstats::exec

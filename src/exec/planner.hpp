@@ -1,8 +1,8 @@
 // Chooses how to run a function for the sizes of one job, and remembers what it has compiled.
 #pragma once
 
+#include <deque>
 #include <map>
-#include <memory>
 
 #include "exec/job.hpp"
 #include "ir/emit.hpp"
@@ -38,7 +38,10 @@ class Planner {
   Strategy choose(const Job& job);
   /// The best strategy with a single stage, in which failures come in the function's own order.
   Strategy choose_plain(const Job& job);
-  void remember(const Strategy& strategy);
+  /// How many times its estimate the strategy took when it last ran, if it has.
+  std::optional<double>& correction(const Strategy& strategy);
+  /// The function, fused but in one piece.
+  const ir::Function& plain_function() const { return plain_.last(); }
   double estimate_seconds(const Strategy& strategy, const Job& job) const;
   Kernel& kernel(const ir::Stage& stage, const ir::Schedule& schedule);
   const ir::Target& target() const { return target_; }
@@ -57,9 +60,14 @@ class Planner {
   /// By the loop of a tuned plan that is spread.
   std::map<const ir::Node*, ir::Plan> spread_;
   std::map<std::pair<const ir::Stage*, ir::Schedule>, Kernel> kernels_;
-  std::vector<Strategy> used_;
+  /// In the order of first use, so that a job that is repeated keeps its strategy, and so its rounding.
+  std::deque<std::pair<Strategy, std::optional<double>>> used_;
 };
 
+/// The schedule of each stage, in words.
+std::vector<std::string> describe(const Strategy& strategy);
+/// Whether the difference is worth a build.
+bool is_clearly_slower(double seconds, double best_seconds);
 /// The values of a stage's `sizes` for this job.
 std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job);
 

@@ -13,7 +13,7 @@ constexpr double kGpuStepSeconds = 4e-9;
 constexpr double kGpuLanesPerUnit = 512;
 constexpr double kCpuStepSeconds = 3e-10;
 /// Lanes that each follow their own path through their own array waste most of every memory access.
-constexpr double kDivergence = 3;
+constexpr double kDivergence = 12;
 
 class Steps {
  public:
@@ -44,7 +44,8 @@ class Steps {
         const RoutineInfo& routine = info(node.routine);
         const double work = turns(node) * routine.cost_per_value;
         if (routine.rounds == 0) return work;
-        return width == 1 ? work * divergence_ : work / width + routine.rounds * exchange;
+        if (width == 1) return routine.scratch.empty() ? work : work * divergence_;
+        return work / width + routine.rounds * exchange;
       }
       default: return cost_of(node);
     }

@@ -143,8 +143,8 @@ void Emitter::emit_results(const Node& yield) {
 }
 
 std::string Emitter::signature() const {
-  Strings arguments{"global task_status* status", "int first_element", "int task_count", "long turn_limit",
-                    "global char* arena",         "long arena_share"};
+  Strings arguments{"global task_status* status", "int first_element", "int task_count",   "long turn_limit",
+                    "global char* arena",         "long arena_share",  "long first_output"};
   for (const Node* node : function_.preamble().nodes) {
     if (node->kind != Kind::Parameter) continue;
     arguments.push_back(stored_type(node->result()->type.scalar) + " " + name(node->result()));
@@ -171,7 +171,7 @@ void Emitter::declare_slots() {
     if (slot.space == Slot::Space::Private) {
       line(type + " a" + number + "[" + std::to_string(slot.number) + "];");
     } else if (slot.space == Slot::Space::Output) {
-      line(pointer + "output" + number + " + next * capacity" + number + ";");
+      line(pointer + "output" + number + " + (first_output + next) * capacity" + number + ";");
     } else if (slot.in_arena()) {
       line(pointer + "(global " + type + "*)(arena + get_group_id(0) * arena_share + offset" + number + ")" +
            (slot.space == Slot::Space::Lane ? " + lane;" : ";"));

@@ -16,7 +16,7 @@ struct KernelSource {
 
 /// The kernel's arguments are, in order:
 ///   the status record, the first element, the number of tasks, the turns that a task's While loops may take,
-///   the arena and the bytes of it that belong to each work-group;
+///   the arena, the bytes of it that belong to each work-group, and the first task's place in the outputs;
 ///   the function's parameters, as its preamble lists them;
 ///   for each slot of the plan: an input's buffer; an output's buffer and width; an arena slot's offset and capacity.
 KernelSource emit(const Function& function, const Schedule& schedule, const MemoryPlan& memory);

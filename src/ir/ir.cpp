@@ -57,10 +57,10 @@ void walk(const Function& function, const Visitor& visit) {
   walk(function.body(), visit);
 }
 
-bool contains(const Node& node, Kind kind) {
-  bool found = false;
-  walk(node, [&](const Node& inner) { found = found || inner.kind == kind; });
-  return found;
+int count_uses(const Function& function, Value value) {
+  int uses = 0;
+  walk(function, [&](const Node& node) { uses += static_cast<int>(std::ranges::count(node.operands, value)); });
+  return uses;
 }
 
 Values free_values(const Node& node) {

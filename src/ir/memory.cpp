@@ -54,19 +54,15 @@ class Planner {
       const int number = static_cast<int>(plan_.outputs.size());
       const Values lengths = result->type.array ? lengths_of(result) : Values{};
       plan_.outputs.push_back(add({Space::Output, result->type.scalar, number, lengths}));
-      if (is_made_only_to_return(result)) plan_.slot_of[result] = plan_.outputs.back();
+      const bool is_made_to_return =
+          defined_by(result, Kind::Generate) != nullptr && count_uses(function_, result) == 1;
+      if (is_made_to_return) plan_.slot_of[result] = plan_.outputs.back();
     }
     assign(function_.body());
     return plan_;
   }
 
  private:
-  bool is_made_only_to_return(Value result) const {
-    int uses = 0;
-    walk(function_, [&](const Node& node) { uses += static_cast<int>(std::ranges::count(node.operands, result)); });
-    return uses == 1 && defined_by(result, Kind::Generate) != nullptr;
-  }
-
   int add(Slot slot) {
     plan_.slots.push_back(std::move(slot));
     return static_cast<int>(plan_.slots.size()) - 1;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "ir/rewriter.hpp"
-
 namespace clstats::ir {
 namespace {
 
@@ -110,6 +108,12 @@ Function prune(const Function& function) {
     if (size_of(next) >= size_of(current)) return next;
     current = next;
   }
+}
+
+Function derive(const Function& source, const std::function<Values(Rewriter&)>& build) {
+  Rewriter rewriter(source);
+  rewriter.visit_until(source.preamble(), nullptr);
+  return prune(rewriter.finish(build(rewriter)));
 }
 
 }  // namespace clstats::ir

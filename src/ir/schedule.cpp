@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <clstats/error.hpp>
 
 namespace clstats::ir {
 
@@ -15,6 +16,8 @@ std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule
   const Schedule wide{Group, fit(256)};
   const Schedule vector{Vector, 1};
   if (style == Item) return {item};
+  // PoCL's compiler takes time exponential in the number of barriers under branches.
+  if (style == Group && target.cpu) throw Error("the group schedule is for GPUs; on a CPU device use item or vector");
   if (style == Group) return {narrow, wide};
   if (style == Vector || target.cpu) return {vector};
   return {item, narrow, wide};

@@ -36,7 +36,7 @@ struct Schedule {
 /// Arrays that never outgrow this live in private memory, a copy in each lane.
 constexpr int kMaxPrivateLength = 16;
 
-/// The schedules worth considering, the plainest first; or only those of one style, which any device can run.
+/// The schedules worth considering, the plainest first; or only those of one style.
 std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule::Style> style = {});
 /// How many workers fill the device.
 std::int64_t resident_workers(const Target& target, const Schedule& schedule);

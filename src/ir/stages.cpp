@@ -35,13 +35,6 @@ class Replacer : public Rewriter {
   Replacement replace_;
 };
 
-/// A function whose results `build` makes from the source's uniform values.
-Function derive(const Function& source, const std::function<Values(Rewriter&)>& build) {
-  Rewriter rewriter(source);
-  rewriter.visit_until(source.preamble(), nullptr);
-  return prune(rewriter.finish(build(rewriter)));
-}
-
 Function one_task_each(const Function& source) {
   return derive(source, [](Rewriter& r) { return Values{r.builder().integer(1)}; });
 }
@@ -120,7 +113,7 @@ void Plan::hoist_invariants() {
   const auto is_hoisted = [&](const Node& node) { return hoisted.contains(&node); };
   const Function rest = prune(Replacer(source, is_hoisted, read_stored).run());
 
-  Stage setup{.role = Stage::Role::Setup};
+  Stage setup{.role = Stage::Role::Setup, .sizes = one_task_each(source)};
   setup.function = derive(source, [&](Rewriter& r) {
     for (const Node* node : invariant) r.visit(*node);
     Values results;

@@ -11,6 +11,10 @@ SEXP run_task(SEXP task, SEXP device, SEXP on_progress);
 /// Gives a list with `refusal` or `stages`. A NULL device stands for a typical GPU.
 SEXP explain_task(SEXP task, SEXP device);
 
+/// Sets attributes in place, skipping those that are NULL.
+SEXP set_attributes(SEXP vector, SEXP attributes);
+SEXP copy_to_device(SEXP vector, SEXP device);
+
 SEXP list_devices();
 /// The name of the device that would be used, or NULL if the request is "" and none is usable.
 SEXP choose_device(SEXP device);

@@ -34,6 +34,18 @@ SEXP home_in_r(SEXP function) {
 
 }  // namespace
 
+std::span<const std::byte> bytes_of(SEXP vector) {
+  return {static_cast<const std::byte*>(cpp11::safe[DATAPTR_RO](vector)),
+          Rf_xlength(vector) * item_size(TYPEOF(vector))};
+}
+
+std::span<std::byte> writable_bytes_of(SEXP fresh_vector) {
+  const auto bytes = bytes_of(fresh_vector);
+  return {const_cast<std::byte*>(bytes.data()), bytes.size()};
+}
+
+runtime::Device& requested_device(SEXP request) { return *runtime::choose_device(cpp11::as_cpp<std::string>(request)); }
+
 Handle Session::keep(SEXP object) { return object == R_NilValue ? nullptr : kept_.emplace_back(object).data(); }
 
 SEXP Session::get(SEXP environment, const std::string& name, bool only_functions, bool inherits) {
@@ -109,12 +121,6 @@ Object Session::inspect_vector(SEXP vector) {
   }
   object.names = keep(Rf_getAttrib(vector, R_NamesSymbol));
   return object;
-}
-
-std::span<const std::byte> Session::numbers(Handle vector) {
-  SEXP x = sexp_of(vector);
-  const std::size_t item_size = TYPEOF(x) == REALSXP ? sizeof(double) : sizeof(int);
-  return {static_cast<const std::byte*>(cpp11::safe[DATAPTR_RO](x)), Rf_xlength(x) * item_size};
 }
 
 std::vector<std::optional<std::string>> Session::strings(Handle vector) {

@@ -5,12 +5,20 @@
 #include <unordered_map>
 
 #include "rlang/host.hpp"
+#include "runtime/device.hpp"
 
 namespace clstats::r {
 
 inline SEXP sexp_of(rlang::Handle handle) {
   return handle != nullptr ? static_cast<SEXP>(const_cast<void*>(handle)) : R_NilValue;
 }
+
+inline std::size_t item_size(SEXPTYPE type) { return type == REALSXP ? sizeof(double) : sizeof(int); }
+/// The values of a logical, integer or double vector.
+std::span<const std::byte> bytes_of(SEXP vector);
+std::span<std::byte> writable_bytes_of(SEXP fresh_vector);
+/// R has already made sure that there is one.
+runtime::Device& requested_device(SEXP request);
 
 /// The front end's view of R, for one call. It keeps alive whatever it hands out.
 class Session : public rlang::Host {
@@ -22,7 +30,7 @@ class Session : public rlang::Host {
   rlang::Handle find_in_prelude(const std::string& name) override;
   bool is_prelude(rlang::Handle environment) override { return environment == prelude_; }
   const rlang::Object& inspect(rlang::Handle object) override;
-  std::span<const std::byte> numbers(rlang::Handle vector) override;
+  std::span<const std::byte> numbers(rlang::Handle vector) override { return bytes_of(sexp_of(vector)); }
   std::vector<std::optional<std::string>> strings(rlang::Handle vector) override;
 
  private:

@@ -1,5 +1,7 @@
 #include <R_ext/Random.h>
 
+#include <algorithm>
+
 #include <cpp11/doubles.hpp>
 #include <cpp11/function.hpp>
 #include <cpp11/integers.hpp>
@@ -8,6 +10,7 @@
 
 #include "exec/job.hpp"
 #include "exec/stopwatch.hpp"
+#include "r/device_arrays.hpp"
 #include "r/entry_points.hpp"
 #include "r/session.hpp"
 #include "rlang/lower.hpp"
@@ -19,7 +22,8 @@ using cpp11::literals::operator""_nm;
 using List = cpp11::writable::list;
 
 rlang::Request request_of(const cpp11::list& task) {
-  rlang::Request request{task["X"], task["FUN"], task["caller"], {}, cpp11::as_cpp<bool>(task["keep_dimensions"]), {}};
+  SEXP x = cpp11::as_cpp<bool>(task["is_expression"]) ? nullptr : static_cast<SEXP>(task["X"]);
+  rlang::Request request{x, task["FUN"], task["caller"], {}, cpp11::as_cpp<bool>(task["keep_dimensions"]), {}};
   const cpp11::list arguments(task["arguments"]);
   const cpp11::strings names(task["argument_names"]);
   for (R_xlen_t k = 0; k < arguments.size(); ++k) request.arguments.emplace_back(names[k], arguments[k]);
@@ -34,11 +38,28 @@ std::optional<Choice> override_of(SEXP position) {
 }
 
 exec::Job job_of(const cpp11::list& task, const rlang::Program& program) {
-  return {program.function,
-          program.parameters,
-          program.inputs,
-          static_cast<std::int32_t>(Rf_xlength(task["X"])),
-          {override_of<ir::Schedule::Style>(task["schedule"]), override_of<exec::Overrides::Staging>(task["staging"])}};
+  const bool is_expression = cpp11::as_cpp<bool>(task["is_expression"]);
+  return {.function = program.function,
+          .parameters = program.parameters,
+          .inputs = {},
+          .count = is_expression ? 1 : static_cast<std::int32_t>(Rf_xlength(task["X"])),
+          .is_expression = is_expression,
+          .overrides = {override_of<ir::Schedule::Style>(task["schedule"]),
+                        override_of<exec::Overrides::Staging>(task["staging"])}};
+}
+
+std::vector<exec::Input> inputs_of(const rlang::Program& program, const runtime::Device& device) {
+  std::vector<exec::Input> inputs;
+  for (const auto& input : program.inputs) {
+    if (const auto* ids = std::get_if<std::vector<std::int32_t>>(&input)) {
+      inputs.emplace_back(std::as_bytes(std::span(*ids)));
+      continue;
+    }
+    SEXP vector = sexp_of(std::get<rlang::Handle>(input));
+    const runtime::Buffer* resident = buffer_of(vector, device);
+    inputs.push_back(resident != nullptr ? exec::Input(resident) : bytes_of(vector));
+  }
+  return inputs;
 }
 
 /// 64 bits from R's generator, so that set.seed() decides the draws.
@@ -52,31 +73,46 @@ std::int64_t draw_seed() {
   return static_cast<std::int64_t>(seed);
 }
 
+SEXPTYPE storage_of(ir::Scalar type) { return type == ir::Scalar::Double ? REALSXP : INTSXP; }
+
 /// Receives results straight into R vectors.
 class Receiver : public exec::Client {
  public:
-  Receiver(std::size_t count, SEXP on_progress) : count_(count), on_progress_(on_progress) {}
+  Receiver(runtime::Device& device, const rlang::Program& program, const exec::Job& job, SEXP on_progress)
+      : device_(device), program_(program), job_(job), on_progress_(on_progress) {}
 
-  std::span<std::byte> room_for(std::size_t result, ir::Scalar type, std::size_t width) override {
-    const bool real = type == ir::Scalar::Double;
-    SEXP vector = results_[result] =
-        cpp11::safe[Rf_allocVector](real ? REALSXP : INTSXP, static_cast<R_xlen_t>(count_ * width));
-    void* data = real ? static_cast<void*>(REAL(vector)) : INTEGER(vector);
-    return {static_cast<std::byte*>(data), count_ * width * ir::size_of(type)};
+  std::span<std::byte> room_for(std::size_t result, ir::Scalar type, std::size_t values) override {
+    return writable_bytes_of(results_[result] =
+                                 cpp11::safe[Rf_allocVector](storage_of(type), static_cast<R_xlen_t>(values)));
   }
 
-  void progress(std::int64_t elements_done) override {
+  /// What is computed from data on the device stays there.
+  const runtime::Buffer* resident_room(ir::Scalar type, std::size_t values) override {
+    const auto is_resident = [](const exec::Input& input) {
+      return std::holds_alternative<const runtime::Buffer*>(input);
+    };
+    if (std::ranges::none_of(job_.inputs, is_resident)) return nullptr;
+    const bool is_logical =
+        type == ir::Scalar::Int &&
+        program_.result.at("mode") == rlang::Part(std::vector{static_cast<std::int32_t>(rlang::Mode::Logical)});
+    results_[0] = new_device_array(device_, is_logical ? LGLSXP : storage_of(type), static_cast<R_xlen_t>(values));
+    return buffer_of(results_[0], device_);
+  }
+
+  void progress(double fraction_done) override {
     constexpr double kQuietSeconds = 0.2;
     cpp11::check_user_interrupt();
     if (since_report_.seconds() < kQuietSeconds) return;
-    on_progress_(static_cast<double>(elements_done));
+    on_progress_(fraction_done);
     since_report_ = {};
   }
 
   SEXP result(std::size_t index) const { return results_.at(index); }
 
  private:
-  std::size_t count_;
+  runtime::Device& device_;
+  const rlang::Program& program_;
+  const exec::Job& job_;
   cpp11::function on_progress_;
   std::map<std::size_t, cpp11::sexp> results_;
   exec::Stopwatch since_report_;
@@ -136,7 +172,7 @@ SEXP describe_outcome(const rlang::Program& program, const exec::Report& report,
 
 SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   const cpp11::list task(task_list);
-  runtime::Device& device = *runtime::choose_device(cpp11::as_cpp<std::string>(device_request));
+  runtime::Device& device = requested_device(device_request);
   const std::size_t compiled_before = device.programs_compiled();
   Session session(task["prelude"]);
   rlang::Request request = request_of(task);
@@ -151,9 +187,10 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
       if (!seed) seed = draw_seed();
       program.parameters[*program.seed_slot] = ir::Literal::of(*seed);
     }
-    const exec::Job job = job_of(task, program);
-    Receiver receiver(job.count, on_progress);
-    exec::run(device, job, receiver, report);
+    exec::Job job = job_of(task, program);
+    job.inputs = inputs_of(program, device);
+    Receiver receiver(device, program, job, on_progress);
+    retry_after_collecting([&] { exec::run(device, job, receiver, report); });
     const auto wrong_guess = report.failure ? program.sites[report.failure->site].guess : std::nullopt;
     if (!wrong_guess)
       return describe_outcome(program, report, receiver, lowering, device.programs_compiled() - compiled_before);
@@ -163,13 +200,19 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   return describe_refusal(refusal);
 }
 
+SEXP set_attributes(SEXP vector, SEXP attributes) {
+  const cpp11::list values(attributes);
+  for (R_xlen_t k = 0; k < values.size(); ++k) {
+    if (values[k] != R_NilValue) cpp11::safe[Rf_setAttrib](vector, Rf_installChar(values.names()[k]), values[k]);
+  }
+  return vector;
+}
+
 SEXP explain_task(SEXP task_list, SEXP device_request) try {
   constexpr ir::Target kTypicalGpu{.cpu = false, .compute_units = 64, .max_group_size = 256};
   const cpp11::list task(task_list);
   const ir::Target target =
-      device_request == R_NilValue
-          ? kTypicalGpu
-          : exec::target_of(runtime::choose_device(cpp11::as_cpp<std::string>(device_request))->info());
+      device_request == R_NilValue ? kTypicalGpu : exec::target_of(requested_device(device_request).info());
   Session session(task["prelude"]);
   const rlang::Program program = rlang::lower(session, request_of(task));
   List stages;

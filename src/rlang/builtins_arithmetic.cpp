@@ -65,8 +65,9 @@ Value modulo(Context& cx, Value a, Value b) {
   Value r = cx.apply(Op::Fmod, {a, b});
   Value wrong_sign = cx.both(cx.ne(r, zero), cx.ne(cx.lt(r, zero), cx.lt(b, zero)));
   Value moved = cx.add(r, b);
-  // Rounding can carry a tiny remainder up to the divisor itself.
-  Value reaches_divisor = cx.both(cx.eq(moved, b), cx.apply(Op::IsFinite, {b}));
+  // R gives zero where even its extended precision rounds a tiny remainder up to the divisor.
+  Value is_tiny = cx.lt(cx.apply(Op::Abs, {r}), cx.mul(cx.apply(Op::Abs, {b}), cx.real(0x1p-65)));
+  Value reaches_divisor = cx.both(is_tiny, cx.le(cx.apply(Op::Abs, {b}), cx.real(0x1p63)));
   Value result = cx.select(wrong_sign, cx.select(reaches_divisor, zero, moved), cx.add(r, zero));
   return cx.select(either_missing(cx, a, b), cx.add(a, b), result);
 }

@@ -62,18 +62,23 @@ RValue lower_colon(Call& call) {
   return result;
 }
 
-/// The name that c() gives item `index` of an argument with a tag.
-Value tagged_name(Context& cx, const std::string& tag, const Vector& x, Value index) {
-  const auto own = cx.text_of(label_at(cx, x.names, index));
-  const ir::Literal* position = ir::constant_of(index);
-  if (own && !own->empty()) return cx.string(tag + "." + *own);
-  if (own && x.is_scalar()) return cx.string(tag);
-  if (own && position != nullptr && ir::constant_of(x.length) != nullptr)
-    return cx.string(tag + std::to_string(position->bits + 1));
-  return cx.refuse_if_used("the names that c() would make from `" + tag +
-                               "` and the value's own names or positions are not known before running; use unname() on "
-                               "a single value, or leave out the tag",
-                           {ir::Scalar::Int});
+/// The names that c() gives the items of an argument with this tag.
+Labels names_in_c(Context& cx, const std::string& tag, const Vector& x) {
+  constexpr int kMaxTaggedLength = 1000;
+  if (tag.empty()) return x.names;
+  const ir::Literal* length = ir::constant_of(x.length);
+  Values ids;
+  for (int k = 0; length != nullptr && k < std::min<std::int64_t>(length->bits, kMaxTaggedLength); ++k) {
+    const auto own = cx.text_of(label_at(cx, x.names, cx.integer(k)));
+    if (own) ids.push_back(cx.string(tag + (!own->empty() ? "." + *own : x.is_scalar() ? "" : std::to_string(k + 1))));
+  }
+  if (length != nullptr && length->bits == std::ssize(ids)) return {cx.boolean(true), cx.pack(ir::Scalar::Int, ids)};
+  return {
+      cx.boolean(true),
+      cx.refuse_if_used("the names that c() would make from `" + tag +
+                            "` and the value's own names or positions are not known before running; use unname() on "
+                            "a single value, or leave out the tag",
+                        {ir::Scalar::Int, true})};
 }
 
 /// Lays arrays end to end. `item_of` gives an item of the kth.
@@ -136,10 +141,9 @@ RValue lower_c(Call& call) {
   result.mode = mode;
   has_names = cx.both(has_names, call.flag("use.names", true));
   if (!may_hold(has_names)) return result;
-  result.names = {has_names, whole.array(ir::Scalar::Int, [&](std::size_t k, Value i) {
-                    const std::string& tag = call.dots()[k].name;
-                    return tag.empty() ? label_at(cx, parts[k].names, i) : tagged_name(cx, tag, parts[k], i);
-                  })};
+  for (std::size_t k = 0; k < parts.size(); ++k) parts[k].names = names_in_c(cx, call.dots()[k].name, parts[k]);
+  const auto name_of = [&](std::size_t k, Value i) { return label_at(cx, parts[k].names, i); };
+  result.names = {has_names, whole.array(ir::Scalar::Int, name_of)};
   return result;
 }
 

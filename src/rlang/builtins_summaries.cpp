@@ -63,11 +63,21 @@ Values summarise(Context& cx, const Operands& operands, const ir::Monoid& monoid
 RValue lower_sum(Call& call) {
   Context& cx = call.cx;
   const Operands operands = operands_of(call);
-  const Values total = summarise(cx, operands, exact_sum(cx), [&](Value x) { return as_total(cx, to_real(cx, x)); });
-  Vector result = scalar(cx, operands.storage,
-                         narrow_result(cx, correct(cx, total[0], total[1]), operands.storage, operands.mode,
-                                       "integer overflow - use sum(as.numeric(.))"));
-  result.mode = operands.mode;
+  Value sum = nullptr;
+  if (operands.storage == Mode::Double) {
+    const Values total = summarise(cx, operands, exact_sum(cx), [&](Value x) { return as_total(cx, to_real(cx, x)); });
+    sum = correct(cx, total[0], total[1]);
+  } else {
+    sum = summarise(cx, operands, cx.monoid(Op::Add, cx.real(0)), [&](Value x) { return Values{to_real(cx, x)}; })[0];
+  }
+  // A sum of integers becomes a double if it has to. One vector of logicals never does.
+  const bool counts = operands.vectors.size() == 1 && operands.vectors[0].storage == Mode::Logical;
+  Value too_large = counts ? cx.boolean(false) : cx.lt(cx.real(ir::kIntMax), cx.apply(Op::Abs, {sum}));
+  if (operands.storage != Mode::Double && cx.expect(cx.invert(too_large), "fits")) {
+    return scalar(cx, Mode::Integer, to_integer(cx, sum));
+  }
+  Vector result = scalar(cx, Mode::Double, sum);
+  result.mode = cx.select(too_large, result.mode, operands.mode);
   return result;
 }
 

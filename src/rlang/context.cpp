@@ -89,11 +89,11 @@ Value Context::add_input(Handle vector, Mode mode, Value length) {
   return input(static_cast<int>(inputs_.size()) - 1, scalar_of(mode), length);
 }
 
-std::span<const std::byte> Context::fetch(Handle vector) {
-  if (host_.inspect(vector).mode != Mode::Character) return host_.numbers(vector);
-  auto& ids = program_.encoded_strings.emplace_back();
+void Context::keep_input(Handle vector) {
+  auto& input = program_.inputs.emplace_back(vector);
+  if (host_.inspect(vector).mode != Mode::Character) return;
+  auto& ids = input.emplace<std::vector<std::int32_t>>();
   for (const auto& text : host_.strings(vector)) ids.push_back(text ? intern(*text) : ir::kIntMin);
-  return std::as_bytes(std::span(ids));
 }
 
 Program Context::finish(const Values& results, std::map<std::string, Part> parts) {
@@ -107,7 +107,7 @@ Program Context::finish(const Values& results, std::map<std::string, Part> parts
     if (slot == seed_->node->number) program_.seed_slot = program_.parameters.size();
     program_.parameters.push_back(parameters_[slot]);
   }
-  for (const int slot : input_slots) program_.inputs.push_back(fetch(inputs_[slot]));
+  for (const int slot : input_slots) keep_input(inputs_[slot]);
   program_.result = std::move(parts);
   return std::move(program_);
 }

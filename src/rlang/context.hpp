@@ -63,7 +63,7 @@ class Context : public ir::Builder {
 
  private:
   Handle source() const;
-  std::span<const std::byte> fetch(Handle vector);
+  void keep_input(Handle vector);
 
   Host& host_;
   const Request& request_;

@@ -57,7 +57,8 @@ Vector import_elements(Context& cx, Handle handle) {
 }
 
 Vector evaluate_element(Context& cx, const Request& request) {
-  std::vector<Actual> actuals{{.value = import_elements(cx, request.x)}};
+  std::vector<Actual> actuals;
+  if (request.x != nullptr) actuals.push_back({.value = import_elements(cx, request.x)});
   for (const auto& [name, object] : request.arguments)
     actuals.push_back({.name = name, .value = import_object(cx, object)});
   Interpreter interpreter(cx, request.caller);

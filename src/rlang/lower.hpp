@@ -48,7 +48,7 @@ struct Site {
 };
 
 struct Request {
-  Handle x = nullptr;
+  Handle x = nullptr;  ///< null for an expression, which is a function of no arguments
   Handle function = nullptr;
   Handle caller = nullptr;  ///< the environment of the call
   std::vector<std::pair<std::string, Handle>> arguments;
@@ -64,14 +64,14 @@ struct Program {
   ir::Function function;
   std::vector<ir::Literal> parameters;
   std::optional<std::size_t> seed_slot;  ///< the parameter that the caller fills with random bits
-  std::vector<std::span<const std::byte>> inputs;
+                                         /// Vectors of numbers, which the host holds, or the ids of strings.
+  std::vector<std::variant<Handle, std::vector<std::int32_t>>> inputs;
   std::vector<Site> sites;
   std::vector<std::string> warnings;
   /// Strings and names are indices into this, with NA_integer_ for NA and -1 for no names at all.
   std::vector<std::string> strings;
   /// "values", "length" and "mode"; and where there can be any, "names", "dim", "rownames" and "colnames".
   std::map<std::string, Part> result;
-  std::vector<std::vector<std::int32_t>> encoded_strings;  ///< owns those inputs that are not the host's
 };
 
 Program lower(Host& host, const Request& request);

@@ -1,0 +1,151 @@
+#include "exec/execution.hpp"
+
+#include <algorithm>
+
+#include "exec/stopwatch.hpp"
+
+namespace clstats::exec {
+namespace {
+
+using Role = ir::Stage::Role;
+
+constexpr double kBatchSeconds = 0.1;
+constexpr double kMaxBatchGrowth = 16;
+
+}  // namespace
+
+Execution::Execution(runtime::Device& device, Planner& planner, const Job& job, Client& client, Report& report,
+                     const runtime::Buffer* resident)
+    : device_(device),
+      planner_(planner),
+      job_(job),
+      client_(client),
+      report_(report),
+      resident_(resident),
+      launcher_(device, job, report, [this] { client_.progress(static_cast<double>(done_) / job_.count); }) {}
+
+void Execution::run(const Strategy& strategy) {
+  prepare(strategy);
+  // The model knows nothing of how long loops and library calls take, so it is trusted only once it has been checked.
+  const double estimate = planner_.estimate_seconds(strategy, job_);
+  const double batch = job_.count * kBatchSeconds / estimate;
+  std::optional<double>& correction = planner_.correction(strategy);
+  const double before = report_.seconds.run;
+  if (!run_batches(correction ? batch / *correction : std::min(batch, wave() * kMaxBatchGrowth))) {
+    correction = (report_.seconds.run - before) / estimate;
+    return;
+  }
+
+  // Stages meet failures out of turn. Only the function as a whole can tell which comes first.
+  if (stages_->size() > 1) {
+    prepare(planner_.choose_plain(job_));
+    if (fails_alone(done_)) return;
+    rooms_.clear();
+    if (!run_batches(0)) throw InternalError("a stage failed where the whole function does not");
+  }
+  if (!fails_alone(done_ + status_.first_failed)) throw InternalError("an element failed in a batch but not alone");
+}
+
+void Execution::prepare(const Strategy& strategy) {
+  const Timer timer(report_.seconds.compile);
+  stages_ = &strategy.plan->stages();
+  kernels_.clear();
+  sizes_.clear();
+  for (const ir::Stage& stage : *stages_) {
+    const ir::Schedule& schedule = strategy.schedules[kernels_.size()];
+    kernels_.push_back(stage.role == Role::Product ? nullptr : &planner_.kernel(stage, schedule));
+    sizes_.push_back(sizes_of(stage, job_));
+  }
+  report_.schedules = describe(strategy);
+}
+
+bool Execution::run_batches(double first_batch) {
+  for (double batch = first_batch; done_ < job_.count;) {
+    const std::int32_t count = fit_batch(batch);
+    const double before = report_.seconds.run;
+    const auto results = run_stages(count);
+    if (status_.first_failed != Status::kNone) return true;
+    if (resident_ == nullptr && !make_room()) continue;
+    deliver(results, count);
+    client_.progress(static_cast<double>(done_) / job_.count);
+    batch = count * std::min(kMaxBatchGrowth, kBatchSeconds / (report_.seconds.run - before));
+  }
+  return false;
+}
+
+std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
+  std::vector<runtime::Buffer> results;
+  for (std::size_t k = 0; k < kernels_.size(); ++k) {
+    const ir::Stage& stage = (*stages_)[k];
+    if (stage.role == Role::Setup && done_ > 0) continue;
+    if (stage.role == Role::Product) {
+      launcher_.provide(stage.outputs[0], launcher_.multiply(stage, count));
+      continue;
+    }
+    const std::int64_t tasks = stage.role == Role::Setup ? 1 : count * sizes_[k][0];
+    results = launcher_.run(*kernels_[k], {done_, tasks, k + 1 == kernels_.size() ? resident_ : nullptr}, status_);
+    if (status_.first_failed != Status::kNone) break;
+    report_.warnings |= status_.warnings;
+    for (std::size_t j = 0; j < stage.outputs.size(); ++j) launcher_.provide(stage.outputs[j], std::move(results[j]));
+  }
+  return results;
+}
+
+bool Execution::fails_alone(std::int32_t element) {
+  launcher_.run(*kernels_.back(), {element, 1}, status_);
+  if (status_.first_failed == Status::kNone) return false;
+  report_.failure = Failure{job_.is_expression ? 0 : element, status_.site, status_.details};
+  return true;
+}
+
+double Execution::wave() const {
+  const ir::Target& target = planner_.target();
+  double elements = job_.count;
+  for (std::size_t k = 0; k < kernels_.size(); ++k) {
+    if ((*stages_)[k].role != Role::Tasks) continue;
+    const std::int64_t workers = target.cpu ? target.compute_units : resident_workers(target, kernels_[k]->schedule);
+    elements = std::min(elements, static_cast<double>(workers) / std::max(1.0, static_cast<double>(sizes_[k][0])));
+  }
+  return std::max(elements, 1.0);
+}
+
+std::int32_t Execution::fit_batch(double wanted) {
+  const std::int32_t left = job_.count - done_;
+  wanted = std::max(wanted, wave());
+  std::int64_t count = wanted * 1.5 >= left ? left : static_cast<std::int64_t>(wanted);
+  for (std::size_t k = 0; k < kernels_.size(); ++k) {
+    if ((*stages_)[k].role == Role::Setup) continue;
+    std::int64_t values = kernels_[k] == nullptr ? sizes_[k][0] * sizes_[k][2] : 0;
+    for (const int slot : kernels_[k] != nullptr ? kernels_[k]->memory.outputs : std::vector<int>{}) {
+      values += sizes_[k][0] * launcher_.capacity(*kernels_[k], slot);
+    }
+    count = std::min(count, launcher_.memory_budget() / 8 / std::max<std::int64_t>(values, 1));
+  }
+  return static_cast<std::int32_t>(std::max<std::int64_t>(count, 1));
+}
+
+bool Execution::make_room() {
+  const Timer timer(report_.seconds.download);
+  const Kernel& kernel = *kernels_.back();
+  const std::int32_t delivered = done_;
+  rooms_.resize(kernel.memory.outputs.size());
+  for (std::size_t k = 0; k < rooms_.size(); ++k) {
+    const int slot = kernel.memory.outputs[k];
+    const auto width = static_cast<std::size_t>(launcher_.capacity(kernel, slot));
+    if (rooms_[k].width == width) continue;
+    rooms_[k] = {width, client_.room_for(k, kernel.memory.slots[slot].type, width * job_.count)};
+    done_ = 0;
+  }
+  return done_ == delivered;
+}
+
+void Execution::deliver(const std::vector<runtime::Buffer>& results, std::int32_t count) {
+  for (std::size_t k = 0; k < rooms_.size(); ++k) {
+const Timer timer(report_.seconds.download);
+    const std::size_t bytes_each = rooms_[k].bytes.size() / job_.count;
+    device_.download(results[k], 0, rooms_[k].bytes.subspan(done_ * bytes_each, count * bytes_each));
+  }
+  done_ += count;
+}
+
+}  // namespace clstats::exec

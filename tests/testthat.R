@@ -1,0 +1,4 @@
+library(testthat)
+library(clstats)
+
+test_check("clstats")

@@ -1,0 +1,68 @@
+# Small programs that between them reach every part of the emitter and every routine. Each schedule must run them all.
+schedule_programs <- function() {
+  set.seed(11)
+  x <- round(rnorm(150), 1)
+  m <- matrix(rnorm(70 * 26), 70)
+  list(
+    reductions = list(X = 1:3, FUN = function(i) {
+      y <- x * i
+      c(sum(abs(y)), mean(y[y > 0]), max(y), which.min(y), any(y > 5), sum(y[-i]), prod(1 + y / 100), var(y))
+    }),
+    routines = list(X = 1:3, FUN = function(i) {
+      y <- exp(x / i)
+      c(median(y), quantile(y, 0.9, names = FALSE), order(y, decreasing = TRUE)[1:2], sort(y), median(c(i, 2, 7)))
+    }),
+    updates = list(X = 1:3, FUN = function(i) {
+      a <- x[1:40] + i
+      b <- rev(a)
+      small <- c(1, 2, i)
+      for (k in 1:4) {
+        swapped <- a
+        a <- b
+        b <- swapped
+        if (k %% 2 == 0) a[k] <- sum(b) else b <- cumsum(b) / 40
+        small[k %% 3 + 1] <- small[1] + a[i]
+      }
+      c(a, b, small)
+    }),
+    growth = list(X = c(1L, 5L, 70L), FUN = function(n) {
+      found <- c()
+      while (length(found) < n) found <- c(found, length(found)^2)
+      found
+    }),
+    nested = list(X = c(0.5, 1), FUN = function(h) {
+      sum(sapply(1:40, function(i) median(abs(x[i] - x[1:20])) + log(mean(exp(-(x[i] - x[-i])^2 / h)))))
+    }),
+    products = list(X = 1:3, FUN = function(j) c(m %*% (m[j, ] * j), sum(cos(x)) + sum(m[, 1:3] %*% m[j, 1:3]))),
+    draws = list(X = 1:3, random = TRUE, FUN = function(i) {
+      c(sample(x)[1:5], rnorm(37), sample(1e6, 3), sum(sample(9, 40, TRUE)), sapply(1:11, function(k) sum(runif(k))))
+    }),
+    failure = list(X = 1:4, FUN = function(i) sum(sapply(1:90, function(k) {
+      if (k > 85 - 10 * i && i > 2) stop("turn ", k, " of ", i)
+      x[k]
+    })))
+  )
+}
+
+ways_to_run <- function() {
+  list(c("item", "plain"), c("item", "spread"), c("group", "plain"), c("group", "tuned"), c("vector", "tuned"))
+}
+
+run_program <- function(program, way) {
+  withr::local_options(clstats.schedule = way[1], clstats.staging = way[2])
+  set.seed(3)
+  tryCatch(cl_sapply(program$X, program$FUN), clstats_error = function(e) sub("\n.*", "", conditionMessage(e)))
+}
+
+# Draws have no oracle in R, so they are held against the first way of running.
+check_program <- function(program, ways = ways_to_run()) {
+  expected <- if (isTRUE(program$random)) {
+    run_program(program, ways_to_run()[[1]])
+  } else {
+    tryCatch(sapply(program$X, program$FUN), error = conditionMessage)
+  }
+  unlist(lapply(ways, function(way) {
+    problems <- differences(run_program(program, way), expected, 1e-11)
+    if (length(problems) > 0) paste(toString(way), ":", problems)
+  }))
+}

@@ -1,0 +1,77 @@
+test_that("other lengths and values build nothing", {
+  skip_without_device()
+  f <- function(i, x, m, k) sum(abs(x - m %*% m[i, ])) + median(x[1:k])
+  run <- function(rows, columns, k) {
+    expect_like_sapply(seq_len(rows - 1), f, x = runif(rows), m = matrix(runif(rows * columns), rows), k = k)
+  }
+  run(10, 3, 4)
+  run(200, 12, 9)
+  expect_identical(cl_last_run()$compiled, 0L)
+})
+
+test_that("a new process finds its program in the disk cache", {
+  skip_without_device()
+  cache <- c(CLSTATS_CACHE_DIR = withr::local_tempdir())
+  job <- function(n) bquote(cat(sum(cl_sapply(seq_len(.(n)), function(i) i^2)), cl_last_run()$compiled))
+  expect_identical(run_in_new_process(job(3), cache), "14 1")
+  expect_identical(run_in_new_process(job(4), cache), "30 0")
+})
+
+test_that("loading the package touches no driver", {
+  skip_if_not(file.exists("/proc/self/maps"))
+  expect_identical(run_in_new_process(quote(cat(any(grepl("OpenCL|pocl", readLines("/proc/self/maps")))))), "FALSE")
+})
+
+test_that("with no usable device the call runs in R, and says so once", {
+  output <- run_in_new_process(
+    quote(cat(cl_sapply(1:2, function(i) i * 2), cl_replicate(1, 5), cl_last_run()$device, nrow(cl_devices()))),
+    c(OCL_ICD_VENDORS = withr::local_tempdir(), CLSTATS_DEVICE = "")
+  )
+  expect_length(output, 2)
+  expect_match(output[1], "clstats is running in base R")
+  expect_identical(output[2], "2 4 5 host 0")
+})
+
+test_that("a call's device comes before the session's, and that before the environment's", {
+  skip_without_device()
+  name <- with(cl_devices(), name[usable][1])
+  device_of <- function(...) {
+    cl_sapply(1:2, sqrt, ...)
+    cl_last_run()$device
+  }
+  withr::local_envvar(CLSTATS_DEVICE = "host")
+  expect_identical(device_of(), "host")
+  previous <- cl_use_device(name)
+  withr::defer(cl_use_device(previous))
+  expect_identical(device_of(), name)
+  expect_identical(device_of(.device = "host"), "host")
+  expect_error(cl_use_device("no such device"), name, fixed = TRUE)
+  expect_identical(device_of(), name)
+})
+
+test_that("a long job runs in several launches, and reports its stages", {
+  skip_without_device()
+  count <- 1e7
+  expect_identical(cl_sapply(seq_len(count), function(i) i %% 7L), seq_len(count) %% 7L)
+  expect_gt(cl_last_run()$launches, 1)
+  expect_named(cl_last_run()$seconds, c("compile", "build", "upload", "run", "download"))
+})
+
+test_that("Ctrl-C stops a long job and an endless loop, after showing progress, and the device still works", {
+  skip_without_device()
+  skip_on_os("windows")
+  output <- run_in_new_process(quote({
+    # The progress bar itself sends the interrupt, so it comes while the job runs.
+    options(cli.progress_show_after = 0, cli.progress_handlers_only = "logger")
+    trace("cli_progress_update", quote(tools::pskill(Sys.getpid(), tools::SIGINT)), print = FALSE, where = asNamespace("cli"))
+    stop_of <- function(job) tryCatch(length(job), interrupt = function(condition) "interrupted")
+    long <- stop_of(cl_sapply(1:1e7, function(i) sum(sin(i * 1:1e5))))
+    endless <- stop_of(cl_sapply(1:4, function(i) {
+      while (i > 0) i <- i + 0.5
+      i
+    }))
+    untrace("cli_progress_update", where = asNamespace("cli"))
+    writeLines(paste(long, endless, sum(cl_sapply(1:3, function(i) i))))
+  }))
+  expect_true("interrupted interrupted 6" %in% output)
+})
