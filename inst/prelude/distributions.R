@@ -185,7 +185,13 @@ qtukey <- function(p, nmeans, df, nranges = 1, lower.tail = TRUE, log.p = FALSE)
   .library("qtukey", p, nranges, nmeans, df, lower.tail = lower.tail, log.p = log.p)
 }
 
-dbinom <- function(x, size, prob, log = FALSE) .library("dbinom", x, size, prob, log = log)
+# The density of a fraction is zero, and R warns of it.
+.counts <- function(x) {
+  if (is.double(x) && any(abs(x - round(x)) > 1e-7 * pmax(abs(x), 1), na.rm = TRUE)) warning("non-integer x")
+  x
+}
+
+dbinom <- function(x, size, prob, log = FALSE) .library("dbinom", .counts(x), size, prob, log = log)
 pbinom <- function(q, size, prob, lower.tail = TRUE, log.p = FALSE) {
   .library("pbinom", q, size, prob, lower.tail = lower.tail, log.p = log.p)
 }
@@ -194,7 +200,7 @@ qbinom <- function(p, size, prob, lower.tail = TRUE, log.p = FALSE) {
 }
 rbinom <- function(n, size, prob) .as_count(.draw("rbinom", n, size, prob))
 
-dpois <- function(x, lambda, log = FALSE) .library("dpois", x, lambda, log = log)
+dpois <- function(x, lambda, log = FALSE) .library("dpois", .counts(x), lambda, log = log)
 ppois <- function(q, lambda, lower.tail = TRUE, log.p = FALSE) {
   .library("ppois", q, lambda, lower.tail = lower.tail, log.p = log.p)
 }
@@ -203,7 +209,7 @@ qpois <- function(p, lambda, lower.tail = TRUE, log.p = FALSE) {
 }
 rpois <- function(n, lambda) .as_count(.draw("rpois", n, lambda))
 
-dgeom <- function(x, prob, log = FALSE) .library("dgeom", x, prob, log = log)
+dgeom <- function(x, prob, log = FALSE) .library("dgeom", .counts(x), prob, log = log)
 pgeom <- function(q, prob, lower.tail = TRUE, log.p = FALSE) {
   .library("pgeom", q, prob, lower.tail = lower.tail, log.p = log.p)
 }
@@ -214,9 +220,9 @@ rgeom <- function(n, prob) .as_count(.draw("rgeom", n, prob))
 
 dnbinom <- function(x, size, prob, mu, log = FALSE) {
   if (missing(mu)) {
-    .library("dnbinom", x, size, prob, log = log)
+    .library("dnbinom", .counts(x), size, prob, log = log)
   } else {
-    .library("dnbinom_mu", x, size, .only_mu(mu, missing(prob)), log = log)
+    .library("dnbinom_mu", .counts(x), size, .only_mu(mu, missing(prob)), log = log)
   }
 }
 pnbinom <- function(q, size, prob, mu, lower.tail = TRUE, log.p = FALSE) {
@@ -243,7 +249,7 @@ rnbinom <- function(n, size, prob, mu) {
   mu
 }
 
-dhyper <- function(x, m, n, k, log = FALSE) .library("dhyper", x, m, n, k, log = log)
+dhyper <- function(x, m, n, k, log = FALSE) .library("dhyper", .counts(x), m, n, k, log = log)
 phyper <- function(q, m, n, k, lower.tail = TRUE, log.p = FALSE) {
   .library("phyper", q, m, n, k, lower.tail = lower.tail, log.p = log.p)
 }

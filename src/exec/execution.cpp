@@ -141,7 +141,7 @@ bool Execution::make_room() {
 
 void Execution::deliver(const std::vector<runtime::Buffer>& results, std::int32_t count) {
   for (std::size_t k = 0; k < rooms_.size(); ++k) {
-const Timer timer(report_.seconds.download);
+    const Timer timer(report_.seconds.download);
     const std::size_t bytes_each = rooms_[k].bytes.size() / job_.count;
     device_.download(results[k], 0, rooms_[k].bytes.subspan(done_ * bytes_each, count * bytes_each));
   }

@@ -71,7 +71,9 @@ ir::Target target_of(const runtime::DeviceInfo& device) {
 void run(runtime::Device& device, const Job& job, Client& client, Report& report) {
   // Recursive, since a client's progress handler may itself start a job.
   static std::recursive_mutex mutex;
-  static std::map<std::pair<const runtime::Device*, bool>, std::unordered_map<std::string, Compiled>> functions;
+  // Never destroyed, since it holds buffers and the driver may be gone at exit.
+  static auto& functions =
+      *new std::map<std::pair<const runtime::Device*, bool>, std::unordered_map<std::string, Compiled>>;
   const std::scoped_lock lock(mutex);
 
   report.failure.reset();

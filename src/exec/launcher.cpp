@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "exec/stopwatch.hpp"
 #include "link/link.hpp"
@@ -18,6 +19,8 @@ constexpr std::int64_t kMaxLearnedLength = 1 << 16;
 /// While loops get this many turns at first, and more in each further launch, so that an endless one can be stopped.
 constexpr std::int64_t kFirstTurnLimit = 1 << 18;
 constexpr std::int64_t kSlotAlignment = 128;
+/// More groups than fit at once let a GPU even out their work, but each costs it time to start.
+constexpr std::int64_t kOversubscription = 4;
 
 std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
@@ -88,13 +91,14 @@ std::int64_t Launcher::arena_share(const Kernel& kernel) {
   return bytes;
 }
 
-/// Without an arena every task can have a worker of its own. With one, workers take turns at it.
+/// Each worker needs its own arena, so then there are only as many as can run at once.
 std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   const ir::Target target = target_of(device_.info());
   const int workers_per_group = kernel.schedule.group_size / kernel.schedule.team_width();
   const std::int64_t groups = divide_up(tasks, workers_per_group);
   const std::int64_t share = arena_share(kernel);
-  if (share == 0 && !target.cpu) return groups;
+  const std::int64_t resident = ir::resident_workers(target, kernel.schedule) / workers_per_group;
+  if (share == 0 && !target.cpu) return std::min(groups, kOversubscription * resident);
   if (share > static_cast<std::int64_t>(device_.info().max_allocation)) {
     throw runtime::OutOfMemory("the vectors that the function makes need " + megabytes(share) + " at once, but " +
                                device_.info().name + " can allocate " +
@@ -102,7 +106,7 @@ std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
                                ". Use shorter vectors, or a device with more memory.");
   }
   const std::int64_t affordable = std::max<std::int64_t>(memory_budget() / std::max<std::int64_t>(share, 1), 1);
-  return std::min({groups, ir::resident_workers(target, kernel.schedule) / workers_per_group, affordable});
+  return std::min({groups, resident, affordable});
 }
 
 void Launcher::build(Kernel& kernel) {
@@ -111,19 +115,23 @@ void Launcher::build(Kernel& kernel) {
   kernel.program = device_.build(link::assemble(kernel.source.kernel, kernel.source.macros));
 }
 
-std::vector<std::int32_t> Launcher::launch(const Kernel& kernel, const Batch& batch,
+std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
                                            const std::vector<runtime::Buffer>& outputs, Status& status) {
   const std::int64_t groups = group_count(kernel, batch.tasks);
   const std::int64_t share = arena_share(kernel);
   const runtime::Buffer arena = device_.allocate(groups * share);
   std::vector<std::int32_t> needed(kernel.memory.slots.size());
   std::vector<std::byte> record(sizeof(Status) + needed.size() * sizeof(std::int32_t));
-  const runtime::Buffer record_buffer = device_.allocate(record.size());
+  status = {};
+  std::memcpy(record.data(), &status, sizeof status);
+  const auto blank = record;
+  std::optional<runtime::Buffer> record_buffer = std::exchange(kernel.blank_status, std::nullopt);
+  if (!record_buffer) device_.upload(record_buffer.emplace(device_.allocate(record.size())), 0, record);
 
   const std::int64_t first_output = batch.destination != nullptr ? batch.first_element : 0;
   std::vector<runtime::KernelArgument> arguments{
-      &record_buffer, batch.first_element, static_cast<std::int32_t>(batch.tasks), turn_limit_, &arena,
-      share,          first_output};
+      &*record_buffer, batch.first_element, static_cast<std::int32_t>(batch.tasks), turn_limit_, &arena,
+      share,           first_output};
   for (const ir::Node* node : kernel.function.preamble().nodes) {
     if (node->kind == ir::Kind::Parameter) arguments.push_back(argument_of(job_.parameters.at(node->number)));
   }
@@ -145,13 +153,12 @@ std::vector<std::int32_t> Launcher::launch(const Kernel& kernel, const Batch& ba
   }
 
   const Timer timer(report_.seconds.run);
-  status = {};
-  std::memcpy(record.data(), &status, sizeof status);
-  device_.upload(record_buffer, 0, record);
+
   device_.launch(kernel.program.value(), ir::kKernelName, arguments, groups, kernel.schedule.group_size);
   ++report_.launches;
   device_.wait(poll_);
-  device_.download(record_buffer, 0, record);
+  device_.download(*record_buffer, 0, record);
+  if (record == blank) kernel.blank_status = std::move(record_buffer);
   std::memcpy(static_cast<void*>(&status), record.data(), sizeof status);
   std::ranges::copy(
       std::span(record).subspan(offsetof(Status, first_length_needed), needed.size() * sizeof(std::int32_t)),

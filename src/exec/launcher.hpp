@@ -38,8 +38,8 @@ class Launcher {
   std::int64_t slot_bytes(const Kernel& kernel, int slot);
   std::int64_t group_count(const Kernel& kernel, std::int64_t tasks);
   /// Gives the lengths that tasks found no room for, by slot.
-  std::vector<std::int32_t> launch(const Kernel& kernel, const Batch& batch,
-                                   const std::vector<runtime::Buffer>& outputs, Status& status);
+  std::vector<std::int32_t> launch(Kernel& kernel, const Batch& batch, const std::vector<runtime::Buffer>& outputs,
+                                   Status& status);
 
   runtime::Device& device_;
   const Job& job_;

@@ -20,6 +20,8 @@ struct Kernel {
   ir::MemoryPlan memory;
   ir::KernelSource source;
   std::optional<runtime::Program> program;
+  /// The status record of a launch that had nothing to report, which the next can use as it is.
+  std::optional<runtime::Buffer> blank_status;
   /// The most that tasks have needed of each slot whose length is up to the data, so that the next job starts there.
   std::map<int, std::int64_t> learned_capacities;
 };

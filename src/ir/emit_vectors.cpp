@@ -40,16 +40,22 @@ bool Emitter::can_vectorize(const Node& loop) const {
   return loop.operands[0]->range.high >= Schedule::kVectorWidth && is_straight(loop.body(), loop);
 }
 
+std::optional<std::string> Emitter::first_of_run(Value index) const {
+  if (index == vector_index_) return "(uint)start";
+  const bool adds = defined_by(index, Op::Add) != nullptr;
+  if (!adds && defined_by(index, Op::Sub) == nullptr) return std::nullopt;
+  Value moving = index->node->operands[0];
+  Value offset = index->node->operands[1];
+  if (adds && vectors_.contains(offset)) std::swap(moving, offset);
+  const auto first = vectors_.contains(offset) ? std::nullopt : first_of_run(moving);
+  return first ? std::optional(*first + (adds ? " + " : " - ") + name(offset)) : std::nullopt;
+}
+
 std::string Emitter::vector_read(const Node& read) const {
-  const std::function<bool(Value)> is_consecutive = [&](Value index) {
-    if (defined_by(index, Op::Add) == nullptr && defined_by(index, Op::Sub) == nullptr) return index == vector_index_;
-    const Values& terms = index->node->operands;
-    if (!vectors_.contains(terms[1])) return is_consecutive(terms[0]);
-    return index->node->op == Op::Add && !vectors_.contains(terms[0]) && is_consecutive(terms[1]);
-  };
   const int slot = slot_of(read.operands[0]);
+  if (const auto first = first_of_run(read.operands[1]))
+    return "vload" + kWidth + "(0, &" + at(slot, "as_int(" + *first + ")") + ")";
   const std::string index = name(read.operands[1]);
-  if (is_consecutive(read.operands[1])) return "vload" + kWidth + "(0, &" + at(slot, index + ".s0") + ")";
   Strings lanes;
   for (int lane = 0; lane < Schedule::kVectorWidth; ++lane)
     lanes.push_back(at(slot, index + ".s" + std::to_string(lane)));

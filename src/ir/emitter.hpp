@@ -84,6 +84,8 @@ class Emitter {
   std::string vector_of(Value value) const;
   bool has_vector_operand(const Node& node) const;
   bool can_vectorize(const Node& loop) const;
+  /// The first lane of an index whose lanes are consecutive, as a uint.
+  std::optional<std::string> first_of_run(Value index) const;
   std::string vector_read(const Node& read) const;
   void emit_vector_turns(const Node& loop);
 

@@ -48,6 +48,13 @@ ways_to_run <- function() {
   list(c("item", "plain"), c("item", "spread"), c("group", "plain"), c("group", "tuned"), c("vector", "tuned"))
 }
 
+ways_on_this_device <- function() {
+  cl_sapply(1:2, identity)
+  devices <- cl_devices()
+  on_cpu <- devices$type[devices$name == cl_last_run()$device][1] == "cpu"
+  Filter(function(way) way[1] != "group" || !on_cpu, ways_to_run())
+}
+
 run_program <- function(program, way) {
   withr::local_options(clstats.schedule = way[1], clstats.staging = way[2])
   set.seed(3)

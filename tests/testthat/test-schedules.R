@@ -1,9 +1,6 @@
 test_that("every schedule gives R's answers, and the same draws", {
   skip_without_device()
-  cl_sapply(1:2, identity)
-  on_cpu <- with(cl_devices(), type[name == cl_last_run()$device][1] == "cpu")
-  ways <- Filter(function(way) way[1] != "group" || !on_cpu, ways_to_run())
-  for (program in schedule_programs()) expect_null(check_program(program, ways))
+  for (program in schedule_programs()) expect_null(check_program(program, ways_on_this_device()))
 })
 
 test_that("every schedule runs clean under Oclgrind with race detection", {
@@ -16,7 +13,8 @@ test_that("every schedule runs clean under Oclgrind with race detection", {
       writeLines(cl_last_run()$device)
     }),
     env = c(CLSTATS_DEVICE = "oclgrind", CLSTATS_CACHE_DIR = withr::local_tempdir()),
-    through = c("oclgrind", "--data-races", "--uniform-writes", "--check-api")
+    # Unoptimised, it sees every access in the source. It also mistakes the vector `freeze` that the optimiser adds.
+    through = c("oclgrind", "--data-races", "--uniform-writes", "--check-api", "--build-options", "-cl-opt-disable")
   )
   expect_identical(output, "Oclgrind Simulator")
 })

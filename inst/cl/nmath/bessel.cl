@@ -27,16 +27,16 @@ nm_hankel_pair nm_hankel_by_recurrence(double x, double mu) {
 
 // Y alone, for x < 2, by a power series arranged to stay accurate as mu goes to 0.
 nm_hankel_pair nm_hankel_by_series(double x, double mu) {
-  const double log_inverse = M_LN2 - log(x);
+  const double log_inverse = M_LN2 - nm_ln(x);
   const double power = pow(x, -mu) * exp2(mu);
   const double log_above = nm_lgamma_near_zeros(mu);
   const double log_below = nm_lgamma_near_zeros(-mu);
-  double p = power * exp(log_above) / M_PI;
-  double q = exp(log_below) / (power * M_PI);
+  double p = power * nm_exp(log_above) / M_PI;
+  double q = nm_exp(log_below) / (power * M_PI);
   const double log_quotient = fma(2 * mu, log_inverse, log_above - log_below);  // of p over q
   const int is_whole = fabs(mu) < 0x1p-70;
   double f = is_whole ? M_2_PI * (log_inverse - 0.5772156649015329)
-                      : (fabs(log_quotient) < 1 ? q * expm1(log_quotient) : p - q) / mu;
+                      : (fabs(log_quotient) < 1 ? q * nm_expm1(log_quotient) : p - q) / mu;
   const double coupling = is_whole ? 0.0 : 2 * sinpi(0.5 * mu) * sinpi(0.5 * mu) / mu;
   double term = 1;
   double sum = fma(coupling, q, f);
@@ -58,7 +58,7 @@ nm_hankel_pair nm_hankel_by_series(double x, double mu) {
 double nm_bessel_j_series(double x, double nu) {
   double sum = 1;
   for (double k = 14; k > 0; --k) sum = fma(-0.25 * x * x / (k * (k + nu)), sum, 1.0);
-  return sum * pow(x, nu) * exp2(-nu) * exp(-lgamma1p(nu));
+  return sum * pow(x, nu) * exp2(-nu) * nm_exp(-lgamma1p(nu));
 }
 
 // J(nu + 1) / J(nu) for nu > x, from far enough up that the start is forgotten.

@@ -15,7 +15,7 @@ __attribute__((noinline)) double dbeta(double x, double a, double b, int give_lo
     const double near = x == 0 ? a : b;
     return near == 1 ? nm_scaled(0, x == 0 ? b : a, give_log) : nm_spike(near < 1, give_log);
   }
-  if (a < 2 || b < 2) return nm_from_log((a - 1) * log(x) + (b - 1) * log1p(-x) - lbeta(a, b), give_log);
+  if (a < 2 || b < 2) return nm_from_log((a - 1) * nm_ln(x) + (b - 1) * nm_ln1p(-x) - lbeta(a, b), give_log);
   nm_beta_point at = nm_beta_point_at(x, a, b);
   at.deficit += at.x - at.y;
   const double factor = (a + b - 1) * NM_INV_SQRT_2PI / sqrt(nm_reduced_shape(a - 1, b - 1));
@@ -33,7 +33,7 @@ double pbeta(double x, double a, double b, int lower_tail, int log_p) {
 
 // The odds from a Cornish-Fisher expansion of their logarithm, held between the bounds that the power law of each tail
 // gives. NaN when the shapes are so far apart that the bulk of the odds is out of range.
-double nm_beta_start(double a, double b, nm_goal goal) {
+__attribute__((noinline)) double nm_beta_start(double a, double b, nm_goal goal) {
   double guess = nm_log_ratio(a, b);
   if (a > 1 && b > 1) {
     const double z = nm_probit(goal);
@@ -44,9 +44,9 @@ double nm_beta_start(double a, double b, nm_goal goal) {
     guess += 2 * (z * sqrt(harmonic + shift) / harmonic + (second - first) * (shift + 5.0 / 6 - 2 / (3 * harmonic)));
   }
   const double log_beta = lbeta(a, b);
-  const double least = (nm_goal_log(goal, 1) + log(a) + log_beta) / a;
-  const double most = -(nm_goal_log(goal, 0) + log(b) + log_beta) / b;
-  return nm_within(a / b, 0x1p-900, 0x1p900) ? exp(fmin(fmax(guess, least), most)) : NAN;
+  const double least = (nm_goal_log(goal, 1) + nm_ln(a) + log_beta) / a;
+  const double most = -(nm_goal_log(goal, 0) + nm_ln(b) + log_beta) / b;
+  return nm_within(a / b, 0x1p-900, 0x1p900) ? nm_exp(fmin(fmax(guess, least), most)) : NAN;
 }
 
 __attribute__((noinline)) nm_search nm_beta_odds(double a, double b, nm_goal goal) {
@@ -75,7 +75,7 @@ double qbeta(double p, double a, double b, int lower_tail, int log_p) {
 double nm_draw_odds(rng_state* rng, double a, double b) {
   const nm_gamma_draw above = nm_draw_gamma(rng, a);
   const nm_gamma_draw below = nm_draw_gamma(rng, b);
-  return above.value / below.value * (a < 1 || b < 1 ? exp(above.log_factor - below.log_factor) : 1.0);
+  return above.value / below.value * (a < 1 || b < 1 ? nm_exp(above.log_factor - below.log_factor) : 1.0);
 }
 
 double rbeta(rng_state* rng, double a, double b) {

@@ -45,7 +45,7 @@ __attribute__((noinline)) double qbinom(double p, double n, double prob, int low
 // For p <= 1/2.
 __attribute__((noinline)) double nm_draw_binomial(rng_state* rng, double n, double p) {
   const double q = 1 - p;
-  if (n * p < 10) return nm_draw_by_inversion(rng, exp(n * log1p(-p)), (n + 1) * p / q, p / q, fmin(n, 100.0));
+  if (n * p < 10) return nm_draw_by_inversion(rng, nm_exp(n * nm_ln1p(-p)), (n + 1) * p / q, p / q, fmin(n, 100.0));
   const double sd = sqrt(n * p * q);
   const double b = 1.15 + 2.53 * sd;
   const nm_hat hat = {-0.0873 + 0.0248 * b + 0.01 * p, b, n * p + 0.5, (2.83 + 5.1 / b) * sd, 0.92 - 4.2 / b};

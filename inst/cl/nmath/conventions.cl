@@ -1,5 +1,12 @@
 // R's conventions for missing values, tails and the log scale, which every family shares.
 
+// A GPU's compiler expands each of these builtins in place, which is half the build time of a long function. So all but
+// the closed-form distributions call one shared copy.
+__attribute__((noinline)) double nm_ln(double x) { return log(x); }
+__attribute__((noinline)) double nm_ln1p(double x) { return log1p(x); }
+__attribute__((noinline)) double nm_exp(double x) { return exp(x); }
+__attribute__((noinline)) double nm_expm1(double x) { return expm1(x); }
+
 __constant double NM_LOG_SQRT_2PI = 0.9189385332046728;
 __constant double NM_INV_SQRT_2PI = 0.3989422804014327;
 
@@ -74,18 +81,18 @@ typedef struct {
   int lower;
 } nm_goal;
 
-nm_goal nm_goal_of(double p, int lower_tail, int log_p) {
-  const double to_half = log_p ? -0.5 * expm1((p + M_LN2) + 2.3190468138462996e-17) : 0.5 - p;
+__attribute__((noinline)) nm_goal nm_goal_of(double p, int lower_tail, int log_p) {
+  const double to_half = log_p ? -0.5 * nm_expm1((p + M_LN2) + 2.3190468138462996e-17) : 0.5 - p;
   nm_goal goal = {p, p, fabs(to_half), (to_half >= 0) == (lower_tail != 0)};
   if (to_half < 0) {
-    goal.p = log_p ? -expm1(p) : 1 - p;
+    goal.p = log_p ? -nm_expm1(p) : 1 - p;
   } else if (log_p) {
-    goal.p = exp(p);
+    goal.p = nm_exp(p);
     return goal;
   }
-  goal.log_p = log(goal.p);
+  goal.log_p = nm_ln(goal.p);
   return goal;
 }
 
 // The logarithm of either tail at the goal.
-double nm_goal_log(nm_goal goal, int lower) { return goal.lower == lower ? goal.log_p : log1p(-goal.p); }
+double nm_goal_log(nm_goal goal, int lower) { return goal.lower == lower ? goal.log_p : nm_ln1p(-goal.p); }

@@ -37,7 +37,9 @@ double nm_log(double x) {
 }
 
 // log(a / b), also where the quotient is out of range.
-double nm_log_ratio(double a, double b) { return nm_is_ordinary(a / b) ? nm_log(a / b) : log(a) - log(b); }
+__attribute__((noinline)) double nm_log_ratio(double a, double b) {
+  return nm_is_ordinary(a / b) ? nm_log(a / b) : log(a) - log(b);
+}
 
 // atanh(v) - v for |v| <= 1/2.
 double nm_atanh_excess(double v) { return v * v * v * nm_polynomial(v * v, NM_ATANH, 14); }

@@ -34,7 +34,7 @@ double pgamma(double x, double shape, double scale, int lower_tail, int log_p) {
   if (x <= 0 || isinf(scale)) return nm_step(0, lower_tail, log_p);
   if (shape == 0 || isinf(z) || isinf(shape)) return nm_step(z >= shape, lower_tail, log_p);
   const nm_sloped_tail found =
-      z < 1.5 ? nm_small_gamma_tail(shape, z, log(x) - log(scale)) : nm_gamma_tail(shape, z, z - shape);
+      z < 1.5 ? nm_small_gamma_tail(shape, z, nm_ln(x) - nm_ln(scale)) : nm_gamma_tail(shape, z, z - shape);
   return nm_tail_value(found.tail, lower_tail, log_p);
 }
 
@@ -42,7 +42,7 @@ double pgamma(double x, double shape, double scale, int lower_tail, int log_p) {
 double nm_gamma_start(double shape, nm_goal goal) {
   const double spread = 1 / (3 * sqrt(shape));
   const double root = fma(spread, nm_probit(goal) - spread, 1.0);
-  const double least = exp((nm_goal_log(goal, 1) + lgamma1p(shape)) / shape);
+  const double least = nm_exp((nm_goal_log(goal, 1) + lgamma1p(shape)) / shape);
   const double surprise = -nm_goal_log(goal, 0);
   const double most = shape + sqrt(2 * shape) * sqrt(surprise) + surprise;
   return fmin(fmax(shape * root * root * root, least * (1 + least / (shape + 1))), most);
@@ -92,7 +92,7 @@ double rgamma(rng_state* rng, double shape, double scale) {
   if (shape <= 0 || scale <= 0) return shape == 0 || scale == 0 ? 0.0 : NAN;
   if (isinf(shape) || isinf(scale)) return INFINITY;
   const nm_gamma_draw draw = nm_draw_gamma(rng, shape);
-  return scale * draw.value * (shape < 1 ? exp(draw.log_factor) : 1.0);
+  return scale * draw.value * (shape < 1 ? nm_exp(draw.log_factor) : 1.0);
 }
 
 // Halves degrees of freedom, keeping NA.

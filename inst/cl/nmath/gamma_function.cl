@@ -10,7 +10,7 @@ double nm_lgamma_near_zeros(double x) {
 
 // log(gamma(a)) - (a - 1/2) log(a) + a - log(2 pi) / 2 for a > 0.
 __attribute__((noinline)) double nm_stirling_error(double a) {
-  if (a < 0.5) return nm_lgamma_near_zeros(a) - (a + 0.5) * log(a) + a - NM_LOG_SQRT_2PI;
+  if (a < 0.5) return nm_lgamma_near_zeros(a) - (a + 0.5) * nm_ln(a) + a - NM_LOG_SQRT_2PI;
   const double t = 1 / a;
   return t * nm_polynomial(t, NM_STIRLING_ABOVE, 10) / nm_polynomial(t, NM_STIRLING_BELOW, 10);
 }
@@ -19,9 +19,9 @@ __attribute__((noinline)) double lgammafn(double x) {
   if (isnan(x)) return x;
   if (isinf(x) || (x <= 0 && x == floor(x))) return INFINITY;
   const double size = fabs(x);
-  if (size <= 4 && x > -0.5) return nm_lgamma_near_zeros(x < 0.5 ? x : x - 1) - (x < 0.5 ? log(size) : 0.0);
-  const double positive = fma(size - 0.5, log(size) - 1, NM_LOG_SQRT_2PI - 0.5 + nm_stirling_error(size));
-  return x > 0 ? positive : log(M_PI / fabs(x * nm_sinpi(x))) - positive;
+  if (size <= 4 && x > -0.5) return nm_lgamma_near_zeros(x < 0.5 ? x : x - 1) - (x < 0.5 ? nm_ln(size) : 0.0);
+  const double positive = fma(size - 0.5, nm_ln(size) - 1, NM_LOG_SQRT_2PI - 0.5 + nm_stirling_error(size));
+  return x > 0 ? positive : nm_ln(M_PI / fabs(x * nm_sinpi(x))) - positive;
 }
 
 // log(gamma(1 + x)), accurate for small x too.
@@ -35,12 +35,12 @@ __attribute__((noinline)) double gammafn(double x) {
   if (isnan(x)) return x;
   if (x <= 0 && x == floor(x)) return NAN;
   if (x > 172) return INFINITY;
-  if (x < -170) return copysign(exp(lgammafn(x)), nm_sinpi(x));
-  if (fabs(x) < 1 && x > -0.5) return exp(nm_lgamma_near_zeros(x)) / x;
+  if (x < -170) return copysign(nm_exp(lgammafn(x)), nm_sinpi(x));
+  if (fabs(x) < 1 && x > -0.5) return nm_exp(nm_lgamma_near_zeros(x)) / x;
   double size = fabs(x);
   double product = 1;
   while (size > 2) product *= --size;
-  const double positive = product * exp(nm_lgamma_near_zeros(size - 1));
+  const double positive = product * nm_exp(nm_lgamma_near_zeros(size - 1));
   return x > 0 ? positive : -M_PI / (x * nm_sinpi(x)) / positive;
 }
 
@@ -48,7 +48,7 @@ __attribute__((noinline)) double gammafn(double x) {
 double nm_lgamma_increment(double b, double a) {
   double excess = 0;  // of the product of 1 + a / (b + k) over 1
   for (int k = 1; k < 10; ++k) excess = fma(1 + excess, a / (b + k), excess);
-  const double first = a < b ? log1p(a / b) : nm_log_ratio(a + b, b);
+  const double first = a < b ? nm_ln1p(a / b) : nm_log_ratio(a + b, b);
 
   // Stirling's series at b + 10 + a less that at b + 10, where (1 - ratio^n) / (1 - ratio) is summed, not subtracted.
   const double shifted = b + 10;
@@ -62,5 +62,5 @@ double nm_lgamma_increment(double b, double a) {
     geometric = fma(ratio, fma(ratio, geometric, 1.0), 1.0);
   }
   const double t = a / shifted;
-  return shifted * log1pmx(t) + (a - 0.5) * log1p(t) - series * t * ratio - log1p(excess) - first;
+  return shifted * log1pmx(t) + (a - 0.5) * nm_ln1p(t) - series * t * ratio - nm_ln1p(excess) - first;
 }

@@ -58,11 +58,11 @@ __attribute__((noinline)) nm_sloped_tail nm_small_beta_tail(double a, double b, 
     term *= (k - b) * x / k;
     sum += term / (a + k);
   }
-  const double log_mean = nm_is_ordinary(x) ? log(x * (b + 10)) : log(x) + log(b + 10);
+  const double log_mean = nm_is_ordinary(x) ? nm_ln(x * (b + 10)) : nm_ln(x) + nm_ln(b + 10);
   const double leading = a * (log_mean + at.beyond) + nm_lgamma_increment(b, a) - nm_lgamma_near_zeros(a);
-  const nm_tail tail = nm_tail_from_log(leading + log1p(a * sum), 1);
-  const double log_rate = b * log1p(-x) + (tail.lower ? -log1p(a * sum) : leading);
-  const nm_sloped_tail result = {tail, a * exp(log_rate) / tail.factor};
+  const nm_tail tail = nm_tail_from_log(leading + nm_ln1p(a * sum), 1);
+  const double log_rate = b * nm_ln1p(-x) + (tail.lower ? -nm_ln1p(a * sum) : leading);
+  const nm_sloped_tail result = {tail, a * nm_exp(log_rate) / tail.factor};
   return result;
 }
 
@@ -83,7 +83,7 @@ __attribute__((noinline)) nm_sloped_tail nm_beta_tail(double shape1, double shap
     if (shape > 100 && deviance < 0.045 * shape) {
       const double eta = copysign(sqrt(2 * deviance / shape), -at.deficit);
       result.tail = nm_corrected_normal_tail(deviance, nm_beta_temme_correction(a, b, eta), at.deficit > 0);
-      result.rate = peak * exp(-stirling) / result.tail.factor;
+      result.rate = peak * nm_exp(-stirling) / result.tail.factor;
     } else {
       result.rate = nm_beta_fraction(a, b, at);
       const nm_tail tail = {-deviance - stirling, peak / result.rate, 1};

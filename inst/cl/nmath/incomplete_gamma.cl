@@ -79,14 +79,14 @@ __attribute__((noinline)) nm_sloped_tail nm_small_gamma_tail(double a, double x,
     sum += term / (a + k);
   }
   const double leading = a * log_x - lgamma1p(a);
-  const nm_tail tail = nm_tail_from_log(leading + log1p(a * sum), 1);
-  const nm_sloped_tail result = {tail, a * exp(tail.lower ? -x - log1p(a * sum) : leading - x) / tail.factor};
+  const nm_tail tail = nm_tail_from_log(leading + nm_ln1p(a * sum), 1);
+  const nm_sloped_tail result = {tail, a * nm_exp(tail.lower ? -x - nm_ln1p(a * sum) : leading - x) / tail.factor};
   return result;
 }
 
 // For finite a > 0 and x > 0, with excess = x - a.
 __attribute__((noinline)) nm_sloped_tail nm_gamma_tail(double a, double x, double excess) {
-  if (a < 0.5 && x < 1.5) return nm_small_gamma_tail(a, x, log(x));
+  if (a < 0.5 && x < 1.5) return nm_small_gamma_tail(a, x, nm_ln(x));
   const double deviance = nm_deviance(a, x, 1, excess);
   const double stirling = nm_stirling_error(a);
   const double peak = NM_INV_SQRT_2PI * sqrt(a);

@@ -6,13 +6,13 @@
 // log(exp(x) K) for finite x > 0 and nu >= 0.
 __attribute__((noinline)) double nm_log_scaled_bessel_k(double x, double nu) {
   const double curvature = hypot(x, nu);
-  const double peak = nu < 0x1p500 * x ? asinh(nu / x) : M_LN2 + log(nu) - log(x);
-  const double log_root_gap = log(x) - 0.5 * log(0.5 * curvature + 0.5 * nu) - M_LN2;  // of (curvature - nu) / 2
+  const double peak = nu < 0x1p500 * x ? asinh(nu / x) : M_LN2 + nm_ln(nu) - nm_ln(x);
+  const double log_root_gap = nm_ln(x) - 0.5 * nm_ln(0.5 * curvature + 0.5 * nu) - M_LN2;  // of (curvature - nu) / 2
   const double root_gap = 0.5 * x / sqrt(0.5 * curvature + 0.5 * nu);
   nm_peak_sum sum = nm_peak_sum_from(0, 1 / sqrt(20 + 2.5 * curvature), -INFINITY);
   while (!sum.done) {
     const double distance = fabs(sum.at);
-    const double swing = distance < 700 ? 2 * root_gap * sinh(0.5 * distance) : exp(0.5 * distance + log_root_gap);
+    const double swing = distance < 700 ? 2 * root_gap * sinh(0.5 * distance) : nm_exp(0.5 * distance + log_root_gap);
     nm_peak_sum_add(&sum, -swing * swing - (nu > 0 ? nu * nm_expm1mx(sum.at) : 0.0));
   }
   return nu * (peak - nu / (curvature + x)) + nm_peak_sum_log(sum) - M_LN2;
@@ -20,8 +20,8 @@ __attribute__((noinline)) double nm_log_scaled_bessel_k(double x, double nu) {
 
 // log(exp(-x) I) for finite x > 0 and nu >= 0.
 __attribute__((noinline)) double nm_log_scaled_bessel_i(double x, double nu) {
-  if (x > 0x1p52) return -0.5 * nu * (nu / x) - NM_LOG_SQRT_2PI - 0.5 * log(x);
-  if (x < 0x1p-60) return nu * (log(x) - M_LN2) - lgamma1p(nu);
+  if (x > 0x1p52) return -0.5 * nu * (nu / x) - NM_LOG_SQRT_2PI - 0.5 * nm_ln(x);
+  if (x < 0x1p-60) return nu * (nm_ln(x) - M_LN2) - lgamma1p(nu);
   const double mean = 0.5 * x;
   nm_peak_sum sum = nm_poisson_sum_from(mean * (x / (hypot(x, nu) + nu)), 0);
   while (!sum.done) {
@@ -35,7 +35,7 @@ double bessel_k(double x, double nu, double expo) {
   if (isnan(missing)) return missing;
   if (x < 0 || isinf(nu)) return NAN;
   if (x == 0 || isinf(x)) return x == 0 ? INFINITY : 0.0;
-  return exp(nm_log_scaled_bessel_k(x, fabs(nu)) - (expo == 2 ? 0.0 : x));
+  return nm_exp(nm_log_scaled_bessel_k(x, fabs(nu)) - (expo == 2 ? 0.0 : x));
 }
 
 double bessel_i(double x, double nu, double expo) {
@@ -45,7 +45,7 @@ double bessel_i(double x, double nu, double expo) {
   if (isinf(x)) return expo == 2 ? 0.0 : x;
   const double reflection = nu < 0 ? M_2_PI * nm_sinpi(-nu) : 0.0;  // the multiple of K that a negative order adds
   if (x == 0) return reflection != 0 ? reflection * INFINITY : nm_point_mass(nu == 0, 0);
-  const double value = exp(nm_log_scaled_bessel_i(x, fabs(nu)) + (expo == 2 ? 0.0 : x));
+  const double value = nm_exp(nm_log_scaled_bessel_i(x, fabs(nu)) + (expo == 2 ? 0.0 : x));
   if (reflection == 0) return value;
-  return fma(reflection, exp(nm_log_scaled_bessel_k(x, -nu) - (expo == 2 ? 2 * x : x)), value);
+  return fma(reflection, nm_exp(nm_log_scaled_bessel_k(x, -nu) - (expo == 2 ? 2 * x : x)), value);
 }

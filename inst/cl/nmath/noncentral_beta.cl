@@ -50,7 +50,7 @@ double dnbeta(double x, double a, double b, double ncp, int give_log) {
     return nm_from_log(x == 1 ? dbeta(x, a + 0.5 * ncp, b, 1) : dbeta(x, a, b, 1) - 0.5 * ncp, give_log);
   }
   const double log_density = nm_log_beta_mixture(nm_beta_point_at(x, a, b), a, b, 0.5 * ncp, 0, NM_DENSITY);
-  return nm_from_log(log_density - log(x) - log1p(-x), give_log);
+  return nm_from_log(log_density - nm_ln(x) - nm_ln1p(-x), give_log);
 }
 
 double pnbeta(double x, double a, double b, double ncp, int lower_tail, int log_p) {

@@ -10,17 +10,17 @@ __attribute__((noinline)) double nm_log_nt_integral(double t, double df, double 
   const double reach = hypot(sqrt(df), t);
   const double pull = 0.5 * ncp * (fabs(t) / reach);
   const double root = (df + 1) / (pull + hypot(pull, sqrt(df + 1)));
-  const double centre = df < 1e20 ? nm_log_ratio(root, reach) : -log1p(t * (t - ncp) / df) / 2;
+  const double centre = df < 1e20 ? nm_log_ratio(root, reach) : -nm_ln1p(t * (t - ncp) / df) / 2;
   const double width = 1 / (sqrt(2 * root) * sqrt(root + pull));
   nm_peak_sum sum = nm_peak_sum_from(0, 0.125, -INFINITY);
   while (!sum.done) {
-    const double stretch = exp(-sum.at - 3);  // shortens the slow left tail of a small df
+    const double stretch = nm_exp(-sum.at - 3);  // shortens the slow left tail of a small df
     const double u = fma(width, sum.at - stretch, centre);
-    const double z = t * exp(u) - ncp;
+    const double z = t * nm_exp(u) - ncp;
     const double normal = kind == NM_DENSITY ? fma(-0.5 * z, z, u - NM_LOG_SQRT_2PI) : nm_pnorm_edge(z, 0, 1, 1, 1);
-    nm_peak_sum_add(&sum, normal + nm_log_chi_fall(u, df) + log1p(stretch));
+    nm_peak_sum_add(&sum, normal + nm_log_chi_fall(u, df) + nm_ln1p(stretch));
   }
-  return nm_peak_sum_log(sum) + (nm_log_chi_peak(df) + log(width));
+  return nm_peak_sum_log(sum) + (nm_log_chi_peak(df) + nm_ln(width));
 }
 
 // The logarithm of either tail or of the density, for ncp >= 0 and t > 0.
@@ -30,7 +30,7 @@ double nm_log_nt_mixture(double t, double df, double ncp, int kind) {
   for (int parity = 0; parity < 2; ++parity) {
     log_sum = logspace_add(log_sum, nm_log_beta_mixture(at, 0.5, 0.5 * df, 0.5 * ncp * ncp, 0.5 * parity, kind));
   }
-  if (kind == NM_DENSITY) return log_sum - log(t);
+  if (kind == NM_DENSITY) return log_sum - nm_ln(t);
   return logspace_add(log_sum - M_LN2, kind == NM_LOWER_TAIL ? nm_pnorm_edge(-ncp, 0, 1, 1, 1) : -INFINITY);
 }
 

@@ -24,7 +24,7 @@ nm_peak_sum nm_poisson_sum_from(double peak, double least) {
 }
 
 __attribute__((noinline)) void nm_peak_sum_add(nm_peak_sum* sum, double log_term) {
-  const double ratio = exp(-fabs(log_term - sum->log_scale));
+  const double ratio = nm_exp(-fabs(log_term - sum->log_scale));
   const int is_largest = log_term > sum->log_scale;
   sum->sum = is_largest ? fma(sum->sum, ratio, 1.0) : sum->sum + ratio;
   sum->log_scale = is_largest ? log_term : sum->log_scale;
@@ -40,7 +40,7 @@ __attribute__((noinline)) void nm_peak_sum_add(nm_peak_sum* sum, double log_term
   sum->done = (has_vanished && !was_rising) || sum->at < sum->least || is_saturated || isnan(sum->sum);
 }
 
-double nm_peak_sum_log(nm_peak_sum sum) { return sum.log_scale + log(sum.sum * sum.stride); }
+double nm_peak_sum_log(nm_peak_sum sum) { return sum.log_scale + nm_ln(sum.sum * sum.stride); }
 
 // What a mixture or an integral adds up.
 enum { NM_UPPER_TAIL, NM_LOWER_TAIL, NM_DENSITY };
@@ -49,8 +49,8 @@ enum { NM_UPPER_TAIL, NM_LOWER_TAIL, NM_DENSITY };
 int nm_is_nearly_all(double log_tail) { return log_tail > -0.1; }
 
 // exp(x) - 1 - x.
-double nm_expm1mx(double x) { return fabs(x) < 1 ? -log1pmx(expm1(x)) : expm1(x) - x; }
+double nm_expm1mx(double x) { return fabs(x) < 1 ? -log1pmx(nm_expm1(x)) : nm_expm1(x) - x; }
 
 // The density of u = log(S), where df S^2 is chi-squared, is exp(nm_log_chi_peak(df) + nm_log_chi_fall(u, df)).
-double nm_log_chi_peak(double df) { return 0.5 * log(df / M_PI) - nm_stirling_error(0.5 * df); }
+double nm_log_chi_peak(double df) { return 0.5 * nm_ln(df / M_PI) - nm_stirling_error(0.5 * df); }
 double nm_log_chi_fall(double u, double df) { return -0.5 * df * nm_expm1mx(2 * u); }

@@ -75,7 +75,7 @@ nm_proposal nm_propose(rng_state* rng, nm_hat hat) {
 
 __attribute__((noinline)) double rpois(rng_state* rng, double lambda) {
   if (!(lambda >= 0) || isinf(lambda)) return NAN;
-  if (lambda < 10) return nm_draw_by_inversion(rng, exp(-lambda), lambda, 0, 100);
+  if (lambda < 10) return nm_draw_by_inversion(rng, nm_exp(-lambda), lambda, 0, 100);
   const double b = 0.931 + 2.53 * sqrt(lambda);
   const nm_hat hat = {-0.059 + 0.02483 * b, b, lambda + 0.43, 1.1239 + 1.1328 / (b - 3.4), 0.9277 - 3.6224 / (b - 2)};
   for (int attempt = 0; attempt < 256; ++attempt) {

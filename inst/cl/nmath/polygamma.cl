@@ -20,7 +20,7 @@ __attribute__((noinline)) double digamma(double x) {
     sum = -M_PI * nm_cospi(x) / nm_sinpi(x);
     x = 1 - x;
   }
-  if (x >= 10) return sum + log(x) - (0.5 + nm_euler_maclaurin(1, x)) / x;
+  if (x >= 10) return sum + nm_ln(x) - (0.5 + nm_euler_maclaurin(1, x)) / x;
   while (x > 2) sum += 1 / --x;
   if (x < 1) sum -= 1 / x;
   const double t = x < 1 ? x : x - 1;

@@ -32,8 +32,8 @@ nm_moments nm_tilted_moments(nm_ranks ranks, double decay) {
   nm_moments moments = {0, 0};
   for (double j = 1; j <= ranks.m; ++j) {
     const double top = fma(ranks.slope, j, ranks.offset);
-    const double gained = j / expm1(decay * j);
-    const double lost = top / expm1(decay * top);
+    const double gained = j / nm_expm1(decay * j);
+    const double lost = top / nm_expm1(decay * top);
     moments.mean += gained - lost;
     moments.variance += gained * (gained + j) - lost * (lost + top);
   }
@@ -43,8 +43,8 @@ nm_moments nm_tilted_moments(nm_ranks ranks, double decay) {
 // 1 - q^power at the point `index` of `points` on the circle, accurate where q^power is near 1.
 nm_complex nm_one_less_power(double power, double decay, double index, double points) {
   const nm_complex half_angle = nm_half_turns(remainder(power * index, points) / points);
-  const double twice_sine = 2 * exp(-decay * power) * half_angle.im;
-  return nm_complex_of(fma(twice_sine, half_angle.im, -expm1(-decay * power)), -twice_sine * half_angle.re);
+  const double twice_sine = 2 * nm_exp(-decay * power) * half_angle.im;
+  return nm_complex_of(fma(twice_sine, half_angle.im, -nm_expm1(-decay * power)), -twice_sine * half_angle.re);
 }
 
 // 1 - a b from 1 - a and 1 - b.
@@ -111,12 +111,12 @@ __attribute__((noinline)) nm_tail nm_rank_probability(nm_ranks ranks, double k, 
     sum += weight * nm_times(value, nm_half_turns(-2 * remainder(k * index, points) / points)).re;
   }
 
-  const double count = ldexp(sum / points * exp(decay * k), peak_twos);
+  const double count = ldexp(sum / points * nm_exp(decay * k), peak_twos);
   if (ranks.total < 0x1p1000) {
     tail.factor = rint(count) / ranks.total;
   } else {
     tail.factor = sum / points / peak;
-    tail.exponent = fma(decay, k, fma((double)peak_twos, M_LN2, -ranks.log_total) + log(peak));
+    tail.exponent = fma(decay, k, fma((double)peak_twos, M_LN2, -ranks.log_total) + nm_ln(peak));
   }
   return tail;
 }

@@ -7,7 +7,7 @@
 // exp(exponent) * factor / divisor.
 double nm_scaled_ratio(double exponent, double factor, double divisor, int give_log) {
   const int in_range = nm_is_ordinary(factor / divisor);
-  if (!in_range) exponent += log(factor) - log(divisor);
+  if (!in_range) exponent += nm_ln(factor) - nm_ln(divisor);
   return nm_scaled(exponent, in_range ? factor / divisor : 1.0, give_log);
 }
 
@@ -18,7 +18,7 @@ __attribute__((noinline)) double nm_deviance(double k, double n, double p, doubl
   if (fabs(v) <= 0.5) return fma(excess, v, -2 * nm_atanh_excess(v) * k);
   const double ratio = mean / k;
   const int in_range = nm_is_ordinary(mean) && nm_is_ordinary(ratio);
-  return fma(-k, in_range ? nm_log(ratio) : log(n) + log(p) - log(k), excess);
+  return fma(-k, in_range ? nm_log(ratio) : nm_ln(n) + nm_ln(p) - nm_ln(k), excess);
 }
 
 // x^a exp(-x) / gamma(a) is sqrt(a / (2 pi)) times the exponential of this; excess = x - a.
@@ -53,9 +53,9 @@ nm_beta_point nm_beta_point_at_ratio(double first, double second, double divisor
   double odds = first * (second / divisor);
   double beyond = 0;
   if (!nm_is_ordinary(odds) || !nm_is_ordinary(second / divisor)) {
-    const double log_odds = log(first) + log(second) - log(divisor);
+    const double log_odds = nm_ln(first) + nm_ln(second) - nm_ln(divisor);
     beyond = log_odds - clamp(log_odds, -707.0, 707.0);
-    odds = exp(log_odds - beyond);
+    odds = nm_exp(log_odds - beyond);
 
     // Out there the distribution is a power of the odds, unless a shape is vast enough to offset them.
     if (beyond != 0 && (beyond < 0 ? b : a) > 0x1p950) beyond = NAN;
@@ -96,7 +96,7 @@ double nm_beta_term(double a, double b, nm_beta_point at, double divisor, int gi
 
 // The Poisson probability of a real x >= 0, given excess = lambda - x.
 double nm_poisson_term(double x, double lambda, double excess, int give_log) {
-  if (x < 1) return nm_from_log((x == 0 ? 0.0 : x * log(lambda) - nm_lgamma_near_zeros(x)) - lambda, give_log);
+  if (x < 1) return nm_from_log((x == 0 ? 0.0 : x * nm_ln(lambda) - nm_lgamma_near_zeros(x)) - lambda, give_log);
   return nm_scaled(nm_gamma_exponent(x, lambda, excess), NM_INV_SQRT_2PI / sqrt(x), give_log);
 }
 
@@ -120,7 +120,7 @@ __attribute__((noinline)) double dbinom_raw(double x, double n, double p, double
   if (q == 0) return nm_point_mass(x == n, give_log);
   if (x == 0 || x == n) {
     const double chance = x == 0 ? q : p;
-    return nm_from_log(n * (chance <= 0.5 ? log(chance) : log1p(x == 0 ? -p : -q)), give_log);
+    return nm_from_log(n * (chance <= 0.5 ? nm_ln(chance) : nm_ln1p(x == 0 ? -p : -q)), give_log);
   }
   if (x < 0 || x > n || isinf(n)) return nm_zero(give_log);
   const nm_beta_point at = {p, q, p < q ? fma(-n, p, x) : fma(n, q, x - n), 0};

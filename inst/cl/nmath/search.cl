@@ -22,13 +22,13 @@ nm_search nm_search_from(double start) {
 }
 
 // The root times a scale, which may bring it back into range.
-double nm_search_root(nm_search search, double scale) {
-  return search.beyond == 0 ? search.at * scale : exp(log(search.at) + log(scale) + search.beyond);
+__attribute__((noinline)) double nm_search_root(nm_search search, double scale) {
+  return search.beyond == 0 ? search.at * scale : nm_exp(nm_ln(search.at) + nm_ln(scale) + search.beyond);
 }
 
 // Moves by the proposed step in log(r). If the steps are not shrinking it gallops until the root is bracketed, and
 // bisects from then on.
-void nm_search_move(nm_search* search, int root_is_above, double step, int is_last) {
+__attribute__((noinline)) void nm_search_move(nm_search* search, int root_is_above, double step, int is_last) {
   const double at = search->at;
   if (at == (root_is_above ? NM_SEARCH_MAX : NM_SEARCH_MIN)) {
     search->beyond = copysign(isnan(step) ? INFINITY : step, root_is_above ? 1.0 : -1.0);
@@ -40,7 +40,7 @@ void nm_search_move(nm_search* search, int root_is_above, double step, int is_la
   const int is_bracketed = search->low > 0 && search->high < INFINITY;
   const int is_slow = !(fabs(step) < 0.7 * fabs(search->last_step)) && !is_last;
   if (is_slow && !is_bracketed) step = (root_is_above ? 1 : -1) * fmax(fabs(step), 2 * fabs(search->last_step));
-  double next = fabs(step) < 0x1p-20 ? fma(at, fma(0.5 * step, step, step), at) : at * exp(step);
+  double next = fabs(step) < 0x1p-20 ? fma(at, fma(0.5 * step, step, step), at) : at * nm_exp(step);
   if (is_bracketed && !is_last && (is_slow || next <= search->low || next >= search->high)) {
     next = sqrt(search->low) * sqrt(search->high);
     step = nm_log_ratio(next, at);
@@ -60,17 +60,17 @@ void nm_search_move(nm_search* search, int root_is_above, double step, int is_la
 void nm_search_with_slope(nm_search* search, nm_goal goal, nm_sloped_tail found, double score) {
   // Past either end of the range the step is final, so it follows the tail that is a power of r there.
   const int lower = search->at == NM_SEARCH_MIN || (goal.lower && search->at != NM_SEARCH_MAX);
-  double log_tail = found.tail.exponent + log(found.tail.factor);
+  double log_tail = found.tail.exponent + nm_ln(found.tail.factor);
   double slope = lower ? found.rate : -found.rate;
   if (found.tail.lower != lower) {
-    const double other = exp(log_tail);
-    log_tail = log1p(-other);
+    const double other = nm_exp(log_tail);
+    log_tail = nm_ln1p(-other);
     slope *= other / (1 - other);
   }
   const double miss = nm_goal_log(goal, lower) - log_tail;
   const double newton = miss / slope;
   const double bend = fabs(score - slope) > 0x1p-44 * fabs(slope) ? (score - slope) * newton : 0.0;
-  const double stretch = fabs(bend) < 0x1p-20 ? fma(-0.5, bend, 1.0) : bend > -0.9 ? log1p(bend) / bend : 2.5;
+  const double stretch = fabs(bend) < 0x1p-20 ? fma(-0.5, bend, 1.0) : bend > -0.9 ? nm_ln1p(bend) / bend : 2.5;
   const int is_far_out = lower == goal.lower && log_tail < 0x1p20 * goal.log_p;  // where rounding hides the bend
   const double step = newton * (is_far_out ? nm_log_ratio(-log_tail, -goal.log_p) : stretch);
   const int is_last = fabs(step) < (fabs(miss) < 0x1p-17 ? 0x1p-17 : 0x1p-49);

@@ -10,7 +10,7 @@ __attribute__((noinline)) double dt(double x, double df, int give_log) {
   const double shape = 0.5 * df;
   const double log_peak = nm_stirling_error(shape + 0.5) - nm_stirling_error(shape) + shape * log1pmx(1 / df);
   const double odds = x * (x / df);
-  const double log_base = isinf(odds) ? 2 * log(fabs(x)) - log(df) : log1p(odds);
+  const double log_base = isinf(odds) ? 2 * nm_ln(fabs(x)) - nm_ln(df) : nm_ln1p(odds);
   return nm_scaled(fma(-(shape + 0.5), log_base, log_peak), NM_INV_SQRT_2PI, give_log);
 }
 
@@ -37,7 +37,7 @@ __attribute__((noinline)) double qt(double p, double df, int lower_tail, int log
   if (nm_is_normal_limit(df, goal.log_p)) return nm_probit(goal);
   const nm_goal outside = {2 * goal.p, goal.log_p + M_LN2, 0.5 - 2 * goal.p, 0};
   const nm_search odds = nm_beta_odds(0.5, 0.5 * df, goal.p < 0.25 ? outside : nm_goal_of(2 * goal.to_half, 1, 0));
-  const double size = sqrt(df) * sqrt(odds.at) * exp(0.5 * odds.beyond);
+  const double size = sqrt(df) * sqrt(odds.at) * nm_exp(0.5 * odds.beyond);
   return goal.lower ? -size : size;
 }
 
@@ -46,5 +46,5 @@ double rt(rng_state* rng, double df) {
   const double z = norm_rand(rng);
   if (isinf(df)) return z;
   const nm_gamma_draw draw = nm_draw_gamma(rng, 0.5 * df);
-  return z * sqrt(0.5 * df / draw.value) * (df < 2 ? exp(-0.5 * draw.log_factor) : 1.0);
+  return z * sqrt(0.5 * df / draw.value) * (df < 2 ? nm_exp(-0.5 * draw.log_factor) : 1.0);
 }

@@ -10,7 +10,7 @@ double nm_log_normal_band(double top, double width) {
   if (radius * (1 + middle) > 0.5) {
     const double outer = nm_normal_cdf(-middle - radius, 0);
     const double inner = nm_normal_cdf(-fabs(middle - radius), 0);
-    return middle < radius ? log1p(-inner - outer) : log(inner - outer);
+    return middle < radius ? nm_ln1p(-inner - outer) : nm_ln(inner - outer);
   }
 
   // The difference would cancel: integrate the density's Taylor series, whose terms are Hermite polynomials.
@@ -22,7 +22,7 @@ double nm_log_normal_band(double top, double width) {
     odd = radius * (middle * even - radius * odd) / (k + 1);
     sum += even / (k + 1);
   }
-  return log(width * sum) - 0.5 * middle * middle - NM_LOG_SQRT_2PI;
+  return nm_ln(width * sum) - 0.5 * middle * middle - NM_LOG_SQRT_2PI;
 }
 
 // About the median of the largest of this many standard normal variables.
@@ -36,7 +36,8 @@ __attribute__((noinline)) double nm_log_range_tail(double w, double ranges, doub
   double stride = 0.4 / (0.6 + typical);
   double start = fmax(typical, 0.5 * w);
   if (lower) {
-    const double curvature = 1 + (means - 1) * exp(log(w) - w * w / 8 - NM_LOG_SQRT_2PI - nm_log_normal_band(w / 2, w));
+    const double curvature =
+        1 + (means - 1) * nm_exp(nm_ln(w) - w * w / 8 - NM_LOG_SQRT_2PI - nm_log_normal_band(w / 2, w));
     stride = fmin(stride, 0.4 / sqrt(curvature));
     start = 0.5 * w * (1 - 1 / curvature);
   }
@@ -49,13 +50,14 @@ __attribute__((noinline)) double nm_log_range_tail(double w, double ranges, doub
     } else {
       const double below = nm_pnorm_edge(z, 0, 1, 1, 1);
       const double outside = fmin(nm_pnorm_edge(z, w, 1, 1, 1) - below, 0.0);
-      const double any_outside = outside < -50 ? outside + log(means - 1) : log1mexp((1 - means) * log1mexp(-outside));
+      const double any_outside =
+          outside < -50 ? outside + nm_ln(means - 1) : log1mexp((1 - means) * log1mexp(-outside));
       others = fma(means - 1, below, any_outside);
     }
     nm_peak_sum_add(&sum, fma(-0.5 * z, z, others));
   }
-  const double log_one = nm_peak_sum_log(sum) + log(means * NM_INV_SQRT_2PI);
-  if (!lower && !lower_tail && log_one < -600) return log_one + log(ranges);
+  const double log_one = nm_peak_sum_log(sum) + nm_ln(means * NM_INV_SQRT_2PI);
+  if (!lower && !lower_tail && log_one < -600) return log_one + nm_ln(ranges);
   const double log_all_within = ranges * (lower ? log_one : log1mexp(-log_one));
   return lower_tail ? log_all_within : log1mexp(-log_all_within);
 }
@@ -64,12 +66,12 @@ double nm_log_tukey_tail(double q, double ranges, double means, double df, int l
   if (isinf(df)) return nm_log_range_tail(q, ranges, means, lower_tail);
   const double typical = 2 * nm_typical_maximum(means * ranges);
   const double power = lower_tail ? ranges * (means - 1) : 0.0;  // of q in the lower tail near 0
-  const double centre = lower_tail ? 0.5 * log1p(power * exp(-q * q / 8) / (df + power * q * q / 12))
-                                   : -log(hypot(1.0, sqrt(0.5 / df) * fmax(q - typical, 0.0)));
+  const double centre = lower_tail ? 0.5 * nm_ln1p(power * nm_exp(-q * q / 8) / (df + power * q * q / 12))
+                                   : -nm_ln(hypot(1.0, sqrt(0.5 / df) * fmax(q - typical, 0.0)));
   const double stride = 1 / sqrt(8 * (df + power) + 64 + pown(1 + typical, 4) / 2);
   nm_peak_sum sum = nm_peak_sum_from(centre, stride, -INFINITY);
   while (!sum.done) {
-    const double log_range = nm_log_range_tail(q * exp(sum.at), ranges, means, lower_tail);
+    const double log_range = nm_log_range_tail(q * nm_exp(sum.at), ranges, means, lower_tail);
     nm_peak_sum_add(&sum, log_range + nm_log_chi_fall(sum.at, df));
   }
   return nm_peak_sum_log(sum) + nm_log_chi_peak(df);

@@ -1,0 +1,79 @@
+# A seeded generator of random R programs. Each is a function of a number `n` from 1 to 6 that mixes types, lengths,
+# subscripts, loops and branches, and gives all its variables back. Its numbers are small dyadic fractions, so that
+# rounding cannot decide a branch.
+random_program <- function() {
+  pick <- function(...) ...elt(sample.int(...length(), 1))
+  # Expands the calls S(), V(), L() and I() in a template: a scalar, a vector, a condition and a subscript.
+  expand <- function(code, depth) {
+    if (!is.call(code)) return(code)
+    maker <- switch(deparse(code[[1]])[1], S = scalar, V = vector, L = condition, I = subscript, B = statement)
+    if (is.null(maker)) as.call(lapply(code, expand, depth)) else maker(depth - 1)
+  }
+  choose <- function(depth, leaves, branches) expand(sample(if (depth <= 0) leaves else c(leaves, branches), 1)[[1]], depth)
+
+  scalar <- function(depth) {
+    choose(depth, expression(a, b, n, 2L, 0.5, TRUE), expression(
+      S() + S(), S() - S(), S() * 2L, (S() + 1) %% 3, S() %/% 2L, abs(S()), sum(V()), sum(V(), na.rm = TRUE),
+      length(V()), max(V(), S()), min(c(V(), 9L), na.rm = TRUE), median(V()), c(V(), 0L)[n], if (L()) S() else S(),
+      m[n %% 3 + 1, 2], sum(sapply(1:n, function(j) j + S())), twice(S()), as.integer(S())
+    ))
+  }
+  vector <- function(depth) {
+    choose(depth, expression(u, v, x, seq_len(n), m[, 2]), expression(
+      V() + S(), V() - V(), -V(), V() > S(), c(V(), S()), c(S(), S(), S()), V()[I()], rev(V()), sort(V()), cumsum(V()),
+      order(V()), which(V() > S()), rep(V(), 2), pmax(V(), S()), ifelse(V() > 1, S(), 0L), if (L()) V() else V(),
+      head(V(), 3), diff(V()), n:2, twice(V()), as.vector(m %*% c(S(), 1)), is.na(V())
+    ))
+  }
+  condition <- function(depth) {
+    choose(depth, expression(n > 3, n %% 2 == 0), expression(
+      isTRUE(S() > S()), L() && L(), L() || L(), !L(), anyNA(V()), is.integer(V()), length(V()) > n
+    ))
+  }
+  subscript <- function(depth) {
+    choose(depth, expression(n, -n, n - 1, 1:n, -(1:2), c(TRUE, FALSE), c(n, 1L)), expression(isTRUE(S() > 1)))
+  }
+  statement <- function(depth) {
+    choose(depth, expression(a <- S(), b <- S(), u <- V(), v <- V(), u[n] <- S(), v[I()] <- S(), m[n %% 3 + 1, ] <- S()), expression(
+      if (L()) B() else B(), if (L()) B(), if (L()) return(V()),
+      for (k in seq_len(n %% 4)) {
+        B()
+        if (L()) next
+        B()
+      },
+      for (k in 1:3) {
+        B()
+        if (L()) break
+        a <- a + k
+      },
+      while (length(u) < n && L()) u <- c(u, S()),
+      {
+        w <- u
+        u <- v
+        v <- w
+      }
+    ))
+  }
+
+  body <- replicate(5, statement(pick(1, 3, 3)), simplify = FALSE)
+  start <- expression(a <- n, b <- 1.5, u <- c(2L, 7L, 1L), v <- x / 2)
+  globals <- list2env(list(x = c(3, -1, NA, 4.5, 0), m = matrix(c(1, 4, 2, 8, 5, 7), 3), twice = function(z) z + z))
+  as.function(c(alist(n = ), as.call(c(as.name("{"), start, body, quote(c(a, b, u, v, m))))), globals)
+}
+
+# What is wrong with the program of this seed on the device, if anything.
+check_random_program <- function(seed, way) {
+  withr::local_options(clstats.schedule = way[1], clstats.staging = way[2])
+  program <- withr::with_seed(seed, random_program())
+  attempt <- function(apply) tryCatch(suppressWarnings(apply(1:6, program, simplify = FALSE)), error = identity)
+  expected <- attempt(sapply)
+  actual <- attempt(cl_sapply)
+  problems <- if (inherits(expected, "error")) {
+    if (!inherits(actual, "clstats_error")) paste("no error where R has", conditionMessage(expected))
+  } else if (inherits(actual, "error")) {
+    conditionMessage(actual)
+  } else {
+    differences(actual, expected)
+  }
+  if (length(problems) > 0) paste0("seed ", seed, ", ", toString(way), ": ", substr(problems[1], 1, 300))
+}
