@@ -38,8 +38,8 @@ device_request <- function(device) {
   if (is.null(device)) return(Sys.getenv("CLSTATS_DEVICE"))
   if (!is.character(device) || length(device) != 1 || is.na(device)) {
     stop(
-      "a device is one string (\"gpu\", \"cpu\", \"host\" or part of a name in `cl_devices()`), not ", quote_code(device),
-      call. = FALSE
+      "a device is one string (\"gpu\", \"cpu\", \"host\" or part of a name in `cl_devices()`), not ",
+      quote_code(device), call. = FALSE
     )
   }
   device

@@ -71,7 +71,7 @@ time_base <- function(workload, count) {
 
 check_values <- function(value, base, total) {
   if (is.matrix(value) != is.matrix(base$value) || typeof(value) != typeof(base$value) ||
-        length(value) != total * length(base$value) / length(base$slice)) {
+        length(value) != length(base$value) / length(base$slice) * total) {
     return(list(passed = FALSE, text = "wrong type or shape"))
   }
   actual <- if (is.matrix(value)) value[, base$slice] else value[base$slice]

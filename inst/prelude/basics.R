@@ -1,5 +1,6 @@
 # R's functions, in the R that clstats compiles. They are inlined like the user's own, so they cost nothing extra.
 # Names that start with a dot are primitives in src/rlang, or helpers of these files.
+# lintr neither checks their names, which are R's, nor looks for the primitives.
 
 identity <- function(x) x
 invisible <- function(x = NULL) x

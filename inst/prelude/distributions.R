@@ -327,9 +327,7 @@ sinpi <- function(x) .library("nm_sinpi", x)
 cospi <- function(x) .library("nm_cospi", x)
 tanpi <- function(x) .library("nm_tanpi", x)
 
-# nolint start: object_name_linter. These are R's names.
 besselI <- function(x, nu, expon.scaled = FALSE) .library("bessel_i", x, nu, 1 + (expon.scaled != 0))
 besselK <- function(x, nu, expon.scaled = FALSE) .library("bessel_k", x, nu, 1 + (expon.scaled != 0))
 besselJ <- function(x, nu) .library("bessel_j", x, nu)
 besselY <- function(x, nu) .library("bessel_y", x, nu)
-# nolint end

@@ -9,7 +9,7 @@ sign <- function(x) .pick(is.na(x), x + 0, (x > 0) - (x < 0) + 0)
 
 round <- function(x, digits = 0) {
   if (!.likely(digits == 0)) .refuse("round() takes no digits on the device; round the result of the call instead")
-  if (is.double(x)) .round(x) else x + 0L
+  if (is.integer(x)) x else .round(x)
 }
 
 pmin <- function(x, y, ..., na.rm = FALSE) {

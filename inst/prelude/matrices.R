@@ -38,6 +38,32 @@ outer <- function(X, Y, FUN = "*", ...) {
 
 `%o%` <- function(X, Y) outer(X, Y)
 
+diag <- function(x = 1, nrow, ncol) {
+  if (is.matrix(x)) {
+    if (!missing(nrow) || !missing(ncol)) stop("'nrow' or 'ncol' cannot be specified when 'x' is a matrix")
+    at <- seq_len(min(dim(x)))
+    values <- .take(as.vector(x), at + (at - 1L) * NROW(x))
+    has_names <- !is.null(rownames(x)) && !is.null(colnames(x)) && isTRUE(all(rownames(x)[at] == colnames(x)[at]))
+    return(setNames(values, if (has_names) rownames(x)[at]))
+  }
+  if (missing(nrow) && missing(ncol) && !missing(x) && !.likely(length(x) != 1L)) return(diag(1, x))
+  rows <- as.integer(if (missing(nrow)) length(x) else nrow)
+  columns <- if (missing(ncol)) rows else as.integer(ncol)
+  row <- .recycle(seq_len(rows), rows * columns)
+  values <- .recycle(.recycle(as.vector(x), rows), rows * columns)
+  values[row != .recycle(seq_len(columns), rows * columns, rows)] <- FALSE
+  dim(values) <- c(rows, columns)
+  values
+}
+
+`diag<-` <- function(x, value) {
+  if (!is.matrix(x)) stop("only matrix diagonals can be replaced")
+  at <- seq_len(min(dim(x)))
+  if (length(value) != 1L && length(value) != length(at)) stop("replacement diagonal has wrong length")
+  x[at + (at - 1L) * nrow(x)] <- value
+  x
+}
+
 .by_row <- function(x, f) {
   if (!is.matrix(x)) stop("'x' must be an array of at least two dimensions")
   setNames(sapply(seq_len(nrow(x)), function(i) f(as.double(x[i, ]))), rownames(x))

@@ -9,7 +9,8 @@ sort <- function(x, decreasing = FALSE) {
   .take(x, order(x, decreasing = decreasing))
 }
 
-rank <- function(x, ties.method = "average") {
+rank <- function(x, na.last = TRUE, ties.method = "average") {
+  if (!isTRUE(na.last)) .refuse("rank() puts NA last on the device")
   values <- as.vector(x)
   ranks <- sapply(seq_along(values), function(i) {
     if (is.na(values[[i]])) return(sum(!is.na(values) | seq_along(values) <= i))

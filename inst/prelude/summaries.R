@@ -22,26 +22,29 @@ median <- function(x, na.rm = FALSE) {
   if (n %% 2L == 1L) middle[[1L]] else middle[[1L]] / 2 + middle[[2L]] / 2
 }
 
-var <- function(x, na.rm = FALSE) {
-  if (is.matrix(x)) .refuse("var() takes only a vector on the device")
-  x <- .present(x, na.rm)
-  if (length(x) < 2L) NA_real_ else .covariance(x, x)
-}
-
-sd <- function(x, na.rm = FALSE) sqrt(var(as.vector(x), na.rm))
-
-cov <- function(x, y) {
-  if (missing(y) || is.matrix(x) || is.matrix(y)) .refuse("cov() and cor() take two vectors on the device")
+var <- function(x, y = NULL, na.rm = FALSE) {
+  if (is.matrix(x) || is.matrix(y)) .refuse("var(), cov() and cor() take only vectors on the device")
+  if (is.null(y)) {
+    x <- .present(x, na.rm)
+    return(.covariance(x, x))
+  }
   if (length(x) != length(y)) stop("incompatible dimensions")
-  if (length(x) < 2L) NA_real_ else .covariance(as.vector(x), as.vector(y))
+  if (!na.rm) return(.covariance(as.vector(x), as.vector(y)))
+  complete <- !is.na(x) & !is.na(y)
+  .covariance(x[complete], y[complete])
 }
+
+sd <- function(x, na.rm = FALSE) sqrt(var(as.vector(x), na.rm = na.rm))
+cov <- function(x, y = NULL) var(x, y)
 
 .covariance <- function(x, y) {
   spread <- sum((x - .mean(x)) * (y - .mean(y))) / (length(x) - 1L)
-  if (is.na(spread) && (anyNA(x) || anyNA(y))) NA_real_ else spread
+  if (length(x) < 2L || (is.na(spread) && (anyNA(x) || anyNA(y)))) NA_real_ else spread
 }
 
-cor <- function(x, y, method = "pearson") {
+cor <- function(x, y, use = "everything", method = "pearson") {
+  if (missing(y) || use != "everything") .refuse("cor() takes two vectors, and no `use`, on the device")
+  if (is.matrix(x) || is.matrix(y)) .refuse("var(), cov() and cor() take only vectors on the device")
   if (method == "spearman") {
     if (anyNA(x) || anyNA(y)) return(NA_real_)
     x <- rank(x)

@@ -39,7 +39,7 @@ seq <- function(from = 1, to = 1, by, length.out, along.with) {
   }
   if (!missing(length.out)) {
     if (missing(from) && missing(to) && missing(by)) return(seq_len(ceiling(length.out)))
-    if (missing(from) || missing(to) == missing(by)) .refuse("with `length.out`, give seq() `from` and either `to` or `by`")
+    if (missing(from) || missing(to) == missing(by)) .refuse("with `length.out`, seq() needs `from`, and `to` or `by`")
     steps <- seq_len(ceiling(length.out)) - 1L
     if (missing(to)) return(from[[1L]] + steps * by[[1L]])
     if (is.integer(from)) .refuse("the type of this sequence depends on R's version; make `from` a double")
@@ -50,11 +50,12 @@ seq <- function(from = 1, to = 1, by, length.out, along.with) {
     if (missing(to)) return(if (.likely(length(from) != 1L)) seq_along(from) else 1L:from)
     return(from:to)
   }
-  steps <- if (from == to) 0 else (to[[1L]] - from[[1L]]) / by[[1L]]
+  if (!.likely(from != to)) return(from[[1L]])
+  steps <- (to[[1L]] - from[[1L]]) / by[[1L]]
   if (!is.finite(steps)) stop("invalid '(to - from)/by' in seq(.)")
   if (steps < 0) stop("wrong sign in 'by' argument")
   values <- from[[1L]] + (seq_len(as.integer(steps + 1e-10) + 1L) - 1L) * by[[1L]]
-  if (is.integer(values)) values else .pick(values * sign(by[[1L]]) > to[[1L]] * sign(by[[1L]]), to[[1L]] + 0, values)
+  if (.likely(by > 0)) pmin(values, to[[1L]]) else pmax(values, to[[1L]])
 }
 
 rev <- function(x) .take(x, length(x) + 1L - seq_along(x))

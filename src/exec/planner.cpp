@@ -53,7 +53,7 @@ Planner::Planner(const ir::Function& function, const ir::Target& target)
 }
 
 Kernel& Planner::kernel(const ir::Stage& stage, const ir::Schedule& schedule) {
-  return kernels_.try_emplace({&stage, schedule}, stage.function, schedule).first->second;
+  return kernels_.try_emplace({&stage, schedule.style, schedule.group_size}, stage.function, schedule).first->second;
 }
 
 double Planner::estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const {

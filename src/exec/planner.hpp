@@ -61,7 +61,7 @@ class Planner {
   std::map<std::vector<int>, ir::Plan> tuned_;
   /// By the loop of a tuned plan that is spread.
   std::map<const ir::Node*, ir::Plan> spread_;
-  std::map<std::pair<const ir::Stage*, ir::Schedule>, Kernel> kernels_;
+  std::map<std::tuple<const ir::Stage*, ir::Schedule::Style, int>, Kernel> kernels_;
   /// In the order of first use, so that a job that is repeated keeps its strategy, and so its rounding.
   std::deque<std::pair<Strategy, std::optional<double>>> used_;
 };

@@ -79,7 +79,8 @@ double estimate_seconds(const Function& function, double tasks, const Schedule& 
                         Evaluator& sizes) {
   const double steps = Steps(sizes, target.cpu ? 1 : kDivergence).of(function.body(), schedule.team_width());
   const double lanes_at_once = target.compute_units * (target.cpu ? 1 : kGpuLanesPerUnit);
-  const double waves = std::max(1.0, tasks * schedule.team_width() / lanes_at_once);
+  const double load = tasks * schedule.team_width() / lanes_at_once;
+  const double waves = load <= 1 ? 1 : load + 0.5;  // the last is half empty, on average
   return kLaunchSeconds + waves * steps * (target.cpu ? kCpuStepSeconds : kGpuStepSeconds);
 }
 

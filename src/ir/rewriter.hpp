@@ -28,7 +28,8 @@ class Rewriter {
   void visit_until(const Block& block, const Node* end);
   /// Rewrites a block in place, with `arguments` for its parameters, and gives its terminator's operands.
   Values inline_block(const Block& block, const Values& arguments);
-  Monoid monoid_of(const Node& reduce_or_scan);
+  /// Of a Reduce or Scan.
+  Monoid monoid_of(const Node& node);
   Function finish(const Values& results);
 
  protected:

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,7 +29,7 @@ struct Schedule {
   int group_size = 1;
 
   int team_width() const { return style == Style::Group ? group_size : 1; }
-  auto operator<=>(const Schedule&) const = default;
+  bool operator==(const Schedule&) const = default;
 };
 
 /// Arrays that never outgrow this live in private memory, a copy in each lane.

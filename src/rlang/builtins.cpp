@@ -8,8 +8,8 @@ const Builtin* find_builtin(const std::string& name) {
   static const auto kTable = [] {
     std::unordered_map<std::string, Builtin> table;
     for (auto* family : {language_builtins, condition_builtins, arithmetic_builtins, math_builtins, attribute_builtins,
-                         construction_builtins, extraction_builtins, replacement_builtins, summary_builtins,
-                         order_builtins, matrix_builtins, random_builtins, apply_builtins}) {
+                         construction_builtins, combination_builtins, extraction_builtins, replacement_builtins,
+                         summary_builtins, order_builtins, matrix_builtins, random_builtins, apply_builtins}) {
       for (const Builtin& builtin : family()) table.emplace(builtin.name, builtin);
     }
     return table;

@@ -27,6 +27,7 @@ Builtins arithmetic_builtins();
 Builtins math_builtins();
 Builtins attribute_builtins();
 Builtins construction_builtins();
+Builtins combination_builtins();
 Builtins extraction_builtins();
 Builtins replacement_builtins();
 Builtins summary_builtins();

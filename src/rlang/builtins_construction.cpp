@@ -1,4 +1,4 @@
-// Sequences, c() and list().
+// Sequences, repeats and lists.
 #include <algorithm>
 
 #include "rlang/builtins.hpp"
@@ -62,91 +62,6 @@ RValue lower_colon(Call& call) {
   return result;
 }
 
-/// The names that c() gives the items of an argument with this tag.
-Labels names_in_c(Context& cx, const std::string& tag, const Vector& x) {
-  constexpr int kMaxTaggedLength = 1000;
-  if (tag.empty()) return x.names;
-  const ir::Literal* length = ir::constant_of(x.length);
-  Values ids;
-  for (int k = 0; length != nullptr && k < std::min<std::int64_t>(length->bits, kMaxTaggedLength); ++k) {
-    const auto own = cx.text_of(label_at(cx, x.names, cx.integer(k)));
-    if (own) ids.push_back(cx.string(tag + (!own->empty() ? "." + *own : x.is_scalar() ? "" : std::to_string(k + 1))));
-  }
-  if (length != nullptr && length->bits == std::ssize(ids)) return {cx.boolean(true), cx.pack(ir::Scalar::Int, ids)};
-  return {
-      cx.boolean(true),
-      cx.refuse_if_used("the names that c() would make from `" + tag +
-                            "` and the value's own names or positions are not known before running; use unname() on "
-                            "a single value, or leave out the tag",
-                        {ir::Scalar::Int, true})};
-}
-
-/// Lays arrays end to end. `item_of` gives an item of the kth.
-class Concatenation {
- public:
-  using ItemOf = std::function<Value(std::size_t, Value)>;
-
-  Concatenation(Context& cx, const std::vector<Vector>& parts) : cx_(cx), starts_{cx.integer(0)} {
-    for (const Vector& part : parts) {
-      Value end = cx.add(starts_.back(), part.length);
-      cx.require(cx.le(cx.integer(0), end), "a vector on the device can hold at most 2^31 - 1 values");
-      starts_.push_back(cx.max(end, cx.integer(0)));
-    }
-  }
-
-  Value length() const { return starts_.back(); }
-
-  Value array(ir::Scalar type, const ItemOf& item_of) const {
-    constexpr int kItemsPerPart = 16;
-    const ir::Literal* total = ir::constant_of(length());
-    if (total == nullptr || total->bits > kItemsPerPart * std::ssize(starts_)) {
-      return cx_.generate(length(), [&](Value i) { return find(i, 0, starts_.size() - 1, item_of); });
-    }
-    Values items;
-    for (int i = 0; i < total->bits; ++i) items.push_back(find(cx_.integer(i), 0, starts_.size() - 1, item_of));
-    return cx_.pack(type, items);
-  }
-
- private:
-  Value find(Value index, std::size_t first, std::size_t end, const ItemOf& item_of) const {
-    if (first + 1 == end) return item_of(first, cx_.sub(index, starts_[first]));
-    const std::size_t middle = (first + end) / 2;
-    return cx_.branch(
-        cx_.lt(index, starts_[middle]), [&] { return Values{find(index, first, middle, item_of)}; },
-        [&] { return Values{find(index, middle, end, item_of)}; })[0];
-  }
-
-  Context& cx_;
-  Values starts_;
-};
-
-RValue lower_c(Call& call) {
-  Context& cx = call.cx;
-  std::vector<Vector> parts;
-  Mode storage = Mode::Null;
-  Value mode = mode_value(cx, Mode::Null);
-  Value has_names = cx.boolean(false);
-  for (const Actual& actual : call.dots()) {
-    const Vector& x = parts.emplace_back(call.as_vector(actual.value));
-    storage = common_storage(cx, storage, x.storage);
-    mode = cx.max(mode, x.mode);
-    has_names = cx.either(has_names, actual.name.empty() ? x.names.present : cx.ne(x.length, 0));
-  }
-  if (parts.empty()) return null(cx);
-
-  const Concatenation whole(cx, parts);
-  Vector result = wrap(cx, storage, whole.length(), whole.array(scalar_of(storage), [&](std::size_t k, Value i) {
-    return widen(cx, item(cx, parts[k], i), storage);
-  }));
-  result.mode = mode;
-  has_names = cx.both(has_names, call.flag("use.names", true));
-  if (!may_hold(has_names)) return result;
-  for (std::size_t k = 0; k < parts.size(); ++k) parts[k].names = names_in_c(cx, call.dots()[k].name, parts[k]);
-  const auto name_of = [&](std::size_t k, Value i) { return label_at(cx, parts[k].names, i); };
-  result.names = {has_names, whole.array(ir::Scalar::Int, name_of)};
-  return result;
-}
-
 /// Each item `each` times, over and over, up to `length`. An empty vector gives NAs.
 RValue lower_recycle(Call& call) {
   Context& cx = call.cx;
@@ -191,7 +106,6 @@ Builtins construction_builtins() {
          return counting(call.cx, call.count("length.out", "argument must be coercible to non-negative integer"));
        }},
       {"seq_along", Formals{"along.with"}, lower_seq_along},
-      {"c", Formals{"...", "recursive", "use.names"}, lower_c},
       {"list", Formals{"..."}, lower_list},
       {".recycle", Formals{"x", "length", "each"}, lower_recycle},
   };

@@ -146,6 +146,13 @@ RValue lower_switch(Call& call) {
   return choose_alternative(call, selector, call.single(selector, "EXPR must be a length 1 vector"), 1);
 }
 
+RValue lower_return(Call& call) {
+  // Functions are searched for early returns by this name.
+  if (call.cx.where.expr == nullptr || !call.cx.where.expr->is_call_to("return"))
+    call.cx.refuse("return() must be called by its own name");
+  return call.interpreter.leave_function(call.has("value") ? call.value("value") : null(call.cx), call.frame);
+}
+
 RValue lower_exported(Call& call) {
   Handle object = call.cx.host().find_exported(call.code(0).name, call.code(1).name);
   if (object == nullptr) call.cx.refuse("there is no such exported object");
@@ -175,10 +182,7 @@ Builtins language_builtins() {
       {"repeat", kSpecialForm, lower_while},
       {"break", Formals{}, [](Call& call) -> RValue { call.interpreter.leave_loop(ir::Kind::Exit, call.frame); }},
       {"next", Formals{}, [](Call& call) -> RValue { call.interpreter.leave_loop(ir::Kind::Continue, call.frame); }},
-      {"return", Formals{"value"},
-       [](Call& call) {
-         return call.interpreter.leave_function(call.has("value") ? call.value("value") : null(call.cx), call.frame);
-       }},
+      {"return", Formals{"value"}, lower_return},
       {"missing", kSpecialForm,
        [](Call& call) {
          return logical_scalar(call.cx,

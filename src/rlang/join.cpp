@@ -112,6 +112,8 @@ void Join::merge(Frame& common, const Frame& frame) {
     merge(ours.is_set, theirs != frame.variables.end() ? theirs->second.is_set : cx_.boolean(false));
     if (theirs == frame.variables.end()) continue;
     merge(ours.value, theirs->second.value);
+    ours.is_missing_on_some_paths |=
+        theirs->second.is_missing_on_some_paths || ours.is_missing != theirs->second.is_missing;
     if (theirs->second.promise != nullptr) {
       ours.promise = theirs->second.promise;
       ours.promise_frame = theirs->second.promise_frame;

@@ -13,6 +13,7 @@
 #include <clstats/error.hpp>
 #include <map>
 #include <set>
+#include <tuple>
 #include <variant>
 
 #include "ir/ir.hpp"
@@ -30,12 +31,8 @@ class Unsupported : public Error {
   Handle source_;
 };
 
-struct Guess {
-  const Expr* expr = nullptr;
-  const Expr* user_call = nullptr;
-  std::string claim;
-  auto operator<=>(const Guess&) const = default;
-};
+/// The expression, the user's call that led to it, and what was claimed there.
+using Guess = std::tuple<const Expr*, const Expr*, std::string>;
 
 /// Text, with gaps for a failed check's details, each to be shown as R shows a value of that mode.
 using MessageParts = std::vector<std::variant<std::string, Mode>>;

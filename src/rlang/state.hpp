@@ -14,7 +14,8 @@ struct Binding {
   const Expr* promise = nullptr;
   int promise_frame = -1;
   bool is_formal = false;
-  bool is_missing = false;  ///< the caller gave no such argument
+  bool is_missing = false;  ///< the caller gave no such argument, and nothing has been assigned to it
+  bool is_missing_on_some_paths = false;
 };
 
 struct Frame {

@@ -43,6 +43,7 @@ RValue Interpreter::force_promise(const std::string& name, int frame) {
   const Binding binding = frame_of(frame).variables.at(name);
   RValue value = evaluate(*binding.promise, binding.promise_frame);
   assign(name, value, frame);
+  state_.edit(frame).variables[name].is_missing = binding.is_missing;
   return value;
 }
 
@@ -71,6 +72,7 @@ void Interpreter::assign(const std::string& name, RValue value, int frame) {
   binding.is_set = cx_.boolean(true);
   binding.value = std::move(value);
   binding.promise = nullptr;
+  binding.is_missing = false;
 }
 
 void Interpreter::unset(const std::string& name, int frame) {
@@ -94,6 +96,7 @@ bool Interpreter::is_missing_argument(const std::string& name, int frame) {
   const auto& variables = frame_of(frame).variables;
   const auto found = variables.find(name);
   if (found == variables.end() || !found->second.is_formal) cx_.refuse("missing() takes the name of an argument");
+  if (found->second.is_missing_on_some_paths) cx_.refuse("ask missing() before the argument is assigned to");
   return found->second.is_missing;
 }
 

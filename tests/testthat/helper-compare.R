@@ -34,14 +34,16 @@ expect_like_sapply <- function(X, FUN, ..., tolerance = 1e-12) {
   testthat::expect(length(problems) == 0, paste(head(problems, 10), collapse = "\n"))
 }
 
-# The same message as R's, at the element where sapply() stops.
-expect_fails_like_sapply <- function(X, FUN, ...) {
+# The same message as R's, or the same `message` within it, at the element where sapply() stops.
+expect_fails_like_sapply <- function(X, FUN, ..., message = NULL) {
   reached <- 0
   expected <- tryCatch(sapply(X, function(x, ...) {
     reached <<- reached + 1
     FUN(x, ...)
   }, ...), error = conditionMessage)
-  error <- testthat::expect_error(cl_sapply(X, FUN, ...), expected, fixed = TRUE, class = "clstats_error")
+  if (!is.null(message)) testthat::expect_match(expected, message, fixed = TRUE)
+  wanted <- c(message, expected)[1]
+  error <- testthat::expect_error(cl_sapply(X, FUN, ...), wanted, fixed = TRUE, class = "clstats_error")
   testthat::expect_equal(error$element, reached)
   invisible(error)
 }

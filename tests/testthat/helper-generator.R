@@ -2,14 +2,13 @@
 # subscripts, loops and branches, and gives all its variables back. Its numbers are small dyadic fractions, so that
 # rounding cannot decide a branch.
 random_program <- function() {
-  pick <- function(...) ...elt(sample.int(...length(), 1))
-  # Expands the calls S(), V(), L() and I() in a template: a scalar, a vector, a condition and a subscript.
+  # Expands S(), V(), L(), I() and B() in a template: a scalar, a vector, a condition, a subscript and a statement.
   expand <- function(code, depth) {
     if (!is.call(code)) return(code)
     maker <- switch(deparse(code[[1]])[1], S = scalar, V = vector, L = condition, I = subscript, B = statement)
     if (is.null(maker)) as.call(lapply(code, expand, depth)) else maker(depth - 1)
   }
-  choose <- function(depth, leaves, branches) expand(sample(if (depth <= 0) leaves else c(leaves, branches), 1)[[1]], depth)
+  choose <- function(depth, leaves, branches) expand(sample(c(leaves, if (depth > 0) branches), 1)[[1]], depth)
 
   scalar <- function(depth) {
     choose(depth, expression(a, b, n, 2L, 0.5, TRUE), expression(
@@ -34,7 +33,8 @@ random_program <- function() {
     choose(depth, expression(n, -n, n - 1, 1:n, -(1:2), c(TRUE, FALSE), c(n, 1L)), expression(isTRUE(S() > 1)))
   }
   statement <- function(depth) {
-    choose(depth, expression(a <- S(), b <- S(), u <- V(), v <- V(), u[n] <- S(), v[I()] <- S(), m[n %% 3 + 1, ] <- S()), expression(
+    simple <- expression(a <- S(), b <- S(), u <- V(), v <- V(), u[n] <- S(), v[I()] <- S(), m[n %% 3 + 1, ] <- S())
+    choose(depth, simple, expression(
       if (L()) B() else B(), if (L()) B(), if (L()) return(V()),
       for (k in seq_len(n %% 4)) {
         B()
@@ -55,10 +55,10 @@ random_program <- function() {
     ))
   }
 
-  body <- replicate(5, statement(pick(1, 3, 3)), simplify = FALSE)
+  body <- replicate(5, statement(sample(c(1, 3, 3), 1)), simplify = FALSE)
   start <- expression(a <- n, b <- 1.5, u <- c(2L, 7L, 1L), v <- x / 2)
   globals <- list2env(list(x = c(3, -1, NA, 4.5, 0), m = matrix(c(1, 4, 2, 8, 5, 7), 3), twice = function(z) z + z))
-  as.function(c(alist(n = ), as.call(c(as.name("{"), start, body, quote(c(a, b, u, v, m))))), globals)
+  eval(bquote(function(n) .(as.call(c(as.name("{"), start, body, quote(c(a, b, u, v, m)))))), globals)
 }
 
 # What is wrong with the program of this seed on the device, if anything.

@@ -37,10 +37,9 @@ schedule_programs <- function() {
     draws = list(X = 1:3, random = TRUE, FUN = function(i) {
       c(sample(x)[1:5], rnorm(37), sample(1e6, 3), sum(sample(9, 40, TRUE)), sapply(1:11, function(k) sum(runif(k))))
     }),
-    failure = list(X = 1:4, FUN = function(i) sum(sapply(1:90, function(k) {
-      if (k > 85 - 10 * i && i > 2) stop("turn ", k, " of ", i)
-      x[k]
-    })))
+    failure = list(X = 1:4, FUN = function(i) {
+      sum(sapply(1:90, function(k) if (k > 85 - 10 * i && i > 2) stop("turn ", k, " of ", i) else x[k]))
+    })
   )
 }
 

@@ -23,7 +23,7 @@ test_that("a failing element gives R's message, the expression and the lowest in
 })
 
 test_that("stop() shows its values, from any depth and any launch", {
-  check <- function(value) if (value > 149999) stop("value ", value, " is over by ", value / 4 - 37499, ": ", TRUE) else value
+  check <- function(x) if (x > 149999) stop("value ", x, " is over by ", x / 4 - 37499, ": ", TRUE) else x
   expect_fails_like_sapply(1:200000, function(i) 2 * check(i))
   expect_fails_like_sapply(1:2, function(i) stop(paste("always", i)))
 })

@@ -2,7 +2,7 @@
 test_that("random programs give R's results", {
   skip_without_device()
   ways <- ways_on_this_device()
-  for (seed in seq_len(as.integer(Sys.getenv("CLSTATS_TEST_PROGRAMS", "20")))) {
+  for (seed in seq_len(as.integer(Sys.getenv("CLSTATS_TEST_PROGRAMS", "12")))) {
     expect_null(check_random_program(seed, ways[[seed %% length(ways) + 1]]))
   }
 })

@@ -126,3 +126,12 @@ test_that("results simplify as sapply()'s do", {
   expect_like_sapply(c(3, 200), function(n) numeric(n))
   expect_like_sapply(integer(), function(i) i)
 })
+
+test_that("the prelude's functions take their arguments in R's positions", {
+  for (name in ls(prelude())) {
+    ours <- setdiff(names(formals(prelude()[[name]])), "...")
+    theirs <- names(formals(args(get0(paste0(name, ".default"), asNamespace("stats"), ifnotfound = get(name)))))
+    positional <- head(ours, match("...", c(theirs, "...")) - 1)
+    expect_identical(positional, head(theirs, length(positional)), label = name)
+  }
+})

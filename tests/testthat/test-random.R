@@ -39,7 +39,8 @@ test_that("a draw that is used twice is drawn once", {
 })
 
 test_that("invalid parameters give NaN and a warning", {
-  expect_warning(draws <- cl_replicate(2, c(rnorm(1, 0, -1), runif(1, 2, 1), rnorm(1, 3, 0), runif(1, 2, 2))), "NAs produced")
+  draw <- function() c(rnorm(1, 0, -1), runif(1, 2, 1), rnorm(1, 3, 0), runif(1, 2, 2))
+  expect_warning(draws <- cl_replicate(2, draw()), "NAs produced")
   expect_identical(draws[, 1], c(NaN, NaN, 3, 2))
 })
 

@@ -61,17 +61,21 @@ test_that("Ctrl-C stops a long job and an endless loop, after showing progress, 
   skip_without_device()
   skip_on_os("windows")
   output <- run_in_new_process(quote({
-    # The progress bar itself sends the interrupt, so it comes while the job runs.
     options(cli.progress_show_after = 0, cli.progress_handlers_only = "logger")
-    trace("cli_progress_update", quote(tools::pskill(Sys.getpid(), tools::SIGINT)), print = FALSE, where = asNamespace("cli"))
-    stop_of <- function(job) tryCatch(length(job), interrupt = function(condition) "interrupted")
-    long <- stop_of(cl_sapply(1:1e7, function(i) sum(sin(i * 1:1e5))))
-    endless <- stop_of(cl_sapply(1:4, function(i) {
+    interrupted <- function(job) {
+      system(paste("(sleep 3; kill -INT", Sys.getpid(), ")"), wait = FALSE)
+      tryCatch(is.null(job), interrupt = function(condition) TRUE)
+    }
+    long <- function(i, n) sum(sin(i + seq_len(n) / n))
+    endless <- function(i) {
       while (i > 0) i <- i + 0.5
       i
-    }))
-    untrace("cli_progress_update", where = asNamespace("cli"))
-    writeLines(paste(long, endless, sum(cl_sapply(1:3, function(i) i))))
+    }
+    # Built beforehand, so that the signal finds them running.
+    c(cl_sapply(1:2, long, n = 2), cl_sapply(-1:0, endless))
+    stopped <- c(interrupted(cl_sapply(1:1e7, long, n = 1e7)), interrupted(cl_sapply(1:4, endless)))
+    writeLines(toString(c(stopped, cl_sapply(-1:0, endless))))
   }))
-  expect_true("interrupted interrupted 6" %in% output)
+  expect_identical(output[length(output)], "1, 1, -1, 0")
+  expect_match(output, "/1000 updated", all = FALSE)
 })

@@ -16,7 +16,9 @@ test_that("summaries follow R, with and without missing values", {
       quantile(x, c(0, 0.025, 0.5, 1), na.rm = TRUE))
   })
   expect_like_sapply(c(1:3, 6), function(j) {
-    c(cov(columns[, j], columns[, 6]), cor(columns[, j], columns[, 1]), cor(columns[, j], columns[, 6], method = "spearman"))
+    x <- columns[, j]
+    c(var(x, columns[, 3], na.rm = TRUE), cov(x, columns[, 6]), cor(x, columns[, 1]),
+      cor(x, columns[, 6], method = "spearman"))
   })
 })
 
@@ -29,7 +31,9 @@ test_that("summaries of integers are integers, until they are empty or overflow"
   x <- c(5L, 3L, 9L, 1L)
   expect_like_sapply(1:3, function(i) c(sum(x, i), max(x, i), min(x > i), cumsum(x * i), cummax(x), median(x[-i])))
   expect_like_sapply(c(0L, 5L, 9L), function(i) max(x[x > i]))
-  expect_like_sapply(1:2, function(i) c(sum(c(.Machine$integer.max - 1L, i)), cumsum(c(.Machine$integer.max - 1L, i, -5L))))
+  large <- .Machine$integer.max - 1L
+  expect_like_sapply(1:2, function(i) sum(c(large, i)), simplify = FALSE)
+  expect_like_sapply(1:2, function(i) cumsum(c(large, i, -5L)))
   expect_like_sapply(c(0, 99), function(i) c(sum(x[x > i]), mean(x[x > i]), median(x[x > i]), var(x[x > i])))
 })
 

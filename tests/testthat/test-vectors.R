@@ -5,7 +5,8 @@ named <- c(a = 1.5, b = 2.5, c = 3.5)
 m <- matrix(1:12 / 2, 4, dimnames = list(NULL, c("u", "v", "w")))
 
 test_that("a subscript can be anything, whatever the code looks like", {
-  for (i in list(1:5, c(2, 7), c(3, NA), c(1, 0), c(2, -1, -9), c(1.9, -0.5, 1e10))) expect_like_sapply(i, function(i) x[i])
+  subscripts <- list(1:5, c(2, 7), c(3, NA), c(1, 0), c(2, -1, -9), c(1.9, -0.5, 1e10))
+  for (each in subscripts) expect_like_sapply(each, function(i) x[i])
   expect_like_sapply(-1:7, function(i) x[-i])
   expect_like_sapply(0:6, function(i) c(x[-(1:i)], x[i:2], x[c(i, i, 9)], x[-c(i, 1)], x[seq_len(i)]))
   expect_like_sapply(c(0, 5, 10), function(i) c(x[x > i], x[c(TRUE, FALSE)], x[c(i > 1, NA)], which(x > i)))
@@ -59,6 +60,7 @@ test_that("vectors can be made in R's usual ways", {
     c(1:n, n:2, 0.5:n, seq_len(n), seq_along(x), numeric(n), rep(x, n), rep(1:2, each = n), rep(1:2, c(n, 2)),
       rep_len(x, n), seq(0, n, by = 0.7), seq(2, n), seq(1, 9, length.out = n), head(x, n), tail(x, -n), diff(x, n + 1))
   })
+  expect_like_sapply(c(1L, 4L), function(n) c(is.integer(seq(1L, 10, by = n)), is.integer(seq(n, 4L, by = 3L))))
   expect_like_sapply(1:3, function(n) c(integer(n), vector("logical", 2), tabulate(c(1, n, n), 3), n %in% c(2, 5)))
 })
 
@@ -77,7 +79,7 @@ test_that("large products agree with R at awkward sizes", {
   withr::local_options(clstats.staging = "tuned")
   expect_equal(cl_sapply(1:70, function(j) a %*% b[, j]), a %*% b, tolerance = 1e-13)
   expect_true("the library's matrix product" %in% cl_last_run()$schedule)
-  expect_equal(cl_sapply(1:69, function(j) sum(t(b) %*% b[, j + 0:1])), sapply(1:69, function(j) sum(t(b) %*% b[, j + 0:1])))
+  expect_like_sapply(1:69, function(j) sum(abs(t(b) %*% b[, j + 0:1])))
 })
 
 test_that("lists and data frames give their fields", {

@@ -1,0 +1,106 @@
+# Factorisations of small matrices, one for each element, in scalar loops.
+
+# Gaussian elimination with partial pivoting, on the n rows of `a`. Its columns past the nth are carried along.
+.eliminate <- function(a, n) {
+  swaps <- 0L
+  for (k in seq_len(n)) {
+    pivot <- k
+    for (i in k + seq_len(n - k)) if (isTRUE(abs(a[[i, k]]) > abs(a[[pivot, k]]))) pivot <- i
+    if (pivot != k) {
+      swaps <- swaps + 1L
+      for (j in seq_len(ncol(a))) {
+        held <- a[[k, j]]
+        a[[k, j]] <- a[[pivot, j]]
+        a[[pivot, j]] <- held
+      }
+    }
+    if (isTRUE(a[[k, k]] == 0)) next
+    for (i in k + seq_len(n - k)) {
+      factor <- a[[i, k]] / a[[k, k]]
+      for (j in k + seq_len(ncol(a) - k)) a[[i, j]] <- a[[i, j]] - factor * a[[k, j]]
+    }
+  }
+  list(upper = a, swaps = swaps)
+}
+
+# Solves for each column of `x` against a triangle, whose cell (i, j) is `cell(i, j)`.
+.substitute <- function(cell, x, upper) {
+  n <- nrow(x)
+  for (column in seq_len(ncol(x))) {
+    for (step in seq_len(n)) {
+      i <- if (upper) n + 1L - step else step
+      rest <- x[[i, column]]
+      for (solved in seq_len(step - 1L)) {
+        j <- if (upper) n + 1L - solved else solved
+        rest <- rest - cell(i, j) * x[[j, column]]
+      }
+      x[[i, column]] <- rest / cell(i, i)
+    }
+  }
+  x
+}
+
+.plain_matrix <- function(x) unname(as.matrix(x)) + 0
+
+solve <- function(a, b) {
+  a <- as.matrix(a)
+  n <- nrow(a)
+  if (ncol(a) != n) stop("'a' (", n, " x ", ncol(a), ") must be square")
+  if (!missing(b) && NROW(b) != n) stop("'b' (", NROW(b), " x ", NCOL(b), ") must be compatible with 'a'")
+  # The inverse is always found, for the condition number.
+  given <- if (missing(b)) diag(1, n) else cbind(diag(1, n), .plain_matrix(b))
+  reduced <- .eliminate(cbind(.plain_matrix(a), given), n)$upper
+  for (k in seq_len(n)) {
+    if (isTRUE(reduced[[k, k]] == 0)) stop("Lapack routine dgesv: system is exactly singular: U[", k, ",", k, "] = 0")
+  }
+  solved <- .substitute(function(i, j) reduced[[i, j]], reduced[, n + seq_len(ncol(given)), drop = FALSE], TRUE)
+  inverse <- solved[, seq_len(n), drop = FALSE]
+  rcond <- 1 / max(colSums(abs(a))) / max(colSums(abs(inverse)))
+  if (isTRUE(rcond < 2^-52)) stop("system is computationally singular: reciprocal condition number = ", rcond)
+
+  x <- if (missing(b)) inverse else solved[, n + seq_len(NCOL(b)), drop = FALSE]
+  if (!missing(b) && !is.matrix(b)) return(setNames(as.vector(x), colnames(a)))
+  rownames(x) <- colnames(a)
+  colnames(x) <- if (missing(b)) rownames(a) else colnames(b)
+  x
+}
+
+det <- function(x) {
+  if (!is.matrix(x) || nrow(x) != ncol(x)) stop("'x' must be a square matrix")
+  reduced <- .eliminate(.plain_matrix(x), nrow(x))
+  pivots <- diag(reduced$upper)
+  (1 - 2 * (reduced$swaps %% 2L)) * prod(sign(pivots)) * exp(sum(log(abs(pivots))))
+}
+
+chol <- function(x) {
+  u <- as.matrix(x) + 0
+  n <- nrow(u)
+  if (ncol(u) != n) stop("'a' must be a square matrix")
+  for (j in seq_len(n)) {
+    for (i in seq_len(j)) {
+      rest <- u[[i, j]]
+      for (k in seq_len(i - 1L)) rest <- rest - u[[k, i]] * u[[k, j]]
+      if (i == j && !isTRUE(rest > 0)) stop("the leading minor of order ", j, " is not positive definite")
+      u[[j, i]] <- 0
+      u[[i, j]] <- if (i == j) sqrt(rest) else rest / u[[i, i]]
+    }
+  }
+  u
+}
+
+backsolve <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE) {
+  r <- .plain_matrix(r)
+  if (k < 1L || k > min(dim(r), NROW(x))) stop("invalid 'k' argument")
+  for (i in seq_len(k)) {
+    if (isTRUE(r[[i, i]] == 0)) stop("singular matrix in 'backsolve'. First zero in diagonal [", i, "]")
+  }
+  cell <- function(i, j) if (transpose) r[[j, i]] else r[[i, j]]
+  solved <- .substitute(cell, .plain_matrix(x)[seq_len(k), , drop = FALSE], upper.tri != transpose)
+  if (is.matrix(x)) solved else as.vector(solved)
+}
+
+forwardsolve <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE) {
+  backsolve(l, x, k, upper.tri, transpose)
+}
+
+chol2inv <- function(x) tcrossprod(backsolve(x, diag(1, NCOL(x))))
