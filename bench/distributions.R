@@ -23,12 +23,15 @@ seconds_of <- function(call, data) {
 }
 
 measure <- function(call) {
-  runs <- replicate(8, {
-    gc()
+  time_call <- function() {
     c(seconds_of(bquote(clstats::cl_eval(.(call))), on_device), clstats::cl_last_run()$seconds[["run"]])
-  })
+  }
+  # The first calls fill the buffer pool, which CuPy's calls find full too.
+  first <- replicate(8, time_call())[1, 1]
+  gc()
+  runs <- replicate(8, time_call())
   data.frame(
-    name = as.character(call[[1]]), first_call_s = runs[1, 1],
+    name = as.character(call[[1]]), first_call_s = first,
     call_ns = median(runs[1, -1]) / size * 1e9, launches_ns = median(runs[2, -1]) / size * 1e9,
     base_r_ns = seconds_of(call, slice) / length(slice$z) * 1e9
   )

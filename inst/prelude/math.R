@@ -7,9 +7,20 @@ log <- function(x, base) {
 
 sign <- function(x) .pick(is.na(x), x + 0, (x > 0) - (x < 0) + 0)
 
+# Of the two numbers with that many digits around x, the nearer; or the even one, if their doubles are equally near.
 round <- function(x, digits = 0) {
-  if (!.likely(digits == 0)) .refuse("round() takes no digits on the device; round the result of the call instead")
-  if (is.integer(x)) x else .round(x)
+  if (!.likely(length(digits) == 1L && !is.na(digits) && digits >= 0 && digits <= 15)) {
+    .refuse("round() takes one number of digits, from 0 to 15, on the device")
+  }
+  if (is.integer(x)) return(x)
+  if (digits == 0) return(.round(x))
+  scale <- 10^floor(digits + 0.5)
+  size <- abs(x)
+  below <- floor(size * scale)
+  down <- below / scale
+  up <- ceiling(size * scale) / scale
+  goes_down <- size - down < up - size | (size - down == up - size & below %% 2 == 0)
+  sign(x) * .pick(is.finite(x) & size * scale < 1e15, .pick(goes_down, down, up), size)
 }
 
 pmin <- function(x, y, ..., na.rm = FALSE) {

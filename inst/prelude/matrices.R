@@ -64,6 +64,22 @@ diag <- function(x = 1, nrow, ncol) {
   x
 }
 
+row <- function(x) matrix(seq_len(nrow(x)), nrow(x), ncol(x))
+col <- function(x) matrix(seq_len(ncol(x)), nrow(x), ncol(x), byrow = TRUE)
+upper.tri <- function(x, diag = FALSE) row(as.matrix(x)) < col(as.matrix(x)) + diag
+lower.tri <- function(x, diag = FALSE) row(as.matrix(x)) + diag > col(as.matrix(x))
+
+apply <- function(X, MARGIN, FUN, ...) {
+  if (!is.matrix(X)) stop("dim(X) must have a positive length")
+  if (!.likely(length(MARGIN) == 1L && (MARGIN == 1 || MARGIN == 2))) .refuse("apply() takes a MARGIN of 1 or 2")
+  f <- match.fun(FUN)
+  lines <- if (MARGIN == 1) t(X) else X
+  results <- sapply(seq_len(ncol(lines)), function(k) f(setNames(lines[, k], rownames(lines)), ...))
+  if (!is.matrix(results)) return(setNames(results, colnames(lines)))
+  colnames(results) <- colnames(lines)
+  results
+}
+
 .by_row <- function(x, f) {
   if (!is.matrix(x)) stop("'x' must be an array of at least two dimensions")
   setNames(sapply(seq_len(nrow(x)), function(i) f(as.double(x[i, ]))), rownames(x))

@@ -14,6 +14,13 @@ mean <- function(x, trim = 0, na.rm = FALSE) {
   .mean(.take(x, .take(.order(x), dropped + seq_len(length(x) - 2L * dropped))))
 }
 
+weighted.mean <- function(x, w, na.rm = FALSE) {
+  if (missing(w)) return(mean(x, na.rm = na.rm))
+  if (length(w) != length(x)) stop("'x' and 'w' must have the same length")
+  w <- .pick(na.rm & is.na(x), 0, as.double(w))
+  sum(.pick(w != 0, x * w, 0)) / sum(w)
+}
+
 median <- function(x, na.rm = FALSE) {
   values <- .present(x, na.rm)
   n <- length(values)

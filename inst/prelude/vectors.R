@@ -78,14 +78,8 @@ diff <- function(x, lag = 1L) {
   .take(x, earlier + as.integer(lag)) - .take(x, earlier)
 }
 
-`%in%` <- function(x, table) {
-  sapply(as.vector(x), function(value) any(.is_same(value, table)), USE.NAMES = FALSE)
-}
-
-.is_same <- function(a, b) {
-  equal <- a == b
-  if (is.character(a)) (!is.na(equal) & equal) | (is.na(a) & is.na(b)) else
-    (!is.na(equal) & equal) | (is.na(a) & is.na(b) & is.nan(a) == is.nan(b))
+append <- function(x, values, after = length(x)) {
+  if (missing(after)) c(x, values) else c(head(x, after), values, x[seq_along(x) > after])
 }
 
 tabulate <- function(bin, nbins = max(1L, bin, na.rm = TRUE)) {

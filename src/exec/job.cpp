@@ -36,7 +36,8 @@ class Runner {
     Job by_item = job;
     by_item.count = static_cast<std::int32_t>(ir::Evaluator(job.parameters)(compiled.item_count).bits);
     // Work that the items share but that cannot be hoisted would be repeated by each.
-    if (by_item.count < 2 || is_clearly_slower(seconds(*compiled.items, by_item), seconds(compiled.whole, job))) {
+    if (by_item.count < 2 ||
+        compiled.whole.is_clearly_slower(seconds(*compiled.items, by_item), seconds(compiled.whole, job))) {
       return run(compiled.whole, job);
     }
     if (compiled.rest) run(*compiled.rest, job);

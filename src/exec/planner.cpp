@@ -12,8 +12,9 @@ namespace {
 using Role = ir::Stage::Role;
 using Staging = Overrides::Staging;
 
-/// A build takes some hundreds of milliseconds, so it is not worth a smaller gain than this.
-constexpr double kNegligibleSeconds = 1.5e-3;
+/// A smaller gain than this is not worth a build, which takes tenths of a second for a GPU and seconds for a CPU.
+double negligible_seconds(const ir::Target& target) { return target.cpu ? 0.1 : 1.5e-3; }
+
 constexpr double kNegligibleRatio = 1.25;
 /// The library's product works in tiles, and wastes them on anything smaller.
 constexpr int kMinBatchedRows = 64;
@@ -36,8 +37,8 @@ std::vector<std::string> describe(const Strategy& strategy) {
   return texts;
 }
 
-bool is_clearly_slower(double seconds, double best_seconds) {
-  return seconds > best_seconds * kNegligibleRatio + kNegligibleSeconds;
+bool Planner::is_clearly_slower(double seconds, double best_seconds) const {
+  return seconds > best_seconds * kNegligibleRatio + negligible_seconds(target_);
 }
 
 std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job) {
@@ -152,7 +153,7 @@ Strategy Planner::choose(const Job& job) {
   }
   // All small jobs share one kernel, in this process and in the disk cache.
   Strategy plainest{&plain_, {ir::schedules_for(target_).front()}};
-  return seconds(plainest) <= fastest + kNegligibleSeconds ? plainest : best;
+  return seconds(plainest) <= fastest + negligible_seconds(target_) ? plainest : best;
 }
 
 std::optional<double>& Planner::correction(const Strategy& strategy) {

@@ -45,6 +45,8 @@ class Planner {
   /// The function, fused but in one piece.
   const ir::Function& plain_function() const { return plain_.last(); }
   double estimate_seconds(const Strategy& strategy, const Job& job) const;
+  /// Whether the difference is worth a build.
+  bool is_clearly_slower(double seconds, double best_seconds) const;
   Kernel& kernel(const ir::Stage& stage, const ir::Schedule& schedule);
   const ir::Target& target() const { return target_; }
 
@@ -68,8 +70,6 @@ class Planner {
 
 /// The schedule of each stage, in words.
 std::vector<std::string> describe(const Strategy& strategy);
-/// Whether the difference is worth a build.
-bool is_clearly_slower(double seconds, double best_seconds);
 /// The values of a stage's `sizes` for this job.
 std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job);
 

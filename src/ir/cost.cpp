@@ -12,6 +12,7 @@ constexpr double kLaunchSeconds = 3e-5;
 constexpr double kGpuStepSeconds = 4e-9;
 constexpr double kGpuLanesPerUnit = 512;
 constexpr double kCpuStepSeconds = 3e-10;
+constexpr double kLongWaveSeconds = 0.2;
 /// Lanes that each follow their own path through their own array waste most of every memory access.
 constexpr double kDivergence = 12;
 
@@ -79,9 +80,11 @@ double estimate_seconds(const Function& function, double tasks, const Schedule& 
                         Evaluator& sizes) {
   const double steps = Steps(sizes, target.cpu ? 1 : kDivergence).of(function.body(), schedule.team_width());
   const double lanes_at_once = target.compute_units * (target.cpu ? 1 : kGpuLanesPerUnit);
-  const double load = tasks * schedule.team_width() / lanes_at_once;
-  const double waves = load <= 1 ? 1 : load + 0.5;  // the last is half empty, on average
-  return kLaunchSeconds + waves * steps * (target.cpu ? kCpuStepSeconds : kGpuStepSeconds);
+  const double waves = std::max(1.0, tasks * schedule.team_width() / lanes_at_once);
+  const double wave_seconds = steps * (target.cpu ? kCpuStepSeconds : kGpuStepSeconds);
+  // No launch is shorter than a wave, and a long one holds off Ctrl-C and can trip a display's watchdog.
+  const double penalty = !target.cpu && wave_seconds > kLongWaveSeconds ? 2 : 1;
+  return kLaunchSeconds + waves * wave_seconds * penalty;
 }
 
 double estimate_product_seconds(double multiplications, const Target& target) {

@@ -194,7 +194,7 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
     const auto wrong_guess = report.failure ? program.sites[report.failure->site].guess : std::nullopt;
     if (!wrong_guess)
       return describe_outcome(program, report, receiver, lowering, device.programs_compiled() - compiled_before);
-    request.wrong_guesses.insert(*wrong_guess);
+    if (!request.wrong_guesses.insert(*wrong_guess).second) throw InternalError("a wrong guess was made again");
   }
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);

@@ -23,9 +23,8 @@ class Turns {
     const Vector first = call_.as_vector(after->value);
     const bool independent = std::ranges::all_of(
         before.frames, [&](const auto& frame) { return after->frames.at(frame.first) == frame.second; });
-    if (independent && first.is_scalar() && cx_.sees(first.mode))
-      return named(in_parallel(first, after->draws != before.draws), first);
-    return named(in_order(first), first);
+    const bool is_parallel = independent && first.is_scalar() && cx_.sees(first.mode);
+    return is_parallel ? in_parallel(first, after->draws != before.draws) : in_order(first);
   }
 
  private:
@@ -48,59 +47,72 @@ class Turns {
       return value;
     });
     result.mode = first.mode;
+    result.names = repeated_name(first.names);
     return result;
   }
 
+  /// A parallel loop makes one array, so the name of a turn's value must be known outside it.
+  Labels repeated_name(const Labels& name) {
+    if (cx_.sees(name.present) && cx_.sees(name.ids)) {
+      return make_labels(cx_, name.present, count_, [&](Value) { return label_at(cx_, name, cx_.integer(0)); });
+    }
+    const std::string reason = "the names of an inner apply's results differ from turn to turn; use unname()";
+    return {cx_.refuse_if_used(reason, {ir::Scalar::Bool}), cx_.refuse_if_used(reason, {ir::Scalar::Int, true})};
+  }
+
+  /// The results so far are a hidden variable, so that the loop carries them like any other.
   Vector in_order(const Vector& first) {
-    const std::string kResults = "<results>";
+    const std::string variable = "<results " + std::to_string(interpreter_.nesting()) + ">";
     Value width = cx_.sees(first.length) ? first.length : cx_.integer(1);
     Value zero = cx_.zero({scalar_of(first.storage)});
     Vector results = make_vector(cx_, first.storage, multiply_lengths(cx_, width, count_), [&](Value) { return zero; });
     results.mode = cx_.sees(first.mode) ? first.mode : mode_value(cx_, Mode::Logical);
-    interpreter_.assign(kResults, results, call_.frame);
-    const auto so_far = [&] { return std::get<Vector>(interpreter_.find_variable(kResults, call_.frame)); };
+    results.names.ids = cx_.generate(results.length, [&](Value) { return cx_.string(""); });
+    interpreter_.assign(variable, results, call_.frame);
+    const auto so_far = [&] { return std::get<Vector>(interpreter_.find_variable(variable, call_.frame)); };
 
     bool ragged = false;
     interpreter_.loop(count_, -1, [&](Value i) {
       const Vector value = call_.as_vector(body_(i));
       ragged = !cx_.expect(cx_.eq(value.length, width), "results of one length");
-      Vector all = widen(cx_, so_far(), common_storage(cx_, so_far().storage, value.storage));
-      all.mode = cx_.max(all.mode, value.mode);
-      const auto store = [&](Value k, const Values& array) {
-        return Values{
-            cx_.update(array[0], cx_.add(k, cx_.mul(i, width)), widen(cx_, item(cx_, value, k), all.storage))};
-      };
-      const Values array{as_array(cx_, all)};
-      all.data = wrap(cx_, all.storage, all.length,
-                      (value.is_scalar() ? store(cx_.integer(0), array) : cx_.loop(width, array, store))[0])
-                     .data;
-      interpreter_.assign(kResults, all, call_.frame);
-      has_names_ |= may_hold(value.names.present);
+      interpreter_.assign(variable, with_column(so_far(), i, width, value), call_.frame);
     });
     if (ragged || !cx_.expect(cx_.ne(width, 0), "results not empty")) {
       cx_.refuse(
           "inside the function, the results of an apply must be single values, or all have a length known beforehand");
     }
     results = so_far();
-    interpreter_.unset(kResults, call_.frame);
-    if (width == cx_.integer(1)) return results;
-    results = with_dimensions(cx_, results, width, count_);
-    if (!cx_.expect(cx_.ne(width, 1), "several values")) results.is_matrix = cx_.ne(width, 1);
+    interpreter_.unset(variable, call_.frame);
+
+    Value is_matrix = cx_.expect(cx_.ne(width, 1), "several values") ? cx_.boolean(true) : cx_.ne(width, 1);
+    const Labels names = results.names;
+    results.names = only_if(cx_, cx_.invert(is_matrix), names);
+    if (!may_hold(is_matrix)) return results;
+    results.is_matrix = is_matrix;
+    results.nrow = width;
+    results.ncol = count_;
+    results.rownames =
+        make_labels(cx_, cx_.both(is_matrix, names.present), width, [&](Value k) { return label_at(cx_, names, k); });
     return results;
   }
 
-  /// The results' own names are kept where they are the same in every turn.
-  Vector named(Vector results, const Vector& first) {
-    if (!has_names_ && !may_hold(first.names.present)) return results;
-    Labels labels = first.names;
-    if (!cx_.sees(labels.present) || !cx_.sees(labels.ids) || !may_hold(labels.present)) {
-      const std::string reason = "the names of an inner apply's results differ from turn to turn; use unname()";
-      labels = {cx_.refuse_if_used(reason, {ir::Scalar::Bool}), cx_.refuse_if_used(reason, {ir::Scalar::Int, true})};
-    }
-    results.rownames = only_if(cx_, results.is_matrix, labels);
-    results.names = make_labels(cx_, cx_.both(cx_.invert(results.is_matrix), labels.present), results.length,
-                                [&](Value) { return label_at(cx_, labels, cx_.integer(0)); });
-    return results;
+  Vector with_column(Vector all, Value column, Value width, const Vector& value) {
+    all = widen(cx_, all, common_storage(cx_, all.storage, value.storage));
+    all.mode = cx_.max(all.mode, value.mode);
+    const auto store = [&](Value array, const ItemAt& item_at) {
+      const auto step = [&](Value k, const Values& arrays) {
+        return Values{cx_.update(arrays[0], cx_.add(k, cx_.mul(column, width)), item_at(k))};
+      };
+      return (width == cx_.integer(1) ? step(cx_.integer(0), {array}) : cx_.loop(width, {array}, step))[0];
+    };
+    Value values = store(as_array(cx_, all), [&](Value k) { return widen(cx_, item(cx_, value, k), all.storage); });
+    all.data = wrap(cx_, all.storage, all.length, values).data;
+    if (!may_hold(value.names.present)) return all;
+    // A matrix takes its row names from the first column alone.
+    Value counts = cx_.either(cx_.eq(column, 0), cx_.eq(width, 1));
+    all.names = {cx_.either(all.names.present, cx_.both(counts, value.names.present)),
+                 store(all.names.ids, [&](Value k) { return label_at(cx_, value.names, k); })};
+    return all;
   }
 
   Call& call_;
@@ -108,7 +120,6 @@ class Turns {
   Interpreter& interpreter_;
   Value count_;
   std::function<RValue(Value)> body_;
-  bool has_names_ = false;
 };
 
 /// A function's name is looked up where the user wrote the call, even if the prelude has passed it on.

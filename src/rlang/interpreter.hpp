@@ -32,7 +32,7 @@ class Interpreter {
   RValue find_variable(const std::string& name, int frame);
   RValue find_function(const std::string& name, int frame);
   void assign(const std::string& name, RValue value, int frame);
-  /// Forgets a variable, without making the enclosing one visible in any path that R could take.
+
   void unset(const std::string& name, int frame);
   /// The enclosing frame whose variable `<<-` would change.
   int find_outer_frame(const std::string& name, int frame);
@@ -43,6 +43,8 @@ class Interpreter {
   RValue branch(Value condition, const Path& yes, const Path& no);
   /// Runs `body` with its index `count` times, or until it jumps out if `count` is null.
   void loop(Value count, int frame, const std::function<void(Value)>& body);
+  /// How many loops and functions can be left from here.
+  std::size_t nesting() const { return targets_.size(); }
   /// Runs `body` on an index below `count` in code that is thrown away, and gives the state that it left, if any.
   std::optional<State> rehearse(Value count, const std::function<RValue(Value)>& body);
   [[noreturn]] void leave_loop(ir::Kind jump, int frame);

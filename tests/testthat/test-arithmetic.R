@@ -41,6 +41,12 @@ test_that("math functions keep NA apart from NaN, and warn", {
   expect_like_sapply(x, function(x) ifelse(c(a = x > 0, b = TRUE), x, -1L))
 })
 
+test_that("round() picks the digits that R picks", {
+  set.seed(1)
+  x <- c(0.15, 0.25, 0.35, 2.675, -1.005, 1e15 + 0.3, 1e300, Inf, NaN, NA, (1:400) / 200, rnorm(400) * 10^(-3:4))
+  expect_like_sapply(c(0:4, 8), function(digits) round(x, digits), tolerance = 0)
+})
+
 test_that("operands recycle, and pass on names and dimensions", {
   m <- matrix(1:6, 2, dimnames = list(c("a", "b"), NULL))
   expect_like_sapply(0:6, function(n) seq_len(n) + 1:6)

@@ -107,6 +107,7 @@ test_that("applies nest", {
   x <- c(a = 1, b = 4, c = 9)
   expect_like_sapply(1:3, function(i) sapply(x, function(v, power) v^power, power = i))
   expect_like_sapply(1:3, function(i) sapply(x, function(v) c(low = v - i, high = v + i)), simplify = FALSE)
+  expect_like_sapply(1:2, function(i) sapply(1:3, function(k) x[c(k, i)]), simplify = FALSE)
   expect_like_sapply(1:12, function(i) sum(sapply(1:i, function(j) max(vapply(1:j, function(k) k %% 5L, 0)))))
   expect_like_sapply(1:3, function(i) c(sapply(1:20, function(k) if (k > i) NA else k), replicate(2, i)))
 })

@@ -31,6 +31,8 @@ test_that("on a GPU, many elements get a work-item each and few long ones a work
   }
   expect_match(plan_of(1:1e6, sum_of_waves, x = x[1:50])[[1]]$schedule, "a work-item per task")
   expect_match(plan_of(1:200, sum_of_waves, x = x)[[1]]$schedule, "a work-group of")
+  # A work-item each would be as quick, but its launches would be long.
+  expect_match(plan_of(1:1e7, sum_of_waves, x = x)[[1]]$schedule, "a work-group of")
 })
 
 test_that("a costly inner loop of a few elements is spread over the device", {

@@ -64,6 +64,22 @@ test_that("vectors can be made in R's usual ways", {
   expect_like_sapply(1:3, function(n) c(integer(n), vector("logical", 2), tabulate(c(1, n, n), 3), n %in% c(2, 5)))
 })
 
+test_that("values are matched as in R, NA and NaN apart", {
+  y <- c(2, NA, 2, NaN, 5, NA, 0)
+  expect_like_sapply(1:7, function(i) {
+    part <- y[i:7]
+    c(match(y, part), y %in% part, duplicated(part), unique(part), setdiff(y, part), append(part, 1:2, i - 1),
+      weighted.mean(y, 1:7 %% i, na.rm = TRUE), weighted.mean(x, 1:5 * i))
+  })
+  expect_like_sapply(c("b", "z"), function(name) match(name, names(named), 0L))
+})
+
+test_that("apply() goes over rows and columns", {
+  expect_like_sapply(1:2, function(i) apply(m * i, 2, max))
+  expect_like_sapply(1:2, function(i) apply(m, 1, function(row, by) row[c("w", "u")] * by, by = i), simplify = FALSE)
+  expect_like_sapply(1:2, function(i) c(m[upper.tri(m, i > 1)], m[lower.tri(m)], row(m) * i - col(m)))
+})
+
 test_that("matrix products take vectors as rows or columns", {
   expect_like_sapply(1:3, function(i) m %*% m[i, ], simplify = FALSE)
   expect_like_sapply(1:3, function(i) {

@@ -3,6 +3,9 @@
 // The Hankel function J + iY is found at the two orders mu and mu + 1, with |mu| <= 1/2, and carried up by the
 // recurrence. That is stable for Y always, and for J while the order is below x; above, J comes from its continued
 // fraction and the Wronskian. Orders past 2^22 give NaN unless Y has overflowed by then.
+//
+// @depends: complex, conventions, gamma_function
+// @provides: bessel_j, bessel_y
 
 typedef struct {
   nm_complex current, next;

@@ -1,4 +1,7 @@
 // The beta distribution. Its quantile is found as the odds x / (1 - x), which the t and F distributions need too.
+//
+// @depends: beta_function, conventions, elementary, gamma, incomplete_beta, normal, philox, saddle_point, search
+// @provides: dbeta, pbeta, qbeta, rbeta
 
 int nm_are_proper_shapes(double a, double b) { return a > 0 && b > 0 && isfinite(a) && isfinite(b); }
 

@@ -1,4 +1,7 @@
 // The beta function and binomial coefficients.
+//
+// @depends: conventions, elementary, gamma_function, saddle_point
+// @provides: beta, choose, lbeta, lchoose
 
 __attribute__((noinline)) double lbeta(double a, double b) {
   if (isnan(a) || isnan(b)) return nm_missing2(a, b);

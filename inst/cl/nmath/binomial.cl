@@ -1,5 +1,8 @@
 // The binomial and multinomial distributions. Draws are by inversion for a mean under 10, and otherwise by Hoermann's
 // transformed rejection with squeeze, BTRS (1993).
+//
+// @depends: conventions, elementary, incomplete_beta, philox, poisson, saddle_point, search
+// @provides: dbinom, pbinom, qbinom, rbinom, rmultinom
 
 __attribute__((noinline)) double nm_dbinom_general(double x, double n, double p, int give_log) {
   const double missing = nm_missing3(x, n, p);

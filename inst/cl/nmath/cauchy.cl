@@ -1,4 +1,7 @@
 // The Cauchy distribution.
+//
+// @depends: conventions, elementary, normal, philox
+// @provides: dcauchy, pcauchy, qcauchy, rcauchy
 
 __attribute__((noinline)) double nm_dcauchy_edge(double x, double location, double scale, int give_log) {
   const double missing = nm_missing3(x, location, scale);

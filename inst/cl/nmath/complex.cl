@@ -1,4 +1,6 @@
 // The little complex arithmetic that Fourier inversion and the Hankel function need.
+//
+// @depends: elementary
 
 typedef struct {
   double re, im;

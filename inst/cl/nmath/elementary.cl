@@ -2,6 +2,9 @@
 //
 // A fast path tests ranges on the high word of a double, which leaves a GPU's double-precision units to the
 // arithmetic, and has no other branch, so that a driver can fold it, or hoist the part that depends on parameters.
+//
+// @depends: coefficients, conventions
+// @provides: log1mexp, log1pexp, log1pmx, logspace_add, logspace_sub
 
 uint nm_high_word(double x) { return (uint)(as_ulong(x) >> 32); }
 

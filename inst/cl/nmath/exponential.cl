@@ -1,4 +1,7 @@
 // The exponential distribution.
+//
+// @depends: conventions, elementary, normal, philox
+// @provides: dexp, exp_rand, pexp, qexp, rexp
 
 // The distribution function at a cumulative hazard, and its inverse.
 double nm_cdf_of_hazard(double hazard, int lower_tail, int log_p) {

@@ -1,5 +1,8 @@
 // The F distribution: x df1 / df2 is the odds of a beta variable with shapes df1 / 2 and df2 / 2. With one of the
 // degrees of freedom infinite, x or its reciprocal is a gamma variable.
+//
+// @depends: beta, conventions, gamma, gamma_function, incomplete_beta, philox, saddle_point, search
+// @provides: df, pf, qf, rf
 
 nm_beta_point nm_fisher_point(double x, double df1, double df2) {
   nm_beta_point at = nm_beta_point_at_ratio(x, df1, df2, 0.5 * df1, 0.5 * df2);

@@ -1,5 +1,9 @@
 // The gamma and chi-squared distributions. Draws follow Marsaglia and Tsang, "A simple method for generating gamma
 // variables" (2000).
+//
+// @depends: conventions, elementary, exponential, gamma_function, incomplete_gamma, normal, philox, saddle_point
+// @depends: search
+// @provides: dchisq, dgamma, pchisq, pgamma, qchisq, qgamma, rchisq, rgamma
 
 // x / scale - shape, without the rounding error of the quotient.
 double nm_gamma_excess(double x, double shape, double scale) {

@@ -2,6 +2,9 @@
 //
 // Two rational functions do the work: one for log(gamma) around its zeros at 1 and 2, and one for the error of
 // Stirling's formula from 1/2 up. Negative arguments are reflected.
+//
+// @depends: coefficients, conventions, elementary
+// @provides: gammafn, lgamma1p, lgammafn
 
 // log(gamma(1 + x)) for -1/2 <= x <= 3.
 double nm_lgamma_near_zeros(double x) {

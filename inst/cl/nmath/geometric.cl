@@ -1,4 +1,7 @@
 // The geometric distribution: the whole part of an exponential variable.
+//
+// @depends: conventions, exponential, philox, search
+// @provides: dgeom, pgeom, qgeom, rgeom
 
 double dgeom(double x, double p, int give_log) {
   if (isnan(x) || isnan(p)) return nm_missing2(x, p);

@@ -2,6 +2,9 @@
 //
 // A probability is a quotient of binomial ones. A tail is summed away from the mean, which takes about nine standard
 // deviations' worth of terms; past 2^22 terms it gives NaN. Draws are by Stadlober's ratio of uniforms (1990).
+//
+// @depends: conventions, elementary, philox, saddle_point, search
+// @provides: dhyper, phyper, qhyper, rhyper
 
 typedef struct {
   double white, black, drawn;

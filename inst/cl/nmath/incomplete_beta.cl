@@ -4,6 +4,8 @@
 // incomplete gamma function: the continued fraction of DiDonato and Morris (1992), which takes the distance from the
 // mean as an argument; Temme's uniform expansion for two large shapes near the mean; and, for a < 1/2, the logarithm of
 // the power series.
+//
+// @depends: conventions, elementary, gamma_function, incomplete_gamma, saddle_point
 
 // x^a y^b / beta(a, b) over the lower tail, by Steed's method.
 double nm_beta_fraction(double a, double b, nm_beta_point at) {

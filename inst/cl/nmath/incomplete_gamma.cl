@@ -4,6 +4,8 @@
 // Temme's uniform expansion serves a large shape near its mean, which bounds the work of the power series below the
 // mean and of Legendre's continued fraction above it. A small shape puts nearly all the mass in the lower tail, so
 // that tail's logarithm is summed with an error that is small beside the shape.
+//
+// @depends: coefficients, conventions, elementary, gamma_function, normal, saddle_point
 
 // A tail of a positive variable r, and the density of log(r) over that tail: the rate at which its logarithm moves.
 typedef struct {

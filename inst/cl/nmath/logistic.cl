@@ -1,4 +1,7 @@
 // The logistic distribution.
+//
+// @depends: conventions, elementary, philox
+// @provides: dlogis, plogis, qlogis, rlogis
 
 __attribute__((noinline)) double nm_dlogis_edge(double x, double location, double scale, int give_log) {
   const double missing = nm_missing3(x, location, scale);

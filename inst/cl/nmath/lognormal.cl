@@ -1,4 +1,7 @@
 // The log-normal distribution.
+//
+// @depends: conventions, elementary, normal, philox
+// @provides: dlnorm, plnorm, qlnorm, rlnorm
 
 __attribute__((noinline)) double nm_dlnorm_edge(double x, double meanlog, double sdlog, int give_log) {
   const double missing = nm_missing3(x, meanlog, sdlog);

@@ -2,6 +2,9 @@
 //
 // Both are sums of positive terms around one peak: I is its power series, read as products of two Poisson
 // probabilities, and K is the trapezoidal rule on the integral of exp(nu t - x cosh(t)) / 2 over all t.
+//
+// @depends: conventions, elementary, gamma_function, peak_sum, saddle_point
+// @provides: bessel_i, bessel_k
 
 // log(exp(x) K) for finite x > 0 and nu >= 0.
 __attribute__((noinline)) double nm_log_scaled_bessel_k(double x, double nu) {

@@ -1,5 +1,8 @@
 // The negative binomial distribution, by its probability of success or by its mean. Neither is converted to the other,
 // which would lose digits: `parameter` is the mean if `by_mu`, else the probability.
+//
+// @depends: conventions, elementary, gamma, incomplete_beta, philox, poisson, saddle_point, search
+// @provides: dnbinom, dnbinom_mu, pnbinom, pnbinom_mu, qnbinom, qnbinom_mu, rnbinom, rnbinom_mu
 
 int nm_is_valid_nbinom(double size, double parameter, int by_mu) {
   return size >= 0 && (by_mu ? parameter >= 0 : parameter > 0 && parameter <= 1);

@@ -1,4 +1,8 @@
 // The non-central beta and F distributions: Poisson mixtures of beta distributions over the first shape.
+//
+// @depends: beta, conventions, elementary, fisher, incomplete_beta, noncentral_chisq, peak_sum, saddle_point
+// @depends: search
+// @provides: dnbeta, dnf, pnbeta, pnf, qnbeta, qnf
 
 // The logarithm of the Poisson probability of j times a tail, or the density of the log odds, for the shapes a + j and
 // b. The point is that for the shapes a and b.

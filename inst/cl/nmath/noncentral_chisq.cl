@@ -1,5 +1,8 @@
 // The non-central chi-squared distribution: a Poisson mixture of gamma distributions. Each tail is summed from the
 // same tail of the components, so nothing cancels.
+//
+// @depends: conventions, exponential, gamma, incomplete_gamma, peak_sum, philox, poisson, saddle_point, search
+// @provides: dnchisq, pnchisq, qnchisq, rnchisq
 
 // Past this, the indices of a mixture's terms are no longer exact, and the functions give NaN.
 __constant double NM_MAX_NCP = 0x1p52;

@@ -3,6 +3,10 @@
 // When t has the sign of ncp it is a mixture of beta distributions with Poisson weights at whole and half-whole
 // indices. Otherwise that series alternates and cancels, so the normal tail at t S - ncp is integrated over log(S)
 // instead, which is smooth exactly then.
+//
+// @depends: conventions, elementary, noncentral_beta, noncentral_chisq, normal, peak_sum, saddle_point, search
+// @depends: student
+// @provides: dnt, pnt, qnt
 
 // The logarithm of the lower tail or of the density, for ncp >= 0 and t <= 0, or t next to nothing.
 __attribute__((noinline)) double nm_log_nt_integral(double t, double df, double ncp, int kind) {

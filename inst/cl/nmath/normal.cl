@@ -3,6 +3,9 @@
 // A tail is exp(-z^2 / 2), with the square taken exactly, times one rational function of |z|. The quantile is a
 // rational function of log(4 p (1 - p)), the variable of Giles's erfinv, which serves all but 2 draws in 10,000
 // without a branch; further out it is Halley's method on the logarithm of the tail.
+//
+// @depends: coefficients, conventions, elementary, philox
+// @provides: dnorm, norm_rand, pnorm, qnorm, rnorm
 
 // factor * exp(-z^2 / 2) for finite z and a factor between 2^-110 and 2^110, with gradual underflow.
 double nm_gauss(double z, double factor) {

@@ -4,6 +4,8 @@
 // however far out in a tail they lie. Where they vary smoothly over many indices it takes only every stride-th one:
 // like the trapezoidal rule, that is exact to rounding once the stride is under 2/3 of the peak's standard deviation,
 // and it keeps the work independent of the parameters.
+//
+// @depends: conventions, elementary, gamma_function
 
 typedef struct {
   double at;  // where the next term is wanted

@@ -3,6 +3,8 @@
 // A draw is a pure function of a key and of its place in the job: which element, which call within that element,
 // which position in that call's vector, and which attempt of a rejection loop. So draws depend neither on the schedule
 // nor on retries.
+//
+// @provides: philox4x32, philox_words, rng_at, rng_block, rng_state, rng_unit, unif_rand
 
 typedef struct {
   uint x, y, z, w;

@@ -1,5 +1,8 @@
 // The Poisson distribution. Draws are by inversion for a mean under 10, and otherwise by Hoermann's transformed
 // rejection with squeeze, PTRS (1993).
+//
+// @depends: coefficients, conventions, elementary, incomplete_gamma, philox, saddle_point, search
+// @provides: dpois, ppois, qpois, rpois
 
 // Whether x is exactly a whole number from 0 to limit - 1.
 int nm_is_count_below(double x, double limit) { return nm_within(x, 0, limit) && x == rint(x); }

@@ -1,5 +1,8 @@
 // The derivatives of log(gamma): a rational function around the root of digamma, and elsewhere the Euler-Maclaurin
 // formula after enough steps of the recurrence.
+//
+// @depends: coefficients, conventions, elementary
+// @provides: digamma, pentagamma, psigamma, tetragamma, trigamma
 
 // The sum over k >= 1 of B(2k) / (2k)! * (s + 1) ... (s + 2k - 2) / x^(2k - 1).
 double nm_euler_maclaurin(double s, double x) {

@@ -5,6 +5,9 @@
 // discrete Fourier sum over a circle |q| = exp(-decay) extracts one coefficient with no memory at all. The circle goes
 // through the saddle point, so the sum keeps its relative accuracy in the far tail. Dividing by 1 - q gives the
 // cumulative counts. A sum that would take over 2^27 factors gives NaN.
+//
+// @depends: beta_function, complex, conventions, elementary, philox, search
+// @provides: dsignrank, dwilcox, psignrank, pwilcox, qsignrank, qwilcox, rsignrank, rwilcox
 
 typedef struct {
   double m, offset, slope;

@@ -3,6 +3,9 @@
 //
 // Written around the mean, no large terms cancel. What is left is the sensitivity to the distance from the mean, so
 // callers pass that distance, computed from their own arguments without rounding error.
+//
+// @depends: conventions, elementary, gamma_function
+// @provides: dbinom_raw, dpois_raw
 
 // exp(exponent) * factor / divisor.
 double nm_scaled_ratio(double exponent, double factor, double divisor, int give_log) {

@@ -1,5 +1,7 @@
 // The searches behind quantile functions. OpenCL C has no function pointers, so each search is a state that its caller
 // advances from a loop; that also leaves the distribution function with one call site.
+//
+// @depends: conventions, elementary, incomplete_gamma, normal
 
 // A search for a positive r, which moves in log(r) and keeps the root bracketed.
 typedef struct {

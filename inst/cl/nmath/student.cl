@@ -1,4 +1,8 @@
 // Student's t distribution: t^2 / df is the odds of a beta variable with shapes 1/2 and df / 2.
+//
+// @depends: beta, conventions, elementary, gamma, gamma_function, incomplete_beta, normal, philox, saddle_point
+// @depends: search
+// @provides: dt, pt, qt, rt
 
 // Whether the normal distribution is the same to the last digit, at a point whose square is given.
 int nm_is_normal_limit(double df, double square) { return isinf(df) || df > 1e30 * fmax(1.0, square * square); }

@@ -2,6 +2,9 @@
 //
 // Two nested trapezoidal rules, over the largest normal variable and over log(S). Each tail has its own positive
 // integrand, so both keep their relative accuracy.
+//
+// @depends: conventions, elementary, normal, peak_sum, search
+// @provides: ptukey, qtukey
 
 // The logarithm of the normal probability between top - width and top.
 double nm_log_normal_band(double top, double width) {

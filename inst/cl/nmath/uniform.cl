@@ -1,4 +1,7 @@
 // The uniform distribution.
+//
+// @depends: conventions, elementary, philox
+// @provides: dunif, punif, qunif, runif
 
 __attribute__((noinline)) double nm_dunif_edge(double x, double a, double b, int give_log) {
   const double missing = nm_missing3(x, a, b);

@@ -1,4 +1,7 @@
 // The Weibull distribution.
+//
+// @depends: conventions, elementary, exponential, philox
+// @provides: dweibull, pweibull, qweibull, rweibull
 
 // (x / scale)^shape, corrected for the rounding of the quotient, which the shape would magnify.
 double nm_weibull_hazard(double x, double shape, double scale) {
