@@ -1,5 +1,5 @@
 # Turns the parts that the device sent into what sapply() returns. A part is in `outcome$shared` if it is the same for
-# all elements, and otherwise in `outcome$each`, padded to one width for every element.
+# all elements. Otherwise the elements' own lie end to end in `outcome$each`, with `outcome$lengths` if those vary.
 
 mode_names <- c("NULL", "logical", "integer", "double", "character")
 
@@ -9,51 +9,50 @@ in_mode <- function(values, mode, strings) {
 
 whole_part <- function(outcome, name) c(outcome$shared[[name]], outcome$each[[name]])
 
-element_part <- function(outcome, name, element, count, length) {
+# A function that gives one element's own of this part.
+part_reader <- function(outcome, name, count) {
   each <- outcome$each[[name]]
-  if (is.null(each)) outcome$shared[[name]] else each[(element - 1) * (length(each) / count) + seq_len(length)]
+  if (is.null(each) || count == 1) return(function(element) if (is.null(each)) outcome$shared[[name]] else each)
+  sizes <- outcome$lengths[[name]]
+  if (is.null(sizes)) {
+    size <- length(each) / count
+    return(function(element) each[(element - 1) * size + seq_len(size)])
+  }
+  starts <- cumsum(as.double(sizes)) - sizes
+  function(element) each[starts[element] + seq_len(sizes[element])]
 }
 
-# An id of -1 means that the element has no names.
-element_labels <- function(outcome, name, element, count, length) {
-  ids <- element_part(outcome, name, element, count, length)
-  if (!is.null(ids) && !isTRUE(ids[1] == -1)) outcome$strings[ids + 1]
-}
-
-element_attributes <- function(outcome, element, count, size) {
-  labels <- function(name, length) element_labels(outcome, name, element, count, length)
-  extents <- element_part(outcome, "dim", element, count, 2)
-  if (is.null(extents) || extents[1] < 0) return(list(names = labels("names", size)))
-  dimnames <- list(labels("rownames", extents[1]), labels("colnames", extents[2]))
-  list(dim = extents, dimnames = if (!identical(dimnames, list(NULL, NULL))) dimnames, names = labels("names", size))
-}
+# An id of -1 means that there are no names.
+as_labels <- function(ids, strings) if (length(ids) > 0 && !isTRUE(ids[1] == -1)) strings[ids + 1]
 
 # `values` must be ours alone: it is changed in place, since `dim<-` would copy it, and fetch it from the device.
 with_attributes <- function(values, attributes) if (!is.null(values)) .Call(C_set_attributes, values, attributes)
 
-element_result <- function(outcome, element, count) {
-  part <- function(name, length) element_part(outcome, name, element, count, length)
-  size <- part("length", 1)
-  values <- if (count == 1) unpadded(outcome$each$values, size, 1) else part("values", size)
-  with_attributes(in_mode(values, part("mode", 1), outcome$strings), element_attributes(outcome, element, count, size))
+listed_results <- function(outcome, count) {
+  parts <- c("values", "mode", "names", "dim", "rownames", "colnames")
+  read <- sapply(parts, part_reader, outcome = outcome, count = count)
+  lapply(seq_len(count), function(element) {
+    labels <- function(part) as_labels(read[[part]](element), outcome$strings)
+    shape <- NULL
+    if (isTRUE(read$dim(element)[1] >= 0)) {
+      dimnames <- list(labels("rownames"), labels("colnames"))
+      shape <- list(dim = read$dim(element), dimnames = if (!identical(dimnames, list(NULL, NULL))) dimnames)
+    }
+    values <- in_mode(read$values(element), read$mode(element), outcome$strings)
+    with_attributes(values, c(shape, list(names = labels("names"))))
+  })
 }
 
-sole_result <- function(outcome) element_result(outcome, 1, 1)
-
-# The first `size` values of each element's part.
-unpadded <- function(values, size, count) {
-  width <- length(values) / count
-  if (width == size) values else values[rep(seq_len(width) <= size, count)]
-}
+sole_result <- function(outcome) listed_results(outcome, 1)[[1]]
 
 simplified_results <- function(outcome, size, count, labels) {
-  results <- in_mode(unpadded(outcome$each$values, size, count), max(whole_part(outcome, "mode")), outcome$strings)
+  results <- in_mode(outcome$each$values, max(whole_part(outcome, "mode")), outcome$strings)
   if (size > 1) {
-    rows <- element_labels(outcome, "names", 1, count, size)
+    rows <- as_labels(part_reader(outcome, "names", count)(1), outcome$strings)
     dimnames <- if (!is.null(rows) || !is.null(labels)) list(rows, labels)
     return(with_attributes(results, list(dim = c(size, count), dimnames = dimnames)))
   }
-  ids <- if (is.null(outcome$each$names)) outcome$shared$names else unpadded(outcome$each$names, 1, count)
+  ids <- whole_part(outcome, "names")
   if (!all(ids %in% -1)) labels <- rep_len(outcome$strings[pmax(ids, 0) + 1], count)
   with_attributes(results, list(names = labels))
 }
@@ -67,7 +66,7 @@ assemble_results <- function(outcome, count, labels, simplify) {
     sizes[1] == 1 && !is.null(labels) && "names" %in% parts
   )
   if (!any(needs_list)) return(simplified_results(outcome, sizes[1], count, labels))
-  results <- lapply(seq_len(count), element_result, outcome = outcome, count = count)
+  results <- listed_results(outcome, count)
   names(results) <- labels
   sapply(results, identity, simplify = simplify)
 }

@@ -16,13 +16,13 @@ constexpr double kMaxBatchGrowth = 16;
 
 Execution::Execution(runtime::Device& device, Planner& planner, const Job& job, Client& client, Report& report,
                      const runtime::Buffer* resident)
-    : device_(device),
-      planner_(planner),
+    : planner_(planner),
       job_(job),
       client_(client),
       report_(report),
       resident_(resident),
-      launcher_(device, job, report, [this] { client_.progress(static_cast<double>(done_) / job_.count); }) {}
+      launcher_(device, job, report, [this] { client_.progress(static_cast<double>(done_) / job_.count); }),
+      delivery_(device, client, report, job.count) {}
 
 void Execution::run(const Strategy& strategy) {
   prepare(strategy);
@@ -33,14 +33,14 @@ void Execution::run(const Strategy& strategy) {
   const double before = report_.seconds.run;
   if (!run_batches(correction ? batch / *correction : std::min(batch, wave() * kMaxBatchGrowth))) {
     correction = (report_.seconds.run - before) / estimate;
-    return;
+    return delivery_.finish();
   }
 
   // Stages meet failures out of turn. Only the function as a whole can tell which comes first.
   if (stages_->size() > 1) {
     prepare(planner_.choose_plain(job_));
     if (fails_alone(done_)) return;
-    rooms_.clear();
+
     if (!run_batches(0)) throw InternalError("a stage failed where the whole function does not");
   }
   if (!fails_alone(done_ + status_.first_failed)) throw InternalError("an element failed in a batch but not alone");
@@ -60,15 +60,18 @@ void Execution::prepare(const Strategy& strategy) {
 }
 
 bool Execution::run_batches(double first_batch) {
-  for (double batch = first_batch; done_ < job_.count;) {
-    const std::int32_t count = fit_batch(batch);
+  for (std::int32_t count = fit_batch(first_batch); done_ < job_.count;) {
     const double before = report_.seconds.run;
     const auto results = run_stages(count);
+    if (status_.first_unfinished < status_.first_failed) {
+      count = std::max(status_.first_unfinished, 1);  // those before the long result, or else that one alone
+      continue;
+    }
     if (status_.first_failed != Status::kNone) return true;
-    if (resident_ == nullptr && !make_room()) continue;
-    deliver(results, count);
+    delivery_.take(launcher_, *kernels_.back(), planner_.ragged_results(), results, {done_, count});
+    done_ += count;
     client_.progress(static_cast<double>(done_) / job_.count);
-    batch = count * std::min(kMaxBatchGrowth, kBatchSeconds / (report_.seconds.run - before));
+    count = fit_batch(count * std::min(kMaxBatchGrowth, kBatchSeconds / (report_.seconds.run - before)));
   }
   return false;
 }
@@ -119,33 +122,9 @@ std::int32_t Execution::fit_batch(double wanted) {
     for (const int slot : kernels_[k] != nullptr ? kernels_[k]->memory.outputs : std::vector<int>{}) {
       values += sizes_[k][0] * launcher_.capacity(*kernels_[k], slot);
     }
-    count = std::min(count, launcher_.memory_budget() / 8 / std::max<std::int64_t>(values, 1));
+    count = std::min(count, launcher_.output_budget() / 8 / std::max<std::int64_t>(values, 1));
   }
   return static_cast<std::int32_t>(std::max<std::int64_t>(count, 1));
-}
-
-bool Execution::make_room() {
-  const Timer timer(report_.seconds.download);
-  const Kernel& kernel = *kernels_.back();
-  const std::int32_t delivered = done_;
-  rooms_.resize(kernel.memory.outputs.size());
-  for (std::size_t k = 0; k < rooms_.size(); ++k) {
-    const int slot = kernel.memory.outputs[k];
-    const auto width = static_cast<std::size_t>(launcher_.capacity(kernel, slot));
-    if (rooms_[k].width == width) continue;
-    rooms_[k] = {width, client_.room_for(k, kernel.memory.slots[slot].type, width * job_.count)};
-    done_ = 0;
-  }
-  return done_ == delivered;
-}
-
-void Execution::deliver(const std::vector<runtime::Buffer>& results, std::int32_t count) {
-  for (std::size_t k = 0; k < rooms_.size(); ++k) {
-    const Timer timer(report_.seconds.download);
-    const std::size_t bytes_each = rooms_[k].bytes.size() / job_.count;
-    device_.download(results[k], 0, rooms_[k].bytes.subspan(done_ * bytes_each, count * bytes_each));
-  }
-  done_ += count;
 }
 
 }  // namespace clstats::exec

@@ -2,7 +2,7 @@
 // last one took, so that launches stay short enough for a display's watchdog and for Ctrl-C.
 #pragma once
 
-#include "exec/launcher.hpp"
+#include "exec/delivery.hpp"
 
 namespace clstats::exec {
 
@@ -24,26 +24,18 @@ class Execution {
   /// The fewest elements that fill the device in the stage with the most tasks.
   double wave() const;
   std::int32_t fit_batch(double wanted);
-  /// Asks the client for room at the present widths. False if that lost results, and the job has started over.
-  bool make_room();
-  void deliver(const std::vector<runtime::Buffer>& results, std::int32_t count);
 
-  struct Room {
-    std::optional<std::size_t> width;
-    std::span<std::byte> bytes;
-  };
-
-  runtime::Device& device_;
   Planner& planner_;
   const Job& job_;
   Client& client_;
   Report& report_;
   const runtime::Buffer* resident_;
   Launcher launcher_;
+  Delivery delivery_;
   const std::vector<ir::Stage>* stages_ = nullptr;
   std::vector<Kernel*> kernels_;                  ///< by stage; null for a product
   std::vector<std::vector<std::int64_t>> sizes_;  ///< by stage
-  std::vector<Room> rooms_;
+
   Status status_;
   std::int32_t done_ = 0;
 };

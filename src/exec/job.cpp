@@ -79,6 +79,7 @@ void run(runtime::Device& device, const Job& job, Client& client, Report& report
 
   report.failure.reset();
   report.warnings = 0;
+  report.lengths.clear();
   const Stopwatch compiling;
   auto& known = functions[{&device, job.is_expression}];
   Compiled& compiled = known.try_emplace(print(job.function), job, target_of(device.info())).first->second;

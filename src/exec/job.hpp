@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -37,7 +38,7 @@ struct Job {
 class Client {
  public:
   virtual ~Client() = default;
-  /// Room for this result of all elements, each padded to one width. It is asked again when an element needs more.
+  /// Room for this result of all elements, end to end.
   virtual std::span<std::byte> room_for(std::size_t result, ir::Scalar type, std::size_t values) = 0;
   /// Room for an expression's first result if that should stay on the device, and otherwise null.
   virtual const runtime::Buffer* resident_room(ir::Scalar type, std::size_t values) = 0;
@@ -59,6 +60,8 @@ struct Seconds {
 struct Report {
   std::optional<Failure> failure;
   std::uint32_t warnings = 0;
+  /// For each result whose length varies, that of every element.
+  std::map<std::size_t, std::vector<std::int32_t>> lengths;
   std::vector<std::string> schedules;  ///< one for each stage
   int launches = 0;
   Seconds seconds;

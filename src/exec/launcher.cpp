@@ -48,6 +48,8 @@ std::int64_t Launcher::memory_budget() const {
       std::min({device_.info().max_allocation, device_.info().global_memory / 8, kEnough}));
 }
 
+std::int64_t Launcher::output_budget() const { return std::min(memory_budget(), std::int64_t{1} << 30); }
+
 const runtime::Buffer& Launcher::input(int slot) {
   if (const auto known = inputs_.find(slot); known != inputs_.end()) return known->second;
   if (const auto* resident = std::get_if<const runtime::Buffer*>(&job_.inputs.at(slot))) return **resident;
@@ -73,6 +75,16 @@ std::int64_t Launcher::capacity(const Kernel& kernel, int slot) {
     if (bound <= affordable || is_result) entry->second = std::max(entry->second, bound);
   }
   return entry->second;
+}
+
+void Launcher::fit_capacity(Kernel& kernel, int slot, std::int64_t longest) {
+  const std::int64_t ample = std::max(2 * longest, kGuessedLength);
+  if (capacity(kernel, slot) > 4 * ample) set_capacity(kernel, slot, ample);
+}
+
+void Launcher::set_capacity(Kernel& kernel, int slot, std::int64_t length) {
+  capacities_[{&kernel, slot}] = length;
+  kernel.learned_capacities[slot] = std::min(length, kMaxLearnedLength);
 }
 
 std::int64_t Launcher::slot_bytes(const Kernel& kernel, int slot) {
@@ -181,9 +193,10 @@ std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, S
     if (status.out_of_turns != 0) turn_limit_ *= 4;
     for (int slot = 0; slot < std::ssize(needed); ++slot) {
       if (needed[slot] == 0) continue;
-      std::int64_t& room = capacities_.at({&kernel, slot});
-      room = std::clamp<std::int64_t>(2 * room, needed[slot], ir::kIntMax);
-      kernel.learned_capacities[slot] = std::min(room, kMaxLearnedLength);
+      const std::int64_t length = std::clamp<std::int64_t>(2 * capacity(kernel, slot), needed[slot], ir::kIntMax);
+      const bool is_output = kernel.memory.slots[slot].space == Space::Output;
+      if (is_output && batch.tasks > 1 && batch.tasks * length > output_budget() / 8) return outputs;
+      set_capacity(kernel, slot, length);
     }
   }
 }

@@ -18,12 +18,15 @@ class Launcher {
   /// `poll` is called while waiting for the device.
   Launcher(runtime::Device& device, const Job& job, Report& report, std::function<void()> poll);
 
-  /// The most that one buffer of ours should take.
-  std::int64_t memory_budget() const;
+  /// The most bytes that the results of one batch should take.
+  std::int64_t output_budget() const;
   /// The values per task that a slot has room for just now.
   std::int64_t capacity(const Kernel& kernel, int slot);
+  /// Takes back room that a batch has shown to be far more than it needed.
+  void fit_capacity(Kernel& kernel, int slot, std::int64_t longest);
 
-  /// Gives one buffer for each result. If a task fails, `status` says which, and the buffers are incomplete.
+  /// Gives one buffer for each result. They are incomplete if `status` names a task that failed, or one that is
+  /// unfinished because its result is too long for a batch of this size.
   std::vector<runtime::Buffer> run(Kernel& kernel, const Batch& batch, Status& status);
   runtime::Buffer multiply(const ir::Stage& product, std::int32_t elements);
 
@@ -31,10 +34,13 @@ class Launcher {
   void provide(int slot, runtime::Buffer buffer) { inputs_[slot] = std::move(buffer); }
 
  private:
+  /// The most that one buffer of ours should take.
+  std::int64_t memory_budget() const;
   void build(Kernel& kernel);
   const runtime::Buffer& input(int slot);
   /// The bytes of arena that each work-group takes.
   std::int64_t arena_share(const Kernel& kernel);
+  void set_capacity(Kernel& kernel, int slot, std::int64_t length);
   std::int64_t slot_bytes(const Kernel& kernel, int slot);
   std::int64_t group_count(const Kernel& kernel, std::int64_t tasks);
   /// Gives the lengths that tasks found no room for, by slot.

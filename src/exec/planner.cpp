@@ -4,6 +4,7 @@
 
 #include "ir/cost.hpp"
 #include "ir/products.hpp"
+#include "ir/prune.hpp"
 #include "ir/substitute.hpp"
 
 namespace clstats::exec {
@@ -19,6 +20,20 @@ constexpr double kNegligibleRatio = 1.25;
 /// The library's product works in tiles, and wastes them on anything smaller.
 constexpr int kMinBatchedRows = 64;
 constexpr int kMinBatchedInner = 24;
+
+ir::Function with_lengths(const ir::Function& function, std::map<std::size_t, std::size_t>& ragged_results) {
+  return ir::derive(function, [&](ir::Rewriter& r) {
+    r.visit_until(function.body(), &function.body().terminator());
+    ir::Values results = r.copies_of(function.results());
+    for (std::size_t k = 0; k < function.results().size(); ++k) {
+      ir::Value length = results[k]->type.array ? r.builder().length(results[k]) : nullptr;
+      if (length == nullptr || ir::is_uniform(length)) continue;
+      ragged_results[k] = results.size();
+      results.push_back(length);
+    }
+    return results;
+  });
+}
 
 }  // namespace
 
@@ -49,7 +64,7 @@ std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job) {
 }
 
 Planner::Planner(const ir::Function& function, const ir::Target& target)
-    : function_(function), target_(target), plain_(function) {
+    : function_(with_lengths(function, ragged_results_)), target_(target), plain_(function_) {
   plain_.fuse_stages();
 }
 

@@ -48,6 +48,8 @@ class Planner {
   /// Whether the difference is worth a build.
   bool is_clearly_slower(double seconds, double best_seconds) const;
   Kernel& kernel(const ir::Stage& stage, const ir::Schedule& schedule);
+  /// Each result whose length varies, and the result that the kernels add to give that length.
+  const std::map<std::size_t, std::size_t>& ragged_results() const { return ragged_results_; }
   const ir::Target& target() const { return target_; }
 
  private:
@@ -56,6 +58,7 @@ class Planner {
   const ir::Plan& tuned_plan(const Job& job);
   const ir::Plan* spread_plan(const ir::Plan& tuned, const Job& job);
 
+  std::map<std::size_t, std::size_t> ragged_results_;
   ir::Function function_;
   ir::Target target_;
   ir::Plan plain_;

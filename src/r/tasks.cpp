@@ -156,15 +156,19 @@ SEXP describe_outcome(const rlang::Program& program, const exec::Report& report,
   }
   List shared;
   List each;
+  List lengths;
   for (const auto& [name, part] : program.result) {
     if (const auto* known = std::get_if<std::vector<std::int32_t>>(&part)) {
       shared.push_back(cpp11::named_arg(name.c_str()) = *known);
-    } else {
-      each.push_back(cpp11::named_arg(name.c_str()) = receiver.result(std::get<std::size_t>(part)));
+      continue;
     }
+    const std::size_t result = std::get<std::size_t>(part);
+    each.push_back(cpp11::named_arg(name.c_str()) = receiver.result(result));
+    if (report.lengths.contains(result)) lengths.push_back(cpp11::named_arg(name.c_str()) = report.lengths.at(result));
   }
   outcome.push_back("shared"_nm = shared);
   outcome.push_back("each"_nm = each);
+  outcome.push_back("lengths"_nm = lengths);
   return outcome;
 }
 

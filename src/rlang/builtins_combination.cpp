@@ -122,8 +122,7 @@ Strip strip_of(Call& call, const Actual& actual, bool columns) {
 Value common_line_length(Context& cx, const std::vector<Strip>& strips, const std::string& along) {
   Value length = cx.integer(0);
   for (const Strip& strip : strips) length = cx.max(length, strip.line_length);
-  for (auto strip = strips.rbegin(); strip != strips.rend(); ++strip)
-    length = cx.select(strip->x.is_matrix, strip->line_length, length);
+  for (const Strip& strip : strips) length = cx.select(strip.x.is_matrix, strip.line_length, length);
   if (!cx.expect(cx.ne(length, 0), "not empty")) cx.refuse("binding only empty vectors is not supported");
   for (const Strip& strip : strips) {
     cx.require(cx.either(cx.invert(strip.x.is_matrix), cx.eq(strip.line_length, length)),

@@ -79,3 +79,9 @@ test_that("Ctrl-C stops a long job and an endless loop, after showing progress, 
   expect_identical(output[length(output)], "1, 1, -1, 0")
   expect_match(output, "/1000 updated", all = FALSE)
 })
+
+test_that("one long result among many short ones takes only its own room", {
+  skip_without_device()
+  sizes <- c(rep(1:2, 2e4), 2e6, 3, 0)
+  expect_identical(cl_sapply(sizes, seq_len), sapply(sizes, seq_len))
+})

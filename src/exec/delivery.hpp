@@ -1,0 +1,36 @@
+// Brings a job's results home, batch by batch. Those of one length go straight into the client's memory. Those whose
+// length varies are padded on the device, and packed end to end here, so that one long result costs only its own room.
+#pragma once
+
+#include "exec/launcher.hpp"
+
+namespace clstats::exec {
+
+class Delivery {
+ public:
+  Delivery(runtime::Device& device, Client& client, Report& report, std::int32_t elements)
+      : device_(device), client_(client), report_(report), elements_(elements) {}
+
+  /// `ragged` is the planner's: the results that vary in length, and the further results that give their lengths.
+  void take(Launcher& launcher, Kernel& kernel, const std::map<std::size_t, std::size_t>& ragged,
+            const std::vector<runtime::Buffer>& results, const Batch& batch);
+  void finish();
+
+ private:
+  struct Packed {
+    ir::Scalar type{};
+    std::vector<std::byte> bytes;
+  };
+
+  /// Gives the greatest length.
+  std::int32_t pack(std::size_t result, ir::Scalar type, const runtime::Buffer& values, const runtime::Buffer& lengths);
+
+  runtime::Device& device_;
+  Client& client_;
+  Report& report_;
+  std::int32_t elements_;
+  std::map<std::size_t, std::span<std::byte>> rooms_;
+  std::map<std::size_t, Packed> packed_;
+};
+
+}  // namespace clstats::exec
