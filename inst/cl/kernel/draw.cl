@@ -31,7 +31,7 @@ double draw_uniform(draw_pair* pair, ulong key, int element, long call, int posi
 double draw_normal(draw_pair* pair, ulong key, int element, long call, int position, double mean, double sd) {
   const bool valid = !isnan(mean) && sd >= 0 && isfinite(sd);
   if (draw_refill(pair, key, element, call, position)) {
-    const double radius = sqrt(-2 * log(rng_unit(pair->even)));
+    const double radius = sqrt(-2 * nm_log(rng_unit(pair->even)));
     const double half_turns = 2 * rng_unit(pair->odd);
     pair->even = as_ulong(radius * cospi(half_turns));
     pair->odd = as_ulong(radius * sinpi(half_turns));
