@@ -3,7 +3,7 @@
 #' `cl_sapply()` and `cl_replicate()` are [sapply()] and [replicate()], run on an OpenCL device. The function is
 #' compiled on its first use; later calls with data of the same types, in this or another R process, reuse the build.
 #'
-#' Random draws follow [set.seed()] and are the same on every device, but they are not the ones that base R would draw.
+#' Random draws follow [set.seed()] whatever the device or schedule, but they are not the ones that base R would draw.
 #' Long jobs show a progress bar, and can be interrupted. With no usable device the call runs in base R, and says so
 #' once.
 #'

@@ -33,7 +33,7 @@ What \code{\link[=sapply]{sapply()}} or \code{\link[=replicate]{replicate()}} re
 compiled on its first use; later calls with data of the same types, in this or another R process, reuse the build.
 }
 \details{
-Random draws follow \code{\link[=set.seed]{set.seed()}} and are the same on every device, but they are not the ones that base R would draw.
+Random draws follow \code{\link[=set.seed]{set.seed()}} whatever the device or schedule, but they are not the ones that base R would draw.
 Long jobs show a progress bar, and can be interrupted. With no usable device the call runs in base R, and says so
 once.
 }
