@@ -21,9 +21,7 @@ void copy_attributes(Context& cx, Vector& result, const Vector& a, const Vector&
   result.is_matrix = cx.either(from_a, from_b);
   for (const Vector* x : {&a, &b}) {
     Value outgrown = cx.both(x->is_matrix, cx.both(cx.lt(x->length, result.length), cx.ne(x->length, 1)));
-    cx.require(cx.either(result.is_matrix, cx.invert(outgrown)),
-               {{"dims [product ", Mode::Integer, "] do not match the length of object [", Mode::Integer, "]"},
-                {to_real(cx, x->length), to_real(cx, result.length)}});
+    cx.require(cx.either(result.is_matrix, cx.invert(outgrown)), dimensions_mismatch(cx, x->length, result.length));
   }
   result.nrow = cx.select(from_a, a.nrow, cx.select(from_b, b.nrow, cx.integer(0)));
   result.ncol = cx.select(from_a, a.ncol, cx.select(from_b, b.ncol, cx.integer(0)));

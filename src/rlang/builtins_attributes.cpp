@@ -48,9 +48,7 @@ RValue lower_set_dim(Call& call) {
     extents.push_back(cx.max(extent, cx.integer(0)));
   }
   Value size = multiply_lengths(cx, extents[0], extents[1]);
-  cx.require(cx.eq(size, x.length),
-             {{"dims [product ", Mode::Integer, "] do not match the length of object [", Mode::Integer, "]"},
-              {to_real(cx, size), to_real(cx, x.length)}});
+  cx.require(cx.eq(size, x.length), dimensions_mismatch(cx, size, x.length));
   return with_dimensions(cx, x, extents[0], extents[1]);
 }
 

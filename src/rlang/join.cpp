@@ -23,10 +23,6 @@ auto fields_of(AnyVector& x) {
                     &x.colnames.ids};
 }
 
-bool mixes_strings_and_numbers(Mode a, Mode b) {
-  return a != b && std::max(a, b) == Mode::Character && std::min(a, b) != Mode::Null;
-}
-
 template <class Function>
 bool same_function(const RValue& a, const RValue& b) {
   return std::holds_alternative<Function>(a) && std::holds_alternative<Function>(b) &&

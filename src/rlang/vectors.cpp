@@ -101,10 +101,12 @@ Vector widen(Context& cx, const Vector& x, Mode storage) {
   return result;
 }
 
+bool mixes_strings_and_numbers(Mode a, Mode b) {
+  return a != b && std::max(a, b) == Mode::Character && std::min(a, b) != Mode::Null;
+}
+
 Mode common_storage(Context& cx, Mode a, Mode b) {
-  if (a != b && std::max(a, b) == Mode::Character && std::min(a, b) != Mode::Null) {
-    cx.refuse("numbers cannot be turned into strings on the device");
-  }
+  if (mixes_strings_and_numbers(a, b)) cx.refuse("numbers cannot be turned into strings on the device");
   return std::max(a, b);
 }
 
@@ -115,6 +117,11 @@ Value multiply_lengths(Context& cx, Value a, Value b) {
     if (!cx.holds(fits)) cx.require(fits, "a vector on the device can hold at most 2^31 - 1 values");
   }
   return cx.max(cx.mul(a, b), cx.integer(0));
+}
+
+Message dimensions_mismatch(Context& cx, Value product, Value length) {
+  return {{"dims [product ", Mode::Integer, "] do not match the length of object [", Mode::Integer, "]"},
+          {to_real(cx, product), to_real(cx, length)}};
 }
 
 bool may_hold(Value condition) {

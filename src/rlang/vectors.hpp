@@ -37,10 +37,12 @@ Value from_condition(Context& cx, Value condition);
 Value widen(Context& cx, Value item, Mode storage);
 /// Changes only how the items are stored.
 Vector widen(Context& cx, const Vector& x, Mode storage);
+bool mixes_strings_and_numbers(Mode a, Mode b);
 /// The storage that holds both, as c() would choose.
 Mode common_storage(Context& cx, Mode a, Mode b);
 /// `a * b` as a length, with R's error if it is too long for us.
 Value multiply_lengths(Context& cx, Value a, Value b);
+Message dimensions_mismatch(Context& cx, Value product, Value length);
 
 bool may_hold(Value condition);
 Value label_at(Context& cx, const Labels& labels, Value index);
