@@ -4,6 +4,7 @@ project(clstats LANGUAGES CXX)
 option(CLSTATS_DEV "Treat warnings as errors" OFF)
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(CLSTATS_TESTS "Build the tests and benchmarks" ${top_level})
+option(CLSTATS_PYTHON "Build the Python module" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -38,6 +39,8 @@ clstats_folder(link)
 clstats_folder(ir)
 clstats_folder(exec runtime link ir)
 clstats_folder(rlang ir)
+clstats_folder(tensor runtime link ir)
+clstats_folder(glm runtime link)
 
 target_link_libraries(clstats_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -49,6 +52,17 @@ add_custom_target(clstats_embed_cl
 add_dependencies(clstats_link clstats_embed_cl)
 # First, since building the R package leaves a copy in src/.
 target_include_directories(clstats_link BEFORE PRIVATE ${PROJECT_BINARY_DIR})
+
+if(TARGET clstats_glm)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+  target_link_libraries(clstats_glm PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+endif()
+if(EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt AND NOT SKBUILD)
+  add_subdirectory(cli)
+endif()
+if(SKBUILD OR CLSTATS_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(CLSTATS_TESTS)
   enable_testing()

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "r/entry_points.hpp"
-#include "r/guarded.hpp"
 #include "r/session.hpp"
 
 namespace clstats::r {
@@ -98,5 +97,7 @@ SEXP copy_to_device(SEXP vector, SEXP device_request) {
   cpp11::safe[SHALLOW_DUPLICATE_ATTRIB](array, vector);
   return array;
 }
+
+CLSTATS_ENTRY_POINT(copy_to_device);
 
 }  // namespace clstats::r

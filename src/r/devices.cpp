@@ -20,11 +20,16 @@ SEXP list_devices() {
   return devices;
 }
 
+/// The name of the device that would be used, or NULL if the request is "" and none is usable.
 SEXP choose_device(SEXP device) {
   const runtime::Device* chosen = runtime::choose_device(cpp11::as_cpp<std::string>(device));
   return chosen != nullptr ? cpp11::as_sexp(chosen->info().name) : R_NilValue;
 }
 
 SEXP why_no_device() { return cpp11::as_sexp(runtime::why_no_device()); }
+
+CLSTATS_ENTRY_POINT(list_devices);
+CLSTATS_ENTRY_POINT(choose_device);
+CLSTATS_ENTRY_POINT(why_no_device);
 
 }  // namespace clstats::r

@@ -1,23 +1,30 @@
-// What R/ calls. `device` is a request as choose_device() takes it.
+// What R/ calls. After `CLSTATS_ENTRY_POINT(f);`, R reaches `SEXP f(SEXP...)` as `.Call(C_f, ...)`.
 #pragma once
 
-#include <cpp11/R.hpp>
+#include <cpp11/declarations.hpp>
+#include <vector>
 
 namespace clstats::r {
 
-/// Runs the task that new_task() describes. Gives a list with `refusal`, or with the run's figures and either
-/// `failure` or the parts of the results.
-SEXP run_task(SEXP task, SEXP device, SEXP on_progress);
-/// Gives a list with `refusal` or `stages`. A NULL device stands for a typical GPU.
-SEXP explain_task(SEXP task, SEXP device);
+/// For functions that R calls: turns C++ exceptions into R errors, and resumes R's own jumps once the destructors have
+/// run.
+template <auto Function, class... Arguments>
+SEXP guarded(Arguments... arguments) {
+  BEGIN_CPP11
+  return Function(arguments...);
+  END_CPP11
+}
 
-/// Sets attributes in place, skipping those that are NULL.
-SEXP set_attributes(SEXP vector, SEXP attributes);
-SEXP copy_to_device(SEXP vector, SEXP device);
+std::vector<R_CallMethodDef>& entry_points();
 
-SEXP list_devices();
-/// The name of the device that would be used, or NULL if the request is "" and none is usable.
-SEXP choose_device(SEXP device);
-SEXP why_no_device();
+template <auto Function, class... Arguments>
+bool add_entry_point(const char* name, SEXP (* /*signature*/)(Arguments...)) noexcept {
+  auto* untyped = reinterpret_cast<void (*)()>(&guarded<Function, Arguments...>);
+  entry_points().push_back({name, reinterpret_cast<DL_FUNC>(untyped), sizeof...(Arguments)});
+  return true;
+}
 
 }  // namespace clstats::r
+
+#define CLSTATS_ENTRY_POINT(function) \
+  [[maybe_unused]] const bool is_entry_point_##function = clstats::r::add_entry_point<function>(#function, function)

@@ -174,6 +174,8 @@ SEXP describe_outcome(const rlang::Program& program, const exec::Report& report,
 
 }  // namespace
 
+/// Runs the task that new_task() describes. Gives a list with `refusal`, or with the run's figures and either
+/// `failure` or the parts of the results.
 SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   const cpp11::list task(task_list);
   runtime::Device& device = requested_device(device_request);
@@ -204,6 +206,7 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   return describe_refusal(refusal);
 }
 
+/// Sets attributes in place, skipping those that are NULL.
 SEXP set_attributes(SEXP vector, SEXP attributes) {
   const cpp11::list values(attributes);
   for (R_xlen_t k = 0; k < values.size(); ++k) {
@@ -212,6 +215,7 @@ SEXP set_attributes(SEXP vector, SEXP attributes) {
   return vector;
 }
 
+/// Gives a list with `refusal` or `stages`. A NULL device stands for a typical GPU.
 SEXP explain_task(SEXP task_list, SEXP device_request) try {
   constexpr ir::Target kTypicalGpu{.cpu = false, .compute_units = 64, .max_group_size = 256};
   const cpp11::list task(task_list);
@@ -228,5 +232,9 @@ SEXP explain_task(SEXP task_list, SEXP device_request) try {
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
 }
+
+CLSTATS_ENTRY_POINT(run_task);
+CLSTATS_ENTRY_POINT(set_attributes);
+CLSTATS_ENTRY_POINT(explain_task);
 
 }  // namespace clstats::r
