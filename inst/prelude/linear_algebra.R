@@ -104,3 +104,8 @@ forwardsolve <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE
 }
 
 chol2inv <- function(x) tcrossprod(backsolve(x, diag(1, NCOL(x))))
+
+crossprod <- function(x, y = x) t(x) %*% y
+tcrossprod <- function(x, y = x) as.matrix(x) %*% t(y)
+upper.tri <- function(x, diag = FALSE) row(as.matrix(x)) < col(as.matrix(x)) + diag
+lower.tri <- function(x, diag = FALSE) row(as.matrix(x)) + diag > col(as.matrix(x))

@@ -21,8 +21,6 @@ matrix <- function(data = NA, nrow = 1L, ncol = 1L, byrow = FALSE) {
 }
 
 as.matrix <- function(x) if (is.matrix(x)) x else t(t(x))
-crossprod <- function(x, y = x) t(x) %*% y
-tcrossprod <- function(x, y = x) as.matrix(x) %*% t(y)
 
 outer <- function(X, Y, FUN = "*", ...) {
   if (is.matrix(X) || is.matrix(Y)) .refuse("outer() takes only vectors on the device")
@@ -66,8 +64,6 @@ diag <- function(x = 1, nrow, ncol) {
 
 row <- function(x) matrix(seq_len(nrow(x)), nrow(x), ncol(x))
 col <- function(x) matrix(seq_len(ncol(x)), nrow(x), ncol(x), byrow = TRUE)
-upper.tri <- function(x, diag = FALSE) row(as.matrix(x)) < col(as.matrix(x)) + diag
-lower.tri <- function(x, diag = FALSE) row(as.matrix(x)) + diag > col(as.matrix(x))
 
 apply <- function(X, MARGIN, FUN, ...) {
   if (!is.matrix(X)) stop("dim(X) must have a positive length")
@@ -79,18 +75,3 @@ apply <- function(X, MARGIN, FUN, ...) {
   colnames(results) <- colnames(lines)
   results
 }
-
-.by_row <- function(x, f) {
-  if (!is.matrix(x)) stop("'x' must be an array of at least two dimensions")
-  setNames(sapply(seq_len(nrow(x)), function(i) f(as.double(x[i, ]))), rownames(x))
-}
-
-.by_column <- function(x, f) {
-  if (!is.matrix(x)) stop("'x' must be an array of at least two dimensions")
-  setNames(sapply(seq_len(ncol(x)), function(j) f(as.double(x[, j]))), colnames(x))
-}
-
-rowSums <- function(x, na.rm = FALSE) .by_row(x, function(values) sum(values, na.rm = na.rm))
-colSums <- function(x, na.rm = FALSE) .by_column(x, function(values) sum(values, na.rm = na.rm))
-rowMeans <- function(x, na.rm = FALSE) .by_row(x, function(values) mean(values, na.rm = na.rm))
-colMeans <- function(x, na.rm = FALSE) .by_column(x, function(values) mean(values, na.rm = na.rm))

@@ -25,3 +25,16 @@ rank <- function(x, na.last = TRUE, ties.method = "average") {
   })
   setNames(if (ties.method == "average") as.double(ranks) else ranks, names(x))
 }
+
+rev <- function(x) .take(x, length(x) + 1L - seq_along(x))
+
+head <- function(x, n = 6L) {
+  if (is.matrix(x)) .refuse("head() takes only vectors on the device; use x[seq_len(n), ]")
+  .take(x, seq_len(if (.likely(n >= 0)) min(n, length(x)) else max(length(x) + n, 0L)))
+}
+
+tail <- function(x, n = 6L) {
+  if (is.matrix(x)) .refuse("tail() takes only vectors on the device")
+  kept <- as.integer(if (.likely(n >= 0)) min(n, length(x)) else max(length(x) + n, 0L))
+  .take(x, length(x) - kept + seq_len(kept))
+}

@@ -21,3 +21,9 @@ duplicated <- function(x) {
 
 unique <- function(x) as.vector(x)[!duplicated(x)]
 setdiff <- function(x, y) unique(as.vector(x)[!x %in% y])
+
+tabulate <- function(bin, nbins = max(1L, bin, na.rm = TRUE)) {
+  counts <- integer(nbins)
+  for (b in as.integer(bin)) if (!is.na(b) && b >= 1L && b <= length(counts)) counts[b] <- counts[b] + 1L
+  counts
+}

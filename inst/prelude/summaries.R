@@ -86,3 +86,25 @@ mad <- function(x, center = median(x), constant = 1.4826, na.rm = FALSE) {
   x <- .present(x, na.rm)
   constant * median(abs(x - center))
 }
+
+diff <- function(x, lag = 1L) {
+  if (is.matrix(x)) .refuse("diff() takes only vectors on the device")
+  if (lag < 1) stop("'lag' and 'differences' must be integers >= 1")
+  earlier <- seq_len(max(length(x) - as.integer(lag), 0L))
+  .take(x, earlier + as.integer(lag)) - .take(x, earlier)
+}
+
+.by_row <- function(x, f) {
+  if (!is.matrix(x)) stop("'x' must be an array of at least two dimensions")
+  setNames(sapply(seq_len(nrow(x)), function(i) f(as.double(x[i, ]))), rownames(x))
+}
+
+.by_column <- function(x, f) {
+  if (!is.matrix(x)) stop("'x' must be an array of at least two dimensions")
+  setNames(sapply(seq_len(ncol(x)), function(j) f(as.double(x[, j]))), colnames(x))
+}
+
+rowSums <- function(x, na.rm = FALSE) .by_row(x, function(values) sum(values, na.rm = na.rm))
+colSums <- function(x, na.rm = FALSE) .by_column(x, function(values) sum(values, na.rm = na.rm))
+rowMeans <- function(x, na.rm = FALSE) .by_row(x, function(values) mean(values, na.rm = na.rm))
+colMeans <- function(x, na.rm = FALSE) .by_column(x, function(values) mean(values, na.rm = na.rm))

@@ -58,32 +58,6 @@ seq <- function(from = 1, to = 1, by, length.out, along.with) {
   if (.likely(by > 0)) pmin(values, to[[1L]]) else pmax(values, to[[1L]])
 }
 
-rev <- function(x) .take(x, length(x) + 1L - seq_along(x))
-
-head <- function(x, n = 6L) {
-  if (is.matrix(x)) .refuse("head() takes only vectors on the device; use x[seq_len(n), ]")
-  .take(x, seq_len(if (.likely(n >= 0)) min(n, length(x)) else max(length(x) + n, 0L)))
-}
-
-tail <- function(x, n = 6L) {
-  if (is.matrix(x)) .refuse("tail() takes only vectors on the device")
-  kept <- as.integer(if (.likely(n >= 0)) min(n, length(x)) else max(length(x) + n, 0L))
-  .take(x, length(x) - kept + seq_len(kept))
-}
-
-diff <- function(x, lag = 1L) {
-  if (is.matrix(x)) .refuse("diff() takes only vectors on the device")
-  if (lag < 1) stop("'lag' and 'differences' must be integers >= 1")
-  earlier <- seq_len(max(length(x) - as.integer(lag), 0L))
-  .take(x, earlier + as.integer(lag)) - .take(x, earlier)
-}
-
 append <- function(x, values, after = length(x)) {
   if (missing(after)) c(x, values) else c(head(x, after), values, x[seq_along(x) > after])
-}
-
-tabulate <- function(bin, nbins = max(1L, bin, na.rm = TRUE)) {
-  counts <- integer(nbins)
-  for (b in as.integer(bin)) if (!is.na(b) && b >= 1L && b <= length(counts)) counts[b] <- counts[b] + 1L
-  counts
 }
