@@ -26,12 +26,14 @@ auto merit(const DeviceInfo& device) {
 
 }  // namespace
 
-std::optional<std::size_t> best_match(std::span<const DeviceInfo> devices, std::string_view request) {
+std::optional<std::size_t> best_match(std::span<const DeviceInfo> devices, std::string_view request,
+                                      Precision precision) {
   const std::string wanted = lower_case(request);
   std::optional<std::size_t> best;
-  for (std::size_t i = 0; i < devices.size(); ++i)
-    if (devices[i].usable && matches(devices[i], wanted) && (!best || merit(devices[i]) > merit(devices[*best])))
-      best = i;
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    const bool serves = precision == Precision::Double ? devices[i].usable : devices[i].fault.empty();
+    if (serves && matches(devices[i], wanted) && (!best || merit(devices[i]) > merit(devices[*best]))) best = i;
+  }
   return best;
 }
 
@@ -39,8 +41,9 @@ std::string describe_devices(std::span<const DeviceInfo> devices) {
   std::string text;
   for (const DeviceInfo& device : devices) {
     text += (text.empty() ? "\"" : ", \"") + device.name + "\" (";
-    text += device.type == DeviceType::Gpu ? "gpu" : device.type == DeviceType::Cpu ? "cpu" : "other";
-    if (!device.usable) text += device.fp64 ? ", cannot build OpenCL 1.2 programs" : ", no double precision";
+    text += name_of(device.type);
+    if (!device.fp64) text += ", no double precision";
+    if (!device.fault.empty()) text += ", " + device.fault;
     text += ")";
   }
   return text;

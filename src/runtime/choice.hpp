@@ -12,7 +12,8 @@ namespace clstats::runtime {
 /// The position of the best usable device that matches `request`, as choose_device() reads it. A GPU beats a CPU, and
 /// one with its own memory beats an integrated one, whose many compute units are small. The order of `devices` decides
 /// only between identical models.
-std::optional<std::size_t> best_match(std::span<const DeviceInfo> devices, std::string_view request);
+std::optional<std::size_t> best_match(std::span<const DeviceInfo> devices, std::string_view request,
+                                      Precision precision = Precision::Double);
 
 /// The devices' names and types, and what keeps each unusable one from use.
 std::string describe_devices(std::span<const DeviceInfo> devices);

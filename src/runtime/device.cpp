@@ -1,6 +1,7 @@
 #include "runtime/device.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <mutex>
 #include <thread>
@@ -29,11 +30,17 @@ void check_range(const Buffer& buffer, std::size_t offset, std::size_t size) {
                         " overruns a buffer of " + std::to_string(buffer.size()));
 }
 
-bool is_complete(cl::Event event) {
+std::string describe_group(std::span<const std::size_t> group) {
+  std::string text;
+  for (const std::size_t size : group) text += (text.empty() ? " in groups of " : " x ") + std::to_string(size);
+  return text;
+}
+
+/// Positive while the command is under way, and negative once it has failed.
+cl::Status progress_of(cl::Event event) {
   cl::Status progress = cl::kComplete;
-  cl::check(cl::api().GetEventInfo(event, cl::kEventStatus, sizeof progress, &progress, nullptr), "run a kernel");
-  if (progress < 0) cl::check(progress, "run a kernel");
-  return progress == cl::kComplete;
+  const cl::Status status = cl::api().GetEventInfo(event, cl::kEventStatus, sizeof progress, &progress, nullptr);
+  return status == cl::kSuccess ? progress : status;
 }
 
 /// OpenCL has no wait with a timeout, so ask repeatedly: eagerly for `spin`, since no sleep is as short as a short
@@ -41,7 +48,7 @@ bool is_complete(cl::Event event) {
 void wait_for(cl::Event event, Clock::duration spin, const std::function<void()>& poll) {
   const auto start = Clock::now();
   auto polled = start;
-  while (!is_complete(event)) {
+  while (progress_of(event) > cl::kComplete) {
     const auto now = Clock::now();
     if (now - polled >= 50ms) {
       polled = now;
@@ -57,25 +64,103 @@ void wait_for(cl::Event event, Clock::duration spin, const std::function<void()>
 }  // namespace
 
 struct Device::State {
-  State(cl::Device id, DeviceInfo device_info)
-      : info(std::move(device_info)),
+  State(cl::Device device_id, DeviceInfo device_info)
+      : id(device_id),
+        info(std::move(device_info)),
         context(cl::create("open " + info.name, cl::api().CreateContext, nullptr, 1U, &id, nullptr, nullptr)),
         queue(cl::create("open " + info.name, cl::api().CreateCommandQueue, context.get(), id, 0U)),
         pool(context.get(), info.global_memory / 4),
         programs(context.get(), id, info),
         staging(default_staging(info)) {}
 
-  /// Runs `step`, and once more if it ran out of memory that the pool was holding. A driver may put off allocating a
+  [[noreturn]] void lose(const char* cause) {
+    is_lost = true;
+    pool.close();
+    throw DeviceLost(
+        cause + (" " + info.name) +
+        " was lost, with the data on it. The next call opens it afresh; if that fails, start a new process.");
+  }
+
+  /// Runs `step`, which calls the driver. No status means "lost" to every driver, so after a failure we ask whether
+  /// the queue still works.
+  template <class Step>
+  auto watching_for_loss(Step step) {
+    try {
+      return step();
+    } catch (const Error& error) {
+      if (cl::api().Finish(queue.get()) != cl::kSuccess) lose(error.what());
+      throw;
+    }
+  }
+
+  /// The same, and once more if it ran out of memory that the pool was holding. A driver may put off allocating a
   /// buffer until its first use, so transfers and launches need this too.
   template <class Step>
   auto making_room(Step step) {
     try {
-      return step();
+      return watching_for_loss(step);
     } catch (const OutOfMemory&) {
       if (!pool.trim()) throw;
       cl::api().Finish(queue.get());  // Memory is freed only once the commands that use it have run.
-      return step();
+      return watching_for_loss(step);
     }
+  }
+
+  std::shared_ptr<_cl_event> latest_command() {
+    const std::scoped_lock lock(launch_mutex);
+    return last_command;
+  }
+
+  /// Throws if a queued command has failed, which a driver may tell only through its event.
+  void check_outcome(const std::shared_ptr<_cl_event>& command) {
+    const cl::Status progress = command ? progress_of(command.get()) : cl::kComplete;
+    if (progress >= cl::kComplete) return;
+    if (progress != cl::kAllocationFailure) lose(cl::failure(progress, "run a kernel").c_str());
+    const std::scoped_lock lock(launch_mutex);
+    if (last_command == command) last_command.reset();
+    cl::check(progress, "run a kernel");
+  }
+
+  /// Queues the command that `enqueue(&event)` makes. The caller holds launch_mutex.
+  template <class Enqueue>
+  void start(Enqueue enqueue) {
+    cl::Event event = nullptr;
+    making_room([&] { enqueue(&event); });
+    last_command = cl::Owned<cl::Event>(event);
+    watching_for_loss([&] { cl::check(cl::api().Flush(queue.get()), "start a kernel"); });
+  }
+
+  cl::Status set_argument(cl::Kernel kernel, cl::Uint index, const KernelArgument& argument) const {
+    const auto set = [&]<class Value>(Value value) {
+      if constexpr (std::is_same_v<Value, const Buffer*>) {
+        cl::Memory memory = pool.memory_of(*value);
+        return cl::api().SetKernelArg(kernel, index, sizeof(cl::Memory), &memory);
+      } else if constexpr (std::is_same_v<Value, LocalMemory>) {
+        return cl::api().SetKernelArg(kernel, index, std::max<std::size_t>(value.bytes, 1), nullptr);
+      } else if constexpr (std::is_arithmetic_v<Value>) {
+        return cl::api().SetKernelArg(kernel, index, sizeof value, &value);
+      } else {
+        return cl::api().SetKernelArg(kernel, index, value.size(), value.data());
+      }
+    };
+    return std::visit(set, argument);
+  }
+
+  /// PoCL ends the process when a launch asks for more than there is.
+  void check_local_memory(const std::string& kernel, std::size_t bytes,
+                          std::span<const KernelArgument> arguments) const {
+    for (const KernelArgument& argument : arguments)
+      if (const auto* local = std::get_if<LocalMemory>(&argument)) bytes += std::min(local->bytes, SIZE_MAX - bytes);
+    if (bytes > info.local_memory)
+      throw Error("The kernel " + kernel + " needs " + std::to_string(bytes) + " bytes of local memory, and " +
+                  info.name + " has " + std::to_string(info.local_memory) +
+                  ". Use smaller local arrays or work-groups.");
+  }
+
+  BuiltProgram& own(BuiltProgram* program) const {
+    if (!program || program->context() != context.get())
+      throw InternalError("a program was not built for " + info.name);
+    return *program;
   }
 
   /// The ring for a transfer of `size` bytes, or null for a plain one. The caller holds transfer_mutex.
@@ -85,18 +170,20 @@ struct Device::State {
     return &*ring;
   }
 
+  cl::Device id;
   const DeviceInfo info;
   const cl::Owned<cl::Context> context;
   const cl::Owned<cl::Queue> queue;
   BufferPool pool;
   ProgramCache programs;
+  std::atomic<bool> is_lost = false;
 
   std::mutex transfer_mutex;
   std::optional<Staging> staging;
   std::optional<StagingRing> ring;
 
   std::mutex launch_mutex;
-  std::shared_ptr<_cl_event> last_launch;
+  std::shared_ptr<_cl_event> last_command;
 };
 
 Device::Device(cl::Device id, DeviceInfo info) : state_(std::make_unique<State>(id, std::move(info))) {}
@@ -105,10 +192,15 @@ Device::~Device() = default;
 
 Device::State& Device::state() const {
   refuse_forked_child();
+  if (is_lost())
+    throw DeviceLost("The data on " + info().name +
+                     " was lost in an earlier fault of the device. Copy it there again.");
   return *state_;
 }
 
 const DeviceInfo& Device::info() const { return state_->info; }
+
+bool Device::is_lost() const { return state_->is_lost; }
 
 Buffer Device::allocate(std::size_t bytes) {
   State& device = state();
@@ -118,6 +210,10 @@ Buffer Device::allocate(std::size_t bytes) {
                       ". Split the data over several calls, or choose a device with more memory.");
   return device.making_room([&] { return device.pool.take(bytes); });
 }
+
+PoolStatistics Device::pool_statistics() const { return state().pool.statistics(); }
+
+void Device::trim_pool() { state().pool.trim(); }
 
 void Device::upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> from) {
   State& device = state();
@@ -139,12 +235,28 @@ void Device::download(const Buffer& buffer, std::size_t offset, std::span<std::b
   if (to.empty()) return;
   prefer_huge_pages(to);  // A result is fresh memory, whose page faults cost more than the copy.
   cl::Memory memory = device.pool.memory_of(buffer);
+  const auto producer = device.latest_command();
   const std::scoped_lock lock(device.transfer_mutex);
   device.making_room([&] {
     if (StagingRing* ring = device.ring_for(to.size())) return ring->download(memory, offset, to);
     cl::check(cl::api().EnqueueReadBuffer(device.queue.get(), memory, cl::kBlocking, offset, to.size(), to.data(), 0,
                                           nullptr, nullptr),
               "copy data from the device");
+  });
+  device.check_outcome(producer);
+}
+
+void Device::copy(const Buffer& from, std::size_t from_offset, const Buffer& to, std::size_t to_offset,
+                  std::size_t bytes) {
+  State& device = state();
+  check_range(from, from_offset, bytes);
+  check_range(to, to_offset, bytes);
+  if (bytes == 0) return;
+  const std::scoped_lock lock(device.launch_mutex);
+  device.start([&](cl::Event* event) {
+    cl::check(cl::api().EnqueueCopyBuffer(device.queue.get(), device.pool.memory_of(from), device.pool.memory_of(to),
+                                          from_offset, to_offset, bytes, 0, nullptr, event),
+              "copy data on the device");
   });
 }
 
@@ -157,62 +269,94 @@ void Device::set_staging(std::optional<Staging> staging) {
   device.staging = staging;
 }
 
-Program Device::build(const std::string& source) {
+Program Device::build(const std::string& source, const std::string& options) {
   Program program;
-  program.built_ = &state().programs.get(source);
+  program.built_ = &state().programs.get(source, options);
   return program;
+}
+
+bool Device::can_build(const std::string& source, const std::string& options) {
+  return state().programs.can_build(source, options);
+}
+
+std::string Device::probed_options() {
+  const auto has = [&](const std::string& function) {
+    return can_build(std::string(info().fp64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double real;\n"
+                                             : "typedef float real;\n") +
+                     "__kernel void trial(__global real* x) { x[0] = " + function + "(x[0]); }\n")
+               ? "1"
+               : "0";
+  };
+  return std::string("-DHAVE_EXPM1=") + has("expm1") + " -DHAVE_LOG1P=" + has("log1p");
+}
+
+const std::vector<KernelSignature>& Device::signatures(const Program& program) const {
+  return state().own(program.built_).signatures();
+}
+
+KernelLimits Device::limits(const Program& program, const char* kernel) {
+  State& device = state();
+  const std::scoped_lock lock(device.launch_mutex);
+  return device.own(program.built_).kernel(kernel).limits;
 }
 
 std::size_t Device::programs_compiled() const { return state_->programs.compiled(); }
 
 void Device::launch(const Program& program, const char* kernel, std::span<const KernelArgument> arguments,
                     std::size_t groups, std::size_t group_size) {
+  const std::size_t items = groups * group_size;
+  launch_range(program, kernel, arguments, {&items, 1}, {&group_size, 1});
+}
+
+void Device::launch_range(const Program& program, const char* kernel, std::span<const KernelArgument> arguments,
+                          std::span<const std::size_t> items, std::span<const std::size_t> group) {
   State& device = state();
   const std::string name = kernel;
-  if (!program.built_ || program.built_->context() != device.context.get())
-    throw InternalError("the kernel " + name + " was not built for " + info().name);
+  if (items.empty() || items.size() > 3 || (!group.empty() && group.size() != items.size()))
+    throw Error("The kernel " + name + " needs a range of one to three dimensions and a work-group of as many, not " +
+                std::to_string(items.size()) + " and " + std::to_string(group.size()) + ".");
   const std::scoped_lock lock(device.launch_mutex);
-  const auto& [owned, parameters] = program.built_->kernel(name);
-  cl::Kernel handle = owned.get();
+  const BuiltProgram::Kernel& built = device.own(program.built_).kernel(name);
+  cl::Kernel handle = built.handle.get();
   // The driver would fill a shortfall with the last launch's arguments.
-  if (arguments.size() != parameters)
-    throw Error("The kernel " + name + " takes " + std::to_string(parameters) + " arguments, and was given " +
+  if (arguments.size() != built.parameters)
+    throw Error("The kernel " + name + " takes " + std::to_string(built.parameters) + " arguments, and was given " +
                 std::to_string(arguments.size()) + ".");
-  if (groups == 0) return;
+  if (std::ranges::count(items, 0) > 0) return;
+  device.check_local_memory(name, built.limits.local_memory, arguments);
 
-  for (cl::Uint i = 0; i < arguments.size(); ++i) {
-    const auto set = [&]<class Value>(Value value) {
-      if constexpr (std::is_pointer_v<Value>) {
-        cl::Memory memory = device.pool.memory_of(*value);
-        return cl::api().SetKernelArg(handle, i, sizeof(cl::Memory), &memory);
-      } else {
-        return cl::api().SetKernelArg(handle, i, sizeof value, &value);
-      }
-    };
-    if (const cl::Status status = std::visit(set, arguments[i]))
+  for (cl::Uint i = 0; i < arguments.size(); ++i)
+    if (const cl::Status status = device.set_argument(handle, i, arguments[i]))
       cl::check(status, "set argument " + std::to_string(i + 1) + " of the kernel " + name);
-  }
-
-  const std::size_t items = groups * group_size;
-  cl::Event event = nullptr;
-  device.making_room([&] {
-    cl::check(
-        cl::api().EnqueueNDRangeKernel(device.queue.get(), handle, 1, nullptr, &items, &group_size, 0, nullptr, &event),
-        "launch the kernel " + name + " in groups of " + std::to_string(group_size));
+  device.start([&](cl::Event* event) {
+    if (const cl::Status status =
+            cl::api().EnqueueNDRangeKernel(device.queue.get(), handle, static_cast<cl::Uint>(items.size()), nullptr,
+                                           items.data(), group.empty() ? nullptr : group.data(), 0, nullptr, event))
+      cl::check(status, "launch the kernel " + name + describe_group(group));
   });
-  device.last_launch = cl::Owned<cl::Event>(event);
-  cl::check(cl::api().Flush(device.queue.get()), "start a kernel");
 }
 
 void Device::wait(const std::function<void()>& poll) {
   State& device = state();
-  if (!poll) return cl::check(cl::api().Finish(device.queue.get()), "run a kernel");
-  // Transfers are complete on return, so the last launch is the end of the queue.
-  std::unique_lock lock(device.launch_mutex);
-  const auto last_launch = device.last_launch;
-  lock.unlock();
+  // Transfers are complete on return, so this is the end of the queue.
+  const auto command = device.latest_command();
   const Clock::duration spin = info().type == DeviceType::Gpu ? 20ms : 100us;  // A CPU device needs this core.
-  if (last_launch) wait_for(last_launch.get(), spin, poll);
+  if (!poll)
+    device.watching_for_loss([&] { cl::check(cl::api().Finish(device.queue.get()), "run a kernel"); });
+  else if (command)
+    wait_for(command.get(), spin, poll);
+  device.check_outcome(command);
 }
+
+Handles Device::handles() const {
+  const State& device = state();
+  return {device.id, device.context.get(), device.queue.get()};
+}
+
+cl::Memory Device::memory_of(const Buffer& buffer) const { return state().pool.memory_of(buffer); }
+
+cl::Memory Device::share(Buffer& buffer) { return state().pool.share(buffer); }
+
+Buffer Device::adopt(cl::Memory memory) { return state().pool.adopt(memory); }
 
 }  // namespace clstats::runtime

@@ -8,27 +8,7 @@
 namespace clstats::runtime::cl {
 namespace {
 
-struct Loader {
-  Api api;
-  std::string fault;
-};
-
-Loader open_loader() {
-  Loader loader;
-  void* library = open_library(kOpenClLoader);
-  if (!library) return {{}, std::string("the OpenCL loader (") + kOpenClLoader + ") is not installed"};
-#define CLSTATS_LOOK_UP(name, ...)                                                                 \
-  loader.api.name = reinterpret_cast<decltype(loader.api.name)>(find_symbol(library, "cl" #name)); \
-  if (!loader.api.name) loader.fault = "the OpenCL loader lacks cl" #name;
-  CLSTATS_OPENCL_FUNCTIONS(CLSTATS_LOOK_UP)
-#undef CLSTATS_LOOK_UP
-  return loader;
-}
-
-const Loader& loader() {
-  static const auto* const instance = new Loader(open_loader());  // Outlives every static that holds a handle.
-  return *instance;
-}
+Api functions_in_use;
 
 std::string describe(Status status) {
   const std::string code = "error " + std::to_string(status);
@@ -39,6 +19,7 @@ std::string describe(Status status) {
     case kOutOfHostMemory: return "the host is out of memory (" + code + ")";
     case -14: return "an earlier command failed on the device (" + code + ")";
     case -36: return "the queue is no longer valid, as happens after a kernel faults (" + code + ")";
+    case -43: return "the build options are not valid (" + code + ")";
     case -46: return "the program has no kernel of that name (" + code + ")";
     case -38:
     case -50:
@@ -56,13 +37,17 @@ void release(Status (*function)(Handle), Handle handle) {
 
 }  // namespace
 
-const std::string& loader_fault() { return loader().fault; }
+const Api& api() { return functions_in_use; }
 
-const Api& api() { return loader().api; }
+void use(const Api& functions) { functions_in_use = functions; }
+
+std::string failure(Status status, std::string_view action) {
+  return "OpenCL could not " + std::string(action) + ": " + describe(status) + ".";
+}
 
 void check(Status status, std::string_view action) {
   if (status == kSuccess) return;
-  const std::string message = "OpenCL could not " + std::string(action) + ": " + describe(status) + ".";
+  const std::string message = failure(status, action);
   if (status == kAllocationFailure || status == kOutOfResources || status == kOutOfHostMemory)
     throw OutOfMemory(message + " Use less data in one call, or stop other programs that use the device.");
   throw Error(message);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // NOLINTBEGIN(readability-identifier-naming): Khronos's own tags, so that our handles are the same types as theirs.
 struct _cl_platform_id;
@@ -41,63 +42,76 @@ constexpr Ulong kTypeCpu = 1 << 1, kTypeGpu = 1 << 2, kTypeAll = 0xFFFFFFFF;
 constexpr Ulong kMemoryReadWrite = 1 << 0, kMemoryAllocHostPointer = 1 << 4;
 constexpr Ulong kMapRead = 1 << 0, kMapWrite = 1 << 1;
 
-constexpr Uint kPlatformVersion = 0x0901, kPlatformName = 0x0902;
+constexpr Uint kPlatformVersion = 0x0901, kPlatformName = 0x0902, kPlatformVendor = 0x0903;
 constexpr Uint kDeviceType = 0x1000, kDeviceComputeUnits = 0x1002, kDeviceMaxGroupSize = 0x1004;
 constexpr Uint kDeviceDoubleVectorWidth = 0x100B, kDeviceMaxAllocation = 0x1010, kDeviceGlobalMemory = 0x101F;
 constexpr Uint kDeviceLocalMemory = 0x1023, kDeviceAvailable = 0x1027, kDeviceCompilerAvailable = 0x1028;
 constexpr Uint kDeviceName = 0x102B, kDeviceVendor = 0x102C, kDriverVersion = 0x102D, kDeviceVersion = 0x102F;
 constexpr Uint kDeviceDoubleConfig = 0x1032, kDeviceSharesHostMemory = 0x1035;
+constexpr Uint kDeviceFloatVectorWidth = 0x100A, kDeviceMegahertz = 0x100C, kDeviceConstantMemory = 0x1020;
+constexpr Uint kDeviceExtensions = 0x1030, kMemorySize = 0x1102, kMemoryContext = 0x1106, kProgramKernelNames = 0x1168;
 constexpr Uint kProgramBinarySizes = 0x1165, kProgramBinaries = 0x1166, kProgramBuildLog = 0x1183;
 constexpr Uint kKernelArgumentCount = 0x1191, kEventStatus = 0x11D3;
+constexpr Uint kArgumentSpace = 0x1196, kArgumentType = 0x1198, kArgumentQualifiers = 0x1199, kArgumentName = 0x119A;
+constexpr Uint kSpaceGlobal = 0x119B, kQualifierConst = 1 << 0;
+constexpr Uint kKernelMaxGroupSize = 0x11B0, kKernelRequiredGroupSize = 0x11B1, kKernelLocalMemory = 0x11B2;
+constexpr Uint kKernelGroupSizeMultiple = 0x11B3;
 
-// X(name without its "cl", result, parameters...)
-#define CLSTATS_OPENCL_FUNCTIONS(X)                                                                               \
-  X(GetPlatformIDs, Status, Uint, Platform*, Uint*)                                                               \
-  X(GetPlatformInfo, Status, Platform, Uint, Size, void*, Size*)                                                  \
-  X(GetDeviceIDs, Status, Platform, Ulong, Uint, Device*, Uint*)                                                  \
-  X(GetDeviceInfo, Status, Device, Uint, Size, void*, Size*)                                                      \
-  X(CreateContext, Context, const std::intptr_t*, Uint, const Device*,                                            \
-    void (*)(const char*, const void*, Size, void*), void*, Status*)                                              \
-  X(ReleaseContext, Status, Context)                                                                              \
-  X(CreateCommandQueue, Queue, Context, Device, Ulong, Status*)                                                   \
-  X(ReleaseCommandQueue, Status, Queue)                                                                           \
-  X(Flush, Status, Queue)                                                                                         \
-  X(Finish, Status, Queue)                                                                                        \
-  X(CreateBuffer, Memory, Context, Ulong, Size, void*, Status*)                                                   \
-  X(ReleaseMemObject, Status, Memory)                                                                             \
-  X(EnqueueWriteBuffer, Status, Queue, Memory, Uint, Size, Size, const void*, Uint, const Event*, Event*)         \
-  X(EnqueueReadBuffer, Status, Queue, Memory, Uint, Size, Size, void*, Uint, const Event*, Event*)                \
-  X(EnqueueMapBuffer, void*, Queue, Memory, Uint, Ulong, Size, Size, Uint, const Event*, Event*, Status*)         \
-  X(EnqueueUnmapMemObject, Status, Queue, Memory, void*, Uint, const Event*, Event*)                              \
-  X(CreateProgramWithSource, Program, Context, Uint, const char**, const Size*, Status*)                          \
-  X(CreateProgramWithBinary, Program, Context, Uint, const Device*, const Size*, const unsigned char**, Status*,  \
-    Status*)                                                                                                      \
-  X(BuildProgram, Status, Program, Uint, const Device*, const char*, void (*)(Program, void*), void*)             \
-  X(GetProgramInfo, Status, Program, Uint, Size, void*, Size*)                                                    \
-  X(GetProgramBuildInfo, Status, Program, Device, Uint, Size, void*, Size*)                                       \
-  X(ReleaseProgram, Status, Program)                                                                              \
-  X(CreateKernel, Kernel, Program, const char*, Status*)                                                          \
-  X(GetKernelInfo, Status, Kernel, Uint, Size, void*, Size*)                                                      \
-  X(SetKernelArg, Status, Kernel, Uint, Size, const void*)                                                        \
-  X(ReleaseKernel, Status, Kernel)                                                                                \
-  X(EnqueueNDRangeKernel, Status, Queue, Kernel, Uint, const Size*, const Size*, const Size*, Uint, const Event*, \
-    Event*)                                                                                                       \
-  X(GetEventInfo, Status, Event, Uint, Size, void*, Size*)                                                        \
-  X(WaitForEvents, Status, Uint, const Event*)                                                                    \
-  X(ReleaseEvent, Status, Event)
+// X(name without its "cl", place in a driver's dispatch table, result, parameters...)
+#define CLSTATS_OPENCL_FUNCTIONS(X)                                                                                   \
+  X(GetPlatformIDs, 0, Status, Uint, Platform*, Uint*)                                                                \
+  X(GetPlatformInfo, 1, Status, Platform, Uint, Size, void*, Size*)                                                   \
+  X(GetDeviceIDs, 2, Status, Platform, Ulong, Uint, Device*, Uint*)                                                   \
+  X(GetDeviceInfo, 3, Status, Device, Uint, Size, void*, Size*)                                                       \
+  X(CreateContext, 4, Context, const std::intptr_t*, Uint, const Device*,                                             \
+    void (*)(const char*, const void*, Size, void*), void*, Status*)                                                  \
+  X(ReleaseContext, 7, Status, Context)                                                                               \
+  X(CreateCommandQueue, 9, Queue, Context, Device, Ulong, Status*)                                                    \
+  X(ReleaseCommandQueue, 11, Status, Queue)                                                                           \
+  X(Flush, 46, Status, Queue)                                                                                         \
+  X(Finish, 47, Status, Queue)                                                                                        \
+  X(CreateBuffer, 14, Memory, Context, Ulong, Size, void*, Status*)                                                   \
+  X(RetainMemObject, 17, Status, Memory)                                                                              \
+  X(GetMemObjectInfo, 20, Status, Memory, Uint, Size, void*, Size*)                                                   \
+  X(ReleaseMemObject, 18, Status, Memory)                                                                             \
+  X(EnqueueWriteBuffer, 49, Status, Queue, Memory, Uint, Size, Size, const void*, Uint, const Event*, Event*)         \
+  X(EnqueueReadBuffer, 48, Status, Queue, Memory, Uint, Size, Size, void*, Uint, const Event*, Event*)                \
+  X(EnqueueCopyBuffer, 50, Status, Queue, Memory, Memory, Size, Size, Size, Uint, const Event*, Event*)               \
+  X(EnqueueMapBuffer, 56, void*, Queue, Memory, Uint, Ulong, Size, Size, Uint, const Event*, Event*, Status*)         \
+  X(EnqueueUnmapMemObject, 58, Status, Queue, Memory, void*, Uint, const Event*, Event*)                              \
+  X(CreateProgramWithSource, 26, Program, Context, Uint, const char**, const Size*, Status*)                          \
+  X(CreateProgramWithBinary, 27, Program, Context, Uint, const Device*, const Size*, const unsigned char**, Status*,  \
+    Status*)                                                                                                          \
+  X(BuildProgram, 30, Status, Program, Uint, const Device*, const char*, void (*)(Program, void*), void*)             \
+  X(GetProgramInfo, 32, Status, Program, Uint, Size, void*, Size*)                                                    \
+  X(GetProgramBuildInfo, 33, Status, Program, Device, Uint, Size, void*, Size*)                                       \
+  X(ReleaseProgram, 29, Status, Program)                                                                              \
+  X(CreateKernel, 34, Kernel, Program, const char*, Status*)                                                          \
+  X(GetKernelInfo, 39, Status, Kernel, Uint, Size, void*, Size*)                                                      \
+  X(GetKernelWorkGroupInfo, 40, Status, Kernel, Device, Uint, Size, void*, Size*)                                     \
+  X(GetKernelArgInfo, 101, Status, Kernel, Uint, Uint, Size, void*, Size*)                                            \
+  X(SetKernelArg, 38, Status, Kernel, Uint, Size, const void*)                                                        \
+  X(ReleaseKernel, 37, Status, Kernel)                                                                                \
+  X(EnqueueNDRangeKernel, 59, Status, Queue, Kernel, Uint, const Size*, const Size*, const Size*, Uint, const Event*, \
+    Event*)                                                                                                           \
+  X(GetEventInfo, 42, Status, Event, Uint, Size, void*, Size*)                                                        \
+  X(WaitForEvents, 41, Status, Uint, const Event*)                                                                    \
+  X(ReleaseEvent, 44, Status, Event)
 
 struct Api {
-#define CLSTATS_DECLARE(name, result, ...) result (*name)(__VA_ARGS__) = nullptr;  // NOLINT(*-macro-parentheses)
+#define CLSTATS_DECLARE(name, slot, result, ...) result (*name)(__VA_ARGS__) = nullptr;  // NOLINT(*-macro-parentheses)
   CLSTATS_OPENCL_FUNCTIONS(CLSTATS_DECLARE)
 #undef CLSTATS_DECLARE
 };
 
-/// Opens the ICD loader on first use. Returns what is wrong with it, or "" when api() may be called.
-const std::string& loader_fault();
-
+/// The functions to call. They are null until discovery has called use().
 const Api& api();
+void use(const Api& functions);
 
-/// Throws OutOfMemory or Error unless `status` is success. `action` completes "OpenCL could not ...".
+/// A sentence on a call that failed. `action` completes "OpenCL could not ...".
+std::string failure(Status status, std::string_view action);
+
+/// Throws OutOfMemory or Error, with that sentence, unless `status` is success.
 void check(Status status, std::string_view action);
 
 /// Releases a handle, except in a forked child, where any call into the driver may hang.
@@ -120,6 +134,16 @@ auto create(std::string_view action, Function function, Arguments... arguments) 
   auto* handle = function(arguments..., &status);
   check(status, action);
   return Owned<decltype(handle)>(handle);
+}
+
+/// Calls one of the clGet...IDs functions. "None found" is an error to them, and a normal state to us.
+template <class Handle, class Function, class... Arguments>
+std::vector<Handle> enumerate(Function function, Arguments... arguments) {
+  Uint count = 0;
+  if (function(arguments..., 0, nullptr, &count) != kSuccess || count == 0) return {};
+  std::vector<Handle> handles(count);
+  if (function(arguments..., count, handles.data(), nullptr) != kSuccess) return {};
+  return handles;
 }
 
 /// Calls one of the clGet...Info functions. A driver that has no answer gives zero.

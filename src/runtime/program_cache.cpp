@@ -1,13 +1,25 @@
 #include "runtime/program_cache.hpp"
 
 #include "runtime/disk_cache.hpp"
+#include "runtime/signatures.hpp"
 #include "runtime/system.hpp"
 
 namespace clstats::runtime {
 namespace {
 
-// No fast math, ever. Without -w, some drivers print a count of warnings on the host program's console.
-constexpr const char* kBuildOptions = "-cl-std=CL1.2 -w";
+/// No fast math unless the caller asks. Without -w, some drivers print a count of warnings on the host's console.
+std::string with_our_options(const std::string& options) {
+  return (options.find("-cl-std=") == std::string::npos ? "-cl-std=CL1.2 -w" : "-w") +
+         (options.empty() ? "" : " " + options);
+}
+
+/// A compiler for a device without fp64 may turn doubles into floats, with only a warning.
+std::string ban_on_doubles() {
+  std::string text;
+  for (const char* width : {"", "2", "3", "4", "8", "16"})
+    text.append("#define double").append(width).append(" this_device_has_no_double_precision\n");
+  return text + "#line 1\n";
+}
 
 /// Empty when the driver has none to give.
 std::string binary_of(cl::Program program) {
@@ -17,60 +29,105 @@ std::string binary_of(cl::Program program) {
   return binary;
 }
 
+KernelLimits limits_of(cl::Kernel kernel, cl::Device device) {
+  const auto ask = cl::api().GetKernelWorkGroupInfo;
+  return {cl::query<cl::Size>(ask, kernel, device, cl::kKernelMaxGroupSize),
+          cl::query<cl::Size>(ask, kernel, device, cl::kKernelGroupSizeMultiple),
+          cl::query<cl::Ulong>(ask, kernel, device, cl::kKernelLocalMemory),
+          cl::query<std::array<cl::Size, 3>>(ask, kernel, device, cl::kKernelRequiredGroupSize)};
+}
+
 }  // namespace
+
+const std::vector<KernelSignature>& BuiltProgram::signatures() const {
+  if (!signatures_) throw InternalError("a program was built without kKeepSignatures");
+  return *signatures_;
+}
 
 const BuiltProgram::Kernel& BuiltProgram::kernel(const std::string& name) {
   if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
   auto handle = cl::create("find the kernel " + name, cl::api().CreateKernel, program_.get(), name.c_str());
   const auto parameters = cl::query<cl::Uint>(cl::api().GetKernelInfo, handle.get(), cl::kKernelArgumentCount);
-  return kernels_[name] = {std::move(handle), parameters};
+  const KernelLimits limits = limits_of(handle.get(), device_);
+  return kernels_[name] = {std::move(handle), parameters, limits};
 }
 
 ProgramCache::ProgramCache(cl::Context context, cl::Device device, const DeviceInfo& info)
-    : context_(context), device_(device), device_name_(info.name) {
+    : context_(context), device_(device), device_name_(info.name), preamble_(info.fp64 ? "" : ban_on_doubles()) {
   for (const std::string& part : {info.platform, info.platform_version, info.name, info.version, info.driver})
     toolchain_ += part + "\n";
-  toolchain_.append(kBuildOptions).append("\n");
 }
 
-BuiltProgram& ProgramCache::get(const std::string& source) {
+std::string ProgramCache::key_of(const std::string& source, const std::string& options) const {
+  return toolchain_ + with_our_options(options) + "\n" + preamble_ + source;
+}
+
+BuiltProgram& ProgramCache::get(const std::string& source, const std::string& options) {
   const std::scoped_lock lock(mutex_);
-  if (!programs_.contains(source))
-    keeping_signal_handlers([&] { programs_.try_emplace(source, context_, load_or_compile(source)); });
-  return programs_.at(source);
+  auto& known = programs_[options];
+  if (const auto program = known.find(source); program != known.end()) return program->second;
+  keeping_signal_handlers([&] { known.try_emplace(source, load_or_compile(source, options)); });
+  return known.at(source);
 }
 
-cl::Owned<cl::Program> ProgramCache::load_or_compile(const std::string& source) {
+bool ProgramCache::can_build(const std::string& source, const std::string& options) {
+  const std::scoped_lock lock(mutex_);
+  const std::string key = "trial\n" + key_of(source, options);
+  if (const auto known = trials_.find(key); known != trials_.end()) return known->second;
   const DiskCache disk(cache_folder());
-  const std::string key = toolchain_ + source;
-  if (const auto binary = disk.load(key))
-    if (auto program = load(*binary)) return program;
-  auto program = compile(source);
-  ++compiled_;
-  if (const std::string binary = binary_of(program.get()); !binary.empty()) disk.store(key, binary);
-  return program;
+  bool builds = disk.load(key).has_value();
+  if (!builds) {
+    keeping_signal_handlers([&] { builds = build(read(source).get(), options) == cl::kSuccess; });
+    if (builds) disk.store(key, "");
+  }
+  return trials_[key] = builds;
+}
+
+BuiltProgram ProgramCache::load_or_compile(const std::string& source, const std::string& options) {
+  // The key cannot see into an included file, which may have changed.
+  const DiskCache disk(source.find("#include") == std::string::npos ? cache_folder() : "");
+  const std::string key = key_of(source, options);
+  const std::string signatures_key = "signatures\n" + key;
+  const bool keeps_signatures = options.find(kKeepSignatures) != std::string::npos;
+  std::optional<std::string> signatures = keeps_signatures ? disk.load(signatures_key) : std::nullopt;
+
+  const auto stored = signatures || !keeps_signatures ? disk.load(key) : std::nullopt;
+  auto program = stored ? load(*stored, options) : nullptr;
+  if (!program) {
+    program = read(source);
+    if (const cl::Status status = build(program.get(), options)) {
+      const std::string log =
+          cl::query_text(cl::api().GetProgramBuildInfo, program.get(), device_, cl::kProgramBuildLog);
+      throw Error((status == cl::kBuildFailure ? "The OpenCL program does not build on " + device_name_ + "."
+                                               : cl::failure(status, "build a program on " + device_name_)) +
+                  " The build log:\n" + log);
+    }
+    ++compiled_;
+    if (keeps_signatures) disk.store(signatures_key, signatures.emplace(write_signatures(program.get())));
+    if (const std::string binary = binary_of(program.get()); !binary.empty()) disk.store(key, binary);
+  }
+  return {context_, device_, std::move(program),
+          signatures ? BuiltProgram::Signatures(read_signatures(*signatures)) : std::nullopt};
 }
 
 /// Null when the driver refuses the binary.
-cl::Owned<cl::Program> ProgramCache::load(const std::string& binary) const {
+cl::Owned<cl::Program> ProgramCache::load(const std::string& binary, const std::string& options) const {
   const auto* data = reinterpret_cast<const unsigned char*>(binary.data());
   const cl::Size size = binary.size();
   cl::Owned<cl::Program> program(
       cl::api().CreateProgramWithBinary(context_, 1, &device_, &size, &data, nullptr, nullptr));
-  if (program && cl::api().BuildProgram(program.get(), 1, &device_, kBuildOptions, nullptr, nullptr) != cl::kSuccess)
-    return nullptr;
+  if (program && build(program.get(), options) != cl::kSuccess) return nullptr;
   return program;
 }
 
-cl::Owned<cl::Program> ProgramCache::compile(const std::string& source) const {
-  const char* text = source.c_str();
-  auto program = cl::create("read a program", cl::api().CreateProgramWithSource, context_, 1U, &text, nullptr);
-  const cl::Status status = cl::api().BuildProgram(program.get(), 1, &device_, kBuildOptions, nullptr, nullptr);
-  if (status == cl::kBuildFailure)
-    throw Error("The OpenCL program does not build on " + device_name_ + ". The build log:\n" +
-                cl::query_text(cl::api().GetProgramBuildInfo, program.get(), device_, cl::kProgramBuildLog));
-  cl::check(status, "build a program on " + device_name_);
-  return program;
+cl::Owned<cl::Program> ProgramCache::read(const std::string& source) const {
+  const std::string whole = preamble_ + source;
+  const char* text = whole.c_str();
+  return cl::create("read a program", cl::api().CreateProgramWithSource, context_, 1U, &text, nullptr);
+}
+
+cl::Status ProgramCache::build(cl::Program program, const std::string& options) const {
+  return cl::api().BuildProgram(program, 1, &device_, with_our_options(options).c_str(), nullptr, nullptr);
 }
 
 }  // namespace clstats::runtime

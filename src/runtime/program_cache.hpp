@@ -15,40 +15,52 @@ class BuiltProgram {
   struct Kernel {
     cl::Owned<cl::Kernel> handle;
     std::size_t parameters;
+    KernelLimits limits;
   };
 
-  BuiltProgram(cl::Context context, cl::Owned<cl::Program> program) : context_(context), program_(std::move(program)) {}
+  using Signatures = std::optional<std::vector<KernelSignature>>;
+
+  BuiltProgram(cl::Context context, cl::Device device, cl::Owned<cl::Program> program, Signatures signatures)
+      : context_(context), device_(device), program_(std::move(program)), signatures_(std::move(signatures)) {}
 
   cl::Context context() const { return context_; }
+  const std::vector<KernelSignature>& signatures() const;
 
   /// A kernel holds its arguments, so the caller keeps other threads out from here until it is queued.
   const Kernel& kernel(const std::string& name);
 
  private:
   cl::Context context_;
+  cl::Device device_;
   cl::Owned<cl::Program> program_;
+  Signatures signatures_;
   std::map<std::string, Kernel> kernels_;
 };
 
-/// One device's programs by their source: in memory, then on disk, then from the compiler.
+/// One device's programs by their source and options: in memory, then on disk, then from the compiler.
 class ProgramCache {
  public:
   ProgramCache(cl::Context context, cl::Device device, const DeviceInfo& info);
 
-  BuiltProgram& get(const std::string& source);
+  BuiltProgram& get(const std::string& source, const std::string& options);
+  bool can_build(const std::string& source, const std::string& options);
   std::size_t compiled() const { return compiled_; }
 
  private:
-  cl::Owned<cl::Program> load_or_compile(const std::string& source);
-  cl::Owned<cl::Program> load(const std::string& binary) const;
-  cl::Owned<cl::Program> compile(const std::string& source) const;
+  std::string key_of(const std::string& source, const std::string& options) const;
+  BuiltProgram load_or_compile(const std::string& source, const std::string& options);
+  cl::Owned<cl::Program> load(const std::string& binary, const std::string& options) const;
+  cl::Owned<cl::Program> read(const std::string& source) const;
+  cl::Status build(cl::Program program, const std::string& options) const;
 
   cl::Context context_;
   cl::Device device_;
   std::string device_name_;
-  std::string toolchain_;  // all but the source that decides what the binary is
+  std::string toolchain_;  // all but the source and options that decides what the binary is
+  std::string preamble_;
   std::mutex mutex_;
-  std::unordered_map<std::string, BuiltProgram> programs_;
+  std::map<std::string, std::unordered_map<std::string, BuiltProgram>> programs_;  // by options, then by source
+  std::unordered_map<std::string, bool> trials_;
   std::atomic<std::size_t> compiled_ = 0;
 };
 

@@ -50,6 +50,13 @@ TEST(Choice, FollowsARequestAndNeverSubstitutes) {
   expect_choice({kFloatOnly, kProcessor}, "float", "none");
 }
 
+TEST(Choice, AdmitsADeviceWithoutDoublesOnlyForSingles) {
+  std::vector devices{kProcessor, kFloatOnly};
+  EXPECT_EQ(best_match(devices, "", Precision::Single), 1);
+  devices[1].set_fault("it has no compiler");
+  EXPECT_EQ(best_match(devices, "", Precision::Single), 0);
+}
+
 TEST(Choice, SaysWhyADeviceIsUnusable) {
   EXPECT_EQ(describe_devices(std::vector{kProcessor, kFloatOnly}),
             R"("Processor" (cpu), "Float Only" (gpu, no double precision))");

@@ -64,6 +64,76 @@ TEST(Device, PassesEveryKindOfArgumentAndKeepsLaunchesInOrder) {
   EXPECT_EQ(to_host(x), (std::vector<double>{-24, -44, -64}));
 }
 
+constexpr const char* kDescribed = R"(
+  __kernel __attribute__((reqd_work_group_size(2, 3, 1)))
+  void spread(__global float* out, __global const float* in, __local float* scratch, float plus, ushort times) {
+    scratch[get_local_id(1) * 2 + get_local_id(0)] = in[0];
+    out[get_global_id(1) * 4 + get_global_id(0)] = get_global_id(1) * times + plus + SHIFT;
+  })";
+
+Program build_described(int shift) {
+  return device().build(kDescribed, kKeepSignatures + (" -DSHIFT=" + std::to_string(shift)));
+}
+
+TEST(Device, LaunchesInTwoDimensionsWithOptionsAndLocalMemory) {
+  const Buffer out = device().allocate(12 * sizeof(float));
+  const std::uint16_t times = 10;
+  const auto last_value = [&](int shift, std::size_t local_bytes) {
+    const std::vector<KernelArgument> arguments = {&out, &out, LocalMemory{local_bytes}, 0.5F,
+                                                   std::as_bytes(std::span(&times, 1))};
+    device().launch_range(build_described(shift), "spread", arguments, std::array<std::size_t, 2>{4, 3},
+                          std::array<std::size_t, 2>{2, 3});
+    float value = 0;
+    device().download(out, 11 * sizeof(float), std::as_writable_bytes(std::span(&value, 1)));
+    return value;
+  };
+  EXPECT_EQ(last_value(100, 24), 120.5);
+  EXPECT_EQ(last_value(200, 24), 220.5);
+  EXPECT_THAT([&] { last_value(100, device().info().local_memory + 1); },
+              ThrowsMessage<Error>(HasSubstr("local memory")));
+}
+
+TEST(Device, DescribesAKernel) {
+  const Program program = build_described(100);
+  ASSERT_EQ(device().signatures(program).size(), 1);
+  std::string text = device().signatures(program)[0].name;
+  for (const KernelParameter& parameter : device().signatures(program)[0].parameters)
+    text += std::string(", ") + "GLCP"[static_cast<int>(parameter.space)] + (parameter.is_const ? " const " : " ") +
+            parameter.type + " " + parameter.name;
+  EXPECT_EQ(text, "spread, G float* out, G const float* in, L float* scratch, P float plus, P ushort times");
+  EXPECT_EQ(device().limits(program, "spread").required_group_size, (std::array<std::size_t, 3>{2, 3, 1}));
+  EXPECT_GE(device().limits(program, "spread").max_group_size, 6);
+}
+
+TEST(Device, FindsOptionsByTrialBuilds) {
+  EXPECT_EQ(device().probed_options(), "-DHAVE_EXPM1=1 -DHAVE_LOG1P=1");
+  EXPECT_FALSE(device().can_build("__kernel void k(__global float* x) { x[0] = expm2(x[0]); }"));
+  EXPECT_FALSE(device().can_build(kSource, "-cl-no-such-option"));
+}
+
+TEST(Device, NeverPoolsMemoryThatAnotherHolds) {
+  Buffer original = to_device(counting(77, 0));
+  const Buffer alias = device().adopt(device().share(original));
+  original = {};
+  const Buffer other = to_device(counting(77, 5));
+  EXPECT_EQ(to_host(alias), counting(77, 0));
+  device().copy(other, 0, alias, 76 * sizeof(double), sizeof(double));
+  EXPECT_EQ(to_host(alias).back(), 5);
+}
+
+TEST(Device, CountsWhatThePoolHolds) {
+  device().trim_pool();
+  const PoolStatistics before = device().pool_statistics();
+  device().allocate(1000);
+  EXPECT_EQ(device().pool_statistics().idle_bytes, 1000);
+  const Buffer again = device().allocate(900);
+  const PoolStatistics after = device().pool_statistics();
+  EXPECT_EQ(after.misses, before.misses + 1);
+  EXPECT_EQ(after.hits, before.hits + 1);
+  EXPECT_EQ(after.bytes_in_use, before.bytes_in_use + 1000);
+  EXPECT_EQ(after.idle_bytes, 0);
+}
+
 TEST(Device, AcceptsEmptyWork) {
   const Buffer empty = to_device({});
   launch_affine(empty, 1, 1);

@@ -2,13 +2,15 @@
 #include "runtime/opencl.hpp"
 
 #define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+#include <CL/cl_icd.h>
 
 #include <type_traits>
 
 namespace clstats::runtime::cl {
 
-#define CLSTATS_SAME_TYPE(name, ...) static_assert(std::is_same_v<decltype(Api::name), decltype(&::cl##name)>);
+#define CLSTATS_SAME_TYPE(name, slot, ...)                                   \
+  static_assert(std::is_same_v<decltype(Api::name), decltype(&::cl##name)>); \
+  static_assert(offsetof(cl_icd_dispatch, cl##name) == (slot) * sizeof(void*));
 CLSTATS_OPENCL_FUNCTIONS(CLSTATS_SAME_TYPE)
 
 static_assert(kSuccess == CL_SUCCESS);
@@ -48,5 +50,23 @@ static_assert(kProgramBinaries == CL_PROGRAM_BINARIES);
 static_assert(kProgramBuildLog == CL_PROGRAM_BUILD_LOG);
 static_assert(kKernelArgumentCount == CL_KERNEL_NUM_ARGS);
 static_assert(kEventStatus == CL_EVENT_COMMAND_EXECUTION_STATUS);
+static_assert(kPlatformVendor == CL_PLATFORM_VENDOR);
+static_assert(kDeviceFloatVectorWidth == CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT);
+static_assert(kDeviceMegahertz == CL_DEVICE_MAX_CLOCK_FREQUENCY);
+static_assert(kDeviceConstantMemory == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+static_assert(kDeviceExtensions == CL_DEVICE_EXTENSIONS);
+static_assert(kMemorySize == CL_MEM_SIZE);
+static_assert(kMemoryContext == CL_MEM_CONTEXT);
+static_assert(kProgramKernelNames == CL_PROGRAM_KERNEL_NAMES);
+static_assert(kArgumentSpace == CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+static_assert(kArgumentType == CL_KERNEL_ARG_TYPE_NAME);
+static_assert(kArgumentQualifiers == CL_KERNEL_ARG_TYPE_QUALIFIER);
+static_assert(kArgumentName == CL_KERNEL_ARG_NAME);
+static_assert(kSpaceGlobal == CL_KERNEL_ARG_ADDRESS_GLOBAL);
+static_assert(kQualifierConst == CL_KERNEL_ARG_TYPE_CONST);
+static_assert(kKernelMaxGroupSize == CL_KERNEL_WORK_GROUP_SIZE);
+static_assert(kKernelRequiredGroupSize == CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+static_assert(kKernelLocalMemory == CL_KERNEL_LOCAL_MEM_SIZE);
+static_assert(kKernelGroupSizeMultiple == CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
 
 }  // namespace clstats::runtime::cl
