@@ -1,7 +1,7 @@
 // The statistical library, compiled as C++. Each file needs only those before it.
 #pragma once
 
-#include "opencl_c.hpp"
+#include "glm/opencl_c.hpp"
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-function"

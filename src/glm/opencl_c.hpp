@@ -10,6 +10,7 @@
 // NOLINTBEGIN(readability-identifier-naming): the names are OpenCL's.
 #define __constant const
 #define __global
+#define __kernel
 
 namespace clstats::nmath {
 
