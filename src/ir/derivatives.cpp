@@ -40,6 +40,8 @@ Real slope_of(Op op, Real a, Real b, Real y, bool first) {
     case Op::Asinh: return 1 / (1 + a * a).apply(Op::Sqrt);
     case Op::Acosh: return 1 / ((a - 1) * (a + 1)).apply(Op::Sqrt);
     case Op::Atanh: return 1 / ((1 - a) * (1 + a));
+    case Op::Erf: return 2 * std::numbers::inv_sqrtpi * (-a * a).apply(Op::Exp);
+    case Op::Erfc: return -2 * std::numbers::inv_sqrtpi * (-a * a).apply(Op::Exp);
     default: throw NoDerivative(std::string(info(op).name), first ? "x" : "y");
   }
 }

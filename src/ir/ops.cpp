@@ -60,7 +60,7 @@ constexpr std::array kOps{
   MATH(Acos, acos, 40), MATH(Atan, atan, 40),
   OpInfo{Op::Atan2, "atan2", 2, kSame, 50, "atan2($0, $1)", "", REALS(std::atan2(a, b)), nullptr},
   MATH(Sinh, sinh, 45), MATH(Cosh, cosh, 40), MATH(Tanh, tanh, 40), MATH(Asinh, asinh, 60), MATH(Acosh, acosh, 60),
-  MATH(Atanh, atanh, 50),
+  MATH(Atanh, atanh, 50), MATH(Erf, erf, 45), MATH(Erfc, erfc, 60),
 };
 // clang-format on
 

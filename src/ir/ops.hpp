@@ -22,7 +22,7 @@ enum class Op : std::uint8_t {
   And, Or, Not, Select,
   ToInt, ToLong, ToDouble, LowWord,
   Floor, Ceil, Trunc, Rint, Sqrt, Exp, Expm1, Log, Log1p, Log2, Log10,
-  Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh,
+  Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Erfc,
 };
 // clang-format on
 
