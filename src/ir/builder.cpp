@@ -359,8 +359,9 @@ Values Builder::branch(Value condition, const std::function<Values()>& yes, cons
   return place(node, types_of(node.body().terminator().operands));
 }
 
-Values Builder::loop(Value count, const Values& initial, const std::function<Values(Value, const Values&)>& body) {
+Values Builder::loop(Value count, const Values& initial, const LoopBody& body, const Attributes& attributes) {
   Node& node = start(Kind::For, concatenate({count}, initial));
+  static_cast<Attributes&>(node) = attributes;
   {
     const Inside inside(*this, add_block(node));
     jump(Kind::Continue, &node, body(block_->parameters[0], Values(node.carried().begin(), node.carried().end())));

@@ -77,7 +77,8 @@ class Builder {
   void for_each(Value count, const std::function<void(Value)>& body);
 
   Values branch(Value condition, const std::function<Values()>& yes, const std::function<Values()>& no);
-  Values loop(Value count, const Values& initial, const std::function<Values(Value, const Values&)>& body);
+  using LoopBody = std::function<Values(Value index, const Values& carried)>;
+  Values loop(Value count, const Values& initial, const LoopBody& body, const Attributes& attributes = {});
 
   // Control flow piece by piece, for jumps whose values are settled late: start a node, add its blocks, fill them
   // under an `Inside`, end each with a jump, and place the node. A node that is never placed leaves only dead code.

@@ -58,7 +58,8 @@ bool is_distinct_each_turn(Value index, const Node& loop) {
 
 class Fuser : public Rewriter {
  public:
-  explicit Fuser(const Function& function) : Rewriter(function), uses_(function.value_count()) {
+  Fuser(const Function& function, const Chooser& chosen)
+      : Rewriter(function), chosen_(chosen), uses_(function.value_count()) {
     walk(function, [&](const Node& node) {
       for (Value operand : node.operands) uses_[operand->id].push_back(&node);
     });
@@ -81,7 +82,7 @@ class Fuser : public Rewriter {
   void settle(const Block& block) {
     for (const Node* node : block.nodes) {
       for (const Block* inner : node->blocks) settle(*inner);
-      if (node->kind != Kind::Generate) continue;
+      if (node->kind != Kind::Generate || (chosen_ && !chosen_(*node))) continue;
       const Traits traits = traits_of(node->body());
       if (should_fuse(*node, traits)) fused_[node] = traits;
     }
@@ -150,13 +151,14 @@ class Fuser : public Rewriter {
     return producer != fused_.end() && producer->second.fails;
   }
 
+  const Chooser& chosen_;
   std::vector<std::vector<const Node*>> uses_;
   std::unordered_map<const Node*, Traits> fused_;
 };
 
 }  // namespace
 
-Function fuse(const Function& function) { return prune(Fuser(function).run()); }
+Function fuse(const Function& function, const Chooser& chosen) { return prune(Fuser(function, chosen).run()); }
 
 bool is_view(const Node& generate) {
   int cost = 0;

@@ -100,6 +100,8 @@ struct Attributes {
   int number = 0;
   Literal literal{};
   std::string callee{};
+  /// Of a For: its turns do nothing with the carried values but add to them, so they may be split up and reordered.
+  bool accumulates = false;
   bool operator==(const Attributes&) const = default;
 };
 
@@ -139,6 +141,7 @@ class Function {
   Value task() const { return body().parameters[0]; }
   Value first_element() const { return body().parameters[1]; }
   const Values& results() const { return body().terminator().operands; }
+  Value value(int id) const { return &storage_->definitions[id]; }
   std::size_t value_count() const { return storage_->definitions.size(); }
 
  private:
@@ -171,6 +174,8 @@ bool is_visible(Value value, const Block* block, std::size_t position = Node::kU
 /// Whether the turns of this Generate or Reduce must run in order.
 bool is_ordered(const Node& loop);
 
+/// Picks the nodes that a pass is to change.
+using Chooser = std::function<bool(const Node&)>;
 /// Visits nodes in program order, each before the nodes in its blocks.
 using Visitor = std::function<void(const Node&)>;
 void walk(const Node& node, const Visitor& visit);

@@ -23,23 +23,6 @@ Values sources_of(Value array) {
   return sources;
 }
 
-/// The lengths that `array` can have.
-Values lengths_of(Value array) {
-  Values lengths;
-  std::set<Value> seen{array};
-  for (Values pending{array}; !pending.empty();) {
-    Value next = pending.back();
-    pending.pop_back();
-    if (next->length != nullptr) {
-      lengths.push_back(next->length);
-    } else {
-      std::ranges::copy_if(sources_of(next), std::back_inserter(pending),
-                           [&](Value x) { return seen.insert(x).second; });
-    }
-  }
-  return lengths;
-}
-
 class Planner {
  public:
   Planner(const Function& function, const Schedule& schedule)
@@ -199,6 +182,22 @@ class Planner {
 };
 
 }  // namespace
+
+Values lengths_of(Value array) {
+  Values lengths;
+  std::set<Value> seen{array};
+  for (Values pending{array}; !pending.empty();) {
+    Value next = pending.back();
+    pending.pop_back();
+    if (next->length != nullptr) {
+      lengths.push_back(next->length);
+    } else {
+      std::ranges::copy_if(sources_of(next), std::back_inserter(pending),
+                           [&](Value x) { return seen.insert(x).second; });
+    }
+  }
+  return lengths;
+}
 
 MemoryPlan plan_memory(const Function& function, const Schedule& schedule) { return Planner(function, schedule).run(); }
 

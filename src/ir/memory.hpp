@@ -36,6 +36,8 @@ struct MemoryPlan {
   std::map<const Node*, std::vector<int>> scratch;
 };
 
+/// The lengths that `array` can have.
+Values lengths_of(Value array);
 MemoryPlan plan_memory(const Function& function, const Schedule& schedule);
 std::string describe(const MemoryPlan& plan);
 

@@ -57,7 +57,7 @@ class Printer {
       case Kind::Scope:
       case Kind::If:
       case Kind::For:
-      case Kind::While: return kind + " @" + number(labels_, &node);
+      case Kind::While: return (node.accumulates ? "accumulating " : "") + kind + " @" + number(labels_, &node);
       default: return is_jump(node.kind) ? kind + " @" + number(labels_, node.target) : kind;
     }
   }

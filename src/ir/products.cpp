@@ -7,10 +7,10 @@ namespace {
 
 class Expander : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  Expander(const Function& function, const Chooser& chosen) : Rewriter(function), chosen_(chosen) {}
 
   void visit(const Node& node) override {
-    if (node.kind != Kind::Product) return copy(node);
+    if (node.kind != Kind::Product || (chosen_ && !chosen_(node))) return copy(node);
     Builder& b = builder();
     const Values x = copies_of(node.operands);
     Value rows = x[2];
@@ -34,10 +34,13 @@ class Expander : public Rewriter {
       return sum;
     }));
   }
+
+ private:
+  const Chooser& chosen_;
 };
 
 }  // namespace
 
-Function expand_products(const Function& function) { return Expander(function).run(); }
+Function expand_products(const Function& function, const Chooser& chosen) { return Expander(function, chosen).run(); }
 
 }  // namespace clstats::ir

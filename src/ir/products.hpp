@@ -8,6 +8,7 @@ namespace clstats::ir {
 constexpr int kSmallInnerDimension = 8;
 
 /// Rewrites every matrix product as a loop of dot products, which can be fused with its neighbours.
-Function expand_products(const Function& function);
+/// With `chosen`, only those that it accepts.
+Function expand_products(const Function& function, const Chooser& chosen = {});
 
 }  // namespace clstats::ir

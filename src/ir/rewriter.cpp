@@ -16,7 +16,13 @@ const Block* straight_path(const Node& node, const Literal* condition) {
 
 }  // namespace
 
-Rewriter::Rewriter(const Function& source) : source_(source), copies_(source.value_count()) {
+Rewriter::Rewriter(const Function& source)
+    : source_(source), builder_(own_builder_.emplace()), copies_(source.value_count()) {
+  bind(source.body().parameters, builder_.function().body().parameters);
+}
+
+Rewriter::Rewriter(const Function& source, Builder& builder)
+    : source_(source), builder_(builder), copies_(source.value_count()) {
   bind(source.body().parameters, builder_.function().body().parameters);
 }
 
@@ -125,6 +131,7 @@ void Rewriter::copy_control(const Node& node) {
     for (Value value : kept(node, node.carried())) parameters.push_back(value);
   }
   Node& twin = builder_.start(node.kind, operands);
+  twin.accumulates = node.accumulates;
   targets_[&node] = &twin;
   for (const Block* block : node.blocks) {
     const Builder::Inside inside(builder_, builder_.add_block(twin));

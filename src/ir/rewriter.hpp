@@ -10,6 +10,8 @@ namespace clstats::ir {
 class Rewriter {
  public:
   explicit Rewriter(const Function& source);
+  /// Copies into a function that is being built, wherever `builder` stands.
+  Rewriter(const Function& source, Builder& builder);
   Rewriter(const Rewriter&) = delete;
   Rewriter& operator=(const Rewriter&) = delete;
   virtual ~Rewriter() = default;
@@ -45,7 +47,8 @@ class Rewriter {
   Values kept(const Node& node, std::span<const Value> values) const;
 
   const Function& source_;
-  Builder builder_;
+  std::optional<Builder> own_builder_;
+  Builder& builder_;
   Values copies_;
   std::unordered_map<const Node*, const Node*> targets_;
 };

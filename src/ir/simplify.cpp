@@ -64,7 +64,9 @@ Value simplify_integers(Builder& builder, Op op, Value a, Value b) {
     case Op::Quotient:
       if (is(b, 1)) return a;
       return a->range.low >= 0 && proves_order(a, b, 1) ? builder.integer(0) : nullptr;
-    case Op::Remainder: return a->range.low >= 0 && proves_order(a, b, 1) ? a : nullptr;
+    case Op::Remainder:
+      if (is(b, 1)) return builder.integer(0);
+      return a->range.low >= 0 && proves_order(a, b, 1) ? a : nullptr;
     case Op::Abs: return a->range.low >= 0 ? a : nullptr;
     case Op::Min:
     case Op::Max:

@@ -19,7 +19,6 @@ constexpr int kMaxPartials = 1 << 16;
 /// A copy of the function in which `replace` builds the results of the nodes that `chosen` accepts.
 class Replacer : public Rewriter {
  public:
-  using Chooser = std::function<bool(const Node&)>;
   using Replacement = std::function<Values(Rewriter&, const Node&)>;
 
   Replacer(const Function& function, Chooser chosen, Replacement replace)

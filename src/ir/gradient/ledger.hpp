@@ -1,0 +1,67 @@
+// The adjoints that have been gathered so far. An array's adjoint is kept as a list of terms until it is needed, so
+// that reading one item of a long array costs one addition on the way back, and reading them all makes one loop.
+#pragma once
+
+#include <map>
+
+#include "ir/gradient/replay.hpp"
+
+namespace clstats::ir {
+
+/// What has an adjoint: a scalar, a whole array, or the item of an array at an index. Both are values of the source.
+struct Account {
+  Value value = nullptr;
+  Value index = nullptr;
+
+  bool is_whole_array() const { return value->type.array && index == nullptr; }
+  /// Not by address, so that the same source always gives the same code.
+  bool operator<(const Account& other) const { return key() < other.key(); }
+  std::pair<int, int> key() const { return {value->id, index != nullptr ? index->id : -1}; }
+};
+
+using Accounts = std::vector<Account>;
+
+/// The indices `first + step * k`, or `first - step * k` if they descend. The step is positive.
+struct Progression {
+  Value first = nullptr;
+  Value step = nullptr;
+  bool descends = false;
+};
+
+class Ledger {
+ public:
+  /// Where a ledger is used in every turn of a sequential loop, it updates arrays instead of building new ones.
+  Ledger(Replayer& forward, bool is_in_loop) : forward_(&forward), is_in_loop_(is_in_loop) {}
+
+  bool is_in_loop() const { return is_in_loop_; }
+  /// A null term adds nothing.
+  void add(const Account& account, Value term);
+  /// Adds `terms[k]` to the item at the kth index. Indices outside the array are skipped, here and above.
+  void add(Value array, const Progression& indices, Value terms);
+
+  /// Removes what was added to this very account, or null.
+  Value withdraw(const Account& account);
+  /// Removes the whole adjoint of a value, with all that was added to its items, or null.
+  Value settle(Value value);
+  /// `adjoint`, or zero if that is null.
+  Value or_zero(const Account& account, Value adjoint) const;
+
+ private:
+  struct Run {
+    Progression indices;
+    Value terms = nullptr;
+  };
+  using Item = std::pair<Value, Value>;  ///< an index and a term
+
+  bool is_dense(const Run& run) const;
+  Value term_at(const Run& run, Value index) const;
+  Value add_in_place(Value array, Value length, const Item& item) const;
+  Value add_in_place(Value array, Value length, const Run& run) const;
+
+  Replayer* forward_;
+  bool is_in_loop_;
+  std::map<Account, Value> sums_;
+  std::map<Value, std::vector<Run>> runs_;
+};
+
+}  // namespace clstats::ir

@@ -1,0 +1,391 @@
+// The backward half of reverse mode. Each block is *swept*: its values are brought within reach (replay.hpp), and its
+// nodes are visited last to first, each passing the adjoints of its results on to what it read (ledger.hpp).
+//
+// A node with blocks becomes a node of the same shape, whose results are the adjoints of the *accounts* that it reads
+// from outside. The turns of a parallel loop stay independent, if each account is one of these:
+//
+//   the same in every turn                                    the turns' terms are summed, by a Reduce
+//   an item whose index runs through a progression            the turns' terms are an array, made by a Generate
+//
+// Turns that read items anywhere else may add to the same one, so they run in order, in a loop that only accumulates.
+#include "ir/gradient/reverse.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "ir/derivatives.hpp"
+#include "ir/gradient/ledger.hpp"
+#include "ir/prune.hpp"
+#include "ir/real.hpp"
+#include "ir/structure.hpp"
+
+namespace clstats::ir {
+namespace {
+
+using Pass = Replayer::Pass;
+
+class Reverser {
+ public:
+  Reverser(const Function& function, const Activity& activity, const std::set<Value>& saved, const Alarms& alarms)
+      : function_(function),
+        activity_(activity),
+        forward_(function, activity, saved, alarms),
+        b_(forward_.builder()),
+        ledger_(forward_, false) {}
+
+  Function run(Value x) {
+    Values results = sweep(function_.body(), {b_.real(1)}, Pass::First);
+    results.push_back(ledger_.or_zero({x}, ledger_.settle(x)));
+    return prune(forward_.finish(results));
+  }
+
+ private:
+  /// `seeds` are the adjoints of the first operands of the block's terminator, or null. Gives those operands.
+  Values sweep(const Block& block, const Values& seeds, Pass pass = Pass::Again) {
+    const Node& end = block.terminator();
+    // The seeds of a closing branch do not wait for its results, so it need run only once, as it is swept.
+    const Node* last = end.position > 0 ? block.nodes[end.position - 1] : &end;
+    const Node* closing = pass == Pass::First && last->kind == Kind::If && activity_.has(*last) ? last : nullptr;
+    if (tape_ != nullptr) {
+      forward_.restore(block, *tape_);
+    } else {
+      forward_.advance(block, closing != nullptr ? *closing : end, pass);
+    }
+    for (std::size_t k = 0; k < seeds.size(); ++k) add(end.operands[k], seeds[k]);
+    for (std::size_t position = end.position; position-- > 0;) {
+      const Node& node = *block.nodes[position];
+      if (activity_.has(node)) &node == closing ? reverse_branch(node, pass) : reverse(node);
+    }
+    return forward_.copies_of(end.operands);
+  }
+
+  void reverse(const Node& node) {
+    switch (node.kind) {
+      case Kind::Apply:
+      case Kind::Call: return reverse_scalar(node);
+      case Kind::Pack: return reverse_pack(node);
+      case Kind::Read: return ledger_.add({node.operands[0], node.operands[1]}, ledger_.settle(node.result()));
+      case Kind::Update: return reverse_update(node);
+      case Kind::Generate: return reverse_generate(node);
+      case Kind::Reduce: return reverse_reduce(node);
+      case Kind::Product: return reverse_product(node);
+      case Kind::If: return reverse_branch(node, Pass::Again);
+      case Kind::For:
+      case Kind::While: return reverse_loop(node);
+      default:
+        if (node.kind == Kind::Run && node.routine == Routine::Select) return reverse_selection(node);
+        throw InternalError("a node has no rule for reverse mode");
+    }
+  }
+
+  void add(Value value, Value term) {
+    if (activity_.has(value)) ledger_.add({value}, term);
+  }
+
+  Values settle_all(std::span<const Value> values) {
+    Values adjoints;
+    for (Value value : values) adjoints.push_back(ledger_.settle(value));
+    return adjoints;
+  }
+
+  void reverse_scalar(const Node& node) {
+    Value adjoint = ledger_.settle(node.result());
+    const Values operands = forward_.copies_of(node.operands);
+    for (std::size_t k = 0; adjoint != nullptr && k < operands.size(); ++k) {
+      if (!varies_with(node, k) || !activity_.has(node.operands[k])) continue;
+      add(node.operands[k], pull_back(b_, node, operands, forward_.copy_of(node.result()), k, adjoint));
+    }
+  }
+
+  void reverse_pack(const Node& node) {
+    Value adjoint = ledger_.settle(node.result());
+    for (int k = 0; adjoint != nullptr && k < std::ssize(node.operands); ++k) {
+      add(node.operands[k], b_.read(adjoint, b_.integer(k)));
+    }
+  }
+
+  void reverse_update(const Node& node) {
+    Value adjoint = ledger_.settle(node.result());
+    if (adjoint == nullptr) return;
+    Value index = forward_.copy_of(node.operands[1]);
+    add(node.operands[2], b_.read(adjoint, index));
+    add(node.operands[0], b_.update(adjoint, index, b_.real(0)));
+  }
+
+  Progression from(Value first) { return {first, b_.integer(1)}; }
+
+  void reverse_product(const Node& node) {
+    Value adjoint = ledger_.settle(node.result());
+    if (adjoint == nullptr) return;
+    const Values x = forward_.copies_of(node.operands);
+    Value rows = x[2];
+    Value inner = x[3];
+    Value columns = x[4];
+    const auto cell = [&](Value matrix, Value row, Value column, Value height) {
+      return b_.read(matrix, b_.add(row, b_.mul(column, height)));
+    };
+    const auto add_sums = [&](Value matrix, Value height, Value width, Value terms, const auto& term) {
+      if (!activity_.has(matrix)) return;
+      ledger_.add(matrix, from(b_.integer(0)), b_.generate(b_.max(b_.mul(height, width), b_.integer(0)), [&](Value i) {
+        Value row = b_.apply(Op::Remainder, {i, height});
+        Value column = b_.apply(Op::Quotient, {i, height});
+        return b_.reduce(terms, sums(1), [&](Value k) { return Values{term(row, column, k)}; })[0];
+      }));
+    };
+    add_sums(node.operands[0], rows, inner, columns, [&](Value row, Value column, Value k) {
+      return chain(b_, cell(adjoint, row, k, rows), cell(x[1], column, k, inner));
+    });
+    add_sums(node.operands[1], inner, columns, rows, [&](Value row, Value column, Value k) {
+      return chain(b_, cell(adjoint, k, column, rows), cell(x[0], k, row, rows));
+    });
+  }
+
+  Monoid sums(std::size_t count) {
+    return {Values(count, b_.real(0)), [this](Values left, const Values& right) {
+              for (std::size_t k = 0; k < left.size(); ++k) left[k] = b_.add(left[k], right[k]);
+              return left;
+            }};
+  }
+
+  /// The first index with the least key; or, if no key is a number, one that is out of range.
+  Value least_at(Value count, const std::function<Value(Value)>& key) {
+    const Monoid least{{b_.real(INFINITY), b_.integer(kIntMax)}, [&](const Values& x, const Values& y) {
+                         Value wins = b_.either(b_.lt(y[0], x[0]), b_.both(b_.eq(y[0], x[0]), b_.lt(y[1], x[1])));
+                         return Values{b_.select(wins, y[0], x[0]), b_.select(wins, y[1], x[1])};
+                       }};
+    return b_.reduce(count, least, [&](Value i) {
+      Value item = key(i);
+      Value is_nan = b_.apply(Op::IsNan, {item});
+      return Values{b_.select(is_nan, least.identity[0], item), b_.select(is_nan, least.identity[1], i)};
+    })[1];
+  }
+
+  /// The two keys are looked for from opposite ends, so that a tie has two owners.
+  void reverse_selection(const Node& node) {
+    Value count = forward_.copy_of(node.operands[0]);
+    for (Value result : node.results) {
+      Value adjoint = ledger_.settle(result);
+      if (adjoint == nullptr) continue;
+      const auto index = [&](Value k) { return result->index == 0 ? k : b_.sub(b_.add(count, -1), k); };
+      Value found = least_at(count, [&](Value k) {
+        const Real key(b_, b_.read(forward_.copy_of(node.operands[1]), index(k)));
+        const Real wanted(b_, forward_.copy_of(result));
+        return zero_if(b_.eq(key.value(), wanted.value()), (key - wanted).apply(Op::Abs)).value();
+      });
+      ledger_.add(node.operands[1], from(index(found)), b_.pack(Scalar::Double, {adjoint}));
+    }
+  }
+
+  /// The accounts outside `node` that its blocks read. An item is one of its own if `is_own` accepts its index.
+  Accounts accounts_of(const Node& node, const std::function<bool(Value)>& is_own = {}) const {
+    std::set<Account> accounts;
+    for (const Block* block : node.blocks) {
+      walk(*block, [&](const Node& inner) {
+        if (!is_terminator(inner.kind) && !activity_.has(inner)) return;
+        for (Value x : inner.operands) {
+          if (!activity_.has(x) || is_inside(x->block, node)) continue;
+          Value index = inner.kind == Kind::Read ? inner.operands[1] : nullptr;
+          const bool is_item = index != nullptr && (!is_inside(index->block, node) || (is_own && is_own(index)));
+          accounts.insert({x, is_item ? index : nullptr});
+        }
+      });
+    }
+    return {accounts.begin(), accounts.end()};
+  }
+
+  /// Moves the accounts' adjoints out of the ledger, and the tape's tops after them.
+  Values hand_over(const Accounts& accounts, bool may_be_null) {
+    Values values;
+    for (const Account& account : accounts) {
+      Value adjoint = ledger_.withdraw(account);
+      values.push_back(may_be_null ? adjoint : ledger_.or_zero(account, adjoint));
+    }
+    if (tape_ != nullptr) values.insert(values.end(), tape_->tops.begin(), tape_->tops.end());
+    return values;
+  }
+
+  void take_over(const Accounts& accounts, std::span<const Value> values) {
+    for (std::size_t k = 0; k < accounts.size(); ++k) ledger_.add(accounts[k], values[k]);
+    if (tape_ != nullptr) std::ranges::copy(values.subspan(accounts.size(), tape_->tops.size()), tape_->tops.begin());
+  }
+
+  /// Runs `body` with a ledger of its own, which takes over `values`. Gives what that then hands over, and after it
+  /// what `body` gave.
+  Values apart(const Accounts& accounts, std::span<const Value> values, bool is_loop,
+               const std::function<Values()>& body) {
+    Ledger outer = std::exchange(ledger_, Ledger(forward_, is_loop || ledger_.is_in_loop()));
+    take_over(accounts, values);
+    const Values more = body();
+    Values results = hand_over(accounts, true);
+    for (std::size_t k = 0; k < accounts.size(); ++k) {
+      if (accounts[k].is_whole_array()) {
+        ledger_.add(accounts[k], results[k]);
+        results[k] = ledger_.settle(accounts[k].value);
+      }
+      results[k] = ledger_.or_zero(accounts[k], results[k]);
+    }
+    results.insert(results.end(), more.begin(), more.end());
+    ledger_ = std::move(outer);
+    return results;
+  }
+
+  void reverse_branch(const Node& node, Pass pass) {
+    const Values seeds = settle_all(node.results);
+    const Accounts accounts = accounts_of(node);
+    const Values before = hand_over(accounts, true);
+    const auto side = [&](std::size_t k) {
+      return [&, k] {
+        return apart(accounts, before, false, [&] {
+          const Values results = sweep(*node.blocks[k], seeds, pass);
+          return pass == Pass::First ? results : Values{};
+        });
+      };
+    };
+    const Values after = b_.branch(forward_.copy_of(node.operands[0]), side(0), side(1));
+    take_over(accounts, after);
+    if (pass == Pass::First) forward_.bind(node.results, Values(after.begin() + std::ssize(before), after.end()));
+  }
+
+  /// The new loop carries the accounts and the tape's tops, and then the adjoints of the active carried values.
+  void reverse_loop(const Node& loop) {
+    Tape* const outer_tape = tape_;
+    Tape own_tape = tape_ == nullptr ? forward_.tape_of(loop) : Tape{};
+    if (tape_ == nullptr) tape_ = &own_tape;
+
+    const Accounts accounts = accounts_of(loop);
+    Values initial = hand_over(accounts, false);
+    const std::size_t first_carried = initial.size();
+    Values active;
+    std::ranges::copy_if(loop.results, std::back_inserter(active), [&](Value x) { return activity_.has(x); });
+    for (Value result : active) initial.push_back(ledger_.or_zero({result}, ledger_.settle(result)));
+
+    Value turns = forward_.copy_of(early_stop(loop) != nullptr ? loop.results.back() : loop.operands[0]);
+    const Values after = b_.loop(turns, initial, [&](Value back, const Values& carried) {
+      if (loop.kind == Kind::For) forward_.bind(loop.body().parameters[0], b_.sub(b_.add(turns, -1), back));
+      return apart(accounts, carried, true, [&] {
+        Values seeds(loop.results.size());
+        for (std::size_t k = 0; k < active.size(); ++k) seeds[active[k]->index] = carried[first_carried + k];
+        sweep(loop.body(), seeds);
+        Values adjoints;
+        for (Value result : active) {
+          Value parameter = loop.carried()[result->index];
+          adjoints.push_back(ledger_.or_zero({parameter}, ledger_.settle(parameter)));
+        }
+        return adjoints;
+      });
+    });
+    take_over(accounts, after);
+    for (std::size_t k = 0; k < active.size(); ++k) add(loop.initial()[active[k]->index], after[first_carried + k]);
+    tape_ = outer_tape;
+  }
+
+  void reverse_generate(const Node& loop) {
+    Value adjoint = ledger_.settle(loop.result());
+    if (adjoint != nullptr) reverse_turns(loop, [&](Value i) { return Values{b_.read(adjoint, i)}; });
+  }
+
+  /// An extreme's adjoint goes to the first turn that reaches it.
+  void reverse_reduce(const Node& loop) {
+    const Values adjoints = settle_all(loop.results);
+    Values winners(adjoints.size());
+    for (Value total : loop.results) {
+      const Total kind = kind_of_total(total);
+      if (adjoints[total->index] == nullptr || kind == Total::Sum) continue;
+      winners[total->index] = least_at(forward_.copy_of(loop.operands[0]), [&](Value i) {
+        Value item = forward_.inline_block(loop.body(), {i})[total->index];
+        return kind == Total::Least ? item : b_.apply(Op::Neg, {item});
+      });
+    }
+    reverse_turns(loop, [&](Value i) {
+      Values seeds = adjoints;
+      for (std::size_t k = 0; k < seeds.size(); ++k) {
+        if (winners[k] != nullptr) seeds[k] = b_.select(b_.eq(i, winners[k]), seeds[k], b_.real(0));
+      }
+      return seeds;
+    });
+  }
+
+  /// The values that `index` takes in the turns of `loop`, if they are a progression.
+  std::optional<Progression> progression_of(Value index, const Node& loop) {
+    if (index == loop.body().parameters[0]) return from(b_.integer(0));
+    const Node* node = defined_by(index, Kind::Apply);
+    if (node == nullptr || index->block != &loop.body() || node->operands.size() != 2) return std::nullopt;
+    const std::size_t moving = is_inside(node->operands[0]->block, loop) ? 0 : 1;
+    Value fixed = node->operands[1 - moving];
+    const bool scales = node->op == Op::Mul && fixed->range.low > 0;
+    if (is_inside(fixed->block, loop) || !(scales || node->op == Op::Add || node->op == Op::Sub)) return std::nullopt;
+    auto indices = progression_of(node->operands[moving], loop);
+    if (!indices) return std::nullopt;
+    Values operands(2, forward_.copy_of(fixed));
+    operands[moving] = indices->first;
+    indices->first = b_.apply(node->op, operands);
+    if (scales) indices->step = b_.mul(indices->step, forward_.copy_of(fixed));
+    if (node->op == Op::Sub && moving == 1) indices->descends = !indices->descends;
+    return indices;
+  }
+
+  void reverse_turns(const Node& loop, const std::function<Values(Value)>& seeds_at) {
+    Tape* const outer_tape = std::exchange(tape_, nullptr);
+    Value count = forward_.copy_of(loop.operands[0]);
+    Accounts shared;
+    Accounts moving;
+    for (const Account& account : accounts_of(loop, [&](Value i) { return progression_of(i, loop).has_value(); })) {
+      (account.index != nullptr && is_inside(account.index->block, loop) ? moving : shared).push_back(account);
+    }
+    const bool scatters = std::ranges::any_of(shared, &Account::is_whole_array);
+    const auto turn = [&](Value i, const Accounts& accounts, const Values& before) {
+      return apart(accounts, before, scatters, [&] {
+        forward_.bind(loop.body().parameters[0], i);
+        sweep(loop.body(), seeds_at(i));
+        if (&accounts == &shared) std::ranges::for_each(moving, [&](const Account& other) { ledger_.withdraw(other); });
+        return Values{};
+      });
+    };
+
+    if (scatters) {
+      const auto add_turn = [&](Value i, const Values& carried) { return turn(i, shared, carried); };
+      take_over(shared, b_.loop(count, hand_over(shared, false), add_turn, {.accumulates = true}));
+    } else if (!shared.empty()) {
+      take_over(shared,
+                b_.reduce(count, sums(shared.size()), [&](Value i) { return turn(i, shared, Values(shared.size())); }));
+    }
+    for (const Account& account : moving) {
+      Value terms = b_.generate(count, [&](Value i) { return turn(i, {account}, {nullptr})[0]; });
+      ledger_.add(account.value, progression_of(account.index, loop).value(), terms);
+    }
+    tape_ = outer_tape;
+  }
+
+  const Function& function_;
+  const Activity& activity_;
+  Replayer forward_;
+  Builder& b_;
+  Ledger ledger_;
+  Tape* tape_ = nullptr;  ///< of the sequential loop being swept, unless a parallel loop lies between
+};
+
+}  // namespace
+
+Value input_of(const Function& function, int slot) {
+  const auto& nodes = function.preamble().nodes;
+  const auto found =
+      std::ranges::find_if(nodes, [&](const Node* node) { return node->kind == Kind::Input && node->number == slot; });
+  return found != nodes.end() ? (*found)->result() : nullptr;
+}
+
+/// What the tapes must hold is found by trial: start by saving nothing, and add whatever is then missed.
+Function reverse(const Function& function, int x, const Alarms& alarms) {
+  Value input = input_of(function, x);
+  const Activity activity(function, input, function.results()[0]);
+  for (std::set<Value> saved;;) {
+    const Function reversed = Reverser(function, activity, saved, alarms).run(input);
+    const std::size_t before = saved.size();
+    walk(reversed, [&](const Node& node) {
+      if (const auto id = Replayer::missed_by(node)) saved.insert(function.value(*id));
+    });
+    if (saved.size() == before) return reversed;
+  }
+}
+
+}  // namespace clstats::ir
