@@ -15,6 +15,7 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${CLSTATS_DEV}>:-Werror>)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
 find_package(Threads REQUIRED)
+include(cmake/sanitizers.cmake)
 
 add_library(clstats INTERFACE)
 add_library(clstats::clstats ALIAS clstats)
@@ -43,6 +44,7 @@ clstats_folder(tensor runtime link ir)
 clstats_folder(glm runtime link)
 
 target_link_libraries(clstats_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+include(cmake/probe.cmake)
 
 add_custom_target(clstats_embed_cl
   COMMAND sh ${PROJECT_SOURCE_DIR}/tools/embed-cl.sh ${PROJECT_SOURCE_DIR}/inst/cl embedded_cl.inc

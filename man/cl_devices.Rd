@@ -15,7 +15,10 @@ cl_use_device(device = NULL)
 \value{
 \code{cl_devices()} gives a data frame with a row for each device: its \code{name}, \code{type} (\code{"gpu"}, \code{"cpu"} or
 \code{"other"}), whether it has double precision (\code{fp64}) and is \code{usable}, its \code{compute_units}, its \code{memory} in bytes,
-and its \code{vendor}, \code{platform}, \code{version} and \code{driver}. \code{cl_use_device()} gives the previous choice, invisibly.
+its \code{vendor}, \code{platform}, \code{version} and \code{driver}, and any \code{fault} that keeps it from use. The other columns are its
+profile: \code{fp16}, \code{sub_groups}, \code{local_memory}, its limits and its \code{extensions}.
+
+\code{cl_use_device()} gives the previous choice, invisibly.
 }
 \description{
 \code{cl_devices()} lists the devices of every installed driver. \code{cl_use_device()} chooses the one for later calls.
@@ -23,6 +26,9 @@ and its \code{vendor}, \code{platform}, \code{version} and \code{driver}. \code{
 \details{
 A call's \code{.device} argument comes first, then \code{cl_use_device()}, then the environment variable \code{CLSTATS_DEVICE}. With
 none of them, a GPU with double precision is preferred, then a CPU device, and then base R.
+
+Drivers do not survive a fork. Once the parent has used OpenCL, calls in the workers of \code{\link[parallel:mclapply]{parallel::mclapply()}} run in
+base R and say so, or fail if they ask for a device. The workers of \code{\link[parallel:makeCluster]{parallel::makeCluster()}} can each use one.
 }
 \examples{
 cl_devices()
@@ -30,4 +36,7 @@ cl_devices()
 previous <- cl_use_device("host")
 cl_sapply(1:3, sqrt)
 cl_use_device(previous)
+}
+\seealso{
+\code{\link[=cl_doctor]{cl_doctor()}}, when a device is missing or unusable.
 }

@@ -6,12 +6,6 @@
 namespace clstats::runtime {
 namespace {
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
-
 bool matches(const DeviceInfo& device, const std::string& request) {
   if (request == "gpu") return device.type == DeviceType::Gpu;
   if (request == "cpu") return device.type == DeviceType::Cpu;
@@ -25,6 +19,12 @@ auto merit(const DeviceInfo& device) {
 }
 
 }  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
 
 std::optional<std::size_t> best_match(std::span<const DeviceInfo> devices, std::string_view request,
                                       Precision precision) {

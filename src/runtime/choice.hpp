@@ -9,6 +9,8 @@
 
 namespace clstats::runtime {
 
+std::string lower_case(std::string_view text);
+
 /// The position of the best usable device that matches `request`, as choose_device() reads it. A GPU beats a CPU, and
 /// one with its own memory beats an integrated one, whose many compute units are small. The order of `devices` decides
 /// only between identical models.

@@ -279,16 +279,7 @@ bool Device::can_build(const std::string& source, const std::string& options) {
   return state().programs.can_build(source, options);
 }
 
-std::string Device::probed_options() {
-  const auto has = [&](const std::string& function) {
-    return can_build(std::string(info().fp64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double real;\n"
-                                             : "typedef float real;\n") +
-                     "__kernel void trial(__global real* x) { x[0] = " + function + "(x[0]); }\n")
-               ? "1"
-               : "0";
-  };
-  return std::string("-DHAVE_EXPM1=") + has("expm1") + " -DHAVE_LOG1P=" + has("log1p");
-}
+std::string Device::probed_options() { return state().programs.probed_options(); }
 
 const std::vector<KernelSignature>& Device::signatures(const Program& program) const {
   return state().own(program.built_).signatures();
@@ -309,12 +300,16 @@ void Device::launch(const Program& program, const char* kernel, std::span<const 
 }
 
 void Device::launch_range(const Program& program, const char* kernel, std::span<const KernelArgument> arguments,
-                          std::span<const std::size_t> items, std::span<const std::size_t> group) {
+                          std::span<const std::size_t> items, std::span<const std::size_t> group,
+                          std::span<const std::size_t> offset) {
   State& device = state();
   const std::string name = kernel;
-  if (items.empty() || items.size() > 3 || (!group.empty() && group.size() != items.size()))
-    throw Error("The kernel " + name + " needs a range of one to three dimensions and a work-group of as many, not " +
-                std::to_string(items.size()) + " and " + std::to_string(group.size()) + ".");
+  const auto fits = [&](std::span<const std::size_t> sizes) { return sizes.empty() || sizes.size() == items.size(); };
+  if (items.empty() || items.size() > 3 || !fits(group) || !fits(offset))
+    throw Error("The kernel " + name +
+                " needs a range of one to three dimensions and a work-group and offset of as many, not " +
+                std::to_string(items.size()) + ", " + std::to_string(group.size()) + " and " +
+                std::to_string(offset.size()) + ".");
   const std::scoped_lock lock(device.launch_mutex);
   const BuiltProgram::Kernel& built = device.own(program.built_).kernel(name);
   cl::Kernel handle = built.handle.get();
@@ -329,9 +324,9 @@ void Device::launch_range(const Program& program, const char* kernel, std::span<
     if (const cl::Status status = device.set_argument(handle, i, arguments[i]))
       cl::check(status, "set argument " + std::to_string(i + 1) + " of the kernel " + name);
   device.start([&](cl::Event* event) {
-    if (const cl::Status status =
-            cl::api().EnqueueNDRangeKernel(device.queue.get(), handle, static_cast<cl::Uint>(items.size()), nullptr,
-                                           items.data(), group.empty() ? nullptr : group.data(), 0, nullptr, event))
+    if (const cl::Status status = cl::api().EnqueueNDRangeKernel(
+            device.queue.get(), handle, static_cast<cl::Uint>(items.size()), offset.empty() ? nullptr : offset.data(),
+            items.data(), group.empty() ? nullptr : group.data(), 0, nullptr, event))
       cl::check(status, "launch the kernel " + name + describe_group(group));
   });
 }
@@ -350,7 +345,7 @@ void Device::wait(const std::function<void()>& poll) {
 
 Handles Device::handles() const {
   const State& device = state();
-  return {device.id, device.context.get(), device.queue.get()};
+  return {device.id, device.context.get(), device.queue.get(), platform_of(device.id)};
 }
 
 cl::Memory Device::memory_of(const Buffer& buffer) const { return state().pool.memory_of(buffer); }

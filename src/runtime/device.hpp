@@ -107,6 +107,7 @@ struct Handles {
   cl::Device device;
   cl::Context context;
   cl::Queue queue;
+  cl::Platform platform;
 };
 
 /// How large transfers pass through pinned memory.
@@ -163,7 +164,8 @@ class Device {
 
   /// The same in up to three dimensions, each a count of work-items. With no `group`, the driver chooses one.
   void launch_range(const Program& program, const char* kernel, std::span<const KernelArgument> arguments,
-                    std::span<const std::size_t> items, std::span<const std::size_t> group);
+                    std::span<const std::size_t> items, std::span<const std::size_t> group,
+                    std::span<const std::size_t> offset = {});
 
   /// Returns once the queue is idle, calling `poll` about every 50 ms until then. If `poll` throws, the queued work
   /// carries on and the device stays usable.

@@ -14,6 +14,12 @@ bool is_at_least_1_2(const std::string& version) {
   return std::pair(major, minor) >= std::pair(1, 2);
 }
 
+}  // namespace
+
+cl::Platform platform_of(cl::Device id) {
+  return cl::query<cl::Platform>(cl::api().GetDeviceInfo, id, cl::kDevicePlatform);
+}
+
 DeviceInfo inspect(cl::Platform platform, cl::Device id) {
   const auto platform_text = [&](cl::Uint name) { return cl::query_text(cl::api().GetPlatformInfo, platform, name); };
   const auto text = [&](cl::Uint name) { return cl::query_text(cl::api().GetDeviceInfo, id, name); };
@@ -54,8 +60,6 @@ DeviceInfo inspect(cl::Platform platform, cl::Device id) {
     info.set_fault("it has no compiler");
   return info;
 }
-
-}  // namespace
 
 const char* name_of(DeviceType type) {
   return type == DeviceType::Gpu ? "gpu" : type == DeviceType::Cpu ? "cpu" : "other";

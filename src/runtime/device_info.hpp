@@ -68,6 +68,9 @@ void for_each_field(Info& info, Visit visit) {
   visit("extensions", info.extensions);
 }
 
+cl::Platform platform_of(cl::Device id);
+DeviceInfo inspect(cl::Platform platform, cl::Device id);
+
 struct ListedDevice {
   cl::Device id;
   DeviceInfo info;

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <fstream>
 #include <random>
-#include <sstream>
+
+#include "runtime/system.hpp"
 
 namespace clstats::runtime {
 namespace {
@@ -31,9 +32,7 @@ std::filesystem::path DiskCache::path_of(std::string_view key) const { return fo
 
 std::optional<std::string> DiskCache::load(std::string_view key) const {
   if (folder_.empty()) return std::nullopt;
-  std::ostringstream contents;
-  contents << std::ifstream(path_of(key), std::ios::binary).rdbuf();
-  const std::string entry = std::move(contents).str();
+  const std::string entry = read_file(path_of(key));
   if (entry.size() < kDigestLength) return std::nullopt;
   const std::string_view body = std::string_view(entry).substr(kDigestLength);
   const std::string expected = heading(key);

@@ -53,13 +53,14 @@ const BuiltProgram::Kernel& BuiltProgram::kernel(const std::string& name) {
 }
 
 ProgramCache::ProgramCache(cl::Context context, cl::Device device, const DeviceInfo& info)
-    : context_(context), device_(device), device_name_(info.name), preamble_(info.fp64 ? "" : ban_on_doubles()) {
+    : context_(context), device_(device), device_name_(info.name), has_fp64_(info.fp64) {
   for (const std::string& part : {info.platform, info.platform_version, info.name, info.version, info.driver})
     toolchain_ += part + "\n";
+  if (!has_fp64_) toolchain_ += "no fp64\n";
 }
 
 std::string ProgramCache::key_of(const std::string& source, const std::string& options) const {
-  return toolchain_ + with_our_options(options) + "\n" + preamble_ + source;
+  return toolchain_ + with_our_options(options) + "\n" + source;
 }
 
 BuiltProgram& ProgramCache::get(const std::string& source, const std::string& options) {
@@ -81,6 +82,15 @@ bool ProgramCache::can_build(const std::string& source, const std::string& optio
     if (builds) disk.store(key, "");
   }
   return trials_[key] = builds;
+}
+
+std::string ProgramCache::probed_options() {
+  const std::string real =
+      has_fp64_ ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double real;\n" : "typedef float real;\n";
+  const auto has = [&](const char* function) {
+    return can_build(real + "__kernel void trial(__global real* x) { x[0] = " + function + "(x[0]); }", "") ? "1" : "0";
+  };
+  return std::string("-DHAVE_EXPM1=") + has("expm1") + " -DHAVE_LOG1P=" + has("log1p");
 }
 
 BuiltProgram ProgramCache::load_or_compile(const std::string& source, const std::string& options) {
@@ -121,7 +131,7 @@ cl::Owned<cl::Program> ProgramCache::load(const std::string& binary, const std::
 }
 
 cl::Owned<cl::Program> ProgramCache::read(const std::string& source) const {
-  const std::string whole = preamble_ + source;
+  const std::string whole = has_fp64_ ? source : ban_on_doubles() + source;
   const char* text = whole.c_str();
   return cl::create("read a program", cl::api().CreateProgramWithSource, context_, 1U, &text, nullptr);
 }

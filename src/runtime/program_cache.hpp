@@ -44,6 +44,7 @@ class ProgramCache {
 
   BuiltProgram& get(const std::string& source, const std::string& options);
   bool can_build(const std::string& source, const std::string& options);
+  std::string probed_options();
   std::size_t compiled() const { return compiled_; }
 
  private:
@@ -56,8 +57,8 @@ class ProgramCache {
   cl::Context context_;
   cl::Device device_;
   std::string device_name_;
+  bool has_fp64_;
   std::string toolchain_;  // all but the source and options that decides what the binary is
-  std::string preamble_;
   std::mutex mutex_;
   std::map<std::string, std::unordered_map<std::string, BuiltProgram>> programs_;  // by options, then by source
   std::unordered_map<std::string, bool> trials_;

@@ -283,8 +283,8 @@ TEST(NewProcess, CompilesOnlyWhatTheDiskCacheLacks) {
   expect_in_new_process(1, programs_compiled);
   expect_in_new_process(0, programs_compiled);
   if (is_first) {
-    const std::filesystem::path entry = *std::filesystem::directory_iterator(folder.path);
-    std::filesystem::resize_file(entry, std::filesystem::file_size(entry) - 1);
+    for (const auto& entry : std::filesystem::directory_iterator(folder.path))
+      if (entry.is_regular_file()) std::filesystem::resize_file(entry, entry.file_size() - 1);
   }
   expect_in_new_process(1, programs_compiled);
   expect_in_new_process(0, programs_compiled);

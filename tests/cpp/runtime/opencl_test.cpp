@@ -55,6 +55,7 @@ static_assert(kDeviceFloatVectorWidth == CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT)
 static_assert(kDeviceMegahertz == CL_DEVICE_MAX_CLOCK_FREQUENCY);
 static_assert(kDeviceConstantMemory == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
 static_assert(kDeviceExtensions == CL_DEVICE_EXTENSIONS);
+static_assert(kDevicePlatform == CL_DEVICE_PLATFORM);
 static_assert(kMemorySize == CL_MEM_SIZE);
 static_assert(kMemoryContext == CL_MEM_CONTEXT);
 static_assert(kProgramKernelNames == CL_PROGRAM_KERNEL_NAMES);

@@ -1,0 +1,5 @@
+set(CLSTATS_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+if(CLSTATS_SANITIZE)
+  add_compile_options(-fsanitize=${CLSTATS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${CLSTATS_SANITIZE})
+endif()
