@@ -42,9 +42,10 @@
 
 .plain_matrix <- function(x) unname(as.matrix(x)) + 0
 
-solve <- function(a, b) {
+solve <- function(a, b, tol = 2^-52) {
   a <- as.matrix(a)
   n <- nrow(a)
+  if (n == 0L) stop("'a' is 0-diml")
   if (ncol(a) != n) stop("'a' (", n, " x ", ncol(a), ") must be square")
   if (!missing(b) && NROW(b) != n) stop("'b' (", NROW(b), " x ", NCOL(b), ") must be compatible with 'a'")
   # The inverse is always found, for the condition number.
@@ -56,7 +57,7 @@ solve <- function(a, b) {
   solved <- .substitute(function(i, j) reduced[[i, j]], reduced[, n + seq_len(ncol(given)), drop = FALSE], TRUE)
   inverse <- solved[, seq_len(n), drop = FALSE]
   rcond <- 1 / max(colSums(abs(a))) / max(colSums(abs(inverse)))
-  if (isTRUE(rcond < 2^-52)) stop("system is computationally singular: reciprocal condition number = ", rcond)
+  if (isTRUE(rcond < tol)) stop("system is computationally singular: reciprocal condition number = ", rcond)
 
   x <- if (missing(b)) inverse else solved[, n + seq_len(NCOL(b)), drop = FALSE]
   if (!missing(b) && !is.matrix(b)) return(setNames(as.vector(x), colnames(a)))
@@ -65,11 +66,20 @@ solve <- function(a, b) {
   x
 }
 
-det <- function(x) {
+determinant <- function(x, logarithm = TRUE) {
   if (!is.matrix(x) || nrow(x) != ncol(x)) stop("'x' must be a square matrix")
   reduced <- .eliminate(.plain_matrix(x), nrow(x))
   pivots <- diag(reduced$upper)
-  (1 - 2 * (reduced$swaps %% 2L)) * prod(sign(pivots)) * exp(sum(log(abs(pivots))))
+  if (any(pivots == 0, na.rm = TRUE)) return(list(modulus = if (logarithm) -Inf else 0, sign = 1L))
+  list(
+    modulus = if (logarithm) sum(log(abs(pivots))) else prod(abs(pivots)),
+    sign = 1L - 2L * ((reduced$swaps + sum(pivots < 0, na.rm = TRUE)) %% 2L)
+  )
+}
+
+det <- function(x) {
+  parts <- determinant(x)
+  parts$sign * exp(parts$modulus)
 }
 
 chol <- function(x) {
@@ -103,9 +113,17 @@ forwardsolve <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE
   backsolve(l, x, k, upper.tri, transpose)
 }
 
-chol2inv <- function(x) tcrossprod(backsolve(x, diag(1, NCOL(x))))
+chol2inv <- function(x, size = NCOL(x)) tcrossprod(backsolve(x, diag(1, size), size))
 
-crossprod <- function(x, y = x) t(x) %*% y
-tcrossprod <- function(x, y = x) as.matrix(x) %*% t(y)
+crossprod <- function(x, y = NULL) t(x) %*% if (is.null(y)) x else y
+
+# A vector counts as a column, except beside a matrix that R lets it be a row for. Its names play no part.
+tcrossprod <- function(x, y = NULL) {
+  if (is.null(y)) y <- x
+  if (is.matrix(y)) return(x %*% t(y))
+  if (!is.matrix(x)) return(t(t(as.vector(x))) %*% t(as.vector(y)))
+  x %*% if (!.likely(nrow(x) != 1L) && nrow(x) == 1L) t(t(as.vector(y))) else t(as.vector(y))
+}
+
 upper.tri <- function(x, diag = FALSE) row(as.matrix(x)) < col(as.matrix(x)) + diag
 lower.tri <- function(x, diag = FALSE) row(as.matrix(x)) + diag > col(as.matrix(x))

@@ -1,40 +1,121 @@
-order <- function(x, ..., na.last = TRUE, decreasing = FALSE) {
-  if (length(list(...)) > 0L) .refuse("order() takes one vector on the device")
-  if (!isTRUE(na.last)) .refuse("order() puts NA last on the device")
-  .order(if (decreasing) -as.double(x) else x)
+order <- function(..., na.last = TRUE, decreasing = FALSE, method = "auto") {
+  .choice(method, "auto", "shell", "radix") # They are all stable, so they agree on numbers.
+  keys <- list(...)
+  if (length(keys) == 0L) return(integer())
+  if (length(decreasing) != 1L && length(decreasing) != length(keys)) {
+    stop("length(decreasing) must match the number of order arguments")
+  }
+  .order_from(keys, 1L, decreasing, na.last)
 }
 
-sort <- function(x, decreasing = FALSE) {
-  if (!.likely(!anyNA(x))) x <- x[!is.na(x)]
-  .take(x, order(x, decreasing = decreasing))
+# By the kth key and those after it. It sorts by the later ones first, and relies on stability.
+.order_from <- function(keys, k, decreasing, na.last) {
+  key <- as.double(keys[[k]])
+  if (decreasing[[min(k, length(decreasing))]]) key <- -key
+  if (k == length(keys)) return(.order_with_na(key, na.last))
+  if (length(keys[[k + 1L]]) != length(key)) stop("argument lengths differ")
+  later <- .order_from(keys, k + 1L, decreasing, na.last)
+  .take(later, .order_with_na(.take(key, later), na.last))
+}
+
+.order_with_na <- function(key, na.last) {
+  at <- .order(key)
+  if (isTRUE(na.last)) return(at)
+  present <- sum(!is.na(key))
+  .take(at, if (is.na(na.last)) seq_len(present) else (seq_along(key) + (present - 1L)) %% length(key) + 1L)
+}
+
+sort <- function(x, decreasing = FALSE, na.last = NA, method = "auto") {
+  if (!is.logical(decreasing) || length(decreasing) != 1L) stop("'decreasing' must be a length-1 logical vector")
+  if (.choice(method, "auto", "shell", "quick", "radix") == "quick" && !is.null(names(x))) {
+    .refuse("sort() is always stable on the device, so it cannot order tied names as the method \"quick\" does")
+  }
+  if (is.na(na.last) && !.likely(!anyNA(x))) x <- x[!is.na(x)]
+  .take(x, .order_from(list(x), 1L, decreasing, is.na(na.last) || na.last))
 }
 
 rank <- function(x, na.last = TRUE, ties.method = "average") {
-  if (!isTRUE(na.last)) .refuse("rank() puts NA last on the device")
-  values <- as.vector(x)
-  ranks <- sapply(seq_along(values), function(i) {
-    if (is.na(values[[i]])) return(sum(!is.na(values) | seq_along(values) <= i))
-    below <- sum(values < values[[i]], na.rm = TRUE)
-    switch(ties.method,
-      average = below + (sum(values == values[[i]], na.rm = TRUE) + 1) / 2,
-      min = below + 1L,
-      max = below + sum(values == values[[i]], na.rm = TRUE),
-      first = below + sum(values == values[[i]] & seq_along(values) <= i, na.rm = TRUE),
-      .refuse("rank() breaks ties by \"average\", \"min\", \"max\" or \"first\" on the device")
-    )
-  })
-  setNames(if (ties.method == "average") as.double(ranks) else ranks, names(x))
+  values <- as.double(x)
+  n <- length(values)
+  at <- .order(values)
+  below <- .count_below(.take(values, at), values, FALSE)
+  up_to <- .count_below(.take(values, at), values, TRUE)
+  ranks <- switch(.choice(ties.method, "average", "first", "last", "random", "max", "min"),
+    average = (below + 1 + up_to) / 2,
+    first = .inverse(at),
+    last = up_to + 1L - (.inverse(at) - below),
+    random = .inverse(order(values, runif(n))),
+    max = up_to,
+    below + 1L
+  )
+  ranks <- setNames(ranks, names(x))
+  is_absent <- setNames(is.na(values), names(x))
+  if (!is.character(na.last) && is.na(na.last)) return(ranks[!is_absent])
+  if (is.character(na.last)) {
+    if (na.last != "keep") stop("invalid 'na.last' argument")
+    ranks[is_absent] <- NA
+  } else if (!.likely(!anyNA(values))) {
+    if (!na.last) ranks <- ranks + sum(is_absent)
+    ranks[is_absent] <- seq_len(sum(is_absent)) + if (na.last) n - sum(is_absent) else 0L
+  }
+  ranks
+}
+
+.inverse <- function(permutation) {
+  inverse <- integer(length(permutation))
+  inverse[permutation] <- seq_along(permutation)
+  inverse
+}
+
+which <- function(x, arr.ind = FALSE, useNames = TRUE) {
+  at <- .which(x)
+  if (!arr.ind || is.null(dim(x))) return(at)
+  if (!is.matrix(x)) .refuse("which() gives `arr.ind` only for a matrix")
+  rows <- (as.vector(at) - 1L) %% nrow(x) + 1L
+  cells <- c(rows, (as.vector(at) - 1L) %/% nrow(x) + 1L)
+  dim(cells) <- c(length(rows), 2L)
+  if (useNames) {
+    rownames(cells) <- rownames(x)[rows]
+    colnames(cells) <- c("row", "col")
+  }
+  cells
+}
+
+findInterval <- function(x, vec, rightmost.closed = FALSE, all.inside = FALSE, left.open = FALSE) {
+  x <- as.double(x)
+  vec <- as.double(vec)
+  n <- length(vec)
+  if (anyNA(vec) || any(vec[seq_len(max(n - 1L, 0L))] > vec[seq_len(max(n - 1L, 0L)) + 1L])) {
+    stop("'vec' must be sorted non-decreasingly and not contain NAs")
+  }
+  found <- .count_below(vec, x, !left.open)
+  if (n > 0L && all.inside) {
+    found <- found + (found == 0L) - (found == n)
+  } else if (n > 0L && rightmost.closed) {
+    found <- if (left.open) found + (x == vec[[1L]]) else found - (x == vec[[n]])
+  }
+  as.integer(.pick(is.na(x), NA, found))
 }
 
 rev <- function(x) .take(x, length(x) + 1L - seq_along(x))
 
 head <- function(x, n = 6L) {
-  if (is.matrix(x)) .refuse("head() takes only vectors on the device; use x[seq_len(n), ]")
-  .take(x, seq_len(if (.likely(n >= 0)) min(n, length(x)) else max(length(x) + n, 0L)))
+  if (is.null(dim(x))) return(.take(x, seq_len(.how_many(n, length(x)))))
+  x[seq_len(.how_many(n, nrow(x))), , drop = FALSE]
 }
 
-tail <- function(x, n = 6L) {
-  if (is.matrix(x)) .refuse("tail() takes only vectors on the device")
-  kept <- as.integer(if (.likely(n >= 0)) min(n, length(x)) else max(length(x) + n, 0L))
-  .take(x, length(x) - kept + seq_len(kept))
+tail <- function(x, n = 6L, keepnums = TRUE) {
+  kept <- as.integer(ceiling(.how_many(n, NROW(x))))
+  at <- NROW(x) - kept + seq_len(kept)
+  if (is.null(dim(x))) return(.take(x, at))
+  rows <- x[at, , drop = FALSE]
+  if (keepnums && is.matrix(x) && is.null(rownames(x))) {
+    rownames(rows) <- .unknown_names(kept, "tail() cannot number the rows that it keeps; use `keepnums = FALSE`")
+  }
+  rows
+}
+
+.how_many <- function(n, extent) {
+  if (!.likely(length(n) == 1L)) .refuse("head() and tail() take a single `n` on the device")
+  if (.likely(n >= 0)) min(n, extent) else max(extent + n, 0L)
 }

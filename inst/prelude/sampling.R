@@ -17,18 +17,8 @@ sample.int <- function(n, size = n, replace = FALSE, prob = NULL) {
   if (sum(prob > 0) < (if (replace) 1L else max(size, 1L))) stop("too few positive probabilities")
   if (replace) {
     bounds <- cumsum(prob)
-    return(sapply(runif(size, 0, bounds[[length(bounds)]]), function(u) .first_above(bounds, u)))
+    return(.count_below(bounds, runif(size, 0, bounds[[length(bounds)]]), FALSE) + 1L)
   }
   # Independent exponential clocks ring in the order of successive draws (Efraimidis and Spirakis, 2006).
   .take(.order(-log(runif(length(prob))) / prob), seq_len(size))
-}
-
-.first_above <- function(bounds, value) {
-  low <- 1L
-  high <- length(bounds)
-  while (low < high) {
-    middle <- low + (high - low) %/% 2L
-    if (bounds[[middle]] >= value) high <- middle else low <- middle + 1L
-  }
-  low
 }

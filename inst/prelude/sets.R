@@ -1,28 +1,59 @@
+match <- function(x, table, nomatch = NA_integer_) {
+  x <- as.vector(x)
+  table <- as.vector(table)
+  first <- if (min(length(x), length(table)) <= 64L) .match_by_scan(x, table) else .match_by_search(x, table)
+  as.integer(.pick(first > length(table), as.integer(nomatch), first))
+}
+
+# Both give a place past the end of the table where there is no match.
+.match_by_scan <- function(x, table) sapply(x, function(value) .first_where(.is_same(value, table)), USE.NAMES = FALSE)
+
+.match_by_search <- function(x, table) {
+  keys <- .as_keys(table)
+  at <- .order(keys)
+  wanted <- .as_keys(x)
+  place <- .take(at, pmin(.count_below(.take(keys, at), wanted, FALSE) + 1L, length(table)))
+  first <- .pick(.is_same(.take(keys, place), wanted), place, 2147483647L)
+  absent <- .pick(is.nan(wanted), .first_where(is.nan(keys)), .first_where(is.na(keys) & !is.nan(keys)))
+  as.integer(.pick(is.na(wanted), absent, first))
+}
+
+.first_where <- function(test) min(.pick(test, seq_along(test), 2147483647L), 2147483647L)
+
 # Equal, or both NA, or both NaN.
 .is_same <- function(a, b) {
   both_missing <- is.na(a) & is.na(b)
-  if (!is.character(a)) both_missing <- both_missing & is.nan(a) == is.nan(b)
+  if (!is.character(a) && !is.character(b)) both_missing <- both_missing & is.nan(a) == is.nan(b)
   (!is.na(a == b) & a == b) | both_missing
 }
 
-match <- function(x, table, nomatch = NA_integer_) {
-  table <- as.vector(table)
-  none <- 2147483647L
-  first <- sapply(as.vector(x), function(value) min(.pick(.is_same(value, table), seq_along(table), none), none))
-  as.integer(.pick(first == none, as.integer(nomatch), first))
-}
-
 `%in%` <- function(x, table) match(x, table, 0L) > 0L
+is.element <- function(el, set) el %in% set
 
-duplicated <- function(x) {
-  if (is.matrix(x)) .refuse("duplicated() and unique() take only vectors on the device")
-  match(x, x) != seq_along(x)
+duplicated <- function(x, incomparables = FALSE, fromLast = FALSE) {
+  if (!.likely(isFALSE(incomparables))) .refuse("`incomparables` is not supported on the device")
+  if (!is.null(dim(x))) .refuse("duplicated() and unique() take only vectors on the device")
+  if (fromLast) x <- rev(x)
+  repeats <- match(x, x) != seq_along(x)
+  if (fromLast) rev(repeats) else repeats
 }
 
-unique <- function(x) as.vector(x)[!duplicated(x)]
-setdiff <- function(x, y) unique(as.vector(x)[!x %in% y])
+unique <- function(x, incomparables = FALSE, fromLast = FALSE) unname(x)[!duplicated(x, incomparables, fromLast)]
 
-tabulate <- function(bin, nbins = max(1L, bin, na.rm = TRUE)) {
+anyDuplicated <- function(x) {
+  first <- .first_where(duplicated(x))
+  if (first > length(x)) 0L else first
+}
+
+setdiff <- function(x, y) unique(as.vector(x)[!x %in% y])
+union <- function(x, y) unique(c(as.vector(x), as.vector(y)))
+
+intersect <- function(x, y) {
+  if (is.null(x) || is.null(y)) NULL else c(unique(as.vector(x)[x %in% y]), as.vector(y)[0L])
+}
+
+tabulate <- function(bin, nbins = max(1L, as.integer(bin), na.rm = TRUE)) {
+  if (is.logical(bin)) stop("'bin' must be numeric or a factor")
   counts <- integer(nbins)
   for (b in as.integer(bin)) if (!is.na(b) && b >= 1L && b <= length(counts)) counts[b] <- counts[b] + 1L
   counts

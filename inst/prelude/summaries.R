@@ -1,13 +1,21 @@
 .present <- function(x, na.rm) if (na.rm) as.vector(x)[!is.na(as.vector(x))] else as.vector(x)
 
 range <- function(..., na.rm = FALSE, finite = FALSE) {
-  if (finite) .refuse("range() does not take `finite` on the device")
-  c(min(..., na.rm = na.rm), max(..., na.rm = na.rm))
+  if (!finite) return(c(min(..., na.rm = na.rm), max(..., na.rm = na.rm)))
+  x <- as.vector(c(...))
+  x[!is.finite(x)] <- NA
+  c(min(x, na.rm = TRUE), max(x, na.rm = TRUE))
 }
 
 mean <- function(x, trim = 0, na.rm = FALSE) {
-  x <- .present(x, na.rm)
-  if (trim <= 0 || length(x) == 0L) return(.mean(x))
+  if (is.null(x)) {
+    warning("argument is not numeric or logical: returning NA")
+    return(NA_real_)
+  }
+  if (length(trim) != 1L) stop("'trim' must be numeric of length one")
+  if (trim <= 0) return(.mean(x, isTRUE(na.rm)))
+  x <- .present(x, isTRUE(na.rm))
+  if (length(x) == 0L) return(NaN)
   if (anyNA(x)) return(NA_real_)
   if (trim >= 0.5) return(median(x))
   dropped <- as.integer(length(x) * trim)
@@ -29,82 +37,71 @@ median <- function(x, na.rm = FALSE) {
   if (n %% 2L == 1L) middle[[1L]] else middle[[1L]] / 2 + middle[[2L]] / 2
 }
 
-var <- function(x, y = NULL, na.rm = FALSE) {
-  if (is.matrix(x) || is.matrix(y)) .refuse("var(), cov() and cor() take only vectors on the device")
-  if (is.null(y)) {
-    x <- .present(x, na.rm)
-    return(.covariance(x, x))
-  }
-  if (length(x) != length(y)) stop("incompatible dimensions")
-  if (!na.rm) return(.covariance(as.vector(x), as.vector(y)))
-  complete <- !is.na(x) & !is.na(y)
-  .covariance(x[complete], y[complete])
-}
-
-sd <- function(x, na.rm = FALSE) sqrt(var(as.vector(x), na.rm = na.rm))
-cov <- function(x, y = NULL) var(x, y)
-
-.covariance <- function(x, y) {
-  spread <- sum((x - .mean(x)) * (y - .mean(y))) / (length(x) - 1L)
-  if (length(x) < 2L || (is.na(spread) && (anyNA(x) || anyNA(y)))) NA_real_ else spread
-}
-
-cor <- function(x, y, use = "everything", method = "pearson") {
-  if (missing(y) || use != "everything") .refuse("cor() takes two vectors, and no `use`, on the device")
-  if (is.matrix(x) || is.matrix(y)) .refuse("var(), cov() and cor() take only vectors on the device")
-  if (method == "spearman") {
-    if (anyNA(x) || anyNA(y)) return(NA_real_)
-    x <- rank(x)
-    y <- rank(y)
-  } else if (method != "pearson") {
-    .refuse("cor() takes the methods \"pearson\" and \"spearman\" on the device")
-  }
-  together <- cov(x, y)
-  scale <- sd(x) * sd(y)
-  if (is.na(scale) || scale > 0) return(max(min(together / scale, 1), -1))
-  warning("the standard deviation is zero")
-  NA_real_
-}
-
-quantile <- function(x, probs = c(0, 0.25, 0.5, 0.75, 1), na.rm = FALSE, names = TRUE) {
-  x <- as.double(.present(x, na.rm))
-  if (anyNA(x)) stop("missing values and NaN's not allowed if 'na.rm' is FALSE")
-  if (any(probs < 0 | probs > 1, na.rm = TRUE)) stop("'probs' outside [0,1]")
-  values <- sapply(as.vector(probs), function(p) {
-    if (is.na(p) || length(x) == 0L) return(NA_real_)
-    position <- 1 + (length(x) - 1L) * p
-    around <- .ranked(x, floor(position))
-    share <- position - floor(position)
-    if (share > 0 && around[[2L]] != around[[1L]]) (1 - share) * around[[1L]] + share * around[[2L]] else around[[1L]]
-  })
-  if (names) setNames(values, .percentages(probs)) else values
-}
-
-IQR <- function(x, na.rm = FALSE) diff(quantile(x, c(0.25, 0.75), na.rm, names = FALSE))
-
-mad <- function(x, center = median(x), constant = 1.4826, na.rm = FALSE) {
+quantile <- function(x, probs = c(0, 0.25, 0.5, 0.75, 1), na.rm = FALSE, names = TRUE, type = 7) {
   x <- .present(x, na.rm)
-  constant * median(abs(x - center))
+  if (anyNA(x)) stop("missing values and NaN's not allowed if 'na.rm' is FALSE")
+  if (any(probs < -100 * 2^-52 | probs > 1 + 100 * 2^-52, na.rm = TRUE)) stop("'probs' outside [0,1]")
+  if (!type %in% 1:9) stop("'type' must be from 1 to 9")
+  # Other types than 7 keep integers, unless they interpolate.
+  if (.likely(type == 7) || is.null(x)) x <- as.double(x)
+  probs <- pmax(pmin(as.double(probs), 1), 0)
+  values <- c(x[0L], sapply(probs, function(p) {
+    if (is.na(p) && is.double(x)) return(p)
+    if (is.na(p) || length(x) == 0L) return(x[NA_integer_])
+    place <- .quantile_place(length(x), p, type)
+    around <- .ranked(x, min(max(place$rank, 1), length(x)))
+    if (place$rank < 1 || place$rank >= length(x) || place$share == 0 || around[[1L]] == around[[2L]]) {
+      around[[1L]]
+    } else if (place$share == 1) {
+      around[[2L]]
+    } else {
+      (1 - place$share) * around[[1L]] + place$share * around[[2L]]
+    }
+  }))
+  if (names && length(probs) > 0L) setNames(values, .percentages(probs)) else values
 }
 
-diff <- function(x, lag = 1L) {
-  if (is.matrix(x)) .refuse("diff() takes only vectors on the device")
-  if (lag < 1) stop("'lag' and 'differences' must be integers >= 1")
-  earlier <- seq_len(max(length(x) - as.integer(lag), 0L))
-  .take(x, earlier + as.integer(lag)) - .take(x, earlier)
+# A quantile lies a `share` of the way from the value of some `rank` to the next (Hyndman and Fan, 1996).
+.quantile_place <- function(n, p, type) {
+  if (.likely(type == 7)) {
+    position <- 1 + (n - 1L) * p
+    return(list(rank = floor(position), share = position - floor(position)))
+  }
+  if (type <= 3) {
+    position <- n * p - (type == 3) / 2
+    rank <- floor(position)
+    on_a_step <- switch(type, 0, 0.5, rank %% 2)
+    return(list(rank = rank, share = if (position > rank) 1 else on_a_step))
+  }
+  alpha <- c(NA, NA, NA, 0, 1 / 2, 0, 1, 1 / 3, 3 / 8)[[type]]
+  position <- alpha + p * (n + 1 - alpha - if (type == 4) 1 else alpha)
+  rank <- floor(position + 2^-50)
+  list(rank = rank, share = if (abs(position - rank) < 2^-50) 0 else position - rank)
 }
 
-.by_row <- function(x, f) {
-  if (!is.matrix(x)) stop("'x' must be an array of at least two dimensions")
-  setNames(sapply(seq_len(nrow(x)), function(i) f(as.double(x[i, ]))), rownames(x))
+IQR <- function(x, na.rm = FALSE, type = 7) diff(quantile(as.double(x), c(0.25, 0.75), na.rm, FALSE, type))
+
+mad <- function(x, center = median(x), constant = 1.4826, na.rm = FALSE, low = FALSE, high = FALSE) {
+  x <- .present(x, na.rm)
+  distances <- abs(x - center)
+  if (!(low || high) || length(x) %% 2L == 1L) return(constant * median(distances))
+  if (low && high) stop("'low' and 'high' cannot be both TRUE")
+  if (length(x) == 0L || anyNA(distances)) stop("index outside bounds")
+  constant * .ranked(distances, length(x) %/% 2L + high)[[1L]]
 }
 
-.by_column <- function(x, f) {
-  if (!is.matrix(x)) stop("'x' must be an array of at least two dimensions")
-  setNames(sapply(seq_len(ncol(x)), function(j) f(as.double(x[, j]))), colnames(x))
+diff <- function(x, lag = 1L, differences = 1L) {
+  if (length(lag) != 1L || length(differences) != 1L || lag < 1 || differences < 1) {
+    stop("'lag' and 'differences' must be integers >= 1")
+  }
+  if (is.matrix(x) && !.likely(lag * differences < nrow(x)) && lag * differences >= nrow(x)) return(x[0L])
+  if (.likely(differences == 1)) return(.difference(x, as.integer(lag)))
+  for (k in seq_len(differences)) x <- .difference(x, as.integer(lag))
+  x
 }
 
-rowSums <- function(x, na.rm = FALSE) .by_row(x, function(values) sum(values, na.rm = na.rm))
-colSums <- function(x, na.rm = FALSE) .by_column(x, function(values) sum(values, na.rm = na.rm))
-rowMeans <- function(x, na.rm = FALSE) .by_row(x, function(values) mean(values, na.rm = na.rm))
-colMeans <- function(x, na.rm = FALSE) .by_column(x, function(values) mean(values, na.rm = na.rm))
+.difference <- function(x, lag) {
+  earlier <- seq_len(max(NROW(x) - lag, 0L))
+  if (is.matrix(x)) x[earlier + lag, , drop = FALSE] - x[earlier, , drop = FALSE]
+  else .take(x, earlier + lag) - .take(x, earlier)
+}

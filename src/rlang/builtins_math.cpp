@@ -80,6 +80,7 @@ RValue lower_library(Call& call) {
     Values arguments = numbers;
     arguments.insert(arguments.end(), flags.begin(), flags.end());
     Value result = cx.call(call.text(".name"), ir::Scalar::Double, arguments);
+    if (call.name == ".quiet_library") return result;
     cx.branch(
         is_missing(cx, result),
         [&] {
@@ -129,19 +130,14 @@ RValue lower_pick(Call& call) {
   return result;
 }
 
-/// pmin() and pmax() of two vectors.
-RValue lower_parallel_extreme(Call& call) {
-  Context& cx = call.cx;
-  const Vector a = call.numbers("a");
-  const Vector b = call.numbers("b");
+Vector parallel_extreme(Context& cx, Op op, const Vector& a, const Vector& b, Value skip_missing) {
   const Mode storage = std::max({a.storage, b.storage, Mode::Integer});
-  Value skip_missing = call.flag("na.rm", false);
   const Recycled operands(cx, {a, b}, false);
   Vector result = make_vector(cx, storage, operands.length(), [&](Value i) {
     const Values items = operands.items(i);
     Value x = widen(cx, items[0], storage);
     Value y = widen(cx, items[1], storage);
-    Value extreme = cx.apply(call.name == ".pmin" ? Op::Min : Op::Max, {x, y});
+    Value extreme = cx.apply(op, {x, y});
     extreme = cx.select(is_missing(cx, x), cx.select(skip_missing, y, x), extreme);
     return cx.select(is_missing(cx, y), cx.select(skip_missing, x, y), extreme);
   });
@@ -151,6 +147,17 @@ RValue lower_parallel_extreme(Call& call) {
   result.ncol = a.ncol;
   for (const auto labels : {&Vector::names, &Vector::rownames, &Vector::colnames}) {
     result.*labels = only_if(cx, operands.spans(0), a.*labels);
+  }
+  return result;
+}
+
+template <Op Extreme>
+RValue lower_parallel_extreme(Call& call) {
+  if (call.dots().empty()) call.cx.fail({{"no arguments"}, {}});
+  Vector result = call.as_numbers(call.dots()[0].value);
+  for (std::size_t k = 1; k < call.dots().size(); ++k) {
+    result =
+        parallel_extreme(call.cx, Extreme, result, call.as_numbers(call.dots()[k].value), call.flag("na.rm", false));
   }
   return result;
 }
@@ -203,9 +210,11 @@ Builtins math_builtins() {
       predicate("is.infinite",
                 [](Context& cx, Value x) { return cx.invert(cx.either(is_finite(cx, x), is_missing(cx, x))); }),
       {".library", Formals{".name", "..."}, lower_library},
+      // Without the warning about NaN, which would keep a call whose result is not used.
+      {".quiet_library", Formals{".name", "..."}, lower_library},
       {".pick", Formals{"test", "yes", "no"}, lower_pick},
-      {".pmin", Formals{"a", "b", "na.rm"}, lower_parallel_extreme},
-      {".pmax", Formals{"a", "b", "na.rm"}, lower_parallel_extreme},
+      {"pmin", Formals{"...", "na.rm"}, lower_parallel_extreme<Op::Min>},
+      {"pmax", Formals{"...", "na.rm"}, lower_parallel_extreme<Op::Max>},
   };
 }
 

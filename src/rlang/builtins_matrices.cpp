@@ -52,8 +52,37 @@ RValue lower_transpose(Call& call) {
   return result;
 }
 
+/// `n` names that may be passed around, but make the program refused if its result needs them.
+Vector unknown_names(Context& cx, Value n, const std::string& reason) {
+  return make_vector(cx, Mode::Character, n, [&](Value) { return cx.refuse_if_used(reason, {ir::Scalar::Int}); });
+}
+
+/// The names x1, x2 and so on, as lm.fit() gives them to columns that have none.
+RValue lower_numbered(Call& call) {
+  constexpr std::int32_t kMostNames = 128;
+  Context& cx = call.cx;
+  Value n = call.count("n", "invalid number of names");
+  if (!cx.expect(cx.le(n, cx.integer(kMostNames)), "few names")) {
+    return unknown_names(cx, n, "names are made up for at most 128 columns; name the columns, or use unname()");
+  }
+  const auto known = cx.peek(n);
+  Values ids(known ? known->bits : kMostNames);
+  for (std::size_t k = 0; k < ids.size(); ++k) ids[k] = cx.string(call.text("prefix") + std::to_string(k + 1));
+  return make_vector(cx, Mode::Character, n, [&](Value i) { return cx.read(cx.pack(ir::Scalar::Int, ids), i); });
+}
+
 }  // namespace
 
-Builtins matrix_builtins() { return {{"%*%", Formals{"x", "y"}, lower_product}, {"t", Formals{"x"}, lower_transpose}}; }
+Builtins matrix_builtins() {
+  return {
+      {"%*%", Formals{"x", "y"}, lower_product},
+      {"t", Formals{"x"}, lower_transpose},
+      {".numbered", Formals{"prefix", "n"}, lower_numbered},
+      {".unknown_names", Formals{"n", "reason"},
+       [](Call& call) {
+         return unknown_names(call.cx, call.count("n", "invalid number of names"), call.text("reason"));
+       }},
+  };
+}
 
 }  // namespace clstats::rlang

@@ -63,17 +63,45 @@ RValue lower_ranked(Call& call) {
   return result;
 }
 
+RValue lower_count_below(Call& call) {
+  Context& cx = call.cx;
+  const Vector sorted = call.numbers("sorted");
+  const Vector x = call.numbers("x");
+  Value or_equal = call.flag("or_equal", false);
+  // Bisection takes as many turns as the length has bits.
+  Value turns =
+      cx.apply(Op::ToInt, {cx.add(cx.apply(Op::Log2, {cx.add(to_real(cx, sorted.length), cx.real(0.5))}), cx.real(1))});
+  Value keys = keys_of(cx, sorted);
+  return make_vector(cx, Mode::Integer, x.length, [&](Value i) {
+    Value wanted = to_real(cx, item(cx, x, i));
+    const Values bounds = cx.loop(turns, {cx.integer(0), sorted.length}, [&](Value, const Values& range) {
+      Value middle = cx.add(range[0], cx.apply(Op::Quotient, {cx.sub(range[1], range[0]), cx.integer(2)}));
+      Value key = cx.read(keys, cx.min(middle, cx.add(sorted.length, -1)));
+      Value is_below = cx.both(cx.lt(middle, range[1]), cx.select(or_equal, cx.le(key, wanted), cx.lt(key, wanted)));
+      return Values{cx.select(is_below, cx.add(middle, 1), range[0]), cx.select(is_below, range[1], middle)};
+    });
+    return cx.min(cx.max(bounds[0], cx.integer(0)), sorted.length);
+  });
+}
+
 }  // namespace
 
 Builtins order_builtins() {
   return {
-      {"which", Formals{"x"}, lower_which},
+      {".which", Formals{"x"}, lower_which},
       which_extreme("which.min", true),
       which_extreme("which.max", false),
       // Ascending and stable, with NA last.
       {".order", Formals{"x"}, lower_order},
       // The values of this rank and the next, in a vector with no NA.
       {".ranked", Formals{"x", "rank"}, lower_ranked},
+      // For each of x, how many of `sorted` are less, or also equal. Any NA in `sorted` must come last.
+      {".count_below", Formals{"sorted", "x", "or_equal"}, lower_count_below},
+      // Doubles that are equal where the items are. Those of strings are in no useful order.
+      {".as_keys", Formals{"x"},
+       [](Call& call) {
+         return map(call.cx, call.vector("x"), Mode::Double, [&](Value v) { return to_real(call.cx, v); });
+       }},
   };
 }
 

@@ -84,9 +84,12 @@ RValue lower_sum(Call& call) {
 RValue lower_mean(Call& call) {
   Context& cx = call.cx;
   const Vector x = call.numbers("x");
-  const Values total =
-      cx.reduce(x.length, exact_sum(cx), [&](Value i) { return as_total(cx, to_real(cx, item(cx, x, i))); });
-  Value n = to_real(cx, x.length);
+  const Operands operands{.vectors = {x}, .skip_missing = call.flag("na.rm", false)};
+  const Values total = summarise(cx, operands, exact_sum(cx), [&](Value v) { return as_total(cx, to_real(cx, v)); });
+  const auto counted = [&] {
+    return summarise(cx, operands, cx.monoid(Op::Add, cx.integer(0)), [&](Value) { return Values{cx.integer(1)}; })[0];
+  };
+  Value n = to_real(cx, may_hold(operands.skip_missing) ? counted() : x.length);
   Value quotient = cx.div(total[0], n);
   Value remainder = cx.apply(Op::Fma, {cx.apply(Op::Neg, {quotient}), n, total[0]});
   return scalar(cx, Mode::Double, correct(cx, quotient, cx.div(cx.add(remainder, total[1]), n)));
@@ -184,13 +187,37 @@ Value running_extreme(Context& cx, Value x, Value /*mode*/) {
   return cx.scan(monoid, {x})[0];
 }
 
+/// The one of the choices that `arg` is, or is short for.
+RValue lower_choice(Call& call) {
+  Context& cx = call.cx;
+  const Vector given = call.vector("arg");
+  if (given.storage != Mode::Character) cx.fail({{"'arg' must be NULL or a character vector"}, {}});
+  Value id = call.single(given, "'arg' must be of length 1");
+  std::vector<std::string> choices;
+  for (const Actual& choice : call.dots()) choices.push_back(call.as_text(choice.value));
+  const auto text = cx.text_of(id);
+  Value chosen = na_of(cx, Mode::Character);
+  std::string listed;
+  for (const std::string& choice : choices) {
+    listed += (listed.empty() ? "\"" : ", \"") + choice + '"';
+    for (std::string start = choice; !start.empty(); start.pop_back()) {
+      if (text && start != *text) continue;
+      const auto sharing = std::ranges::count_if(choices, [&](auto& other) { return other.starts_with(start); });
+      if (start == choice || sharing == 1) chosen = cx.select(cx.eq(id, cx.string(start)), cx.string(choice), chosen);
+    }
+  }
+  if (chosen == na_of(cx, Mode::Character)) cx.fail({{"'arg' should be one of " + listed}, {}});
+  cx.require(cx.invert(is_missing(cx, chosen)), "'arg' should be one of " + listed);
+  return scalar(cx, Mode::Character, chosen);
+}
+
 }  // namespace
 
 Builtins summary_builtins() {
   return {
       {"sum", Formals{"...", "na.rm"}, lower_sum},
       {"prod", Formals{"...", "na.rm"}, lower_prod},
-      {".mean", Formals{"x"}, lower_mean},
+      {".mean", Formals{"x", "na.rm"}, lower_mean},
       extreme("min", Op::Min),
       extreme("max", Op::Max),
       quantifier("any", 1),
@@ -200,6 +227,9 @@ Builtins summary_builtins() {
                  [](Context& cx, Value x, Value) { return cx.scan(cx.monoid(Op::Mul, cx.real(1)), {x})[0]; }),
       cumulative("cummin", true, running_extreme<Op::Min>),
       cumulative("cummax", true, running_extreme<Op::Max>),
+      {".choice", Formals{"arg", "..."}, lower_choice},
+      // A field of a result that R has and we lack.
+      {".unusable", Formals{"what"}, [](Call& call) { return Unusable{call.text("what")}; }},
   };
 }
 

@@ -64,7 +64,7 @@ test_that("R that cannot be compiled is refused before it runs, with the express
   expect_refused(factorial_of, "recursion")
   today <- Sys.Date()
   expect_refused(function(i) today + i, "an object of class Date")
-  expect_refused(function(i) sort(c(i, 1), method = "quick"), "the argument `method`")
+  expect_refused(function(i) sort(c(i, 1), index.return = TRUE), "the argument `index.return`")
   expect_refused(function(i) list(i), "must return a vector or matrix")
   expect_refused(identity, "X must be a plain vector", X = list(1, 2))
   expect_refused(function(i) if (i > 1) "a" else 1, "depending on the path taken")

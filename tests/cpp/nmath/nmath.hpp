@@ -14,6 +14,7 @@ namespace {
 #include "../../../inst/cl/nmath/coefficients.cl"
 #include "../../../inst/cl/nmath/conventions.cl"
 #include "../../../inst/cl/nmath/elementary.cl"
+#include "../../../inst/cl/nmath/rounding.cl"
 #include "../../../inst/cl/nmath/complex.cl"
 #include "../../../inst/cl/nmath/gamma_function.cl"
 #include "../../../inst/cl/nmath/saddle_point.cl"
