@@ -1,28 +1,29 @@
 #' Apply a function on a GPU
 #'
-#' `cl_sapply()` and `cl_replicate()` are [sapply()] and [replicate()], run on an OpenCL device. The function is
-#' compiled on its first use; later calls with data of the same types, in this or another R process, reuse the build.
+#' These are [sapply()], [lapply()], [vapply()], [mapply()], [apply()] and [replicate()], run on an OpenCL device. The
+#' function is compiled on its first use; later calls with data of the same types, in this or another R process, reuse
+#' the build.
 #'
 #' Random draws follow [set.seed()] whatever the device or schedule, but they are not the ones that base R would draw.
 #' Long jobs show a progress bar, and can be interrupted. With no usable device the call runs in base R, and says so
 #' once.
 #'
 #' @section Conditions:
-#' R that cannot be compiled is refused with an error of class `clstats_unsupported`, whose `code` field holds the
-#' expression. An element that fails raises a `clstats_error` with R's message; its `element` field is the lowest
+#' R that cannot be compiled is refused with an error of class `clstats_unsupported`, which lists every such
+#' part; its `code` field holds the first. An element that fails raises a `clstats_error` with R's message; its `element` field is the lowest
 #' failing index, and `code` the expression. Each kind of warning is raised once.
 #'
 #' @section Options:
 #' To compare ways of running a function, set `clstats.schedule` to `"item"`, `"group"` or `"vector"`, and
 #' `clstats.staging` to `"plain"`, `"tuned"` or `"spread"`. By default a cost model chooses both.
 #'
-#' @param X A logical, integer, double or character vector or matrix.
+#' @param X A vector, a factor, a list or a data frame. For `cl_apply()`, a matrix, a 3-d array or a data frame.
 #' @param FUN A function, or its name. It may use local functions, closures and global variables, but cannot assign to
 #'   anything outside itself.
-#' @param ... Further arguments of `FUN`.
-#' @param simplify,USE.NAMES As in [sapply()].
+#' @param ... Further arguments of `FUN`. For `cl_mapply()`, the arguments to map over.
+#' @param simplify,USE.NAMES,FUN.VALUE,MoreArgs,SIMPLIFY,MARGIN As in base R.
 #' @param .device The device for this call, as in [cl_use_device()].
-#' @return What [sapply()] or [replicate()] returns.
+#' @return What base R's function returns.
 #' @seealso [cl_explain()], [cl_last_run()]
 #' @examples
 #' x <- rexp(100)
@@ -30,12 +31,68 @@
 #' quantile(medians, c(0.025, 0.975))
 #'
 #' mean(cl_replicate(1000, max(rnorm(10))))
+#' cl_vapply(split(mtcars, mtcars$cyl), function(cars) cor(cars$wt, cars$mpg), numeric(1))
 #' @export
 cl_sapply <- function(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE, .device = NULL) { # nolint: object_name_linter.
   fun <- match.fun(FUN)
   in_r <- function() sapply(X = X, FUN = fun, ..., simplify = simplify, USE.NAMES = USE.NAMES)
-  labels <- if (USE.NAMES && is.character(X) && is.null(names(X))) as.vector(X) else names(X)
-  apply_on_device(X, fun, list(...), labels, simplify, .device, in_r, parent.frame(), sys.call())
+  apply_on_device(list(X), fun, list(...), labels_of(X, USE.NAMES), simplify, .device, in_r, parent.frame(), sys.call())
+}
+
+#' @rdname cl_sapply
+#' @export
+cl_lapply <- function(X, FUN, ..., .device = NULL) { # nolint: object_name_linter.
+  fun <- match.fun(FUN)
+  in_r <- function() lapply(X = X, FUN = fun, ...)
+  apply_on_device(list(X), fun, list(...), names(X), FALSE, .device, in_r, parent.frame(), sys.call())
+}
+
+#' @rdname cl_sapply
+#' @export
+cl_vapply <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE, .device = NULL) { # nolint: object_name_linter.
+  fun <- match.fun(FUN)
+  in_r <- function() vapply(X = X, FUN = fun, FUN.VALUE = FUN.VALUE, ..., USE.NAMES = USE.NAMES)
+  call <- sys.call()
+  task <- new_task(list(X), fun, list(...), parent.frame(), simplify = !is.list(FUN.VALUE))
+  run_task(task, .device, call, in_r, function(outcome) {
+    vapply_results(outcome, if (USE.NAMES) labels_of(X, TRUE), FUN.VALUE, USE.NAMES, call)
+  })
+}
+
+#' @rdname cl_sapply
+#' @export
+cl_mapply <- function(FUN, ..., MoreArgs = NULL, SIMPLIFY = TRUE, USE.NAMES = TRUE, # nolint: object_name_linter.
+                      .device = NULL) {
+  fun <- match.fun(FUN)
+  in_r <- function() mapply(FUN = fun, ..., MoreArgs = MoreArgs, SIMPLIFY = SIMPLIFY, USE.NAMES = USE.NAMES)
+  mapped <- list(...)
+  sizes <- lengths(mapped)
+  if (length(sizes) == 0 || min(sizes) == 0) return(in_r())
+  if (!is.null(MoreArgs) && !is.list(MoreArgs)) stop("`MoreArgs` must be a list, not ", quote_code(MoreArgs), ".")
+  labels <- if (USE.NAMES) labels_of(mapped[[1]], TRUE)
+  if (!is.null(labels)) length(labels) <- max(sizes)
+  recycled <- lapply(mapped, function(x) if (length(x) == max(sizes)) x else x[rep_len(seq_along(x), max(sizes))])
+  shared <- as.list(MoreArgs)
+  results <- apply_on_device(recycled, fun, shared, labels, SIMPLIFY, .device, in_r, parent.frame(), sys.call())
+  if (any(max(sizes) %% sizes != 0) && cl_last_run()$device != "host") {
+    warning("longer argument not a multiple of length of shorter")
+  }
+  results
+}
+
+#' @rdname cl_sapply
+#' @export
+cl_apply <- function(X, MARGIN, FUN, ..., simplify = TRUE, .device = NULL) { # nolint: object_name_linter.
+  fun <- match.fun(FUN)
+  in_r <- function() apply(X = X, MARGIN = MARGIN, FUN = fun, ..., simplify = simplify)
+  values <- if (is.data.frame(X)) as.matrix(X) else X
+  margins <- margins_of(values, MARGIN, sys.call())
+  extents <- dim(values)[margins]
+  arguments <- list(.x = values, .margins = as.list(margins), .f = fun, ...)
+  task <- new_task(list(.k = seq_len(prod(extents))), prelude()$.apply_to_slice, arguments, parent.frame(), simplify)
+  run_task(task, .device, sys.call(), in_r, function(outcome) {
+    apply_results(outcome, extents, dimnames(values)[margins], simplify)
+  })
 }
 
 #' @rdname cl_sapply
@@ -47,7 +104,7 @@ cl_replicate <- function(n, expr, simplify = "array", .device = NULL) {
   # Its values are never read, so the vector stays in R's compact form.
   turns <- seq_len(replication_count(n, sys.call()))
   in_r <- function() sapply(turns, fun, simplify = simplify)
-  apply_on_device(turns, fun, list(), NULL, simplify, .device, in_r, parent.frame(), sys.call())
+  apply_on_device(list(turns), fun, list(), NULL, simplify, .device, in_r, parent.frame(), sys.call())
 }
 
 replication_count <- function(n, call) {
@@ -57,7 +114,23 @@ replication_count <- function(n, call) {
   floor(n)
 }
 
-apply_on_device <- function(x, fun, arguments, labels, simplify, device, in_r, caller, call) {
-  task <- new_task(x, fun, arguments, caller, keep_dimensions = isFALSE(simplify) || identical(simplify, "array"))
-  run_task(task, device, call, in_r, function(outcome) assemble_results(outcome, length(x), labels, simplify))
+labels_of <- function(x, use_names) {
+  if (use_names && is.character(x) && is.null(names(x))) as.vector(x) else names(x)
+}
+
+margins_of <- function(x, margin, call) {
+  if (length(dim(x)) == 0) stop(simpleError("dim(X) must have a positive length", call))
+  margins <- if (is.character(margin)) match(margin, names(dimnames(x))) else seq_along(dim(x))[margin]
+  if (length(margins) == 0 || anyNA(margins) || anyDuplicated(margins)) {
+    stop(simpleError(paste0(
+      "`MARGIN` must name some of the ", length(dim(x)), " dimensions of `X`, not ", quote_code(margin), "."
+    ), call))
+  }
+  margins
+}
+
+apply_on_device <- function(mapped, fun, arguments, labels, simplify, device, in_r, caller, call) {
+  simplify <- if (identical(simplify, "array")) simplify else !isFALSE(simplify)
+  task <- new_task(mapped, fun, arguments, caller, simplify, labelled = !is.null(labels))
+  run_task(task, device, call, in_r, function(outcome) sapply_results(outcome, labels, simplify))
 }

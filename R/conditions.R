@@ -7,19 +7,35 @@ new_error <- function(class, message, call, ...) {
   structure(list(message = message, call = call, ...), class = c(class, "error", "condition"))
 }
 
-refusal_condition <- function(refusal, call) {
-  message <- paste0(
-    "cannot compile ", if (is.null(refusal$code)) "the call" else quote_code(refusal$code), ": ", refusal$reason, ".\n",
-    "Rewrite that part, compute it before the call, or use `.device = \"host\"` to run in base R."
-  )
-  new_error("clstats_unsupported", message, call, code = refusal$code)
+# " (model.R, line 12)", where R has kept the source.
+describe_place <- function(place) {
+  if (!inherits(place, "srcref")) return("")
+  file <- utils::getSrcFilename(place)
+  paste0(" (", if (isTRUE(nzchar(file) && !startsWith(file, "<"))) paste0(file, ", "), "line ", place[[1]], ")")
 }
 
-failure_condition <- function(failure, strings, is_expression, call) {
-  show <- function(part) if (is.list(part)) as.character(in_mode(part$value, part$mode, strings)) else part
+refusal_condition <- function(refusals, call) {
+  problems <- unique(vapply(refusals, function(refusal) {
+    what <- if (is.null(refusal$code)) "the call" else quote_code(refusal$code)
+    paste0(what, describe_place(refusal$place), ": ", refusal$reason, ".\n")
+  }, ""))
+  if (length(problems) > 1) problems <- c(paste(length(problems), "parts of the function:\n"), paste("*", problems))
+  message <- paste0(
+    "cannot compile ", paste(problems, collapse = ""),
+    "Rewrite that, compute it before the call, or use `.device = \"host\"` to run in base R."
+  )
+  new_error("clstats_unsupported", message, call, code = refusals[[1]]$code, refusals = refusals)
+}
+
+failure_condition <- function(failure, is_expression, call) {
+  show <- function(part) {
+    if (!is.list(part)) return(part)
+    value <- part$value
+    as.character(switch(part$mode, as.logical(value), as.integer(value), value, failure$strings[value + 1]))
+  }
   place <- c(
     if (!is_expression) paste("at element", failure$element),
-    if (!is.null(failure$code)) paste("in", quote_code(failure$code))
+    if (!is.null(failure$code)) paste0("in ", quote_code(failure$code), describe_place(failure$place))
   )
   message <- paste(vapply(failure$parts, show, ""), collapse = "")
   if (length(place) > 0) message <- paste0(message, "\nRaised ", toString(place), ".")

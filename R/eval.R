@@ -19,7 +19,7 @@
 #' @export
 cl_eval <- function(expr, .device = NULL) {
   fun <- as.function(list(substitute(expr)), parent.frame())
-  task <- new_task(NULL, fun, list(), parent.frame(), keep_dimensions = TRUE, is_expression = TRUE)
+  task <- new_task(list(), fun, list(), parent.frame())
   run_task(task, .device, sys.call(), in_r = fun, assemble = sole_result)
 }
 

@@ -10,7 +10,7 @@
 #' cl_explain(1:1000, function(i, x) sum(abs(x - i)), x = rnorm(500))
 #' @export
 cl_explain <- function(X, FUN, ..., .device = NULL) { # nolint: object_name_linter.
-  task <- new_task(X, match.fun(FUN), list(...), parent.frame(), keep_dimensions = FALSE)
+  task <- new_task(list(X), match.fun(FUN), list(...), parent.frame(), simplify = TRUE)
   request <- device_request(.device)
   name <- device_name(request)
   outcome <- .Call(C_explain_task, task, if (name != "host") request)

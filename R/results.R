@@ -1,72 +1,57 @@
-# Turns the parts that the device sent into what sapply() returns. A part is in `outcome$shared` if it is the same for
-# all elements. Otherwise the elements' own lie end to end in `outcome$each`, with `outcome$lengths` if those vary.
-
-mode_names <- c("NULL", "logical", "integer", "double", "character")
-
-in_mode <- function(values, mode, strings) {
-  switch(mode_names[mode + 1], "NULL" = NULL, character = strings[values + 1], as.vector(values, mode_names[mode + 1]))
-}
-
-whole_part <- function(outcome, name) c(outcome$shared[[name]], outcome$each[[name]])
-
-# A function that gives one element's own of this part.
-part_reader <- function(outcome, name, count) {
-  each <- outcome$each[[name]]
-  if (is.null(each) || count == 1) return(function(element) if (is.null(each)) outcome$shared[[name]] else each)
-  sizes <- outcome$lengths[[name]]
-  if (is.null(sizes)) {
-    size <- length(each) / count
-    return(function(element) each[(element - 1) * size + seq_len(size)])
-  }
-  starts <- cumsum(as.double(sizes)) - sizes
-  function(element) each[starts[element] + seq_len(sizes[element])]
-}
-
-# An id of -1 means that there are no names.
-as_labels <- function(ids, strings) if (length(ids) > 0 && !isTRUE(ids[1] == -1)) strings[ids + 1]
+# The device's results come `side_by_side` if sapply() would lay them so, and otherwise `listed`.
 
 # `values` must be ours alone: it is changed in place, since `dim<-` would copy it, and fetch it from the device.
-with_attributes <- function(values, attributes) if (!is.null(values)) .Call(C_set_attributes, values, attributes)
+with_attributes <- function(values, ...) .Call(C_set_attributes, values, list(...))
 
-listed_results <- function(outcome, count) {
-  parts <- c("values", "mode", "names", "dim", "rownames", "colnames")
-  read <- sapply(parts, part_reader, outcome = outcome, count = count)
-  lapply(seq_len(count), function(element) {
-    labels <- function(part) as_labels(read[[part]](element), outcome$strings)
-    shape <- NULL
-    if (isTRUE(read$dim(element)[1] >= 0)) {
-      dimnames <- list(labels("rownames"), labels("colnames"))
-      shape <- list(dim = read$dim(element), dimnames = if (!identical(dimnames, list(NULL, NULL))) dimnames)
-    }
-    values <- in_mode(read$values(element), read$mode(element), outcome$strings)
-    with_attributes(values, c(shape, list(names = labels("names"))))
-  })
+sole_result <- function(outcome) outcome$listed[[1]]
+
+with_labels <- function(results, labels) {
+  if (is.null(labels)) return(results)
+  if (!is.matrix(results)) return(with_attributes(results, names = labels))
+  with_attributes(results, dimnames = list(rownames(results), labels))
 }
 
-sole_result <- function(outcome) listed_results(outcome, 1)[[1]]
+sapply_results <- function(outcome, labels, simplify) {
+  if (is.null(outcome$listed)) return(with_labels(outcome$side_by_side, labels))
+  results <- with_labels(outcome$listed, labels)
+  if (isFALSE(simplify)) results else simplify2array(results, higher = identical(simplify, "array"))
+}
 
-simplified_results <- function(outcome, size, count, labels) {
-  results <- in_mode(outcome$each$values, max(whole_part(outcome, "mode")), outcome$strings)
-  if (size > 1) {
-    rows <- as_labels(part_reader(outcome, "names", count)(1), outcome$strings)
-    dimnames <- if (!is.null(rows) || !is.null(labels)) list(rows, labels)
-    return(with_attributes(results, list(dim = c(size, count), dimnames = dimnames)))
+# Whatever is out of the ordinary, errors included, is left to vapply() itself.
+vapply_results <- function(outcome, labels, template, use_names, call) {
+  results <- outcome$side_by_side
+  types <- c("logical", "integer", "double")
+  fits <- typeof(results) == typeof(template) || isTRUE(match(typeof(results), types) < match(typeof(template), types))
+  size <- if (is.matrix(results)) nrow(results) else 1
+  if (!is.null(results) && fits && size == length(template) && is.null(attributes(template))) {
+    if (typeof(results) != typeof(template)) storage.mode(results) <- typeof(template)
+    if (!use_names || !is.null(names(results))) results <- unname(results)
+    return(with_labels(results, labels))
   }
-  ids <- whole_part(outcome, "names")
-  if (!all(ids %in% -1)) labels <- rep_len(outcome$strings[pmax(ids, 0) + 1], count)
-  with_attributes(results, list(names = labels))
+  listed <- if (is.null(results)) outcome$listed else if (is.matrix(results)) asplit(results, 2) else as.list(results)
+  if (is.matrix(results)) listed <- lapply(listed, c)
+  names(listed) <- labels
+  withCallingHandlers(
+    vapply(listed, identity, template, USE.NAMES = use_names),
+    error = function(error) stop(new_error("clstats_error", conditionMessage(error), call))
+  )
 }
 
-assemble_results <- function(outcome, count, labels, simplify) {
-  sizes <- range(whole_part(outcome, "length"))
-  parts <- c(names(outcome$shared), names(outcome$each))
-  needs_list <- c(
-    isFALSE(simplify), sizes[1] != sizes[2], sizes[1] == 0,
-    identical(simplify, "array") && "dim" %in% parts,
-    sizes[1] == 1 && !is.null(labels) && "names" %in% parts
-  )
-  if (!any(needs_list)) return(simplified_results(outcome, sizes[1], count, labels))
-  results <- listed_results(outcome, count)
-  names(results) <- labels
-  sapply(results, identity, simplify = simplify)
+# The same for apply(), which is given the results of the cells of an array with these margins.
+apply_results <- function(outcome, extents, labels, simplify) {
+  results <- outcome$side_by_side
+  if (is.null(results) || !is.null(names(labels))) {
+    listed <- outcome$listed
+    if (is.null(listed)) listed <- if (is.matrix(results)) lapply(asplit(results, 2), c) else as.list(results)
+    cells <- array(seq_along(listed), c(extents, 1), if (!is.null(labels)) c(labels, list(NULL)))
+    return(apply(cells, seq_along(extents), function(k) listed[[k]], simplify = simplify))
+  }
+  if (is.matrix(results)) {
+    extents <- c(nrow(results), extents)
+    labels <- c(list(rownames(results)), if (is.null(labels)) vector("list", length(extents) - 1) else labels)
+  } else if (!is.null(names(results))) {
+    results <- unname(results)
+  }
+  if (length(extents) == 1) return(with_labels(results, labels[[1]]))
+  with_attributes(results, dim = extents, dimnames = if (any(lengths(labels) > 0)) labels)
 }

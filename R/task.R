@@ -1,9 +1,9 @@
-# What the compiler needs to know of a call. An expression is a function of no arguments, run once.
-new_task <- function(x, fun, arguments, caller, keep_dimensions, is_expression = FALSE) {
+# What the compiler needs to know of a call. Each element takes its own part of the `mapped` arguments, which are of one
+# length. An expression has none, and is run once.
+new_task <- function(mapped, fun, arguments, caller, simplify = FALSE, labelled = FALSE) {
   list(
-    X = x, FUN = fun, caller = caller, keep_dimensions = keep_dimensions, prelude = prelude(),
-    arguments = arguments, is_expression = is_expression,
-    argument_names = if (is.null(names(arguments))) character(length(arguments)) else names(arguments),
+    mapped = mapped, FUN = fun, arguments = arguments, caller = caller, simplify = simplify, labelled = labelled,
+    prelude = prelude(),
     schedule = option_position("clstats.schedule", c("item", "group", "vector")),
     staging = option_position("clstats.staging", c("plain", "tuned", "spread"))
   )
@@ -39,3 +39,6 @@ name_of_function <- function(fun, home) {
   }
   "<internal>"
 }
+
+# The code comes in a list, so that passing it does not evaluate it.
+deparse_code <- function(wrapped) deparse1(wrapped[[1]], backtick = TRUE)

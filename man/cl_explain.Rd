@@ -7,12 +7,12 @@
 cl_explain(X, FUN, ..., .device = NULL)
 }
 \arguments{
-\item{X}{A logical, integer, double or character vector or matrix.}
+\item{X}{A vector, a factor, a list or a data frame. For \code{cl_apply()}, a matrix, a 3-d array or a data frame.}
 
 \item{FUN}{A function, or its name. It may use local functions, closures and global variables, but cannot assign to
 anything outside itself.}
 
-\item{...}{Further arguments of \code{FUN}.}
+\item{...}{Further arguments of \code{FUN}. For \code{cl_mapply()}, the arguments to map over.}
 
 \item{.device}{The device for this call, as in \code{\link[=cl_use_device]{cl_use_device()}}.}
 }

@@ -2,22 +2,41 @@
 % Please edit documentation in R/apply.R
 \name{cl_sapply}
 \alias{cl_sapply}
+\alias{cl_lapply}
+\alias{cl_vapply}
+\alias{cl_mapply}
+\alias{cl_apply}
 \alias{cl_replicate}
 \title{Apply a function on a GPU}
 \usage{
 cl_sapply(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE, .device = NULL)
 
+cl_lapply(X, FUN, ..., .device = NULL)
+
+cl_vapply(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE, .device = NULL)
+
+cl_mapply(
+  FUN,
+  ...,
+  MoreArgs = NULL,
+  SIMPLIFY = TRUE,
+  USE.NAMES = TRUE,
+  .device = NULL
+)
+
+cl_apply(X, MARGIN, FUN, ..., simplify = TRUE, .device = NULL)
+
 cl_replicate(n, expr, simplify = "array", .device = NULL)
 }
 \arguments{
-\item{X}{A logical, integer, double or character vector or matrix.}
+\item{X}{A vector, a factor, a list or a data frame. For \code{cl_apply()}, a matrix, a 3-d array or a data frame.}
 
 \item{FUN}{A function, or its name. It may use local functions, closures and global variables, but cannot assign to
 anything outside itself.}
 
-\item{...}{Further arguments of \code{FUN}.}
+\item{...}{Further arguments of \code{FUN}. For \code{cl_mapply()}, the arguments to map over.}
 
-\item{simplify, USE.NAMES}{As in \code{\link[=sapply]{sapply()}}.}
+\item{simplify, USE.NAMES, FUN.VALUE, MoreArgs, SIMPLIFY, MARGIN}{As in base R.}
 
 \item{.device}{The device for this call, as in \code{\link[=cl_use_device]{cl_use_device()}}.}
 
@@ -26,11 +45,12 @@ anything outside itself.}
 \item{expr}{The expression to evaluate each time.}
 }
 \value{
-What \code{\link[=sapply]{sapply()}} or \code{\link[=replicate]{replicate()}} returns.
+What base R's function returns.
 }
 \description{
-\code{cl_sapply()} and \code{cl_replicate()} are \code{\link[=sapply]{sapply()}} and \code{\link[=replicate]{replicate()}}, run on an OpenCL device. The function is
-compiled on its first use; later calls with data of the same types, in this or another R process, reuse the build.
+These are \code{\link[=sapply]{sapply()}}, \code{\link[=lapply]{lapply()}}, \code{\link[=vapply]{vapply()}}, \code{\link[=mapply]{mapply()}}, \code{\link[=apply]{apply()}} and \code{\link[=replicate]{replicate()}}, run on an OpenCL device. The
+function is compiled on its first use; later calls with data of the same types, in this or another R process, reuse
+the build.
 }
 \details{
 Random draws follow \code{\link[=set.seed]{set.seed()}} whatever the device or schedule, but they are not the ones that base R would draw.
@@ -39,8 +59,8 @@ once.
 }
 \section{Conditions}{
 
-R that cannot be compiled is refused with an error of class \code{clstats_unsupported}, whose \code{code} field holds the
-expression. An element that fails raises a \code{clstats_error} with R's message; its \code{element} field is the lowest
+R that cannot be compiled is refused with an error of class \code{clstats_unsupported}, which lists every such
+part; its \code{code} field holds the first. An element that fails raises a \code{clstats_error} with R's message; its \code{element} field is the lowest
 failing index, and \code{code} the expression. Each kind of warning is raised once.
 }
 
@@ -56,6 +76,7 @@ medians <- cl_sapply(1:1000, function(i) median(sample(x, replace = TRUE)))
 quantile(medians, c(0.025, 0.975))
 
 mean(cl_replicate(1000, max(rnorm(10))))
+cl_vapply(split(mtcars, mtcars$cyl), function(cars) cor(cars$wt, cars$mpg), numeric(1))
 }
 \seealso{
 \code{\link[=cl_explain]{cl_explain()}}, \code{\link[=cl_last_run]{cl_last_run()}}

@@ -8,7 +8,7 @@ force <- function(x) x
 isTRUE <- function(x) is.logical(x) && length(x) == 1L && !is.na(x) && x
 isFALSE <- function(x) is.logical(x) && length(x) == 1L && !is.na(x) && !x
 xor <- function(x, y) (x | y) & !(x & y)
-anyNA <- function(x) any(is.na(x))
+anyNA <- function(x) if (is.list(x)) .refuse("anyNA() takes a vector; use unlist()") else any(is.na(x))
 
 # With several tests, both choices are evaluated whether or not any test picks them, so that they fuse.
 ifelse <- function(test, yes, no) {
@@ -18,8 +18,7 @@ ifelse <- function(test, yes, no) {
 
 unname <- function(obj) {
   names(obj) <- NULL
-  rownames(obj) <- NULL
-  colnames(obj) <- NULL
+  if (is.array(obj)) dimnames(obj) <- NULL
   obj
 }
 
@@ -28,20 +27,36 @@ setNames <- function(object, nm) {
   object
 }
 
-vapply <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {
-  f <- match.fun(FUN)
-  checked <- function(x) {
-    value <- f(x, ...)
-    if (length(value) != length(FUN.VALUE)) {
-      stop("values must be length ", length(FUN.VALUE), ", but a result is length ", length(value))
-    }
-    if (is.double(value) > is.double(FUN.VALUE) || is.numeric(value) > is.numeric(FUN.VALUE)) {
-      stop("values must be of the type of FUN.VALUE")
-    }
-    if (is.double(FUN.VALUE)) value <- value + 0 else if (is.integer(FUN.VALUE)) value <- value + 0L
-    if (length(value) == 1L) value[[1L]] else value
-  }
-  if (is.matrix(FUN.VALUE) || !is.null(names(FUN.VALUE))) .refuse("FUN.VALUE can have no names or dimensions")
-  results <- sapply(X, checked)
-  if (USE.NAMES) results else unname(results)
+is.function <- function(x) .class(x) == "function"
+is.factor <- function(x) .class(x) == "factor"
+is.data.frame <- function(x) .class(x) == "data.frame"
+is.atomic <- function(x) .class(x) == "atomic" || is.factor(x)
+is.list <- function(x) !is.atomic(x) && !is.function(x)
+is.array <- function(x) .class(x) == "atomic" && !is.null(dim(x))
+is.vector <- function(x) {
+  switch(.class(x), atomic = !is.null(x) && is.null(dim(x)), list = , picked = , ragged = TRUE, FALSE)
 }
+
+identical <- function(x, y) {
+  if (.class(x) != "atomic" || .class(y) != "atomic") {
+    if (.class(x) != "list" || .class(y) != "list") .refuse("identical() takes two vectors or arrays, or two plain lists")
+    if (!.known(length(x) == length(y))) return(FALSE)
+    return(.same_items(names(x), names(y)) && all(unlist(.unroll(length(x), function(k) identical(x[[k]], y[[k]])))))
+  }
+  .same_items(x, y) && .same_items(names(x), names(y)) && .same_items(dim(x), dim(y)) &&
+    .same_items(rownames(x), rownames(y)) && .same_items(colnames(x), colnames(y)) &&
+    .same_items(.layernames(x), .layernames(y))
+}
+
+.same_items <- function(x, y) {
+  if (is.character(x) != is.character(y) || is.double(x) != is.double(y) || is.integer(x) != is.integer(y)) return(FALSE)
+  if (is.null(x) != is.null(y) || length(x) != length(y)) return(FALSE)
+  x <- .bare(x)
+  y <- .bare(y)
+  all(is.na(x) == is.na(y)) && all(x == y, na.rm = TRUE) && (!is.double(x) || all(is.nan(x) == is.nan(y)))
+}
+
+# gpuMagic's declarations, which R itself does not know.
+.declare_Matrix <- function(nrow = 1, ncol = 1, precision, constDef, shared, location) matrix(0, nrow, ncol)
+.declare_Scalar <- function(precision, constDef) 0
+t_nocpy <- function(x) t(x)

@@ -3,7 +3,7 @@ ncol <- function(x) dim(x)[2L]
 NROW <- function(x) if (is.null(dim(x))) length(x) else dim(x)[[1L]]
 NCOL <- function(x) if (is.null(dim(x))) 1L else dim(x)[[2L]]
 
-matrix <- function(data = NA, nrow = 1L, ncol = 1L, byrow = FALSE) {
+matrix <- function(data = NA, nrow = 1L, ncol = 1L, byrow = FALSE, dimnames = NULL) {
   n <- length(data)
   if (missing(nrow) && missing(ncol)) {
     nrow <- n
@@ -17,21 +17,19 @@ matrix <- function(data = NA, nrow = 1L, ncol = 1L, byrow = FALSE) {
   if (n > 1L && size %% n != 0) warning("data length is not a sub-multiple or multiple of the size of the matrix")
   values <- .recycle(as.vector(data), size)
   dim(values) <- if (byrow) rev(extents) else extents
-  if (byrow) t(values) else values
+  if (byrow) values <- t(values)
+  if (!is.null(dimnames)) dimnames(values) <- dimnames
+  values
 }
 
-as.matrix <- function(x) if (is.matrix(x)) x else t(t(x))
+as.matrix <- function(x) if (is.matrix(x)) x else t(t(setNames(.bare(x), names(x))))
 
 outer <- function(X, Y, FUN = "*", ...) {
-  if (is.matrix(X) || is.matrix(Y)) .refuse("outer() takes only vectors on the device")
   size <- length(X) * as.double(length(Y))
   x <- .recycle(as.vector(X), size)
   y <- .recycle(as.vector(Y), size, length(X))
   values <- if (is.character(FUN) && FUN == "*") as.double(x) * y else match.fun(FUN)(x, y, ...)
-  dim(values) <- c(length(X), length(Y))
-  rownames(values) <- names(X)
-  colnames(values) <- names(Y)
-  values
+  .with_axes(values, c(.extents(X), .extents(Y)), c(.labels(X), .labels(Y)))
 }
 
 `%o%` <- function(X, Y) outer(X, Y)
@@ -64,14 +62,3 @@ diag <- function(x = 1, nrow, ncol) {
 
 row <- function(x) matrix(seq_len(nrow(x)), nrow(x), ncol(x))
 col <- function(x) matrix(seq_len(ncol(x)), nrow(x), ncol(x), byrow = TRUE)
-
-apply <- function(X, MARGIN, FUN, ...) {
-  if (!is.matrix(X)) stop("dim(X) must have a positive length")
-  if (!.likely(length(MARGIN) == 1L && (MARGIN == 1 || MARGIN == 2))) .refuse("apply() takes a MARGIN of 1 or 2")
-  f <- match.fun(FUN)
-  lines <- if (MARGIN == 1) t(X) else X
-  results <- sapply(seq_len(ncol(lines)), function(k) f(setNames(lines[, k], rownames(lines)), ...))
-  if (!is.matrix(results)) return(setNames(results, colnames(lines)))
-  colnames(results) <- colnames(lines)
-  results
-}

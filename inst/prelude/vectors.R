@@ -2,6 +2,7 @@ numeric <- function(length = 0L) .recycle(0, length)
 double <- numeric
 integer <- function(length = 0L) .recycle(0L, length)
 logical <- function(length = 0L) .recycle(FALSE, length)
+character <- function(length = 0L) .recycle("", length)
 
 vector <- function(mode = "logical", length = 0L) {
   switch(mode,
@@ -9,12 +10,41 @@ vector <- function(mode = "logical", length = 0L) {
     integer = integer(length),
     numeric = ,
     double = numeric(length),
-    .refuse("vector() makes only logical, integer and double vectors on the device")
+    character = character(length),
+    list = .unroll(length, function(k) NULL),
+    .refuse("vector() makes only logical, integer, double and character vectors, and lists")
   )
 }
 
-rep_len <- function(x, length.out) .recycle(as.vector(x), length.out)
-rep.int <- function(x, times) rep(as.vector(x), times)
+as.vector <- function(x, mode = "any") {
+  switch(mode,
+    any = if (is.list(x)) x else .bare(x),
+    logical = as.logical(x),
+    integer = as.integer(x),
+    numeric = ,
+    double = as.double(x),
+    character = as.character(x),
+    list = as.list(x),
+    .refuse("as.vector() does not take this `mode`")
+  )
+}
+
+as.character <- function(x) {
+  if (is.character(x)) .bare(x) else if (is.null(x)) character() else .refuse("numbers cannot be turned into strings")
+}
+
+`length<-` <- function(x, value) {
+  kept <- seq_len(value)
+  setNames(.bare(x)[kept], if (!is.null(names(x))) .pick(kept <= length(x), names(x)[kept], ""))
+}
+
+.add_names <- function(x, new) {
+  for (name in new) if (!any(name == names(x), na.rm = TRUE)) x <- c(x, setNames(x[NA_integer_], name))
+  x
+}
+
+rep_len <- function(x, length.out) .recycle(.bare(x), length.out)
+rep.int <- function(x, times) rep(.bare(x), times)
 
 rep <- function(x, times = 1L, length.out, each = 1L) {
   if (!missing(length.out)) return(.recycle(x, length.out, each))
@@ -34,14 +64,16 @@ rep <- function(x, times = 1L, length.out, each = 1L) {
 
 seq <- function(from = 1, to = 1, by, length.out, along.with) {
   if (!missing(along.with)) {
-    if (!missing(from) || !missing(to) || !missing(by)) .refuse("seq() takes `along.with` only by itself")
-    return(seq_along(along.with))
+    if (missing(from) && missing(to) && missing(by)) return(seq_along(along.with))
+    length.out <- length(along.with)
   }
   if (!missing(length.out)) {
     if (missing(from) && missing(to) && missing(by)) return(seq_len(ceiling(length.out)))
-    if (missing(from) || missing(to) == missing(by)) .refuse("with `length.out`, seq() needs `from`, and `to` or `by`")
+    if (!missing(from) && !missing(to) && !missing(by)) stop("too many arguments")
     steps <- seq_len(ceiling(length.out)) - 1L
+    if (missing(by) && (missing(from) || missing(to))) .refuse("with `length.out`, seq() needs `by`, or both ends")
     if (missing(to)) return(from[[1L]] + steps * by[[1L]])
+    if (missing(from)) return(to[[1L]] - rev(steps) * by[[1L]])
     if (is.integer(from)) .refuse("the type of this sequence depends on R's version; make `from` a double")
     values <- from[[1L]] + steps * ((to[[1L]] - from[[1L]]) / max(length(steps) - 1L, 1L))
     return(.pick(steps > 0L & steps == length(steps) - 1L, to[[1L]] + 0, values))

@@ -98,6 +98,11 @@ SEXP copy_to_device(SEXP vector, SEXP device_request) {
   return array;
 }
 
+SEXP bytes_in_use(SEXP device_request) {
+  return cpp11::as_sexp(static_cast<double>(requested_device(device_request).pool_statistics().bytes_in_use));
+}
+
 CLSTATS_ENTRY_POINT(copy_to_device);
+CLSTATS_ENTRY_POINT(bytes_in_use);
 
 }  // namespace clstats::r

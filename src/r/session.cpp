@@ -1,7 +1,9 @@
 #include "r/session.hpp"
 
+#include <algorithm>
 #include <cpp11/as.hpp>
 #include <cpp11/function.hpp>
+#include <cpp11/list.hpp>
 
 #include "rlang/lower.hpp"
 
@@ -13,9 +15,20 @@ using rlang::Handle;
 using rlang::Mode;
 using rlang::Object;
 
-constexpr int kMaxSyntaxDepth = 500;
+struct KeptCode {
+  cpp11::sexp formals, body, place;
+};
 
-std::string text_of(SEXP string) { return cpp11::safe[Rf_translateCharUTF8](string); }
+std::string class_name(SEXP object) { return text_of(STRING_ELT(Rf_getAttrib(object, R_ClassSymbol), 0)); }
+
+/// Whether all the object's classes are among these, so that no other has methods for it.
+bool has_only_classes(SEXP object, std::initializer_list<std::string_view> known) {
+  SEXP classes = Rf_getAttrib(object, R_ClassSymbol);
+  for (R_xlen_t k = 0; k < Rf_xlength(classes); ++k) {
+    if (std::ranges::count(known, CHAR(STRING_ELT(classes, k))) == 0) return false;
+  }
+  return true;
+}
 
 Object unsupported(const std::string& what) { return {.kind = Object::Kind::Unsupported, .name = what}; }
 
@@ -49,9 +62,18 @@ runtime::Device& requested_device(SEXP request) { return *runtime::choose_device
 Handle Session::keep(SEXP object) { return object == R_NilValue ? nullptr : kept_.emplace_back(object).data(); }
 
 SEXP Session::get(SEXP environment, const std::string& name, bool only_functions, bool inherits) {
-  static const cpp11::function kGet = cpp11::package("base")["get0"];
-  const cpp11::sexp value = kGet(name, environment, only_functions ? "function" : "any", inherits, R_EmptyEnv);
-  if (value.data() == R_EmptyEnv) return nullptr;
+  SEXP value = cpp11::unwind_protect([&] {
+    SEXP symbol = Rf_installChar(Rf_mkCharCE(name.c_str(), CE_UTF8));
+    for (; environment != R_EmptyEnv; environment = inherits ? ENCLOS(environment) : R_EmptyEnv) {
+      SEXP found = Rf_findVarInFrame3(environment, symbol, TRUE);
+      if (found == R_UnboundValue || (found == R_MissingArg && only_functions)) continue;
+      // R forces the promise, or gives its own error for a missing argument.
+      if (TYPEOF(found) == PROMSXP || found == R_MissingArg) found = Rf_eval(symbol, environment);
+      if (!only_functions || Rf_isFunction(found) != 0) return found;
+    }
+    return R_UnboundValue;
+  });
+  if (value == R_UnboundValue) return nullptr;
   found_as_.try_emplace(value, name);
   return kept_.emplace_back(value);
 }
@@ -69,20 +91,16 @@ Handle Session::find_exported(const std::string& package, const std::string& nam
 Handle Session::find_in_prelude(const std::string& name) { return get(prelude_, name, true, false); }
 
 const Object& Session::inspect(Handle object) {
-  if (!objects_.contains(object)) {
-    SEXP x = sexp_of(object);
-    objects_[object] = Rf_isFunction(x) ? inspect_function(x) : inspect_vector(x);
-  }
-  return objects_.at(object);
+  if (const auto known = objects_.find(object); known != objects_.end()) return known->second;
+  SEXP x = sexp_of(object);
+  return objects_[object] = Rf_isFunction(x) ? inspect_function(x) : inspect_data(x);
 }
 
 Object Session::inspect_function(SEXP function) {
   if (Rf_isS4(function)) return unsupported("an S4 function");
   SEXP home = home_in_r(function);
   if (home == nullptr) {
-    return {.kind = Object::Kind::Closure,
-            .function = convert_function(FORMALS(function), R_ClosureExpr(function), 0),
-            .environment = CLOENV(function)};
+    return {.kind = Object::Kind::Closure, .environment = CLOENV(function)};
   }
   const auto alias = found_as_.find(function);
   const std::string name = alias != found_as_.end() ? alias->second : "";
@@ -91,41 +109,70 @@ Object Session::inspect_function(SEXP function) {
           .name = cpp11::as_cpp<std::string>(cpp11::package("clstats")["name_of_function"](function, home))};
 }
 
-Object Session::inspect_vector(SEXP vector) {
-  Object object{.kind = Object::Kind::Vector, .is_data_frame = Rf_inherits(vector, "data.frame") != 0};
-  if (Rf_isObject(vector) && !object.is_data_frame) {
-    return unsupported("an object of class " + text_of(STRING_ELT(Rf_getAttrib(vector, R_ClassSymbol), 0)) +
-                       ", whose methods would be missed");
+Object Session::inspect_data(SEXP data) {
+  Object object{.kind = Object::Kind::Vector};
+  const bool is_data_frame =
+      TYPEOF(data) == VECSXP && Rf_inherits(data, "data.frame") != 0 && has_only_classes(data, {"data.frame"});
+  const bool is_factor = Rf_isFactor(data) != 0 && has_only_classes(data, {"factor", "ordered"});
+  if (Rf_isObject(data) != 0 && !is_data_frame && !is_factor) {
+    const char* way_out = Rf_inherits(data, "data.frame") != 0 ? "as.data.frame()" : "as.numeric() or unclass()";
+    return unsupported("an object of class " + class_name(data) + ", whose methods would be missed (convert it with " +
+                       way_out + " before the call)");
   }
-  switch (TYPEOF(vector)) {
+  switch (TYPEOF(data)) {
     case NILSXP: return object;
     case LGLSXP: object.mode = Mode::Logical; break;
     case INTSXP: object.mode = Mode::Integer; break;
     case REALSXP: object.mode = Mode::Double; break;
     case STRSXP: object.mode = Mode::Character; break;
     case VECSXP: object.kind = Object::Kind::List; break;
-    default: return unsupported(std::string("an object of type ") + Rf_type2char(TYPEOF(vector)));
+    default: return unsupported(std::string("an object of type ") + Rf_type2char(TYPEOF(data)));
   }
-  object.length = Rf_xlength(vector);
-  for (R_xlen_t k = 0; TYPEOF(vector) == VECSXP && k < Rf_xlength(vector); ++k)
-    object.fields.push_back(VECTOR_ELT(vector, k));
+  object.length = Rf_xlength(data);
+  if (object.length == 1 && object.mode != Mode::Character && TYPEOF(data) != VECSXP) {
+    object.number = object.mode == Mode::Double ? ir::Literal::of(cpp11::safe[Rf_asReal](data))
+                                                : ir::Literal::of(std::int32_t{cpp11::safe[Rf_asInteger](data)});
+  }
+  for (R_xlen_t k = 0; TYPEOF(data) == VECSXP && k < Rf_xlength(data); ++k)
+    object.fields.push_back(VECTOR_ELT(data, k));
 
-  SEXP dim = Rf_getAttrib(vector, R_DimSymbol);
-  if (dim != R_NilValue) {
-    if (Rf_xlength(dim) != 2 || TYPEOF(vector) == VECSXP)
-      return unsupported("an array that is not a matrix of numbers or strings");
-    object.dim = {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1)};
-    SEXP dimnames = Rf_getAttrib(vector, R_DimNamesSymbol);
-    object.rownames = dimnames != R_NilValue ? keep(VECTOR_ELT(dimnames, 0)) : nullptr;
-    object.colnames = dimnames != R_NilValue ? keep(VECTOR_ELT(dimnames, 1)) : nullptr;
+  const R_xlen_t rank = Rf_xlength(Rf_getAttrib(data, R_DimSymbol));
+  if (rank == 1) return unsupported("an array of one dimension (make it a vector with c() before the call)");
+  if (rank > 0 && (rank > static_cast<R_xlen_t>(rlang::kMaxDimensions) || TYPEOF(data) == VECSXP || is_factor))
+    return unsupported("an array that has over three dimensions, or does not hold numbers or strings");
+  if (rank > 0) inspect_dimensions(data, object);
+  if (is_data_frame) inspect_rows(data, object);
+  if (is_factor) {
+    object.kind = Object::Kind::Factor;
+    object.levels = keep(Rf_getAttrib(data, R_LevelsSymbol));
   }
-  object.names = keep(Rf_getAttrib(vector, R_NamesSymbol));
+  object.names = keep(Rf_getAttrib(data, R_NamesSymbol));
   return object;
 }
 
-std::vector<std::optional<std::string>> Session::strings(Handle vector) {
+void Session::inspect_dimensions(SEXP array, Object& object) {
+  SEXP dim = Rf_getAttrib(array, R_DimSymbol);
+  SEXP dimnames = Rf_getAttrib(array, R_DimNamesSymbol);
+  for (R_xlen_t k = 0; k < Rf_xlength(dim); ++k) {
+    object.dim.push_back(INTEGER_ELT(dim, k));
+    if (dimnames != R_NilValue) object.dimnames.at(k) = keep(VECTOR_ELT(dimnames, k));
+  }
+}
+
+void Session::inspect_rows(SEXP data_frame, Object& object) {
+  static const cpp11::function kRowNamesInfo = cpp11::package("base")[".row_names_info"];
+  const int signed_count = cpp11::as_cpp<int>(kRowNamesInfo(data_frame));  // negative if the names are automatic
+  object.kind = Object::Kind::DataFrame;
+  object.dim = {std::abs(signed_count)};
+  if (signed_count <= 0) return;
+  SEXP names = cpp11::safe[Rf_getAttrib](data_frame, R_RowNamesSymbol);
+  object.has_row_numbers = TYPEOF(names) != STRSXP;
+  if (!object.has_row_numbers) object.dimnames[0] = keep(names);
+}
+
+rlang::Strings Session::strings(Handle vector) {
   SEXP x = sexp_of(vector);
-  std::vector<std::optional<std::string>> strings(Rf_xlength(x));
+  rlang::Strings strings(Rf_xlength(x));
   cpp11::unwind_protect([&] {
     for (R_xlen_t k = 0; k < Rf_xlength(x); ++k) {
       if (STRING_ELT(x, k) != NA_STRING) strings[k] = Rf_translateCharUTF8(STRING_ELT(x, k));
@@ -134,37 +181,42 @@ std::vector<std::optional<std::string>> Session::strings(Handle vector) {
   return strings;
 }
 
-std::vector<rlang::Argument> Session::convert_arguments(SEXP pairs, int depth) {
-  std::vector<rlang::Argument> arguments;
-  for (; pairs != R_NilValue; pairs = CDR(pairs)) {
-    arguments.push_back({TAG(pairs) != R_NilValue ? text_of(PRINTNAME(TAG(pairs))) : "",
-                         CAR(pairs) != R_MissingArg ? convert(CAR(pairs), depth + 1) : nullptr});
+std::optional<std::int32_t> Session::run_start(Handle vector) {
+  const auto [entry, is_new] = run_starts_.try_emplace(vector);
+  SEXP x = sexp_of(vector);
+  if (!is_new || Rf_xlength(x) == 0) return entry->second;
+  // Read by regions, since asking for a pointer would expand R's compact sequences.
+  std::array<int, 4096> region{};
+  const std::int64_t first = cpp11::safe[INTEGER_ELT](x, 0);
+  for (R_xlen_t start = 0; start < Rf_xlength(x); start += std::ssize(region)) {
+    const R_xlen_t count = cpp11::safe[INTEGER_GET_REGION](x, start, std::ssize(region), region.data());
+    std::int64_t differences = 0;
+    for (R_xlen_t k = 0; k < count; ++k) differences |= region[k] - (first + start + k);
+    if (differences != 0) return std::nullopt;
   }
-  return arguments;
+  return entry->second = static_cast<std::int32_t>(first);
 }
 
-const Expr* Session::convert_function(SEXP formals, SEXP body, int depth) {
-  Expr function{
-      .kind = Expr::Kind::Function, .head = convert(body, depth + 1), .arguments = convert_arguments(formals, depth)};
-  return &syntax_.emplace_back(std::move(function));
+const Expr& Session::syntax_of(Handle closure) { return syntax_.of_closure(sexp_of(closure)); }
+
+std::string Session::deparse(Handle code) {
+  static const cpp11::function kDeparse = cpp11::package("clstats")["deparse_code"];
+  return cpp11::as_cpp<std::string>(kDeparse(cpp11::writable::list({sexp_of(code)})));
 }
 
-const Expr* Session::convert(SEXP code, int depth) {
-  if (depth > kMaxSyntaxDepth) throw rlang::Unsupported("an expression is nested more than 500 deep", nullptr);
-  Expr expr{.kind = Expr::Kind::Constant, .source = code};
-  if (TYPEOF(code) == SYMSXP) {
-    expr.kind = Expr::Kind::Symbol;
-    expr.name = text_of(PRINTNAME(code));
-  } else if (TYPEOF(code) == LANGSXP) {
-    static SEXP function_symbol = Rf_install("function");
-    if (CAR(code) == function_symbol && Rf_length(code) >= 3 && Rf_isList(CADR(code))) {
-      return convert_function(CADR(code), CADDR(code), depth);
-    }
-    expr.kind = Expr::Kind::Call;
-    expr.head = convert(CAR(code), depth + 1);
-    expr.arguments = convert_arguments(CDR(code), depth);
-  }
-  return &syntax_.emplace_back(std::move(expr));
+Session::Code Session::keep_code(Handle closure) {
+  SEXP function = sexp_of(closure);
+  return std::make_shared<const KeptCode>(
+      KeptCode{FORMALS(function), R_ClosureExpr(function), Syntax::place_of(function)});
+}
+
+bool Session::has_code(Handle closure, const Code& code) {
+  constexpr int kExactly = IDENT_NUM_AS_BITS | IDENT_NA_AS_BITS | IDENT_USE_CLOENV | IDENT_USE_SRCREF;
+  const auto& kept = *static_cast<const KeptCode*>(code.get());
+  SEXP function = sexp_of(closure);
+  return R_compute_identical(kept.body, R_ClosureExpr(function), kExactly) != 0 &&
+         R_compute_identical(kept.formals, FORMALS(function), kExactly) != 0 &&
+         R_compute_identical(kept.place, Syntax::place_of(function), kExactly) != 0;
 }
 
 }  // namespace clstats::r

@@ -4,6 +4,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "r/syntax.hpp"
 #include "rlang/host.hpp"
 #include "runtime/device.hpp"
 
@@ -31,20 +32,25 @@ class Session : public rlang::Host {
   bool is_prelude(rlang::Handle environment) override { return environment == prelude_; }
   const rlang::Object& inspect(rlang::Handle object) override;
   std::span<const std::byte> numbers(rlang::Handle vector) override { return bytes_of(sexp_of(vector)); }
-  std::vector<std::optional<std::string>> strings(rlang::Handle vector) override;
+  rlang::Strings strings(rlang::Handle vector) override;
+  std::optional<std::int32_t> run_start(rlang::Handle vector) override;
+  const rlang::Expr& syntax_of(rlang::Handle closure) override;
+  std::string deparse(rlang::Handle code) override;
+  Code keep_code(rlang::Handle closure) override;
+  bool has_code(rlang::Handle closure, const Code& code) override;
 
  private:
   SEXP get(SEXP environment, const std::string& name, bool only_functions, bool inherits);
   rlang::Object inspect_function(SEXP function);
-  rlang::Object inspect_vector(SEXP vector);
+  rlang::Object inspect_data(SEXP data);
+  void inspect_dimensions(SEXP array, rlang::Object& object);
+  void inspect_rows(SEXP data_frame, rlang::Object& object);
   rlang::Handle keep(SEXP object);
-  const rlang::Expr* convert(SEXP code, int depth);
-  const rlang::Expr* convert_function(SEXP formals, SEXP body, int depth);
-  std::vector<rlang::Argument> convert_arguments(SEXP pairs, int depth);
 
   SEXP prelude_;
   std::deque<cpp11::sexp> kept_;
-  std::deque<rlang::Expr> syntax_;
+  Syntax syntax_;
+  std::unordered_map<rlang::Handle, std::optional<std::int32_t>> run_starts_;
   std::unordered_map<rlang::Handle, rlang::Object> objects_;
   /// The name by which each object was found: usually a base function's own.
   std::unordered_map<SEXP, std::string> found_as_;

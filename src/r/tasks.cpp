@@ -12,8 +12,10 @@
 #include "exec/stopwatch.hpp"
 #include "r/device_arrays.hpp"
 #include "r/entry_points.hpp"
+#include "r/results.hpp"
 #include "r/session.hpp"
-#include "rlang/lower.hpp"
+#include "rlang/builtins.hpp"
+#include "rlang/reuse.hpp"
 
 namespace clstats::r {
 namespace {
@@ -21,13 +23,22 @@ namespace {
 using cpp11::literals::operator""_nm;
 using List = cpp11::writable::list;
 
+rlang::Request::Arguments arguments_of(const cpp11::list& list) {
+  rlang::Request::Arguments arguments;
+  SEXP names = Rf_getAttrib(list, R_NamesSymbol);
+  for (R_xlen_t k = 0; k < list.size(); ++k)
+    arguments.emplace_back(names != R_NilValue ? text_of(STRING_ELT(names, k)) : "", list[k]);
+  return arguments;
+}
+
+/// As sapply()'s: TRUE, FALSE or "array".
+bool simplifies_fully(const cpp11::list& task) {
+  return TYPEOF(task["simplify"]) == LGLSXP && Rf_asLogical(task["simplify"]) == TRUE;
+}
+
 rlang::Request request_of(const cpp11::list& task) {
-  SEXP x = cpp11::as_cpp<bool>(task["is_expression"]) ? nullptr : static_cast<SEXP>(task["X"]);
-  rlang::Request request{x, task["FUN"], task["caller"], {}, cpp11::as_cpp<bool>(task["keep_dimensions"]), {}};
-  const cpp11::list arguments(task["arguments"]);
-  const cpp11::strings names(task["argument_names"]);
-  for (R_xlen_t k = 0; k < arguments.size(); ++k) request.arguments.emplace_back(names[k], arguments[k]);
-  return request;
+  return {arguments_of(task["mapped"]), task["FUN"], task["caller"], arguments_of(task["arguments"]),
+          !simplifies_fully(task),      {}};
 }
 
 /// R gives an override as its position among the choices, or 0.
@@ -38,11 +49,11 @@ std::optional<Choice> override_of(SEXP position) {
 }
 
 exec::Job job_of(const cpp11::list& task, const rlang::Program& program) {
-  const bool is_expression = cpp11::as_cpp<bool>(task["is_expression"]);
+  const bool is_expression = Rf_xlength(task["mapped"]) == 0;
   return {.function = program.function,
           .parameters = program.parameters,
           .inputs = {},
-          .count = is_expression ? 1 : static_cast<std::int32_t>(Rf_xlength(task["X"])),
+          .count = is_expression ? 1 : static_cast<std::int32_t>(Rf_xlength(VECTOR_ELT(task["mapped"], 0))),
           .is_expression = is_expression,
           .overrides = {override_of<ir::Schedule::Style>(task["schedule"]),
                         override_of<exec::Overrides::Staging>(task["staging"])}};
@@ -51,10 +62,11 @@ exec::Job job_of(const cpp11::list& task, const rlang::Program& program) {
 std::vector<exec::Input> inputs_of(const rlang::Program& program, const runtime::Device& device) {
   std::vector<exec::Input> inputs;
   for (const auto& input : program.inputs) {
-    if (const auto* ids = std::get_if<std::vector<std::int32_t>>(&input)) {
-      inputs.emplace_back(std::as_bytes(std::span(*ids)));
-      continue;
-    }
+    if (const auto* integers = std::get_if<rlang::Integers>(&input))
+      inputs.emplace_back(std::as_bytes(std::span(*integers)));
+    if (const auto* reals = std::get_if<std::vector<double>>(&input))
+      inputs.emplace_back(std::as_bytes(std::span(*reals)));
+    if (!std::holds_alternative<rlang::Handle>(input)) continue;
     SEXP vector = sexp_of(std::get<rlang::Handle>(input));
     const runtime::Buffer* resident = buffer_of(vector, device);
     inputs.push_back(resident != nullptr ? exec::Input(resident) : bytes_of(vector));
@@ -73,8 +85,6 @@ std::int64_t draw_seed() {
   return static_cast<std::int64_t>(seed);
 }
 
-SEXPTYPE storage_of(ir::Scalar type) { return type == ir::Scalar::Double ? REALSXP : INTSXP; }
-
 /// Receives results straight into R vectors.
 class Receiver : public exec::Client {
  public:
@@ -83,7 +93,7 @@ class Receiver : public exec::Client {
 
   std::span<std::byte> room_for(std::size_t result, ir::Scalar type, std::size_t values) override {
     return writable_bytes_of(results_[result] =
-                                 cpp11::safe[Rf_allocVector](storage_of(type), static_cast<R_xlen_t>(values)));
+                                 cpp11::safe[Rf_allocVector](storage_of(result, type), static_cast<R_xlen_t>(values)));
   }
 
   /// What is computed from data on the device stays there.
@@ -92,10 +102,7 @@ class Receiver : public exec::Client {
       return std::holds_alternative<const runtime::Buffer*>(input);
     };
     if (std::ranges::none_of(job_.inputs, is_resident)) return nullptr;
-    const bool is_logical =
-        type == ir::Scalar::Int &&
-        program_.result.at("mode") == rlang::Part(std::vector{static_cast<std::int32_t>(rlang::Mode::Logical)});
-    results_[0] = new_device_array(device_, is_logical ? LGLSXP : storage_of(type), static_cast<R_xlen_t>(values));
+    results_[0] = new_device_array(device_, storage_of(0, type), static_cast<R_xlen_t>(values));
     return buffer_of(results_[0], device_);
   }
 
@@ -107,9 +114,14 @@ class Receiver : public exec::Client {
     since_report_ = {};
   }
 
-  SEXP result(std::size_t index) const { return results_.at(index); }
+  const std::map<std::size_t, cpp11::sexp>& results() const { return results_; }
 
  private:
+  SEXPTYPE storage_of(std::size_t result, ir::Scalar type) const {
+    const rlang::Part logical = rlang::Integers{static_cast<std::int32_t>(rlang::Mode::Logical)};
+    const bool is_logical = program_.result.values == rlang::Part(result) && program_.result.mode == logical;
+    return type == ir::Scalar::Double ? REALSXP : is_logical ? LGLSXP : INTSXP;
+  }
   runtime::Device& device_;
   const rlang::Program& program_;
   const exec::Job& job_;
@@ -118,13 +130,17 @@ class Receiver : public exec::Client {
   exec::Stopwatch since_report_;
 };
 
-SEXP describe_refusal(const rlang::Unsupported& refusal) {
-  return List(
-      {"refusal"_nm = List({"reason"_nm = std::string(refusal.what()), "code"_nm = sexp_of(refusal.source())})});
+SEXP describe_refusal(const rlang::Unsupported& unsupported) {
+  List refusals;
+  for (const auto& [reason, source] : unsupported.refusals())
+    refusals.push_back(
+        List({"reason"_nm = reason, "code"_nm = sexp_of(source.code), "place"_nm = sexp_of(source.place)}));
+  return List({"refusal"_nm = refusals});
 }
 
 /// Each gap in the message is a mode and a value, for R to format.
-SEXP describe_failure(const exec::Failure& failure, const rlang::Site& site) {
+SEXP describe_failure(const exec::Failure& failure, const rlang::Program& program) {
+  const rlang::Site& site = program.sites[failure.site];
   List parts;
   std::size_t detail = 0;
   for (const auto& part : site.message) {
@@ -135,11 +151,12 @@ SEXP describe_failure(const exec::Failure& failure, const rlang::Site& site) {
           List({"mode"_nm = static_cast<int>(std::get<rlang::Mode>(part)), "value"_nm = failure.details.at(detail++)}));
     }
   }
-  return List({"element"_nm = failure.element + 1, "parts"_nm = parts, "code"_nm = sexp_of(site.source)});
+  return List({"element"_nm = failure.element + 1, "parts"_nm = parts, "strings"_nm = program.strings,
+               "code"_nm = sexp_of(site.source.code), "place"_nm = sexp_of(site.source.place)});
 }
 
-SEXP describe_outcome(const rlang::Program& program, const exec::Report& report, const Receiver& receiver,
-                      double lowering, std::size_t compiled) {
+SEXP describe_outcome(const cpp11::list& task, const exec::Job& job, const rlang::Program& program,
+                      const exec::Report& report, const Receiver& receiver, double lowering, std::size_t compiled) {
   const exec::Seconds& s = report.seconds;
   std::vector<std::string> warnings;
   for (std::size_t k = 0; k < program.warnings.size(); ++k) {
@@ -149,33 +166,31 @@ SEXP describe_outcome(const rlang::Program& program, const exec::Report& report,
       {"compiled"_nm = static_cast<int>(compiled), "launches"_nm = report.launches, "schedule"_nm = report.schedules,
        "seconds"_nm = cpp11::writable::doubles({"compile"_nm = lowering + s.compile, "build"_nm = s.build,
                                                 "upload"_nm = s.upload, "run"_nm = s.run, "download"_nm = s.download}),
-       "strings"_nm = program.strings, "warnings"_nm = warnings});
+       "warnings"_nm = warnings});
   if (report.failure) {
-    outcome.push_back("failure"_nm = describe_failure(*report.failure, program.sites[report.failure->site]));
+    outcome.push_back("failure"_nm = describe_failure(*report.failure, program));
     return outcome;
   }
-  List shared;
-  List each;
-  List lengths;
-  for (const auto& [name, part] : program.result) {
-    if (const auto* known = std::get_if<std::vector<std::int32_t>>(&part)) {
-      shared.push_back(cpp11::named_arg(name.c_str()) = *known);
-      continue;
-    }
-    const std::size_t result = std::get<std::size_t>(part);
-    each.push_back(cpp11::named_arg(name.c_str()) = receiver.result(result));
-    if (report.lengths.contains(result)) lengths.push_back(cpp11::named_arg(name.c_str()) = report.lengths.at(result));
+  const Results results(program, report, receiver.results(), job.count);
+  const bool may_simplify = simplifies_fully(task) || (TYPEOF(task["simplify"]) == STRSXP && !program.result.dim);
+  if (may_simplify && results.are_regular(cpp11::as_cpp<bool>(task["labelled"]))) {
+    outcome.push_back("side_by_side"_nm = results.side_by_side());
+  } else {
+    outcome.push_back("listed"_nm = results.listed());
   }
-  outcome.push_back("shared"_nm = shared);
-  outcome.push_back("each"_nm = each);
-  outcome.push_back("lengths"_nm = lengths);
   return outcome;
+}
+
+/// Never destroyed, since it holds R's objects.
+rlang::Lowerings& lowerings() {
+  static auto& known = *new rlang::Lowerings;
+  return known;
 }
 
 }  // namespace
 
 /// Runs the task that new_task() describes. Gives a list with `refusal`, or with the run's figures and either
-/// `failure` or the parts of the results.
+/// `failure`, or the results `side_by_side` or `listed`.
 SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   const cpp11::list task(task_list);
   runtime::Device& device = requested_device(device_request);
@@ -185,9 +200,11 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   std::optional<std::int64_t> seed;
   exec::Report report;
   double lowering = 0;
-  for (;;) {
+  for (bool is_first = true;; is_first = false) {
     const exec::Stopwatch stopwatch;
-    rlang::Program program = rlang::lower(session, request);
+    auto earlier = is_first ? lowerings().find(session, request) : std::nullopt;
+    const bool is_reused = earlier.has_value();
+    rlang::Program program = is_reused ? std::move(*earlier) : lowerings().lower(session, request);
     lowering += stopwatch.seconds();
     if (program.seed_slot) {
       if (!seed) seed = draw_seed();
@@ -199,8 +216,10 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
     retry_after_collecting([&] { exec::run(device, job, receiver, report); });
     const auto wrong_guess = report.failure ? program.sites[report.failure->site].guess : std::nullopt;
     if (!wrong_guess)
-      return describe_outcome(program, report, receiver, lowering, device.programs_compiled() - compiled_before);
-    if (!request.wrong_guesses.insert(*wrong_guess).second) throw InternalError("a wrong guess was made again");
+      return describe_outcome(task, job, program, report, receiver, lowering,
+                              device.programs_compiled() - compiled_before);
+    if (!is_reused && !request.wrong_guesses.insert(*wrong_guess).second)
+      throw InternalError("a wrong guess was made again");
   }
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
@@ -233,6 +252,9 @@ SEXP explain_task(SEXP task_list, SEXP device_request) try {
   return describe_refusal(refusal);
 }
 
+SEXP builtin_names() { return cpp11::as_sexp(rlang::builtin_names()); }
+
+CLSTATS_ENTRY_POINT(builtin_names);
 CLSTATS_ENTRY_POINT(run_task);
 CLSTATS_ENTRY_POINT(set_attributes);
 CLSTATS_ENTRY_POINT(explain_task);

@@ -4,23 +4,43 @@
 
 namespace clstats::rlang {
 
-const Builtin* find_builtin(const std::string& name) {
+namespace {
+
+const std::unordered_map<std::string, Builtin>& builtin_table() {
   static const auto kTable = [] {
     std::unordered_map<std::string, Builtin> table;
     for (auto* family : {language_builtins, condition_builtins, arithmetic_builtins, math_builtins, attribute_builtins,
                          construction_builtins, combination_builtins, extraction_builtins, replacement_builtins,
-                         summary_builtins, order_builtins, matrix_builtins, random_builtins, apply_builtins}) {
+                         summary_builtins, order_builtins, matrix_builtins, random_builtins, apply_builtins,
+                         list_builtins, formula_builtins, reference_builtins}) {
       for (const Builtin& builtin : family()) table.emplace(builtin.name, builtin);
     }
     return table;
   }();
-  const auto found = kTable.find(name);
-  return found != kTable.end() ? &found->second : nullptr;
+  return kTable;
+}
+
+}  // namespace
+
+const Builtin* find_builtin(const std::string& name) {
+  const auto found = builtin_table().find(name);
+  return found != builtin_table().end() ? &found->second : nullptr;
+}
+
+std::vector<std::string> builtin_names() {
+  std::vector<std::string> names;
+  for (const auto& entry : builtin_table()) names.push_back(entry.first);
+  return names;
 }
 
 std::string describe(const RValue& value) {
   if (const auto* unusable = std::get_if<Unusable>(&value)) return unusable->what;
-  if (const auto* list = std::get_if<List>(&value)) return list->is_data_frame ? "a data frame" : "a list";
+  const std::string class_name = class_of(value);
+  if (class_name == "factor") return "a factor (use as.integer() or as.character())";
+  if (class_name == "data.frame") return "a data frame (use a column, or as.matrix())";
+  if (class_name == "record") return "a fitted model or a test (take its fields with `$`)";
+  if (class_name == "picked" || class_name == "ragged") return "a list whose length is not fixed (use unlist())";
+  if (!class_name.empty()) return "a list";
   if (std::holds_alternative<Message>(value)) return "pasted text, which only stop() and warning() take";
   return is_function(value) ? "a function" : "a vector";
 }
@@ -32,7 +52,7 @@ Call::Call(Interpreter& interpreter, const Builtin& builtin, std::vector<Actual>
     return;
   }
   for (Actual& actual : actuals) {
-    if (!actual.is_empty()) actual.value = interpreter.force(actual);
+    if (!actual.is_empty()) actual.value = dereference(interpreter, interpreter.force(actual));
   }
   matched_ = match_arguments(cx, *builtin.formals, std::move(actuals));
 }

@@ -35,10 +35,17 @@ Builtins order_builtins();
 Builtins matrix_builtins();
 Builtins random_builtins();
 Builtins apply_builtins();
+Builtins list_builtins();
+Builtins formula_builtins();
+Builtins reference_builtins();
 
 const Builtin* find_builtin(const std::string& name);
+std::vector<std::string> builtin_names();
 /// For messages: "a list", "a function" and so on.
 std::string describe(const RValue& value);
+
+/// What a subRef() shows, and any other value as it is.
+RValue dereference(Interpreter& interpreter, RValue value, std::optional<int> only_into_frame = {});
 
 /// One call of a builtin. Its accessors refuse arguments of the wrong kind.
 class Call {

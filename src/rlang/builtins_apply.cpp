@@ -7,24 +7,41 @@
 namespace clstats::rlang {
 namespace {
 
+const char* const kOwnNames = "a name from each turn";
+
 class Turns {
  public:
   Turns(Call& call, Value count, std::function<RValue(Value)> body)
       : call_(call), cx_(call.cx), interpreter_(call.interpreter), count_(count), body_(std::move(body)) {}
 
-  /// The turns' results end to end: a vector if each is one value, and otherwise the columns of a matrix.
-  Vector run() {
+  /// The turns' results end to end: a vector if each is one value, and otherwise the columns of a matrix, or
+  /// with `keeps_axes` the layers of an array.
+  Vector run(bool keeps_axes) {
     const State before = interpreter_.state();
     const auto after = interpreter_.rehearse(count_, body_);
     if (!after) {
       interpreter_.loop(count_, -1, [&](Value i) { body_(i); });
       return wrap(cx_, Mode::Logical, cx_.integer(0), cx_.pack(ir::Scalar::Int, {}));
     }
+    if (list_in(after->value) != nullptr)
+      cx_.refuse("inside the function, an apply's results must be vectors, but they are each " +
+                 describe(after->value));
     const Vector first = call_.as_vector(after->value);
     const bool independent = std::ranges::all_of(
         before.frames, [&](const auto& frame) { return after->frames.at(frame.first) == frame.second; });
-    const bool is_parallel = independent && first.is_scalar() && cx_.sees(first.mode);
-    return is_parallel ? in_parallel(first, after->draws != before.draws) : in_order(first);
+    const bool is_parallel = independent && first.is_scalar() && cx_.sees(first.mode) && !cx_.is_demanded(kOwnNames);
+    if (is_parallel) return in_parallel(first, after->draws != before.draws);
+    const Vector results = in_order(first);
+    if (!keeps_axes || !may_hold(has_dimensions(cx_, first))) return results;
+    Axes axes = axes_of(first, 2);
+    const auto is_fixed = [&](const Axis& axis) {
+      return cx_.sees(axis.extent) && cx_.sees(axis.labels.present) && cx_.sees(axis.labels.ids);
+    };
+    if (first.is_matrix != cx_.boolean(true) || !std::ranges::all_of(axes, is_fixed) ||
+        !cx_.expect(results.is_matrix, "layers"))
+      cx_.refuse("these results cannot be made the layers of an array; use `simplify = TRUE`");
+    axes.push_back({count_, cx_.no_labels()});
+    return with_axes(cx_, results, axes);
   }
 
  private:
@@ -56,8 +73,7 @@ class Turns {
     if (cx_.sees(name.present) && cx_.sees(name.ids)) {
       return make_labels(cx_, name.present, count_, [&](Value) { return label_at(cx_, name, cx_.integer(0)); });
     }
-    const std::string reason = "the names of an inner apply's results differ from turn to turn; use unname()";
-    return {cx_.refuse_if_used(reason, {ir::Scalar::Bool}), cx_.refuse_if_used(reason, {ir::Scalar::Int, true})};
+    return {cx_.placeholder(kOwnNames, {ir::Scalar::Bool}), cx_.placeholder(kOwnNames, {ir::Scalar::Int, true})};
   }
 
   /// The results so far are a hidden variable, so that the loop carries them like any other.
@@ -133,43 +149,51 @@ RValue lower_sapply(Call& call) {
   Context& cx = call.cx;
   const Vector x = call.vector("X");
   const RValue function = match_function(call);
-  if (!cx.holds(call.flag("simplify", true))) cx.refuse("inside the function, sapply() must simplify its results");
+  const bool keeps_axes = call.has("simplify") && call.vector("simplify").storage == Mode::Character;
+  if (keeps_axes && call.text("simplify") != "array") cx.refuse("`simplify` must be TRUE, FALSE or \"array\"");
+  if (!keeps_axes && !cx.holds(call.flag("simplify", true))) {
+    if (!cx.holds(cx.invert(call.flag("simplify", true)))) cx.refuse("`simplify` must be the same for every element");
+    std::vector<Actual> actuals{{.value = x}, {.value = function}};
+    if (call.has("USE.NAMES")) actuals.push_back({.name = "USE.NAMES", .value = call.value("USE.NAMES")});
+    actuals.insert(actuals.end(), call.dots().begin(), call.dots().end());
+    return call.interpreter.call(BuiltinFunction{".sapply_to_list"}, actuals, call.frame);
+  }
 
   Vector results = Turns(call, x.length, [&](Value i) {
-                     Vector current = scalar(cx, x.storage, item(cx, x, i));
-                     current.mode = x.mode;
                      std::vector<Actual> actuals = call.dots();
-                     actuals.insert(actuals.begin(), {.value = current});
+                     actuals.insert(actuals.begin(), {.value = element(cx, x, i)});
                      return call.interpreter.call(function, actuals, call.frame);
-                   }).run();
+                   }).run(keeps_axes);
 
+  Value is_plain = cx.invert(has_dimensions(cx, results));
   Labels labels = x.names;
   if (x.storage == Mode::Character)
     labels = choose(cx, labels.present, labels, {call.flag("USE.NAMES", true), as_array(cx, x)});
   if (may_hold(labels.present) && may_hold(results.names.present)) {
     results.names.ids = cx.refuse_if_used("names made from both X's and the results' are not supported; use unname()",
                                           {ir::Scalar::Int, true});
-    results.names.present = cx.either(results.names.present, cx.both(labels.present, cx.invert(results.is_matrix)));
+    results.names.present = cx.either(results.names.present, cx.both(labels.present, is_plain));
   } else if (may_hold(labels.present)) {
-    results.names = only_if(cx, cx.invert(results.is_matrix), labels);
+    results.names = only_if(cx, is_plain, labels);
   }
-  results.colnames = only_if(cx, results.is_matrix, labels);
+  results.colnames = choose(cx, results.is_matrix, labels, results.colnames);
+  results.layernames = only_if(cx, has_rank(cx, results, 3), labels);
   return results;
 }
 
 RValue lower_replicate(Call& call) {
-  const Matched matched = match_arguments(call.cx, {"n", "expr"}, call.dots());
-  if (matched.named.size() != 2 || matched.named.at("expr").expr == nullptr)
-    call.cx.refuse("replicate() needs `n` and `expr`");
+  Context& cx = call.cx;
+  const Matched matched = match_arguments(cx, {"n", "expr", "simplify"}, call.dots());
+  if (!matched.named.contains("n") || !matched.named.contains("expr") || matched.named.at("expr").expr == nullptr)
+    cx.refuse("replicate() needs `n` and `expr`");
   const Actual& expr = matched.named.at("expr");
-  const Vector turns = call.as_numbers(call.interpreter.call(
-      BuiltinFunction{"seq_len"}, {{.value = call.interpreter.force(matched.named.at("n"))}}, call.frame));
-  const Expr function{.kind = Expr::Kind::Function, .head = expr.expr};
-  return Turns(call, turns.length,
-               [&](Value) {
-                 return call.interpreter.call(Closure{&function, expr.frame}, {}, call.frame);
-               })
-      .run();
+  const Closure body{cx.keep({.kind = Expr::Kind::Function, .head = expr.expr}), expr.frame};
+  const auto simplify = matched.named.find("simplify");
+  return call.interpreter.apply(".replicate",
+                                {call.interpreter.force(matched.named.at("n")), body,
+                                 simplify != matched.named.end() ? call.interpreter.force(simplify->second)
+                                                                 : scalar(cx, Mode::Character, cx.string("array"))},
+                                call.frame);
 }
 
 }  // namespace

@@ -11,26 +11,28 @@ namespace {
 using Binary = std::function<Value(Value, Value)>;
 const char* const kOverflow = "NAs produced by integer overflow";
 
-/// A matrix operand gives the result its shape. Otherwise the names are those of the first full-length operand.
+/// An array gives the result its shape. Otherwise the names are those of the first full-length operand.
 void copy_attributes(Context& cx, Vector& result, const Vector& a, const Vector& b, const Recycled& operands) {
-  Value both = cx.both(a.is_matrix, b.is_matrix);
-  Value conform = cx.both(cx.eq(a.nrow, b.nrow), cx.eq(a.ncol, b.ncol));
+  Value both = cx.both(has_dimensions(cx, a), has_dimensions(cx, b));
+  Value conform = cx.both(cx.both(cx.eq(a.nrow, b.nrow), cx.eq(a.ncol, b.ncol)), cx.eq(a.layers, b.layers));
   cx.require(cx.either(cx.invert(both), conform), "non-conformable arrays");
-  Value from_a = cx.both(a.is_matrix, operands.spans(0));
-  Value from_b = cx.both(b.is_matrix, operands.spans(1));
-  result.is_matrix = cx.either(from_a, from_b);
+  Value from_a = cx.both(has_dimensions(cx, a), operands.spans(0));
+  Value from_b = cx.both(has_dimensions(cx, b), operands.spans(1));
+  Value is_array = cx.either(from_a, from_b);
   for (const Vector* x : {&a, &b}) {
-    Value outgrown = cx.both(x->is_matrix, cx.both(cx.lt(x->length, result.length), cx.ne(x->length, 1)));
-    cx.require(cx.either(result.is_matrix, cx.invert(outgrown)), dimensions_mismatch(cx, x->length, result.length));
+    Value outgrown = cx.both(has_dimensions(cx, *x), cx.both(cx.lt(x->length, result.length), cx.ne(x->length, 1)));
+    cx.require(cx.either(is_array, cx.invert(outgrown)), dimensions_mismatch(cx, x->length, result.length));
   }
-  result.nrow = cx.select(from_a, a.nrow, cx.select(from_b, b.nrow, cx.integer(0)));
-  result.ncol = cx.select(from_a, a.ncol, cx.select(from_b, b.ncol, cx.integer(0)));
-  Value a_has_dimnames = cx.both(from_a, cx.either(a.rownames.present, a.colnames.present));
-  result.rownames = choose(cx, a_has_dimnames, a.rownames, only_if(cx, from_b, b.rownames));
-  result.colnames = choose(cx, a_has_dimnames, a.colnames, only_if(cx, from_b, b.colnames));
+  result.is_matrix = cx.either(cx.both(from_a, a.is_matrix), cx.both(from_b, b.is_matrix));
+  for (const auto extent : {&Vector::nrow, &Vector::ncol, &Vector::layers})
+    result.*extent = cx.select(from_a, a.*extent, cx.select(from_b, b.*extent, result.*extent));
+  Value a_has_dimnames =
+      cx.both(from_a, cx.either(cx.either(a.rownames.present, a.colnames.present), a.layernames.present));
+  for (const auto labels : {&Vector::rownames, &Vector::colnames, &Vector::layernames})
+    result.*labels = choose(cx, a_has_dimnames, a.*labels, only_if(cx, from_b, b.*labels));
   const Labels names =
       choose(cx, cx.both(a.names.present, operands.spans(0)), a.names, only_if(cx, operands.spans(1), b.names));
-  result.names = only_if(cx, cx.invert(result.is_matrix), names);
+  result.names = only_if(cx, cx.invert(is_array), names);
 }
 
 Vector combine(Context& cx, const Vector& a, const Vector& b, Mode storage, const Binary& operation) {

@@ -1,5 +1,4 @@
 // Types, lengths, dimensions and names.
-#include <algorithm>
 
 #include "rlang/builtins.hpp"
 
@@ -12,44 +11,51 @@ RValue or_null(Call& call, Value condition, const Interpreter::Path& make) {
 }
 
 RValue lower_length(Call& call) {
-  const auto* list = std::get_if<List>(&call.value("x"));
-  return scalar(
-      call.cx, Mode::Integer,
-      list != nullptr ? call.cx.integer(static_cast<std::int32_t>(list->fields.size())) : call.vector("x").length);
+  return scalar(call.cx, Mode::Integer, is_function(call.value("x")) ? call.cx.integer(1) : call.vector("x").length);
 }
 
 RValue lower_dim(Call& call) {
   Context& cx = call.cx;
-  const auto pair = [&](Value nrow, Value ncol) {
-    return wrap(cx, Mode::Integer, cx.integer(2), cx.pack(ir::Scalar::Int, {nrow, ncol}));
-  };
-  if (const auto* list = std::get_if<List>(&call.value("x"))) {
-    if (!list->is_data_frame) return null(cx);
-    const auto column =
-        std::ranges::find_if(list->fields, [](const RValue& x) { return std::holds_alternative<Vector>(x); });
-    if (column == list->fields.end()) cx.refuse("the data frame has no column of plain numbers or strings");
-    const auto& x = std::get<Vector>(*column);
-    return pair(cx.select(x.is_matrix, x.nrow, x.length), cx.integer(static_cast<std::int32_t>(list->fields.size())));
-  }
+  if (list_in(call.value("x")) != nullptr) return null(cx);
   const Vector x = call.vector("x");
-  return or_null(call, x.is_matrix, [&] { return pair(x.nrow, x.ncol); });
+  const auto extents = [&](const Values& values) {
+    return wrap(cx, Mode::Integer, cx.integer(static_cast<std::int32_t>(values.size())),
+                cx.pack(ir::Scalar::Int, values));
+  };
+  return call.interpreter.branch(
+      x.is_matrix,
+      [&] {
+        return extents({x.nrow, x.ncol});
+      },
+      [&] { return or_null(call, has_rank(cx, x, 3), [&] {
+              return extents({x.nrow, x.ncol, x.layers});
+            }); });
 }
 
 RValue lower_set_dim(Call& call) {
   Context& cx = call.cx;
   const Vector x = call.vector("x");
   const Vector dim = call.numbers("value");
-  if (dim.storage == Mode::Null) return without_attributes(cx, x);
-  if (!cx.expect(cx.eq(dim.length, 2), "two dimensions")) cx.refuse("only arrays of two dimensions are supported");
-  Values extents;
-  for (const int k : {0, 1}) {
-    Value extent = to_integer(cx, item(cx, dim, cx.integer(k)));
-    cx.require(cx.le(cx.integer(0), extent), "the dims contain missing or negative values");
-    extents.push_back(cx.max(extent, cx.integer(0)));
-  }
-  Value size = multiply_lengths(cx, extents[0], extents[1]);
-  cx.require(cx.eq(size, x.length), dimensions_mismatch(cx, size, x.length));
-  return with_dimensions(cx, x, extents[0], extents[1]);
+  const auto with_rank = [&](std::int32_t rank) {
+    Axes axes;
+    Value size = cx.integer(1);
+    for (std::int32_t k = 0; k < rank; ++k) {
+      Value extent = to_integer(cx, item(cx, dim, cx.integer(k)));
+      cx.require(cx.le(cx.integer(0), extent), "the dims contain missing or negative values");
+      size = multiply_lengths(cx, size, axes.emplace_back(Axis{cx.max(extent, cx.integer(0)), cx.no_labels()}).extent);
+    }
+    cx.require(cx.eq(size, x.length), dimensions_mismatch(cx, size, x.length));
+    return with_axes(cx, x, axes);
+  };
+  Value removes = cx.eq(dim.mode, mode_value(cx, Mode::Null));
+  return call.interpreter.branch(
+      removes, [&] { return without_attributes(cx, x); },
+      [&] {
+        for (const std::int32_t rank : {2, 3}) {
+          if (cx.expect(cx.eq(dim.length, rank), "rank " + std::to_string(rank))) return with_rank(rank);
+        }
+        cx.refuse("an array must have two or three dimensions, and the same number for every element");
+      });
 }
 
 struct Extent {
@@ -60,12 +66,15 @@ constexpr Extent kItems{&Vector::names, &Vector::length};
 constexpr Extent kRows{&Vector::rownames, &Vector::nrow};
 constexpr Extent kColumns{&Vector::colnames, &Vector::ncol};
 
+constexpr Extent kLayers{&Vector::layernames, &Vector::layers};
+
 Builtin label_getter(const std::string& name, Extent extent) {
   return {name, Formals{"x"}, [=](Call& call) {
             const Vector x = call.vector("x");
             const Labels& labels = x.*extent.labels;
-            return or_null(call, labels.present,
-                           [&] { return wrap(call.cx, Mode::Character, x.*extent.length, labels.ids); });
+            return or_null(call, labels.present, [&] {
+              return wrap(call.cx, Mode::Character, call.cx.max(x.*extent.length, call.cx.integer(0)), labels.ids);
+            });
           }};
 }
 
@@ -73,10 +82,13 @@ Builtin label_setter(const std::string& name, Extent extent) {
   return {name, Formals{"x", "value"}, [=](Call& call) {
             Context& cx = call.cx;
             Vector x = call.vector("x");
-            const Vector names = call.vector("value");
+            const bool is_factor = class_of(call.value("value")) == "factor";
+            const Vector names =
+                is_factor ? call.as_vector(call.interpreter.apply("as.character", {call.value("value")}, call.frame))
+                          : call.vector("value");
             if (names.storage != Mode::Null && names.storage != Mode::Character) cx.refuse("names must be strings");
             Value present = cx.ne(names.mode, mode_value(cx, Mode::Null));
-            Value length = x.*extent.length;
+            Value length = cx.max(x.*extent.length, cx.integer(0));
             if (extent.labels == kItems.labels) {
               cx.require(cx.le(names.length, length), "'names' attribute must be the same length as the vector");
             } else {
@@ -97,7 +109,7 @@ Builtin mode_test(const std::string& name, Mode low, Mode high) {
   return {name, Formals{"x"}, [=](Call& call) {
             Context& cx = call.cx;
             const RValue& value = call.value("x");
-            if (is_function(value) || std::holds_alternative<List>(value)) return logical_scalar(cx, cx.boolean(false));
+            if (is_function(value) || list_in(value) != nullptr) return logical_scalar(cx, cx.boolean(false));
             Value mode = call.vector("x").mode;
             return logical_scalar(cx, cx.both(cx.le(mode_value(cx, low), mode), cx.le(mode, mode_value(cx, high))));
           }};
@@ -121,7 +133,7 @@ Value to_integer_or_warn(Context& cx, Value x) {
 }
 
 RValue lower_is_matrix(Call& call) {
-  const bool is_vector = !is_function(call.value("x")) && !std::holds_alternative<List>(call.value("x"));
+  const bool is_vector = !is_function(call.value("x")) && list_in(call.value("x")) == nullptr;
   return logical_scalar(call.cx, is_vector ? call.vector("x").is_matrix : call.cx.boolean(false));
 }
 
@@ -135,10 +147,12 @@ Builtins attribute_builtins() {
       label_getter("names", kItems),
       label_getter("rownames", kRows),
       label_getter("colnames", kColumns),
+      label_getter(".layernames", kLayers),
+      label_setter(".layernames<-", kLayers),
       label_setter("names<-", kItems),
       label_setter("rownames<-", kRows),
       label_setter("colnames<-", kColumns),
-      {"as.vector", Formals{"x"}, [](Call& call) { return without_attributes(call.cx, call.vector("x")); }},
+      {".bare", Formals{"x"}, [](Call& call) { return without_attributes(call.cx, call.vector("x")); }},
       coercion("as.double", Mode::Double, to_real),
       coercion("as.numeric", Mode::Double, to_real),
       coercion("as.integer", Mode::Integer, to_integer_or_warn),

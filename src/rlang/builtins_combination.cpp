@@ -6,25 +6,6 @@
 namespace clstats::rlang {
 namespace {
 
-/// The names that c() gives the items of an argument with this tag.
-Labels names_in_c(Context& cx, const std::string& tag, const Vector& x) {
-  constexpr int kMaxTaggedLength = 1000;
-  if (tag.empty()) return x.names;
-  const ir::Literal* length = ir::constant_of(x.length);
-  Values ids;
-  for (int k = 0; length != nullptr && k < std::min<std::int64_t>(length->bits, kMaxTaggedLength); ++k) {
-    const auto own = cx.text_of(label_at(cx, x.names, cx.integer(k)));
-    if (own) ids.push_back(cx.string(tag + (!own->empty() ? "." + *own : x.is_scalar() ? "" : std::to_string(k + 1))));
-  }
-  if (length != nullptr && length->bits == std::ssize(ids)) return {cx.boolean(true), cx.pack(ir::Scalar::Int, ids)};
-  return {
-      cx.boolean(true),
-      cx.refuse_if_used("the names that c() would make from `" + tag +
-                            "` and the value's own names or positions are not known before running; use unname() on "
-                            "a single value, or leave out the tag",
-                        {ir::Scalar::Int, true})};
-}
-
 /// Lays arrays end to end. `item_of` gives an item of the kth.
 class Concatenation {
  public:
@@ -67,6 +48,11 @@ class Concatenation {
 
 RValue lower_c(Call& call) {
   Context& cx = call.cx;
+  const auto is_list = [](const Actual& actual) {
+    return class_of(actual.value) == "list" || is_function(actual.value);
+  };
+  if (std::ranges::any_of(call.dots(), is_list))
+    return call.interpreter.call(BuiltinFunction{"c.list"}, call.dots(), call.frame);
   std::vector<Vector> parts;
   Values lengths;
   Mode storage = Mode::Null;
@@ -87,11 +73,24 @@ RValue lower_c(Call& call) {
   }));
   result.mode = mode;
   has_names = cx.both(has_names, call.flag("use.names", true));
+  if (!cx.holds(cx.ne(result.length, 0))) has_names = cx.both(has_names, cx.ne(result.length, 0));
   if (!may_hold(has_names)) return result;
-  for (std::size_t k = 0; k < parts.size(); ++k) parts[k].names = names_in_c(cx, call.dots()[k].name, parts[k]);
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    const std::string& tag = call.dots()[k].name;
+    if (!tag.empty()) parts[k].names = prefixed_labels(cx, tag, ".", parts[k].names, parts[k].length);
+  }
   const auto name_of = [&](std::size_t k, Value i) { return label_at(cx, parts[k].names, i); };
   result.names = {has_names, whole.array(ir::Scalar::Int, name_of)};
   return result;
+}
+
+/// The names that a model gives the columns of a matrix.
+RValue lower_prefixed(Call& call) {
+  Context& cx = call.cx;
+  const Vector names = call.vector("names");
+  Value length = call.count("length", "invalid length");
+  const Labels own{cx.ne(names.mode, mode_value(cx, Mode::Null)), as_array(cx, names)};
+  return wrap(cx, Mode::Character, length, prefixed_labels(cx, call.text("prefix"), "", own, length).ids);
 }
 
 /// One argument of cbind() as columns, or of rbind() as rows. These are its *lines*.
@@ -101,10 +100,11 @@ struct Strip {
   Labels line_names, item_names;
 };
 
-Strip strip_of(Call& call, const Actual& actual, bool columns) {
+Strip strip_of(Call& call, const Actual& actual, bool columns, bool names_variables) {
   Context& cx = call.cx;
   const Vector x = call.as_vector(actual.value);
-  const bool is_variable = actual.name.empty() && actual.expr != nullptr && actual.expr->kind == Expr::Kind::Symbol;
+  const bool is_variable =
+      names_variables && actual.name.empty() && actual.expr != nullptr && actual.expr->kind == Expr::Kind::Symbol;
   const std::string& tag = is_variable ? actual.expr->name : actual.name;
   Labels own_name =
       tag.empty() ? cx.no_labels() : Labels{cx.ne(x.length, 0), cx.pack(ir::Scalar::Int, {cx.string(tag)})};
@@ -136,10 +136,15 @@ Value common_line_length(Context& cx, const std::vector<Strip>& strips, const st
 RValue lower_bind(Call& call) {
   Context& cx = call.cx;
   const bool columns = call.name == "cbind";
-  if (call.has("deparse.level")) cx.refuse("the argument `deparse.level` is not supported");
+  Value level = call.has("deparse.level") ? call.count("deparse.level", "invalid 'deparse.level'") : cx.integer(1);
+  const bool names_variables = cx.holds(cx.eq(level, 1));
+  if (!names_variables && !cx.holds(cx.eq(level, 0))) cx.refuse("`deparse.level` must be 0 or 1");
+  const auto is_null = [&](const Actual& actual) { return call.as_vector(actual.value).storage == Mode::Null; };
+  if (std::ranges::all_of(call.dots(), is_null)) return null(cx);
   std::vector<Strip> strips;
   Values counts;
-  for (const Actual& actual : call.dots()) counts.push_back(strips.emplace_back(strip_of(call, actual, columns)).lines);
+  for (const Actual& actual : call.dots())
+    counts.push_back(strips.emplace_back(strip_of(call, actual, columns, names_variables)).lines);
   Value length = common_line_length(cx, strips, columns ? "rows" : "columns");
 
   Mode storage = Mode::Null;
@@ -181,6 +186,7 @@ RValue lower_bind(Call& call) {
 Builtins combination_builtins() {
   return {
       {"c", Formals{"...", "recursive", "use.names"}, lower_c},
+      {".prefixed", Formals{"prefix", "names", "length"}, lower_prefixed},
       {"cbind", Formals{"...", "deparse.level"}, lower_bind},
       {"rbind", Formals{"...", "deparse.level"}, lower_bind},
   };

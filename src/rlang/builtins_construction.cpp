@@ -1,4 +1,4 @@
-// Sequences, repeats and lists.
+// Sequences and repeats.
 #include <algorithm>
 
 #include "rlang/builtins.hpp"
@@ -11,9 +11,8 @@ Vector counting(Context& cx, Value length) {
 }
 
 RValue lower_seq_along(Call& call) {
-  const auto* list = std::get_if<List>(&call.value("along.with"));
-  return counting(call.cx, list != nullptr ? call.cx.integer(static_cast<std::int32_t>(list->fields.size()))
-                                           : call.vector("along.with").length);
+  return counting(call.cx,
+                  call.as_vector(call.interpreter.apply("length", {call.value("along.with")}, call.frame)).data);
 }
 
 Value colon_operand(Call& call, const std::string& formal) {
@@ -86,16 +85,6 @@ RValue lower_recycle(Call& call) {
   return result;
 }
 
-RValue lower_list(Call& call) {
-  List list;
-  for (const Actual& actual : call.dots()) {
-    if (!actual.has_value()) call.cx.refuse("an argument is empty");
-    list.names.push_back(actual.name);
-    list.fields.push_back(actual.value);
-  }
-  return list;
-}
-
 }  // namespace
 
 Builtins construction_builtins() {
@@ -106,7 +95,7 @@ Builtins construction_builtins() {
          return counting(call.cx, call.count("length.out", "argument must be coercible to non-negative integer"));
        }},
       {"seq_along", Formals{"along.with"}, lower_seq_along},
-      {"list", Formals{"..."}, lower_list},
+
       {".recycle", Formals{"x", "length", "each"}, lower_recycle},
   };
 }

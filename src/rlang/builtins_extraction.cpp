@@ -1,17 +1,9 @@
 // `[`, `[[` and `$`.
-#include <algorithm>
 
 #include "rlang/subscript.hpp"
 
 namespace clstats::rlang {
 namespace {
-
-Labels take_labels(Context& cx, const Labels& labels, const Selection& selection, Value extent, Value unknown) {
-  return make_labels(cx, labels.present, selection.count, [&](Value i) {
-    return read_selected(
-        cx, selection, i, extent, [&](Value position) { return label_at(cx, labels, position); }, unknown);
-  });
-}
 
 Vector take(Context& cx, const Vector& x, const Selection& selection) {
   // Any part of NULL is NULL.
@@ -23,7 +15,7 @@ Vector take(Context& cx, const Vector& x, const Selection& selection) {
         cx, selection, i, x.length, [&](Value position) { return item(cx, x, position); }, na_of(cx, x.storage));
   });
   result.mode = x.mode;
-  result.names = take_labels(cx, x.names, selection, x.length, na_of(cx, Mode::Character));
+  result.names = take_labels(cx, {x.length, x.names}, selection);
   return result;
 }
 
@@ -47,79 +39,73 @@ Vector drop_dimensions(Context& cx, const Vector& x, Value wanted) {
   return result;
 }
 
-Vector take_block(Call& call, const Vector& x) {
+/// The same for a 3-d array, from axis `k` on.
+RValue drop_axes(Call& call, const Vector& x, Value wanted, const Axes& kept = {}, std::size_t k = 0) {
   Context& cx = call.cx;
-  cx.require(x.is_matrix, "incorrect number of dimensions");
-  const Selection rows = select_in_matrix(call, call.dots()[0], x.nrow, x.rownames);
-  const Selection columns = select_in_matrix(call, call.dots()[1], x.ncol, x.colnames);
-  Value na = na_of(cx, x.storage);
-  Vector result = make_vector(cx, x.storage, multiply_lengths(cx, rows.count, columns.count), [&](Value i) {
-    const auto in_row = [&](Value row) {
-      return read_selected(
-          cx, columns, cx.apply(Op::Quotient, {i, rows.count}), x.ncol,
-          [&](Value column) { return item(cx, x, cx.add(row, cx.mul(column, x.nrow))); }, na);
-    };
-    return read_selected(cx, rows, cx.apply(Op::Remainder, {i, rows.count}), x.nrow, in_row, na);
+  const Axes axes = axes_of(x, kMaxDimensions);
+  if (k == axes.size()) {
+    if (!kept.empty()) return with_axes(cx, x, kept);
+    Labels name = cx.no_labels();
+    Value named = cx.integer(0);
+    for (const Axis& axis : axes) {
+      name = choose(cx, axis.labels.present, axis.labels, name);
+      named = cx.add(named, from_condition(cx, axis.labels.present));
+    }
+    return with_axes(cx, x, {{x.length, only_if(cx, cx.eq(named, 1), name)}});
+  }
+  Value stays = cx.invert(cx.both(wanted, cx.eq(axes[k].extent, 1)));
+  Axes longer = kept;
+  longer.push_back(axes[k]);
+  return call.interpreter.branch(
+      cx.expect(stays, "keeps axis " + std::to_string(k)) ? cx.boolean(true) : stays,
+      [&] { return drop_axes(call, x, wanted, longer, k + 1); },
+      [&] { return drop_axes(call, x, wanted, kept, k + 1); });
+}
+
+RValue drop(Call& call, const Vector& x, Value wanted) {
+  return call.interpreter.branch(
+      has_rank(call.cx, x, 3), [&] { return drop_axes(call, x, wanted); },
+      [&] { return drop_dimensions(call.cx, x, wanted); });
+}
+
+RValue take_block(Call& call, const Vector& x) {
+  Context& cx = call.cx;
+  const Block block = select_block(call, x, "incorrect number of dimensions");
+  Vector result = make_vector(cx, x.storage, block.cells.count, [&](Value i) {
+    return read_selected(
+        cx, block.cells, i, x.length, [&](Value cell) { return item(cx, x, cell); }, na_of(cx, x.storage));
   });
   result.mode = x.mode;
-  result = with_dimensions(cx, result, rows.count, columns.count);
-  result.rownames = take_labels(cx, x.rownames, rows, x.nrow, na_of(cx, Mode::Character));
-  result.colnames = take_labels(cx, x.colnames, columns, x.ncol, na_of(cx, Mode::Character));
-  return drop_dimensions(cx, result, call.flag("drop", true));
+  result = with_axes(cx, result, block.axes);
+  Value wanted = call.flag("drop", true);
+  return block.axes.size() == 2 ? drop_dimensions(cx, result, wanted) : drop_axes(call, result, wanted);
 }
 
 RValue lower_subset(Call& call) {
   const Vector x = call.vector("x");
   const auto& subscripts = call.dots();
-  if (subscripts.size() > 2) call.cx.fail({{"incorrect number of dimensions"}, {}});
-  if (subscripts.size() == 2) return take_block(call, x);
+  if (subscripts.size() > 1) return x.storage == Mode::Null ? x : take_block(call, x);
   return subscripts.empty() || subscripts[0].is_empty() ? x : take(call.cx, x, select_items(call, x, subscripts[0]));
 }
 
 RValue lower_element(Call& call) {
   Context& cx = call.cx;
-  const auto& subscripts = call.dots();
-  if (const auto* list = std::get_if<List>(&call.value("x")); list != nullptr && subscripts.size() == 1) {
-    const auto field = select_field(call, *list, subscripts[0].value);
-    return field ? list->fields[*field] : null(cx);
-  }
   const Vector x = call.vector("x");
-  if (subscripts.empty() || subscripts.size() > 2) cx.fail({{"incorrect number of subscripts"}, {}});
-  const auto position_along = [&](std::size_t k, Value extent, const Labels& labels) {
-    Value position = select_one(call, subscripts[k], extent, labels);
-    cx.require(cx.below(position, extent), "subscript out of bounds");
-    return position;
-  };
-  Value position = nullptr;
-  if (subscripts.size() == 1) {
-    position = position_along(0, x.length, x.names);
-  } else {
-    cx.require(x.is_matrix, "incorrect number of subscripts");
-    position = position_along(0, x.nrow, x.rownames);
-    position = cx.add(position, cx.mul(position_along(1, x.ncol, x.colnames), x.nrow));
-  }
-  Vector result = scalar(cx, x.storage, item(cx, x, position));
-  result.mode = x.mode;
-  return result;
+  if (x.storage == Mode::Null) return x;
+  return element(cx, x, select_cell(call, x, "incorrect number of subscripts"));
 }
 
 RValue lower_dollar(Call& call) {
-  const std::string name = call.code(1).kind == Expr::Kind::Symbol
-                               ? call.code(1).name
-                               : call.as_text(call.interpreter.force(call.dots()[1]));
-  const RValue object = call.interpreter.force(call.dots()[0]);
-  const auto* list = std::get_if<List>(&object);
-  if (list == nullptr) {
-    call.cx.require(call.cx.eq(call.as_vector(object).mode, mode_value(call.cx, Mode::Null)),
-                    "$ operator is invalid for atomic vectors");
-    return null(call.cx);
+  Context& cx = call.cx;
+  const RValue object = call.interpreter.force(call.dots().at(0));
+  if (list_in(object) != nullptr) {
+    const Actual partial{.name = "exact", .value = logical_scalar(cx, cx.boolean(false))};
+    return call.interpreter.call(BuiltinFunction{"[["}, {{.value = object}, {.value = field_name(call)}, partial},
+                                 call.frame);
   }
-  const auto is_prefixed = [&](const std::string& field) { return field.starts_with(name); };
-  auto found = std::ranges::find(list->names, name);
-  if (found == list->names.end() && std::ranges::count_if(list->names, is_prefixed) == 1) {
-    found = std::ranges::find_if(list->names, is_prefixed);
-  }
-  return found != list->names.end() ? list->fields[found - list->names.begin()] : null(call.cx);
+  cx.require(cx.eq(call.as_vector(object).mode, mode_value(cx, Mode::Null)),
+             "$ operator is invalid for atomic vectors");
+  return null(cx);
 }
 
 /// `x[at]`, for integers that are known to be in range.
@@ -137,8 +123,7 @@ Builtins extraction_builtins() {
       {"[", Formals{"x", "...", "drop"}, lower_subset},
       {"[[", Formals{"x", "..."}, lower_element},
       {"$", kSpecialForm, lower_dollar},
-      {"drop", Formals{"x"},
-       [](Call& call) { return drop_dimensions(call.cx, call.vector("x"), call.cx.boolean(true)); }},
+      {"drop", Formals{"x"}, [](Call& call) { return drop(call, call.vector("x"), call.cx.boolean(true)); }},
       {".take", Formals{"x", "at"}, lower_take},
   };
 }

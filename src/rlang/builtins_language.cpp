@@ -96,14 +96,18 @@ RValue lower_for(Call& call) {
   Context& cx = call.cx;
   Interpreter& interpreter = call.interpreter;
   const std::string& variable = call.code(0).name;
-  const Vector sequence = call.as_vector(evaluate(call, 1));
+  RValue sequence = dereference(interpreter, evaluate(call, 1));
+  if (class_of(sequence) == "factor") sequence = interpreter.apply("as.character", {sequence}, call.frame);
+  const auto* items = std::get_if<Vector>(&sequence);
+  Value count = call.as_vector(interpreter.apply("length", {sequence}, call.frame)).data;
   // After no turns at all the variable is NULL. Saying so only when it can happen keeps it a scalar otherwise.
-  cx.holds(cx.lt(cx.integer(0), sequence.length)) ? interpreter.unset(variable, call.frame)
-                                                  : interpreter.assign(variable, null(cx), call.frame);
-  interpreter.loop(sequence.length, call.frame, [&](Value i) {
-    Vector current = scalar(cx, sequence.storage, item(cx, sequence, i));
-    current.mode = sequence.mode;
-    interpreter.assign(variable, current, call.frame);
+  items == nullptr || cx.holds(cx.lt(cx.integer(0), count)) ? interpreter.unset(variable, call.frame)
+                                                            : interpreter.assign(variable, null(cx), call.frame);
+  interpreter.loop(count, call.frame, [&](Value i) {
+    const Vector position = scalar(cx, Mode::Integer, cx.add(i, 1));
+    interpreter.assign(
+        variable, items != nullptr ? element(cx, *items, i) : interpreter.apply("[[", {sequence, position}, call.frame),
+        call.frame);
     interpreter.evaluate(call.code(2), call.frame, Use::Effect);
   });
   return null(cx);
@@ -147,16 +151,40 @@ RValue lower_switch(Call& call) {
 }
 
 RValue lower_return(Call& call) {
+  if (call.dots().size() > 1) call.cx.fail({{"multi-argument returns are not permitted"}, {}});
   // Functions are searched for early returns by this name.
-  if (call.cx.where.expr == nullptr || !call.cx.where.expr->is_call_to("return"))
+  if (call.cx.where.expr == nullptr || !is_return(*call.cx.where.expr))
     call.cx.refuse("return() must be called by its own name");
-  return call.interpreter.leave_function(call.has("value") ? call.value("value") : null(call.cx), call.frame);
+  return call.interpreter.leave_function(call.dots().empty() ? null(call.cx) : call.dots()[0].value, call.frame);
 }
 
 RValue lower_exported(Call& call) {
   Handle object = call.cx.host().find_exported(call.code(0).name, call.code(1).name);
   if (object == nullptr) call.cx.refuse("there is no such exported object");
   return import_object(call.cx, object);
+}
+
+RValue lower_dots_length(Call& call) {
+  const Expr dots{.kind = Expr::Kind::Symbol, .name = "..."};
+  const auto count = call.interpreter.expand(std::array{Argument{"", &dots}}, call.frame).size();
+  return scalar(call.cx, Mode::Integer, call.cx.integer(static_cast<std::int32_t>(count)));
+}
+
+RValue lower_known(Call& call) {
+  Context& cx = call.cx;
+  const Vector x = call.vector("x");
+  if (const auto items = cx.peek_items(x)) {
+    Values constants;
+    for (const ir::Literal& each : *items) constants.push_back(cx.constant(each));
+    return wrap(cx, x.storage, cx.integer(static_cast<std::int32_t>(constants.size())),
+                cx.pack(scalar_of(x.storage), constants));
+  }
+  for (const std::int32_t truth : {1, 0}) {
+    if (x.storage == Mode::Logical && x.is_scalar() && cx.expect(cx.eq(x.data, truth), std::to_string(truth)))
+      return logical_scalar(cx, cx.boolean(truth != 0));
+  }
+  cx.refuse((call.has("what") ? call.text("what") : "the form of these arguments") +
+            " must be the same for every element");
 }
 
 RValue lower_likely(Call& call) {
@@ -182,7 +210,9 @@ Builtins language_builtins() {
       {"repeat", kSpecialForm, lower_while},
       {"break", Formals{}, [](Call& call) -> RValue { call.interpreter.leave_loop(ir::Kind::Exit, call.frame); }},
       {"next", Formals{}, [](Call& call) -> RValue { call.interpreter.leave_loop(ir::Kind::Continue, call.frame); }},
-      {"return", Formals{"value"}, lower_return},
+      {"return", Formals{"..."}, lower_return},
+      {"return_nocpy", Formals{"..."}, lower_return},
+      {"...length", Formals{}, lower_dots_length},
       {"missing", kSpecialForm,
        [](Call& call) {
          return logical_scalar(call.cx,
@@ -191,6 +221,8 @@ Builtins language_builtins() {
       {"::", kSpecialForm, lower_exported},
       // TRUE if the condition may be taken for granted, and otherwise the condition itself.
       {".likely", Formals{"condition"}, lower_likely},
+      // The value as a constant, to which the code is specialised.
+      {".known", Formals{"x", "what"}, lower_known},
       {".refuse", Formals{"reason"}, [](Call& call) -> RValue { call.cx.refuse(call.text("reason")); }},
   };
 }

@@ -1,5 +1,4 @@
 // `[<-`, `[[<-` and `$<-`.
-#include <algorithm>
 
 #include "rlang/subscript.hpp"
 
@@ -13,8 +12,7 @@ Vector grow(Context& cx, const Vector& x, const Selection& selection) {
   Value last = cx.reduce(selection.count, cx.monoid(Op::Max, cx.integer(-1)),
                          [&](Value i) { return Values{selection.at(i)}; })[0];
   if (cx.expect(cx.lt(last, x.length), "does not grow")) return x;
-  if (!cx.expect(cx.lt(last, cx.integer(ir::kIntMax)), "known names"))
-    cx.refuse("assigning to a name that the vector lacks is not supported");
+  cx.require(cx.lt(last, cx.integer(ir::kIntMax)), "a vector on the device can hold at most 2^31 - 1 values");
   Value length = cx.max(x.length, cx.add(last, 1));
   const Selection old_items{length, [](Value i) { return i; }};
   Vector grown = make_vector(cx, x.storage, length, [&](Value i) {
@@ -26,11 +24,7 @@ Vector grow(Context& cx, const Vector& x, const Selection& selection) {
     return read_selected(
         cx, old_items, i, x.length, [&](Value k) { return label_at(cx, x.names, k); }, cx.string(""));
   });
-  grown.is_matrix = cx.both(x.is_matrix, cx.eq(length, x.length));
-  grown.nrow = x.nrow;
-  grown.ncol = x.ncol;
-  grown.rownames = only_if(cx, grown.is_matrix, x.rownames);
-  grown.colnames = only_if(cx, grown.is_matrix, x.colnames);
+  take_attributes(cx, grown, cx.both(has_dimensions(cx, x), cx.eq(length, x.length)), x);
   return grown;
 }
 
@@ -65,19 +59,24 @@ Value is_uneven(Context& cx, Value count, const Vector& value) {
 }
 
 Vector replace_block(Call& call, const Vector& x, const Vector& value) {
+  const char* wrong_rank =
+      call.dots().size() == 2 ? "incorrect number of subscripts on matrix" : "incorrect number of subscripts";
+  const Selection cells = select_block(call, x, wrong_rank).cells;
+  call.cx.require(call.cx.invert(is_uneven(call.cx, cells.count, value)), kUneven);
+  return scatter(call.cx, x, cells, value);
+}
+
+/// Adds an item for each name in the subscript that `x` lacks.
+Vector with_names(Call& call, const Vector& x, const Actual& subscript) {
   Context& cx = call.cx;
-  cx.require(x.is_matrix, "incorrect number of subscripts on matrix");
-  const Selection rows = select_in_matrix(call, call.dots()[0], x.nrow, x.rownames);
-  const Selection columns = select_in_matrix(call, call.dots()[1], x.ncol, x.colnames);
-  Selection cells{multiply_lengths(cx, rows.count, columns.count), {}, rows.in_range && columns.in_range};
-  cells.at = [&](Value i) {
-    Value row = rows.at(cx.apply(Op::Remainder, {i, rows.count}));
-    Value column = columns.at(cx.apply(Op::Quotient, {i, rows.count}));
-    Value cell = cx.add(row, cx.mul(column, x.nrow));
-    return cells.in_range ? cell : cx.select(cx.lt(cx.min(row, column), cx.integer(0)), cx.integer(-1), cell);
-  };
-  cx.require(cx.invert(is_uneven(cx, cells.count, value)), kUneven);
-  return scatter(cx, x, cells, value);
+  const auto* names = std::get_if<Vector>(&subscript.value);
+  if (names == nullptr || names->storage != Mode::Character) return x;
+  const Selection selection = select(call, subscript, x.length, x.names);
+  Value are_known = cx.reduce(selection.count, cx.monoid(Op::And, cx.boolean(true)),
+                              [&](Value i) { return Values{cx.below(selection.at(i), x.length)}; })[0];
+  return cx.expect(are_known, "known names")
+             ? x
+             : call.as_vector(call.interpreter.apply(".add_names", {x, *names}, call.frame));
 }
 
 /// `x[flags] <- value` with one value needs no positions, and so fuses like arithmetic.
@@ -97,60 +96,41 @@ std::optional<Vector> replace_flagged(Context& cx, Vector x, const Actual& subsc
 RValue lower_replace(Call& call) {
   Context& cx = call.cx;
   const Vector value = call.vector("value");
-  const Vector x = promote(cx, call.vector("x"), value);
-  if (call.dots().size() > 2) cx.fail({{"incorrect number of subscripts"}, {}});
-  if (call.dots().size() == 2) return replace_block(call, x, value);
+  Vector x = promote(cx, call.vector("x"), value);
+  if (call.dots().size() > 1) return replace_block(call, x, value);
   const Actual subscript = call.dots().empty() ? Actual{} : call.dots()[0];
+  x = with_names(call, x, subscript);
   if (const auto replaced = replace_flagged(cx, x, subscript, value)) return *replaced;
   const Selection selection = select_items(call, x, subscript);
   cx.warn_if(is_uneven(cx, selection.count, value), kUneven);
   return scatter(cx, selection.in_range ? x : grow(cx, x, selection), selection, value);
 }
 
-List replace_field(Call& call, List list, const RValue& subscript, const RValue& value) {
-  const auto* vector = std::get_if<Vector>(&value);
-  if (list.is_data_frame) call.cx.refuse("a data frame cannot be changed on the device");
-  if (vector != nullptr && !call.cx.expect(call.cx.ne(vector->mode, mode_value(call.cx, Mode::Null)), "not NULL")) {
-    call.cx.refuse("removing a field from a list is not supported");
-  }
-  if (const auto field = select_field(call, list, subscript)) {
-    list.fields[*field] = value;
-  } else {
-    list.names.push_back(call.as_text(subscript));
-    list.fields.push_back(value);
-  }
-  return list;
-}
-
 RValue lower_replace_element(Call& call) {
   Context& cx = call.cx;
   const auto& subscripts = call.dots();
-  if (const auto* list = std::get_if<List>(&call.value("x")); list != nullptr && subscripts.size() == 1) {
-    return replace_field(call, *list, subscripts[0].value, call.value("value"));
-  }
-  const Vector value = call.vector("value");
+  if (call.vector("x").storage == Mode::Null && subscripts.size() == 1)
+    return call.interpreter.apply("[[<-", {List{}, subscripts[0].value, call.value("value")}, call.frame);
   if (!cx.expect(cx.ne(call.vector("x").mode, mode_value(cx, Mode::Null)), "not NULL"))
     cx.refuse("`[[<-` on NULL makes a list; use `[<-`");
-  const Vector x = promote(cx, call.vector("x"), value);
+  const Vector value = call.vector("value");
+  Vector x = promote(cx, call.vector("x"), value);
   cx.require(cx.le(value.length, cx.integer(1)), "more elements supplied than there are to replace");
-  if (subscripts.empty() || subscripts.size() > 2) cx.fail({{"[[ ]] improper number of subscripts"}, {}});
-  if (subscripts.size() == 2) {
-    select_one(call, subscripts[0], x.nrow, x.rownames);
-    select_one(call, subscripts[1], x.ncol, x.colnames);
-    return replace_block(call, x, value);
-  }
-  Value position = select_one(call, subscripts[0], x.length, x.names);
+  if (subscripts.size() == 1) x = with_names(call, x, subscripts[0]);
+  Value position = subscripts.size() == 1 ? select_one(call, subscripts[0], x.length, x.names)
+                                          : select_cell(call, x, "[[ ]] improper number of subscripts");
   const Selection selection{cx.integer(1), [&](Value) { return position; }, true};
-  return scatter(cx, grow(cx, x, selection), selection, value);
+  return scatter(cx, subscripts.size() == 1 ? grow(cx, x, selection) : x, selection, value);
 }
 
 RValue lower_replace_dollar(Call& call) {
-  const RValue name = call.code(1).kind == Expr::Kind::Symbol
-                          ? scalar(call.cx, Mode::Character, call.cx.string(call.code(1).name))
-                          : call.interpreter.force(call.dots()[1]);
-  const RValue object = call.interpreter.force(call.dots()[0]);
-  if (!std::holds_alternative<List>(object)) call.cx.refuse("`$<-` needs a list, but this is " + describe(object));
-  return replace_field(call, std::get<List>(object), name, call.interpreter.force(call.dots().back()));
+  const RValue object = call.interpreter.force(call.dots().at(0));
+  const auto* vector = std::get_if<Vector>(&object);
+  if (list_in(object) == nullptr && (vector == nullptr || vector->storage != Mode::Null))
+    call.cx.refuse("`$<-` needs a list, but this is " + describe(object));
+  const Actual value{.name = "value", .value = call.interpreter.force(call.dots().back())};
+  return call.interpreter.call(BuiltinFunction{"[[<-"}, {{.value = object}, {.value = field_name(call)}, value},
+                               call.frame);
 }
 
 }  // namespace

@@ -1,29 +1,15 @@
 #include <algorithm>
-#include <utility>
 
 #include "rlang/builtins.hpp"
 #include "rlang/import.hpp"
-#include "rlang/interpreter.hpp"
+#include "rlang/scoped.hpp"
 
 namespace clstats::rlang {
 namespace {
 
 constexpr int kMaxDepth = 600;
 constexpr int kMaxSteps = 1'000'000;
-
-/// Gives a variable a value until the end of the scope.
-template <class T>
-class Scoped {
- public:
-  Scoped(T& variable, T value) : variable_(variable), outer_(std::exchange(variable, std::move(value))) {}
-  Scoped(const Scoped&) = delete;
-  Scoped& operator=(const Scoped&) = delete;
-  ~Scoped() { variable_ = std::move(outer_); }
-
- private:
-  T& variable_;
-  T outer_;
-};
+constexpr std::size_t kMaxValues = 1'000'000;
 
 /// Whether `expr` holds an assignment to the variable by one of these operators.
 bool assigns(const Expr& expr, const std::string& name, std::initializer_list<std::string_view> operators) {
@@ -40,7 +26,7 @@ bool assigns(const Expr& expr, const std::string& name, std::initializer_list<st
 }
 
 bool holds_closure(const RValue& value) {
-  const auto* list = std::get_if<List>(&value);
+  const List* list = list_in(value);
   return std::holds_alternative<Closure>(value) ||
          (list != nullptr && std::ranges::any_of(list->fields, holds_closure));
 }
@@ -77,9 +63,17 @@ RValue Interpreter::evaluate(const Expr& expr, int frame, Use use) {
   const Scoped place(cx_.where,
                      {&expr, quotable ? &expr : cx_.where.user_call, quotable ? frame : cx_.where.user_frame});
   const Scoped depth(depth_, depth_ + 1);
-  if (depth_ > kMaxDepth) cx_.refuse("expressions and calls are nested more than 600 deep");
-  if (++steps_ > kMaxSteps) cx_.refuse("the function is too large once its calls are inlined and its loops are typed");
-  return expr.kind == Expr::Kind::Symbol ? find_variable(expr.name, frame) : evaluate_call(expr, frame, use);
+  if (depth_ > kMaxDepth) give_up("expressions and calls are nested more than 600 deep");
+  if (++steps_ > kMaxSteps || cx_.function().value_count() > kMaxValues)
+    give_up(
+        "the function is too large once its calls are inlined (over a million steps); use a loop for repeated calls");
+  if (expr.kind == Expr::Kind::Symbol) return find_variable(expr.name, frame);
+  return survey_ != nullptr && quotable ? evaluate_in_survey(expr, frame, use) : evaluate_call(expr, frame, use);
+}
+
+void Interpreter::give_up(const std::string& reason) {
+  is_exhausted_ = true;
+  cx_.refuse(reason);
 }
 
 RValue Interpreter::evaluate_call(const Expr& expr, int frame, Use use) {
@@ -101,7 +95,9 @@ std::vector<Actual> Interpreter::expand(std::span<const Argument> arguments, int
     const auto tags = frame_of(owner).dots.value_or(std::vector<std::string>{});
     for (std::size_t k = 0; k < tags.size(); ++k) {
       if (k == dots_symbols_.size()) dots_symbols_.push_back({.kind = Expr::Kind::Symbol, .name = dots_variable(k)});
-      actuals.push_back({tags[k], &dots_symbols_[k], owner});
+      const Binding& binding = frame_of(owner).variables.at(dots_symbols_[k].name);
+      const bool is_empty = binding.promise == nullptr && !may_hold(binding.is_set);
+      actuals.push_back({tags[k], is_empty ? nullptr : &dots_symbols_[k], owner});
     }
   }
   return actuals;
@@ -111,13 +107,7 @@ RValue Interpreter::call(const RValue& function, std::vector<Actual> actuals, in
   if (const auto* closure = std::get_if<Closure>(&function)) return call_closure(*closure, std::move(actuals), use);
   const auto* builtin = std::get_if<BuiltinFunction>(&function);
   if (builtin == nullptr) cx_.refuse("a function is needed here, but this is " + describe(function));
-  if (const Builtin* row = find_builtin(builtin->name)) {
-    Call call(*this, *row, std::move(actuals), frame, use);
-    return row->lower(call);
-  }
-  Handle definition = cx_.host().find_in_prelude(builtin->name);
-  if (definition == nullptr) cx_.refuse("`" + builtin->name + "()` is not among the functions that run on the device");
-  return call(import_object(cx_, definition), std::move(actuals), frame, use);
+  return call_builtin(builtin->name, std::move(actuals), frame, use);
 }
 
 /// Arguments are lazy, as in R. Those that cannot tell when they are evaluated are evaluated at once, which spares
@@ -125,7 +115,7 @@ RValue Interpreter::call(const RValue& function, std::vector<Actual> actuals, in
 Binding Interpreter::bind(const Actual& actual, bool may_be_forced_later) {
   Binding binding{.is_set = cx_.boolean(true), .value = actual.value, .is_formal = true};
   if (actual.has_value()) return binding;
-  if (actual.is_empty()) cx_.refuse("an argument is empty");
+  if (actual.is_empty()) return {.is_set = cx_.boolean(false), .is_formal = true, .is_missing = true};
   const Expr& expr = *actual.expr;
   bool is_timeless = expr.kind == Expr::Kind::Constant || expr.kind == Expr::Kind::Function;
   if (expr.kind == Expr::Kind::Symbol) {
@@ -157,8 +147,11 @@ RValue Interpreter::call_closure(const Closure& closure, std::vector<Actual> act
   const bool in_prelude =
       closure.frame >= 0 ? frame_of(closure.frame).in_prelude : cx_.host().is_prelude(closure.environment);
   // Lazy arguments and nested applies enter a function again without recursion, but not this often.
+  // A survey goes on past each refusal, and so would take every path through the recursion.
   constexpr int kMaxEntries = 12;
-  if (std::ranges::count(running_, &function, &Closure::function) == kMaxEntries) {
+  const auto entries = std::ranges::count(running_, &function, &Closure::function);
+  if (entries == kMaxEntries || (survey_ != nullptr && entries > 0 && survey_->recursive.contains(&function))) {
+    if (survey_ != nullptr) survey_->recursive.insert(&function);
     cx_.refuse("recursion cannot run on the device; write it as a loop");
   }
   auto running = running_;
@@ -189,7 +182,7 @@ RValue Interpreter::call_closure(const Closure& closure, std::vector<Actual> act
     }
   }
   state_.frames[id] = std::make_shared<Frame>(std::move(frame));
-  RValue result = run_body(*function.head, id, use);
+  RValue result = dereference(*this, run_body(*function.head, id, use), id);
   if (!holds_closure(result)) state_.frames.erase(id);
   return result;
 }

@@ -7,18 +7,30 @@ namespace clstats::rlang {
 Context::Context(Host& host, const Request& request)
     : host_(host),
       request_(request),
-      seed_(add_parameter(ir::Literal::of(std::int64_t{0}))),
+      parameters_{ir::Literal::of(std::int64_t{0})},
+      seed_(parameter(0, ir::Scalar::Long)),
       no_labels_{boolean(false), pack(ir::Scalar::Int, {})} {
-  intern("");
+  dependence_.parameters.emplace_back();
 }
 
-Handle Context::source() const { return where.user_call != nullptr ? where.user_call->source : nullptr; }
+Quotation Context::source() const {
+  return where.user_call != nullptr ? Quotation{where.user_call->source, where.user_call->place} : Quotation{};
+}
 
-void Context::refuse(const std::string& reason) const { throw Unsupported(reason, source()); }
+Guess Context::guess(const std::string& claim) const {
+  return {where.expr != nullptr ? where.expr->source : nullptr, source().code, claim};
+}
+
+void Context::refuse(const std::string& reason) const { throw Unsupported({{reason, source()}}); }
 
 Value Context::refuse_if_used(const std::string& reason, ir::Type type) {
-  refusals_.emplace_back(reason, source());
-  return poison(static_cast<int>(refusals_.size()) - 1, type);
+  poisons_.emplace_back(Refusal{reason, source()});
+  return poison(static_cast<int>(poisons_.size()) - 1, type);
+}
+
+Value Context::placeholder(const std::string& what, ir::Type type) {
+  poisons_.emplace_back(guess(what));
+  return poison(static_cast<int>(poisons_.size()) - 1, type);
 }
 
 void Context::require(Value ok, const Message& message) {
@@ -33,7 +45,7 @@ void Context::fail(const Message& message) {
 }
 
 void Context::warn_if(Value condition, const std::string& message) {
-  if (condition == boolean(false)) return;
+  if (condition == boolean(false) || warnings_are_muted) return;
   auto& warnings = program_.warnings;
   const auto number = std::ranges::find(warnings, message) - warnings.begin();
   if (number == ir::kMaxWarnings) refuse("a function can raise at most 32 different warnings");
@@ -42,7 +54,10 @@ void Context::warn_if(Value condition, const std::string& message) {
 }
 
 std::optional<ir::Literal> Context::peek(Value value) {
-  return ir::is_uniform(value) ? std::optional(evaluate_(value)) : std::nullopt;
+  if (!ir::is_uniform(value)) return std::nullopt;
+  const ir::Literal literal = evaluate_(value);
+  if (ir::constant_of(value) == nullptr) dependence_.peeked.emplace_back(value, literal);
+  return literal;
 }
 
 bool Context::expect(Value condition, const std::string& claim) {
@@ -51,11 +66,10 @@ bool Context::expect(Value condition, const std::string& claim) {
 }
 
 bool Context::expect_lazily(const std::function<Value()>& test, const std::string& claim) {
-  const Guess guess{where.expr, where.user_call, claim};
-  if (request_.wrong_guesses.contains(guess)) return false;
+  if (request_.wrong_guesses.contains(guess(claim))) return false;
   Value condition = test();
   if (ir::is_uniform(condition)) return holds(condition);
-  program_.sites.push_back({{}, source(), guess});
+  program_.sites.push_back({{}, source(), guess(claim)});
   check(condition, static_cast<int>(program_.sites.size()) - 1);
   return true;
 }
@@ -67,48 +81,57 @@ Value Context::expect_equal(Value a, Value b, const std::string& claim) {
   return rank(b) < rank(a) ? b : a;
 }
 
-std::int32_t Context::intern(const std::string& text) {
-  const auto [entry, is_new] = string_ids_.try_emplace(text, static_cast<std::int32_t>(string_ids_.size()));
-  if (is_new) program_.strings.push_back(text);
-  return entry->second;
-}
-
 std::optional<std::string> Context::text_of(Value id) const {
   const ir::Literal* literal = ir::constant_of(id);
   if (literal == nullptr || literal->bits < 0) return std::nullopt;
-  return program_.strings.at(literal->bits);
+  return strings_.texts().at(literal->bits);
+}
+
+Value Context::add_parameter(const ParameterSource& source, ir::Range range) {
+  dependence_.parameters.push_back(source);
+  parameters_.push_back(fetch(host_, source));
+  return parameter(static_cast<int>(parameters_.size()) - 1, parameters_.back().type, range);
 }
 
 Value Context::add_parameter(ir::Literal literal, ir::Range range) {
+  forbid_reuse();
   parameters_.push_back(literal);
   return parameter(static_cast<int>(parameters_.size()) - 1, literal.type, range);
 }
 
-Value Context::add_input(Handle vector, Mode mode, Value length) {
-  inputs_.push_back(vector);
+Value Context::add_input(InputSource source, Mode mode, Value length) {
+  inputs_.push_back(std::move(source));
   return input(static_cast<int>(inputs_.size()) - 1, scalar_of(mode), length);
 }
 
-void Context::keep_input(Handle vector) {
-  auto& input = program_.inputs.emplace_back(vector);
-  if (host_.inspect(vector).mode != Mode::Character) return;
-  auto& ids = input.emplace<std::vector<std::int32_t>>();
-  for (const auto& text : host_.strings(vector)) ids.push_back(text ? intern(*text) : ir::kIntMin);
+void Context::reject_poison(const ir::Function& function) const {
+  std::vector<Refusal> refusals;
+  Demanded demanded;
+  walk(function, [&](const ir::Node& node) {
+    if (node.kind != ir::Kind::Poison) return;
+    const auto& poison = poisons_.at(node.number);
+    if (const auto* refusal = std::get_if<Refusal>(&poison)) refusals.push_back(*refusal);
+    if (const auto* guess = std::get_if<Guess>(&poison)) demanded.guesses.insert(*guess);
+  });
+  if (!demanded.guesses.empty()) throw std::move(demanded);
+  if (!refusals.empty()) throw Unsupported(refusals);
 }
 
-Program Context::finish(const Values& results, std::map<std::string, Part> parts) {
-  std::vector<int> parameter_slots;
+Program Context::finish(const Values& results, Layout layout) {
   std::vector<int> input_slots;
-  program_.function = compact_slots(substitute(Builder::finish(results), assumptions_), parameter_slots, input_slots);
-  walk(program_.function, [&](const ir::Node& node) {
-    if (node.kind == ir::Kind::Poison) throw Unsupported(refusals_.at(node.number));
-  });
-  for (const int slot : parameter_slots) {
+  dependence_.draft = Builder::finish(results);
+  program_.function =
+      compact_slots(substitute(dependence_.draft, assumptions_), dependence_.used_parameters, input_slots);
+  reject_poison(program_.function);
+  for (const int slot : dependence_.used_parameters) {
     if (slot == seed_->node->number) program_.seed_slot = program_.parameters.size();
     program_.parameters.push_back(parameters_[slot]);
   }
-  for (const int slot : input_slots) keep_input(inputs_[slot]);
-  program_.result = std::move(parts);
+  for (const int slot : input_slots) dependence_.inputs.push_back(inputs_[slot]);
+
+  program_.strings = strings_.texts();
+  program_.result = std::move(layout);
+  program_.dependence = std::make_shared<Dependence>(std::move(dependence_));
   return std::move(program_);
 }
 

@@ -1,7 +1,7 @@
 // The IR builder, and the program's tables that grow beside the IR.
 #pragma once
 
-#include <unordered_map>
+#include <deque>
 
 #include "ir/builder.hpp"
 #include "ir/evaluate.hpp"
@@ -13,6 +13,11 @@ namespace clstats::rlang {
 /// Thrown once nothing more can run on the present path, and caught by whoever opened its block.
 struct Diverged {
   bool jumped = false;  ///< otherwise the block still needs a terminator
+};
+
+/// Thrown when placeholders turn out to be used.
+struct Demanded {
+  std::set<Guess> guesses;
 };
 
 class Context : public ir::Builder {
@@ -28,6 +33,7 @@ class Context : public ir::Builder {
     int user_frame = 0;
   };
   Place where;
+  bool warnings_are_muted = false;
 
   [[noreturn]] void refuse(const std::string& reason) const;
   /// A value that makes the program refused, but only if something depends on it.
@@ -40,6 +46,8 @@ class Context : public ir::Builder {
 
   /// The value's literal for this call's arguments, if they settle it. Code that relies on it is specialised.
   std::optional<ir::Literal> peek(Value value);
+  /// The same for all the items of a short vector.
+  std::optional<std::vector<ir::Literal>> peek_items(const Vector& x);
   bool holds(Value condition) { return peek(condition) == ir::Literal::of(true); }
   /// Whether the code that follows may take `condition` for granted. `claim` tells guesses in one expression apart.
   bool expect(Value condition, const std::string& claim);
@@ -47,31 +55,52 @@ class Context : public ir::Builder {
   Value expect_equal(Value a, Value b, const std::string& claim);
   /// Like `expect`, for a condition that `test` evaluates only if the guess is to be made.
   bool expect_lazily(const std::function<Value()>& test, const std::string& claim);
+  /// Stands for `what`, which is costly to make and seldom used. If it is used, lowering starts over and finds it
+  /// demanded.
+  Value placeholder(const std::string& what, ir::Type type);
+  bool is_demanded(const std::string& what) const { return request_.wrong_guesses.contains(guess(what)); }
 
   Value string(const std::string& text) { return integer(intern(text)); }
-  std::int32_t intern(const std::string& text);
+  std::int32_t intern(const std::optional<std::string>& text) { return strings_.intern(text); }
   /// The string that a constant id stands for.
   std::optional<std::string> text_of(Value id) const;
 
+  /// Code that we make up lives as long as the host's.
+  const Expr* keep(Expr code) { return &made_up_code_.emplace_back(std::move(code)); }
+
   Value seed() const { return seed_; }
   Labels no_labels() const { return no_labels_; }
+  Value add_parameter(const ParameterSource& source, ir::Range range = {});
+  /// It is fetched only if the program turns out to read it.
+  Value add_input(InputSource source, Mode mode, Value length);
+  /// Says that the program depends on this call's data in a way that no source describes.
+  void forbid_reuse() { dependence_.is_complete = false; }
+  /// For facts of this call alone.
   Value add_parameter(ir::Literal literal, ir::Range range = {});
-  /// The host's vector as an array. It is fetched only if the program turns out to read it.
-  Value add_input(Handle vector, Mode mode, Value length);
+  /// Imports that are made once and shared, by the host's object and a name for the part of it.
+  std::map<std::pair<Handle, std::string>, RValue> imports;
 
-  Program finish(const Values& results, std::map<std::string, Part> parts);
+  Program finish(const Values& results, Layout layout);
 
  private:
-  Handle source() const;
-  void keep_input(Handle vector);
+  /// A uniform value that equals the item, or null.
+  Value uniform_item(Value array, Value index);
+  /// The same for a value in this turn of a loop.
+  Value uniform_form(Value value, std::map<Value, Value>::value_type turn);
+  Quotation source() const;
+  Guess guess(const std::string& claim) const;
+  void reject_poison(const ir::Function& function) const;
 
   Host& host_;
   const Request& request_;
   Program program_;
+  Dependence dependence_;
+
   std::vector<ir::Literal> parameters_;
-  std::vector<Handle> inputs_;
-  std::vector<Unsupported> refusals_;
-  std::unordered_map<std::string, std::int32_t> string_ids_;
+  std::vector<InputSource> inputs_;
+  std::vector<std::variant<Refusal, Guess>> poisons_;
+  StringTable strings_;
+  std::deque<Expr> made_up_code_;
   ir::Assumptions assumptions_;
   ir::Evaluator evaluate_{parameters_};
   Value seed_;

@@ -10,7 +10,7 @@ namespace {
 /// Whether `return()` is called anywhere but as the last thing that the function does.
 bool returns_early(const Expr& expr, bool is_last) {
   if (expr.kind != Expr::Kind::Call) return false;
-  if (expr.is_call_to("return") && !is_last) return true;
+  if (is_return(expr) && !is_last) return true;
   for (std::size_t k = 0; k < expr.arguments.size(); ++k) {
     const bool stays_last = expr.is_call_to("{") ? k + 1 == expr.arguments.size() : expr.is_call_to("if") && k > 0;
     const Expr* argument = expr.arguments[k].value;

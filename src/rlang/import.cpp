@@ -1,93 +1,145 @@
 #include "rlang/import.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "rlang/vectors.hpp"
 
 namespace clstats::rlang {
 namespace {
 
-constexpr std::size_t kMaxFields = 1000;
-constexpr int kMaxListDepth = 8;
+using Aspect = ParameterSource::Aspect;
 
-ir::Literal first_item(Context& cx, Handle vector, Mode mode) {
-  if (mode == Mode::Character) {
-    const auto text = cx.host().strings(vector)[0];
-    return ir::Literal::of(text ? cx.intern(*text) : ir::kIntMin);
-  }
-  const auto load = [&](auto number) {
-    std::memcpy(&number, cx.host().numbers(vector).data(), sizeof number);
-    return ir::Literal::of(number);
-  };
-  return mode == Mode::Double ? load(0.0) : load(std::int32_t{0});
-}
+Value first_string(Context& cx, Handle vector) { return cx.integer(cx.intern(cx.host().strings(vector)[0])); }
 
 /// Sizes 0 and 1 follow other rules in R than the rest, so they are compiled in, and the rest are known to be neither.
-Value import_size(Context& cx, std::size_t size) {
-  const auto number = static_cast<std::int32_t>(size);
-  return size < 2 ? cx.integer(number) : cx.add_parameter(ir::Literal::of(number), {.low = 2});
+Value import_size(Context& cx, const ParameterSource& source) {
+  const ir::Literal size = fetch(cx.host(), source);
+  return size.bits < 2 ? cx.constant(size) : cx.add_parameter(source, {.low = 2});
 }
 
 Labels import_labels(Context& cx, Handle strings, Value length) {
   if (strings == nullptr) return cx.no_labels();
-  if (length == cx.integer(1)) {
-    return {cx.boolean(true), cx.pack(ir::Scalar::Int, {cx.constant(first_item(cx, strings, Mode::Character))})};
-  }
-  return {cx.boolean(true), cx.add_input(strings, Mode::Character, length)};
+  if (length == cx.integer(1)) return {cx.boolean(true), cx.pack(ir::Scalar::Int, {first_string(cx, strings)})};
+  return {cx.boolean(true), cx.add_input(WholeVector{strings}, Mode::Character, length)};
+}
+
+Value import_single(Context& cx, Handle handle, const Object& object, bool compile_in) {
+  if (object.mode == Mode::Character) return first_string(cx, handle);
+  if (object.mode == Mode::Logical || compile_in) return cx.constant(object.number);
+  const bool is_present_integer = object.mode == Mode::Integer && object.number.bits != ir::kIntMin;
+  return cx.add_parameter({handle, Aspect::Number}, {.low = ir::kIntMin + (is_present_integer ? 1 : 0)});
 }
 
 Vector import_vector(Context& cx, Handle handle, const Object& object, bool compile_in) {
   if (object.mode == Mode::Null) return null(cx);
-  Value length = import_size(cx, object.length);
-  Value data = nullptr;
-  if (object.length == 1) {
-    const ir::Literal literal = first_item(cx, handle, object.mode);
-    const bool is_number = object.mode == Mode::Integer || object.mode == Mode::Double;
-    const bool is_present_integer = object.mode == Mode::Integer && literal.bits != ir::kIntMin;
-    data = is_number && !compile_in ? cx.add_parameter(literal, {.low = ir::kIntMin + (is_present_integer ? 1 : 0)})
-                                    : cx.constant(literal);
-  } else {
-    data = object.length == 0 ? cx.pack(scalar_of(object.mode), {}) : cx.add_input(handle, object.mode, length);
+  Value length = import_size(cx, {handle, Aspect::Length});
+  Vector x = wrap(cx, object.mode, length,
+                  object.length == 1   ? import_single(cx, handle, object, compile_in)
+                  : object.length == 0 ? cx.pack(scalar_of(object.mode), {})
+                                       : cx.add_input(WholeVector{handle}, object.mode, length));
+  Axes axes;
+  const bool is_line = std::ranges::count(object.dim, 1) + 1 == std::ssize(object.dim);
+  for (std::size_t k = 0; k < object.dim.size(); ++k) {
+    Value extent = is_line && object.dim[k] != 1 ? length : import_size(cx, {handle, Aspect::Extent, k});
+    axes.push_back({extent, import_labels(cx, object.dimnames.at(k), extent)});
   }
-  Vector x = wrap(cx, object.mode, length, data);
-  if (object.dim) {
-    const auto [rows, columns] = *object.dim;
-    Value nrow = columns == 1 ? length : import_size(cx, rows);
-    x = with_dimensions(cx, x, nrow, rows == 1 ? length : import_size(cx, columns));
-    x.rownames = import_labels(cx, object.rownames, x.nrow);
-    x.colnames = import_labels(cx, object.colnames, x.ncol);
-  }
+  if (!axes.empty()) x = with_axes(cx, x, axes);
   x.names = import_labels(cx, object.names, length);
   return x;
 }
 
-RValue import_value(Context& cx, Handle handle, bool compile_in, int depth) {
+Instance import_data_frame(Context& cx, Handle handle, const Object& object) {
+  const RValue row_names =
+      object.has_row_numbers ? logical_scalar(cx, cx.boolean(true)) : import_object(cx, object.dimnames[0]);
+  return make_data_frame(cx, {.source = handle}, import_size(cx, {handle, Aspect::Extent}), row_names);
+}
+
+RValue import_value(Context& cx, Handle handle, bool compile_in) {
+  if (handle == nullptr) return null(cx);
   const Object& object = cx.host().inspect(handle);
+  if (object.length > ir::kIntMax) return Unusable{"a vector of more than 2^31 - 1 values"};
   switch (object.kind) {
-    case Object::Kind::Vector:
-      if (object.length > ir::kIntMax) return Unusable{"a vector of more than 2^31 - 1 values"};
-      return import_vector(cx, handle, object, compile_in);
-    case Object::Kind::Closure: return Closure{object.function, -1, object.environment};
+    case Object::Kind::Vector: return import_vector(cx, handle, object, compile_in);
+    case Object::Kind::List: return List{.source = handle};
+    case Object::Kind::Factor:
+      return make_factor(import_vector(cx, handle, object, false), import_object(cx, object.levels));
+    case Object::Kind::DataFrame: return import_data_frame(cx, handle, object);
+    case Object::Kind::Closure: return Closure{&cx.host().syntax_of(handle), -1, object.environment};
     case Object::Kind::Builtin: return BuiltinFunction{object.name};
-    case Object::Kind::Unsupported: return Unusable{object.name};
-    default: break;
+    default: return Unusable{object.name};
   }
-  if (object.fields.size() > kMaxFields) return Unusable{"a list of more than 1000 elements"};
-  if (depth == kMaxListDepth) return Unusable{"a list nested more than 8 deep"};
-  List list{std::vector<std::string>(object.fields.size()), {}, object.is_data_frame};
-  if (object.names != nullptr) {
-    std::ranges::transform(cx.host().strings(object.names), list.names.begin(),
-                           [](auto& name) { return name.value_or(""); });
-  }
-  for (Handle field : object.fields) list.fields.push_back(import_value(cx, field, compile_in, depth + 1));
-  return list;
+}
+
+/// A part of the host's list, made once and at the top of the function, so that every path sees it.
+const RValue& shared_part(Context& cx, const List& list, const std::string& part, const std::function<RValue()>& make) {
+  const auto key = std::pair(list.source, part);
+  const ir::Builder::Inside top(cx, cx.top());
+  if (!cx.imports.contains(key)) cx.imports[key] = make();
+  return cx.imports.at(key);
 }
 
 }  // namespace
 
-RValue import_object(Context& cx, Handle object) { return import_value(cx, object, false, 0); }
+RValue import_object(Context& cx, Handle object) { return import_value(cx, object, false); }
 
-RValue import_constant(Context& cx, Handle object) { return import_value(cx, object, true, 0); }
+RValue import_constant(Context& cx, Handle object) {
+  // Only computed code holds anything but single values, and such an object may also be reached by a variable.
+  const Object& constant = cx.host().inspect(object);
+  if (constant.kind != Object::Kind::Builtin && (constant.kind != Object::Kind::Vector || constant.length > 1))
+    cx.forbid_reuse();
+  return import_value(cx, object, true);
+}
+
+Axis axis_of(Context& cx, const List& list) {
+  if (list.source == nullptr) {
+    Values ids;
+    for (const std::string& name : list.names) ids.push_back(cx.string(name));
+    const bool is_named = std::ranges::count(list.names, "") < std::ssize(list.names);
+    return {cx.integer(static_cast<std::int32_t>(ids.size())),
+            is_named ? Labels{cx.boolean(true), cx.pack(ir::Scalar::Int, ids)} : cx.no_labels()};
+  }
+  const auto& axis = std::get<Vector>(shared_part(cx, list, "axis", [&] {
+    Vector holder = null(cx);
+    holder.length = import_size(cx, {list.source, Aspect::Length});
+    holder.names = import_labels(cx, cx.host().inspect(list.source).names, holder.length);
+    return holder;
+  }));
+  return {axis.length, axis.names};
+}
+
+std::vector<std::string> field_names(Context& cx, const List& list) {
+  if (list.source == nullptr) return list.names;
+  const Object& object = cx.host().inspect(list.source);
+  std::vector<std::string> names(object.length);
+  if (object.names != nullptr)
+    std::ranges::transform(cx.host().strings(object.names), names.begin(),
+                           [](auto& name) { return name.value_or(""); });
+  return names;
+}
+
+RValue field(Context& cx, const List& list, std::size_t position) {
+  if (list.source == nullptr) return list.fields.at(position);
+  return shared_part(cx, list, std::to_string(position),
+                     [&] { return import_object(cx, cx.host().inspect(list.source).fields.at(position)); });
+}
+
+List with_fields(Context& cx, const List& list) {
+  constexpr std::size_t kMaxFields = 1000;
+  if (list.source == nullptr) return list;
+  List fetched{field_names(cx, list)};
+  if (fetched.names.size() > kMaxFields) cx.refuse("a list of more than 1000 elements can only be read");
+  for (std::size_t k = 0; k < fetched.names.size(); ++k) fetched.fields.push_back(field(cx, list, k));
+  return fetched;
+}
+
+Instance make_factor(RValue codes, RValue levels) {
+  return {"factor", {{"codes", "levels"}, {std::move(codes), std::move(levels)}}};
+}
+
+Instance make_data_frame(Context& cx, List columns, Value rows, RValue row_names) {
+  return {"data.frame",
+          {{"columns", "height", "row_names", "rows"},
+           {std::move(columns), scalar(cx, Mode::Integer, rows), std::move(row_names), null(cx)}}};
+}
 
 }  // namespace clstats::rlang

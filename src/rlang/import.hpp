@@ -1,13 +1,23 @@
+// R's objects as values. Sizes and numbers become parameters, so that one program serves any data of the same form.
 #pragma once
 
 #include "rlang/context.hpp"
 
 namespace clstats::rlang {
 
-/// An object from the session. Its numbers and sizes become launch arguments; only flags and single strings, which
-/// choose between ways of computing, are compiled in.
 RValue import_object(Context& cx, Handle object);
-/// A constant in the source, which is compiled in.
+/// For a constant in the code, whose value is compiled in.
 RValue import_constant(Context& cx, Handle object);
+
+/// Of a list, whether or not it is the host's.
+Axis axis_of(Context& cx, const List& list);
+std::vector<std::string> field_names(Context& cx, const List& list);
+RValue field(Context& cx, const List& list, std::size_t position);
+/// The list with its names and fields fetched.
+List with_fields(Context& cx, const List& list);
+
+/// The classes that inst/prelude gives methods.
+Instance make_factor(RValue codes, RValue levels);
+Instance make_data_frame(Context& cx, List columns, Value rows, RValue row_names);
 
 }  // namespace clstats::rlang

@@ -1,15 +1,19 @@
-// Evaluates R code to IR: variables in variables.cpp, calls in calls.cpp, and control flow in control.cpp.
+// Evaluates R code to IR: variables in variables.cpp, calls in calls.cpp and dispatch.cpp, and control flow in
+// control.cpp.
 #pragma once
 
 #include <deque>
 
 #include "rlang/arguments.hpp"
 #include "rlang/state.hpp"
+#include "rlang/survey.hpp"
 
 namespace clstats::rlang {
 
 /// Whether an expression's value is wanted. Branches need not agree on one that is not.
 enum class Use : std::uint8_t { Result, Effect };
+
+inline bool is_return(const Expr& expr) { return expr.is_call_to("return") || expr.is_call_to("return_nocpy"); }
 
 class Interpreter {
  public:
@@ -21,8 +25,13 @@ class Interpreter {
   Context& context() const { return cx_; }
   State& state() { return state_; }
 
+  /// From now on refusals go to the survey, and evaluation carries on.
+  void begin(Survey& survey) { survey_ = &survey; }
+
   RValue evaluate(const Expr& expr, int frame, Use use = Use::Result);
   RValue call(const RValue& function, std::vector<Actual> actuals, int frame, Use use = Use::Result);
+  /// One of R's functions by name, whatever the user has defined.
+  RValue apply(const std::string& name, const std::vector<RValue>& values, int frame);
   RValue force(const Actual& actual) {
     return actual.has_value() ? actual.value : evaluate(*actual.expr, actual.frame);
   }
@@ -69,6 +78,13 @@ class Interpreter {
   };
 
   RValue evaluate_call(const Expr& expr, int frame, Use use);
+  RValue evaluate_in_survey(const Expr& expr, int frame, Use use);
+  /// Refuses a function for its size, which also ends a survey.
+  [[noreturn]] void give_up(const std::string& reason);
+  bool is_defined(const std::string& name);
+  /// Evaluates the arguments that decide.
+  std::string choose_method(const std::string& name, std::vector<Actual>& actuals);
+  RValue call_builtin(const std::string& generic, std::vector<Actual> actuals, int frame, Use use);
   RValue call_closure(const Closure& closure, std::vector<Actual> actuals, Use use);
   Binding bind(const Actual& actual, bool may_be_forced_later);
   RValue read(const std::string& name, int frame, bool only_functions);
@@ -93,6 +109,8 @@ class Interpreter {
   int next_frame_ = kTopFrame + 1;
   int depth_ = 0;
   int steps_ = 0;
+  Survey* survey_ = nullptr;
+  bool is_exhausted_ = false;
 };
 
 }  // namespace clstats::rlang

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rlang/import.hpp"
 #include "rlang/vectors.hpp"
 
 namespace clstats::rlang {
@@ -9,18 +10,11 @@ namespace {
 
 template <class AnyVector>
 auto fields_of(AnyVector& x) {
-  return std::array{&x.mode,
-                    &x.length,
-                    &x.data,
-                    &x.is_matrix,
-                    &x.nrow,
-                    &x.ncol,
-                    &x.names.present,
-                    &x.names.ids,
-                    &x.rownames.present,
-                    &x.rownames.ids,
-                    &x.colnames.present,
-                    &x.colnames.ids};
+  // clang-format off
+  return std::array{&x.mode, &x.length, &x.data, &x.is_matrix, &x.nrow, &x.ncol, &x.layers,
+                    &x.names.present, &x.names.ids, &x.rownames.present, &x.rownames.ids,
+                    &x.colnames.present, &x.colnames.ids, &x.layernames.present, &x.layernames.ids};
+  // clang-format on
 }
 
 template <class Function>
@@ -30,7 +24,7 @@ bool same_function(const RValue& a, const RValue& b) {
 }
 
 void fill_holes(Context& cx, RValue& value, std::span<const Value>& values) {
-  if (auto* list = std::get_if<List>(&value)) {
+  if (auto* list = list_in(value)) {
     for (RValue& field : list->fields) fill_holes(cx, field, values);
   }
   auto* x = std::get_if<Vector>(&value);
@@ -53,7 +47,7 @@ Join::Join(Context& cx, const State& before) : cx_(cx), common_(before) { common
 RValue Join::adopt(RValue value) const {
   if (auto* x = std::get_if<Vector>(&value)) {
     for (Value* field : fields_of(*x)) *field = cx_.sees(*field) ? *field : nullptr;
-  } else if (auto* list = std::get_if<List>(&value)) {
+  } else if (auto* list = list_in(value)) {
     for (RValue& field : list->fields) field = adopt(field);
   } else if (std::holds_alternative<Message>(value)) {
     return Unusable{"text that was pasted together in a branch or loop"};
@@ -79,18 +73,25 @@ void Join::merge(Vector& common, const Vector& value) {
   }
 }
 
+bool Join::merge(List& common, const List& list) {
+  if (common.source != nullptr && common.source == list.source) return true;
+  changed_ |= common.source != nullptr;
+  common = with_fields(cx_, common);
+  const List theirs = with_fields(cx_, list);
+  if (common.names != theirs.names) return false;
+  for (std::size_t k = 0; k < common.fields.size(); ++k) merge(common.fields[k], theirs.fields[k]);
+  return true;
+}
+
 void Join::merge(RValue& common, const RValue& value) {
   if (std::holds_alternative<std::monostate>(value) || std::holds_alternative<Unusable>(common)) return;
   if (same_function<Closure>(common, value) || same_function<BuiltinFunction>(common, value)) return;
   auto* x = std::get_if<Vector>(&common);
   const auto* y = std::get_if<Vector>(&value);
   if (x != nullptr && y != nullptr && !mixes_strings_and_numbers(x->storage, y->storage)) return merge(*x, *y);
-  auto* a = std::get_if<List>(&common);
-  const auto* b = std::get_if<List>(&value);
-  if (a != nullptr && b != nullptr && a->names == b->names && a->is_data_frame == b->is_data_frame) {
-    for (std::size_t k = 0; k < a->fields.size(); ++k) merge(a->fields[k], b->fields[k]);
-    return;
-  }
+  List* a = list_in(common);
+  const List* b = list_in(value);
+  if (a != nullptr && b != nullptr && class_of(common) == class_of(value) && merge(*a, *b)) return;
   changed_ = true;
   if (std::holds_alternative<std::monostate>(common) || std::holds_alternative<Unusable>(value)) {
     common = adopt(value);
@@ -139,11 +140,10 @@ bool Join::add(const State& path) {
 }
 
 void Join::collect(const RValue& common, const RValue& value, Values& operands) const {
-  if (const auto* list = std::get_if<List>(&common)) {
-    const auto* own = std::get_if<List>(&value);
-    for (std::size_t k = 0; k < list->fields.size(); ++k) {
-      collect(list->fields[k], own != nullptr ? own->fields[k] : RValue{}, operands);
-    }
+  if (const List* list = list_in(common); list != nullptr && list->source == nullptr) {
+    const List own = list_in(value) != nullptr ? with_fields(cx_, *list_in(value)) : List{};
+    for (std::size_t k = 0; k < list->fields.size(); ++k)
+      collect(list->fields[k], k < own.fields.size() ? own.fields[k] : RValue{}, operands);
   }
   const auto* shape = std::get_if<Vector>(&common);
   if (shape == nullptr) return;

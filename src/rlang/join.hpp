@@ -22,6 +22,8 @@ class Join {
  private:
   void merge(Value& common, Value value);
   void merge(Vector& common, const Vector& value);
+  /// Whether they have the same fields.
+  bool merge(List& common, const List& list);
   void merge(RValue& common, const RValue& value);
   void merge(Frame& common, const Frame& frame);
   /// What a value has in common with itself: all but what is out of sight.

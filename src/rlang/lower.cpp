@@ -4,6 +4,7 @@
 
 #include "rlang/builtins.hpp"
 #include "rlang/import.hpp"
+#include "rlang/stack.hpp"
 
 namespace clstats::rlang {
 namespace {
@@ -13,84 +14,150 @@ class Results {
  public:
   explicit Results(Context& cx) : cx_(cx) {}
 
-  void send(const std::string& name, Value value) {
-    parts_[name] = values_.size();
-    values_.push_back(value);
+  Layout lay_out(const RValue& result, bool keep_dimensions) {
+    if (const auto* x = std::get_if<Vector>(&result)) return lay_out(*x, keep_dimensions);
+    if (!std::holds_alternative<List>(result))
+      cx_.refuse("the function must return a vector, an array or a list of them, but it returns " + describe(result));
+    const List list = with_fields(cx_, std::get<List>(result));
+    Layout layout;
+    layout.field_names = list.names;
+    for (const RValue& each : list.fields) layout.fields.push_back(lay_out(each, true));
+    return layout;
   }
 
-  void add(const std::string& name, Value value) {
-    const ir::Node* pack = ir::defined_by(value, ir::Kind::Pack);
-    std::vector<std::int32_t> known;
-    for (Value part : pack != nullptr ? pack->operands : Values{value}) {
-      const auto literal = cx_.peek(part);
-      if (!literal) return send(name, value);
-      known.push_back(static_cast<std::int32_t>(literal->bits));
-    }
-    parts_[name] = known;
-  }
-
-  void add(const std::string& name, const Labels& labels, Value length) {
-    if (!may_hold(labels.present)) return;
-    if (labels.present == cx_.boolean(true) && labels.ids->length == length) return add(name, labels.ids);
-    add(name, cx_.generate(length, [&](Value i) {
-      return cx_.select(labels.present, label_at(cx_, labels, i), cx_.integer(-1));
-    }));
-  }
-
-  Program finish() { return cx_.finish(values_, parts_); }
+  const Values& sent() const { return sent_; }
 
  private:
+  Layout lay_out(const Vector& x, bool keep_dimensions) {
+    Layout layout;
+    const bool is_exact = x.is_scalar() || x.data->length == x.length;
+    layout.values = send(is_exact ? x.data : cx_.generate(x.length, [&](Value i) { return item(cx_, x, i); }));
+    layout.length = add(x.length);
+    layout.mode = add(x.mode);
+    layout.names = add({x.length, x.names});
+    if (layout.names && !cx_.holds(cx_.ne(x.length, 0)))
+      layout.has_empty_names = add(from_condition(cx_, cx_.both(x.names.present, cx_.eq(x.length, 0))));
+    Value is_array = has_dimensions(cx_, x);
+    const bool may_stay_a_list = keep_dimensions || !cx_.holds(cx_.ne(x.length, 0));
+    if (!may_stay_a_list || !may_hold(is_array)) return layout;
+    layout.dim = add(cx_.pack(ir::Scalar::Int, {cx_.select(is_array, x.nrow, cx_.integer(-1)), x.ncol, x.layers}));
+    std::ranges::transform(axes_of(x, kMaxDimensions), layout.dimnames.begin(), [&](Axis axis) {
+      axis.extent = cx_.max(axis.extent, cx_.integer(0));
+      return add(axis);
+    });
+    return layout;
+  }
+
+  Part send(Value value) {
+    sent_.push_back(value);
+    return sent_.size() - 1;
+  }
+
+  Part add(Value value) {
+    const ir::Node* pack = ir::defined_by(value, ir::Kind::Pack);
+    Integers known;
+    for (Value part : pack != nullptr ? pack->operands : Values{value}) {
+      const auto literal = cx_.peek(part);
+      if (!literal) return send(value);
+      known.push_back(static_cast<std::int32_t>(literal->bits));
+    }
+    return known;
+  }
+
+  std::optional<Part> add(const Axis& axis) {
+    const Labels& labels = axis.labels;
+    if (!may_hold(labels.present)) return std::nullopt;
+    if (labels.present == cx_.boolean(true) && labels.ids->length == axis.extent) return add(labels.ids);
+    return add(cx_.generate(
+        axis.extent, [&](Value i) { return cx_.select(labels.present, label_at(cx_, labels, i), cx_.integer(-1)); }));
+  }
+
   Context& cx_;
-  Values values_;
-  std::map<std::string, Part> parts_;
+  Values sent_;
 };
 
-Vector import_elements(Context& cx, Handle handle) {
-  const Object& object = cx.host().inspect(handle);
-  if (object.kind != Object::Kind::Vector || object.length > ir::kIntMax) {
-    cx.refuse("X must be a plain vector or matrix of at most 2^31 - 1 values, but it is " +
-              describe(import_object(cx, handle)));
-  }
-  // Elements are read by their index in the job, so the length plays no part.
-  Value unbounded = cx.integer(ir::kIntMax);
-  return scalar(cx, object.mode, cx.read(cx.add_input(handle, object.mode, unbounded), cx.element()));
+/// Elements are read by their index in the job, so the length plays no part.
+Vector own_item(Context& cx, Handle handle, Mode mode) {
+  Value items = cx.add_input(WholeVector{handle, mode == Mode::Integer}, mode, cx.integer(ir::kIntMax));
+  const auto read = [&] { return Values{cx.read(items, cx.element())}; };
+  if (mode != Mode::Integer) return scalar(cx, mode, read()[0]);
+  const auto count = [&] {
+    return Values{cx.add(cx.element(), cx.add_parameter({handle, ParameterSource::Aspect::RunStart}))};
+  };
+  return scalar(cx, mode, cx.branch(cx.add_parameter({handle, ParameterSource::Aspect::IsRun}), count, read)[0]);
 }
 
-Vector evaluate_element(Context& cx, const Request& request) {
+RValue own_part(Context& cx, Handle handle) {
+  const Object& object = cx.host().inspect(handle);
+  if (object.length <= ir::kIntMax) {
+    switch (object.kind) {
+      case Object::Kind::Vector: return own_item(cx, handle, object.mode);
+      case Object::Kind::Factor:
+        return make_factor(own_item(cx, handle, object.mode), import_object(cx, object.levels));
+      case Object::Kind::List:
+      case Object::Kind::DataFrame: return import_element(cx, handle, cx.element());
+      default: break;
+    }
+  }
+  cx.refuse("X must be a vector, a factor, a list or a data frame, but it is " + describe(import_object(cx, handle)));
+}
+
+RValue evaluate_element(Interpreter& interpreter, const Request& request) {
+  Context& cx = interpreter.context();
   std::vector<Actual> actuals;
-  if (request.x != nullptr) actuals.push_back({.value = import_elements(cx, request.x)});
+  for (const auto& [name, object] : request.mapped) actuals.push_back({.name = name, .value = own_part(cx, object)});
   for (const auto& [name, object] : request.arguments)
     actuals.push_back({.name = name, .value = import_object(cx, object)});
-  Interpreter interpreter(cx, request.caller);
   try {
-    const RValue result = interpreter.call(import_object(cx, request.function), actuals, Interpreter::kTopFrame);
-    if (!std::holds_alternative<Vector>(result))
-      cx.refuse("the function must return a vector or matrix, but it returns " + describe(result));
-    return std::get<Vector>(result);
+    return interpreter.call(import_object(cx, request.function), actuals, Interpreter::kTopFrame);
   } catch (const Diverged&) {
     return scalar(cx, Mode::Logical, cx.integer(0));
   }
 }
 
+/// Goes through the function again without stopping at a refusal, and gives all that it meets.
+std::vector<Refusal> survey(Host& host, const Request& request) {
+  Context cx(host, request);
+  Interpreter interpreter(cx, request.caller);
+  Survey found;
+  interpreter.begin(found);
+  try {
+    Results(cx).lay_out(evaluate_element(interpreter, request), false);
+  } catch (const Unsupported& unsupported) {
+    found.add(unsupported);
+  }
+  return found.refusals;
+}
+
 }  // namespace
 
-Program lower(Host& host, const Request& request) {
-  Context cx(host, request);
-  const Vector x = evaluate_element(cx, request);
-
-  Results results(cx);
-  const bool is_exact = x.is_scalar() || x.data->length == x.length;
-  results.send("values", is_exact ? x.data : cx.generate(x.length, [&](Value i) { return item(cx, x, i); }));
-  results.add("length", x.length);
-  results.add("mode", x.mode);
-  results.add("names", x.names, x.length);
-  const bool may_stay_a_list = request.keep_dimensions || !cx.holds(cx.ne(x.length, 0));
-  if (may_stay_a_list && may_hold(x.is_matrix)) {
-    results.add("dim", cx.pack(ir::Scalar::Int, {cx.select(x.is_matrix, x.nrow, cx.integer(-1)), x.ncol}));
-    results.add("rownames", x.rownames, x.nrow);
-    results.add("colnames", x.colnames, x.ncol);
+Program lower(Host& host, Request request) {
+  for (;;) {
+    Context cx(host, request);
+    Interpreter interpreter(cx, request.caller);
+    Results results(cx);
+    Layout layout;
+    try {
+      layout = results.lay_out(evaluate_element(interpreter, request), request.keep_dimensions);
+    } catch (const Unsupported&) {
+      const std::vector<Refusal> refusals = survey(host, request);
+      if (refusals.empty()) throw;
+      throw Unsupported(refusals);
+    }
+    try {
+      return cx.finish(results.sent(), std::move(layout));
+    } catch (Demanded& demanded) {
+      const std::size_t before = request.wrong_guesses.size();
+      request.wrong_guesses.merge(demanded.guesses);
+      if (request.wrong_guesses.size() == before) throw InternalError("a placeholder was made for a value in demand");
+    }
   }
-  return results.finish();
+}
+
+void fetch_inputs(Host& host, const std::vector<InputSource>& sources, Program& program) {
+  StringTable strings(program.strings);
+  program.inputs = fetch(host, sources, strings);
+  program.strings = strings.texts();
 }
 
 }  // namespace clstats::rlang

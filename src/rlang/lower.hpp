@@ -7,7 +7,7 @@
 // Where R's general rule would make common code slow (a subscript might be negative, operands might recycle), the front
 // end *expects* the common case. If the sizes of the arguments settle the matter, it looks at them. Otherwise it
 // guesses, and checks the guess on the device; after a wrong guess the caller lowers the function again without it.
-// Lowering is quick and happens on every call, so the IR itself is the key of every cache.
+// `reuse.hpp` spares later calls the work.
 #pragma once
 
 #include <clstats/error.hpp>
@@ -17,22 +17,27 @@
 #include <variant>
 
 #include "ir/ir.hpp"
-#include "rlang/host.hpp"
+#include "rlang/inputs.hpp"
 
 namespace clstats::rlang {
+
+struct Refusal {
+  std::string reason;
+  Quotation source{};
+};
 
 /// R that we cannot compile.
 class Unsupported : public Error {
  public:
-  Unsupported(const std::string& reason, Handle source) : Error(reason), source_(source) {}
-  Handle source() const { return source_; }
+  explicit Unsupported(std::vector<Refusal> refusals) : Error(refusals.at(0).reason), refusals_(std::move(refusals)) {}
+  const std::vector<Refusal>& refusals() const { return refusals_; }
 
  private:
-  Handle source_;
+  std::vector<Refusal> refusals_;
 };
 
 /// The expression, the user's call that led to it, and what was claimed there.
-using Guess = std::tuple<const Expr*, const Expr*, std::string>;
+using Guess = std::tuple<Handle, Handle, std::string>;
 
 /// Text, with gaps for a failed check's details, each to be shown as R shows a value of that mode.
 using MessageParts = std::vector<std::variant<std::string, Mode>>;
@@ -40,37 +45,66 @@ using MessageParts = std::vector<std::variant<std::string, Mode>>;
 /// What it means when a check fails.
 struct Site {
   MessageParts message;
-  Handle source = nullptr;
+  Quotation source;
   std::optional<Guess> guess;  ///< then it is no error, but a wrong guess
 };
 
 struct Request {
-  Handle x = nullptr;  ///< null for an expression, which is a function of no arguments
+  using Arguments = std::vector<std::pair<std::string, Handle>>;
+
+  /// The first arguments, of which each element takes its own part. An expression has none.
+  Arguments mapped;
   Handle function = nullptr;
   Handle caller = nullptr;  ///< the environment of the call
-  std::vector<std::pair<std::string, Handle>> arguments;
+  Arguments arguments;
   /// Whether results keep their dimensions even if they all have one length.
   bool keep_dimensions = false;
   std::set<Guess> wrong_guesses;
 };
 
 /// One fact about each element's result: the same integers for all, or the IR function's result of this index.
-using Part = std::variant<std::vector<std::int32_t>, std::size_t>;
+using Part = std::variant<Integers, std::size_t>;
+
+/// Where to find each element's result. Parts that a vector cannot have are absent.
+struct Layout {
+  std::optional<Part> values, length, mode, names;
+  std::optional<Part> has_empty_names;
+  std::optional<Part> dim;  ///< three extents, with -1 for those that it lacks
+  std::array<std::optional<Part>, kMaxDimensions> dimnames;
+
+  /// A list has no `values`, but these.
+  std::vector<Layout> fields;
+  std::vector<std::string> field_names;
+};
+
+/// What a program takes from the objects of one call.
+struct Dependence {
+  ir::Function draft;  ///< the function before pruning, whose parameters and values the lists below refer to
+  std::vector<ParameterSource> parameters;
+  std::vector<int> used_parameters;
+  std::vector<std::pair<ir::Value, ir::Literal>> peeked;
+  std::vector<InputSource> inputs;
+  /// False if the program holds more of this call's data than these describe.
+  bool is_complete = true;
+};
 
 struct Program {
   ir::Function function;
   std::vector<ir::Literal> parameters;
   std::optional<std::size_t> seed_slot;  ///< the parameter that the caller fills with random bits
-                                         /// Vectors of numbers, which the host holds, or the ids of strings.
-  std::vector<std::variant<Handle, std::vector<std::int32_t>>> inputs;
+  std::vector<Input> inputs;
   std::vector<Site> sites;
   std::vector<std::string> warnings;
   /// Strings and names are indices into this, with NA_integer_ for NA and -1 for no names at all.
   std::vector<std::string> strings;
-  /// "values", "length" and "mode"; and where there can be any, "names", "dim", "rownames" and "colnames".
-  std::map<std::string, Part> result;
+  Layout result;
+
+  std::shared_ptr<const Dependence> dependence;
 };
 
-Program lower(Host& host, const Request& request);
+/// The program has no inputs yet. A refusal lists all that can be found.
+Program lower(Host& host, Request request);
+/// Gives the program its inputs, and adds their strings to its own.
+void fetch_inputs(Host& host, const std::vector<InputSource>& sources, Program& program);
 
 }  // namespace clstats::rlang

@@ -134,10 +134,30 @@ Selection select_by_number(Context& cx, const Vector& x, Value extent, bool look
   return select_in_general(cx, x, subscript_at, extent);
 }
 
+/// A factor stands for its codes.
+Vector as_subscript(Call& call, const Actual& subscript) {
+  return call.as_vector(class_of(subscript.value) == "factor" ? list_in(subscript.value)->fields[0] : subscript.value);
+}
+
+/// Whether the numbers were made by a minus sign.
+bool looks_negative(Value numbers) {
+  if (const ir::Node* generate = ir::defined_by(numbers, ir::Kind::Generate))
+    return looks_negative(generate->body().terminator().operands[0]);
+  if (const ir::Node* pack = ir::defined_by(numbers, ir::Kind::Pack))
+    return std::ranges::any_of(pack->operands, looks_negative);
+  if (const ir::Literal* known = ir::constant_of(numbers))
+    return known->type == ir::Scalar::Double ? known->real() < 0 : known->bits < 0 && known->bits != ir::kIntMin;
+  if (const ir::Node* difference = ir::defined_by(numbers, Op::Sub)) {
+    const ir::Literal* from = ir::constant_of(difference->operands[0]);
+    if (from != nullptr && from->bits == 0) return true;
+  }
+  return ir::defined_by(numbers, Op::Neg) != nullptr || numbers->range.high < 0;
+}
+
 Selection select_along(Call& call, const Actual& subscript, Value extent, const Labels& labels, bool in_matrix) {
   Context& cx = call.cx;
   if (subscript.is_empty()) return {extent, [](Value i) { return i; }, true};
-  const Vector x = call.as_vector(subscript.value);
+  const Vector x = as_subscript(call, subscript);
   if (x.storage == Mode::Character) return select_by_name(cx, x, extent, labels);
   if (x.storage == Mode::Logical) {
     if (in_matrix) cx.require(cx.le(x.length, extent), "(subscript) logical subscript too long");
@@ -146,9 +166,19 @@ Selection select_along(Call& call, const Actual& subscript, Value extent, const 
   if (!cx.expect(cx.ne(x.mode, mode_value(cx, Mode::Logical)), "not logical")) {
     cx.refuse("a subscript is logical on some paths and a number on others");
   }
-  const bool looks_negative =
-      subscript.expr != nullptr && subscript.expr->is_call_to("-") && subscript.expr->arguments.size() == 1;
-  return select_by_number(cx, x, extent, looks_negative, !in_matrix);
+  return select_by_number(cx, x, extent, looks_negative(x.data), !in_matrix);
+}
+
+/// Along a dimension of an array it is an error to go past the end.
+Selection select_in_array(Call& call, const Actual& subscript, const Axis& axis) {
+  Context& cx = call.cx;
+  Selection selection = select_along(call, subscript, axis.extent, axis.labels, true);
+  if (selection.in_range) return selection;
+  cx.require(all_of(cx, selection.count, [&](Value i) { return cx.lt(selection.at(i), axis.extent); }), kOutOfBounds);
+  selection.in_range = cx.expect_lazily(
+      [&] { return all_of(cx, selection.count, [&](Value i) { return cx.le(cx.integer(0), selection.at(i)); }); },
+      "no NA");
+  return selection;
 }
 
 }  // namespace
@@ -157,45 +187,84 @@ Selection select(Call& call, const Actual& subscript, Value extent, const Labels
   return select_along(call, subscript, extent, labels, false);
 }
 
-Selection select_in_matrix(Call& call, const Actual& subscript, Value extent, const Labels& labels) {
+Block select_block(Call& call, const Vector& x, const std::string& wrong_rank) {
   Context& cx = call.cx;
-  Selection selection = select_along(call, subscript, extent, labels, true);
-  if (selection.in_range) return selection;
-  cx.require(all_of(cx, selection.count, [&](Value i) { return cx.lt(selection.at(i), extent); }), kOutOfBounds);
-  selection.in_range = cx.expect_lazily(
-      [&] { return all_of(cx, selection.count, [&](Value i) { return cx.le(cx.integer(0), selection.at(i)); }); },
-      "no NA");
-  return selection;
+  const std::size_t rank = call.dots().size();
+  if (!may_hold(has_rank(cx, x, rank))) cx.fail({{wrong_rank}, {}});
+  cx.require(has_rank(cx, x, rank), wrong_rank);
+  const Axes axes = axes_of(x, rank);
+  std::vector<Selection> lines;
+  Block block{{cx.integer(1), {}, true}, {}};
+  for (std::size_t k = 0; k < rank; ++k) {
+    const Selection& line = lines.emplace_back(select_in_array(call, call.dots()[k], axes[k]));
+    block.cells.count = multiply_lengths(cx, block.cells.count, line.count);
+    block.cells.in_range &= line.in_range;
+    block.axes.push_back({line.count, take_labels(cx, axes[k], line)});
+  }
+  block.cells.at = [&cx, lines, axes, in_range = block.cells.in_range](Value i) {
+    Value cell = cx.integer(0);
+    Value stride = cx.integer(1);
+    Value has_na = cx.boolean(false);
+    for (std::size_t k = 0; k < lines.size(); ++k) {
+      Value position = lines[k].at(k + 1 < lines.size()              ? cx.apply(Op::Remainder, {i, lines[k].count})
+                                   : lines[k].count == cx.integer(1) ? cx.integer(0)
+                                                                     : i);
+      i = cx.apply(Op::Quotient, {i, lines[k].count});
+      cell = cx.add(cell, cx.mul(position, stride));
+      stride = cx.mul(stride, axes[k].extent);
+      if (!in_range) has_na = cx.either(has_na, cx.lt(position, cx.integer(0)));
+    }
+    return cx.select(has_na, cx.integer(-1), cell);
+  };
+  return block;
+}
+
+Labels take_labels(Context& cx, const Axis& axis, const Selection& selection) {
+  return make_labels(cx, axis.labels.present, selection.count, [&](Value i) {
+    return read_selected(
+        cx, selection, i, axis.extent, [&](Value position) { return label_at(cx, axis.labels, position); },
+        na_of(cx, Mode::Character));
+  });
 }
 
 Selection select_items(Call& call, const Vector& x, const Actual& subscript) {
   Context& cx = call.cx;
   const auto* cells = std::get_if<Vector>(&subscript.value);
   if (cells == nullptr || cells->storage == Mode::Logical) return select(call, subscript, x.length, x.names);
-  Value picks_cells = cx.both(x.is_matrix, cx.both(cells->is_matrix, cx.eq(cells->ncol, 2)));
+  const std::size_t rank = may_hold(has_rank(cx, x, 3)) && !may_hold(x.is_matrix) ? 3 : 2;
+  Value has_a_column_each = cx.eq(cells->ncol, cx.select(x.is_matrix, cx.integer(2), cx.integer(3)));
+  Value picks_cells = cx.both(has_dimensions(cx, x), cx.both(cells->is_matrix, has_a_column_each));
   if (cx.expect(cx.invert(picks_cells), "not cells")) return select(call, subscript, x.length, x.names);
 
-  const auto coordinate = [&cx, index = call.as_numbers(*cells)](Value i, int k) {
-    return cx.add(to_subscript(cx, item(cx, index, k == 0 ? i : cx.add(i, index.nrow))), -1);
+  const Axes axes = axes_of(x, rank);
+  const auto coordinate = [&cx, index = call.as_numbers(*cells)](Value i, std::size_t k) {
+    Value offset = cx.mul(index.nrow, cx.integer(static_cast<std::int32_t>(k)));
+    return cx.add(to_subscript(cx, item(cx, index, cx.add(i, offset))), -1);
   };
-  const auto is_inside_matrix = [&] {
+  const auto is_inside_array = [&] {
     return all_of(cx, cells->nrow, [&](Value i) {
-      return cx.both(cx.below(coordinate(i, 0), x.nrow), cx.below(coordinate(i, 1), x.ncol));
+      Value inside = cx.boolean(true);
+      for (std::size_t k = 0; k < rank; ++k) inside = cx.both(inside, cx.below(coordinate(i, k), axes[k].extent));
+      return inside;
     });
   };
-  if (!cx.expect(picks_cells, "cells") || !cx.expect_lazily(is_inside_matrix, "cells in range")) {
+  if (!cx.expect(cx.both(picks_cells, has_rank(cx, x, rank)), "cells") ||
+      !cx.expect_lazily(is_inside_array, "cells in range")) {
     cx.refuse("a matrix of subscripts must always be one, and name only cells that exist (" +
               std::string(kOutOfBounds) + ")");
   }
-  return {
-      cells->nrow,
-      [&cx, coordinate, nrow = x.nrow](Value i) { return cx.add(coordinate(i, 0), cx.mul(coordinate(i, 1), nrow)); },
-      true};
+  return {cells->nrow,
+          [&cx, coordinate, axes](Value i) {
+            Value cell = cx.integer(0);
+            for (std::size_t k = axes.size(); k-- > 0;) cell = cx.add(coordinate(i, k), cx.mul(cell, axes[k].extent));
+            return cell;
+          },
+          true};
 }
 
 Value select_one(Call& call, const Actual& subscript, Value extent, const Labels& labels) {
   Context& cx = call.cx;
-  const Vector x = call.as_vector(subscript.value);
+  const Vector x = as_subscript(call, subscript);
   cx.require(cx.le(x.length, cx.integer(1)), "attempt to select more than one element in vectorIndex");
   Value single = call.single(x, "attempt to select less than one element in get1index");
   if (x.storage == Mode::Character) return select_by_name(cx, x, extent, labels).at(cx.integer(0));
@@ -206,18 +275,27 @@ Value select_one(Call& call, const Actual& subscript, Value extent, const Labels
   return cx.add(number, -1);
 }
 
-std::optional<std::size_t> select_field(Call& call, const List& list, const RValue& subscript) {
-  const Vector x = call.as_vector(subscript);
-  if (x.storage == Mode::Character) {
-    const auto found = std::ranges::find(list.names, call.as_text(subscript));
-    return found != list.names.end() ? std::optional<std::size_t>(found - list.names.begin()) : std::nullopt;
+Value select_cell(Call& call, const Vector& x, const std::string& wrong_rank) {
+  Context& cx = call.cx;
+  const std::size_t rank = call.dots().size();
+  if (!may_hold(has_rank(cx, x, rank))) cx.fail({{wrong_rank}, {}});
+  cx.require(has_rank(cx, x, rank), wrong_rank);
+  Value cell = cx.integer(0);
+  Value stride = cx.integer(1);
+  for (std::size_t k = 0; const Axis& axis : axes_of(x, rank)) {
+    if (!call.dots()[k].name.empty()) cx.refuse("the argument `" + call.dots()[k].name + "` is not supported");
+    Value position = select_one(call, call.dots()[k++], axis.extent, axis.labels);
+    cx.require(cx.below(position, axis.extent), kOutOfBounds);
+    cell = cx.add(cell, cx.mul(position, stride));
+    stride = cx.mul(stride, axis.extent);
   }
-  const auto position = x.is_scalar() ? call.cx.peek(to_integer(call.cx, x.data)) : std::nullopt;
-  if (!position || position->bits < 1 || position->bits > std::ssize(list.fields)) {
-    call.cx.refuse(
-        "a list takes a name, or an existing position that is the same for every element; use a matrix instead");
-  }
-  return position->bits - 1;
+  return cell;
+}
+
+RValue field_name(Call& call) {
+  const Expr& name = call.code(1);
+  return name.kind == Expr::Kind::Symbol ? scalar(call.cx, Mode::Character, call.cx.string(name.name))
+                                         : call.interpreter.force(call.dots()[1]);
 }
 
 Value read_selected(Context& cx, const Selection& selection, Value index, Value extent, const ItemAt& read,

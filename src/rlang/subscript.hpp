@@ -14,14 +14,24 @@ struct Selection {
 
 /// The positions that `subscript` picks along an extent with these labels.
 Selection select(Call& call, const Actual& subscript, Value extent, const Labels& labels);
-/// The same along one dimension of a matrix, where it is an error to go past the end.
-Selection select_in_matrix(Call& call, const Actual& subscript, Value extent, const Labels& labels);
 /// The positions for `x[subscript]`, where a matrix of two columns picks cells of a matrix.
 Selection select_items(Call& call, const Vector& x, const Actual& subscript);
 /// The position for `[[`, which may be past the end.
 Value select_one(Call& call, const Actual& subscript, Value extent, const Labels& labels);
-/// Which field of a list `[[` or `$` names, if any.
-std::optional<std::size_t> select_field(Call& call, const List& list, const RValue& subscript);
+
+/// The same with a subscript for each dimension, and never past the end.
+Value select_cell(Call& call, const Vector& x, const std::string& wrong_rank);
+/// The name after `$`.
+RValue field_name(Call& call);
+
+/// The cells of an array that a subscript for each dimension picks, and the axes that they make.
+struct Block {
+  Selection cells;
+  Axes axes;
+};
+Block select_block(Call& call, const Vector& x, const std::string& wrong_rank);
+
+Labels take_labels(Context& cx, const Axis& axis, const Selection& selection);
 
 /// `read` of the position, or `otherwise` if it is out of range.
 Value read_selected(Context& cx, const Selection& selection, Value index, Value extent, const ItemAt& read,

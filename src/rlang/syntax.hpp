@@ -17,6 +17,12 @@ struct Argument {
   const Expr* value = nullptr;  ///< null where it is empty, as in `m[i, ]`
 };
 
+/// Code to quote in a message, and where it stands.
+struct Quotation {
+  Handle code = nullptr;
+  Handle place = nullptr;
+};
+
 /// R's syntax tree. As in R, operators and control flow are calls.
 struct Expr {
   enum class Kind : std::uint8_t { Constant, Symbol, Call, Function };
@@ -26,6 +32,7 @@ struct Expr {
   std::string name{};          ///< of a Symbol
   const Expr* head = nullptr;  ///< a Call's function, or a Function's body
   std::vector<Argument> arguments{};
+  Handle place = nullptr;  ///< R's reference to the source of the statement, if it was kept
 
   bool is_symbol(std::string_view symbol) const { return kind == Kind::Symbol && name == symbol; }
   bool is_call_to(std::string_view function) const { return kind == Kind::Call && head->is_symbol(function); }

@@ -10,7 +10,11 @@ const Frame& Interpreter::frame_of(int frame) {
   return *found->second;
 }
 
-RValue Interpreter::find_variable(const std::string& name, int frame) { return read(name, frame, false); }
+RValue Interpreter::find_variable(const std::string& name, int frame) {
+  RValue value = read(name, frame, false);
+  // The prelude's functions change their arguments freely, as R's do.
+  return frame_of(frame).in_prelude ? dereference(*this, std::move(value)) : value;
+}
 
 RValue Interpreter::find_function(const std::string& name, int frame) { return read(name, frame, true); }
 
@@ -35,7 +39,7 @@ RValue Interpreter::read(const std::string& name, int frame, bool only_functions
       return read_outside(name, frame, only_functions);
     });
   }
-  const bool is_data = std::holds_alternative<Vector>(value) || std::holds_alternative<List>(value);
+  const bool is_data = std::holds_alternative<Vector>(value) || list_in(value) != nullptr;
   return only_functions && is_data ? read_outside(name, frame, true) : value;
 }
 
@@ -50,7 +54,8 @@ RValue Interpreter::force_promise(const std::string& name, int frame) {
 RValue Interpreter::read_outside(const std::string& name, int frame, bool only_functions) {
   const Frame& inner = frame_of(frame);
   if (inner.closure.frame >= 0) return read(name, inner.closure.frame, only_functions);
-  if (inner.in_prelude && find_builtin(name) != nullptr) return BuiltinFunction{name};
+  if (inner.in_prelude && (find_builtin(name) != nullptr || (only_functions && is_defined(name))))
+    return BuiltinFunction{name};
   return read_global(name, inner.closure.environment, only_functions);
 }
 
@@ -58,7 +63,11 @@ RValue Interpreter::read_global(const std::string& name, Handle environment, boo
   const auto key = std::tuple(environment, name, only_functions);
   if (const auto known = globals_.find(key); known != globals_.end()) return known->second;
   Handle object = cx_.host().find(environment, name, only_functions);
+  // gpuMagic's declarations are known to the compiler alone.
+  if (object == nullptr && only_functions && cx_.host().find_in_prelude(".declare_" + name) != nullptr)
+    return BuiltinFunction{".declare_" + name};
   if (object == nullptr) {
+    if (survey_ != nullptr) return Survey::refused_value();  // refused code may have been the one to set it
     cx_.fail({{only_functions ? "could not find function \"" + name + "\"" : "object '" + name + "' not found"}, {}});
   }
   // Imports are made at the top of the function, so that every later path sees them.

@@ -7,10 +7,6 @@
 namespace clstats::rlang {
 namespace {
 
-/// R's NA is a NaN with this in its low word.
-constexpr std::int32_t kNaWord = 1954;
-constexpr std::int64_t kNaReal = 0x7FF8000000000000 + kNaWord;
-
 bool is_real(Value item) { return item->type.scalar == ir::Scalar::Double; }
 
 }  // namespace
@@ -33,7 +29,18 @@ Value is_na(Context& cx, Value item) {
 Vector wrap(Context& cx, Mode mode, Value length, Value data) {
   if (length == cx.integer(1) && data->type.array) data = cx.read(data, cx.integer(0));
   const Labels none = cx.no_labels();
-  return {mode, mode_value(cx, mode), length, data, cx.boolean(false), cx.integer(0), cx.integer(0), none, none, none};
+  return {mode,
+          mode_value(cx, mode),
+          length,
+          data,
+          cx.boolean(false),
+          cx.integer(0),
+          cx.integer(0),
+          cx.integer(-1),
+          none,
+          none,
+          none,
+          none};
 }
 
 Vector scalar(Context& cx, Mode mode, Value item) { return wrap(cx, mode, cx.integer(1), item); }
@@ -68,7 +75,46 @@ Vector with_dimensions(Context& cx, Vector x, Value nrow, Value ncol) {
   return x;
 }
 
+Vector with_axes(Context& cx, Vector x, const Axes& axes) {
+  x = without_attributes(cx, x);
+  if (axes.size() == 1) {
+    x.names = axes[0].labels;
+    return x;
+  }
+  x.is_matrix = cx.boolean(axes.size() == 2);
+  std::tie(x.nrow, x.rownames) = std::tie(axes[0].extent, axes[0].labels);
+  std::tie(x.ncol, x.colnames) = std::tie(axes[1].extent, axes[1].labels);
+  if (axes.size() == 3) std::tie(x.layers, x.layernames) = std::tie(axes[2].extent, axes[2].labels);
+  return x;
+}
+
+Axes axes_of(const Vector& x, std::size_t rank) {
+  if (rank == 1) return {{x.length, x.names}};
+  Axes axes{{x.nrow, x.rownames}, {x.ncol, x.colnames}, {x.layers, x.layernames}};
+  axes.resize(rank);
+  return axes;
+}
+
+Value has_rank(Context& cx, const Vector& x, std::size_t rank) {
+  return rank == 2 ? x.is_matrix : rank == 3 ? cx.le(cx.integer(0), x.layers) : cx.boolean(rank == 1);
+}
+
+Value has_dimensions(Context& cx, const Vector& x) { return cx.either(x.is_matrix, has_rank(cx, x, 3)); }
+
+void take_attributes(Context& cx, Vector& x, Value condition, const Vector& source) {
+  for (const auto fact : {&Vector::is_matrix, &Vector::nrow, &Vector::ncol, &Vector::layers})
+    x.*fact = cx.select(condition, source.*fact, x.*fact);
+  for (const auto labels : {&Vector::names, &Vector::rownames, &Vector::colnames, &Vector::layernames})
+    x.*labels = choose(cx, condition, source.*labels, x.*labels);
+}
+
 Value item(Context& cx, const Vector& x, Value index) { return x.is_scalar() ? x.data : cx.read(x.data, index); }
+
+Vector element(Context& cx, const Vector& x, Value index) {
+  Vector result = scalar(cx, x.storage, item(cx, x, index));
+  result.mode = x.mode;
+  return result;
+}
 
 Value as_array(Context& cx, const Vector& x) { return x.is_scalar() ? cx.pack(x.data->type.scalar, {x.data}) : x.data; }
 
@@ -148,6 +194,43 @@ Labels choose(Context& cx, Value condition, const Labels& yes, const Labels& no)
 Labels only_if(Context& cx, Value condition, const Labels& labels) {
   Value present = cx.both(condition, labels.present);
   return may_hold(present) ? Labels{present, labels.ids} : cx.no_labels();
+}
+
+Labels prefixed_labels(Context& cx, const std::string& prefix, const std::string& separator, const Labels& own,
+                       Value length) {
+  constexpr std::int32_t kMaxNumbered = 1000;
+  const auto numbered = [&](std::int64_t k) { return prefix + std::to_string(k + 1); };
+  const ir::Literal* count = ir::constant_of(length);
+  Values ids;
+  for (int k = 0; count != nullptr && k < std::min<std::int64_t>(count->bits, kMaxNumbered); ++k) {
+    const auto text = cx.text_of(label_at(cx, own, cx.integer(k)));
+    if (!text) break;
+    ids.push_back(cx.string(!text->empty() ? prefix + separator + *text : count->bits == 1 ? prefix : numbered(k)));
+  }
+  if (count != nullptr && count->bits == std::ssize(ids)) return {cx.boolean(true), cx.pack(ir::Scalar::Int, ids)};
+  if (!cx.is_demanded(prefix)) return {cx.boolean(true), cx.placeholder(prefix, {ir::Scalar::Int, true})};
+
+  // The device looks the names up in tables that the host makes.
+  const auto known = cx.peek(length);
+  Integers numbers(known ? known->bits : kMaxNumbered);
+  for (std::int32_t k = 0; k < std::ssize(numbers); ++k) numbers[k] = cx.intern(numbered(k));
+  Value most = cx.integer(static_cast<std::int32_t>(numbers.size()));
+  if (!cx.expect(cx.le(length, most), "few names")) cx.refuse("too many names would be numbered here; use unname()");
+  Value by_position = cx.add_input(numbers, Mode::Character, most);
+  Value by_name = cx.add_input(PrefixedStrings{prefix + separator}, Mode::Character, cx.integer(ir::kIntMax));
+  return make_labels(cx, cx.boolean(true), length, [&](Value i) {
+    Value name = label_at(cx, own, i);
+    const auto pasted = [&] {
+      Value id = cx.select(is_missing(cx, name), cx.string("NA"), name);
+      if (!cx.expect(cx.lt(id, cx.read(by_name, cx.integer(0))), "pasted once"))
+        cx.refuse("a name that was pasted together at run time gets a second prefix here; use unname()");
+      return Values{cx.read(by_name, cx.add(id, 1))};
+    };
+    const auto unnamed = [&] {
+      return Values{cx.select(cx.eq(length, 1), cx.string(prefix), cx.read(by_position, i))};
+    };
+    return cx.branch(cx.ne(name, cx.string("")), pasted, unnamed)[0];
+  });
 }
 
 std::pair<Value, Value> indices_where(Context& cx, Value length, const ItemAt& test) {

@@ -5,6 +5,10 @@
 
 namespace clstats::rlang {
 
+/// R's NA is a NaN with this in its low word.
+constexpr std::int32_t kNaWord = 1954;
+constexpr std::int64_t kNaReal = 0x7FF8000000000000 + kNaWord;
+
 using ItemAt = std::function<Value(Value)>;
 
 Value mode_value(Context& cx, Mode mode);
@@ -25,8 +29,19 @@ Vector map(Context& cx, const Vector& x, Mode mode, const ItemAt& transform);
 Vector without_attributes(Context& cx, const Vector& x);
 Vector with_dimensions(Context& cx, Vector x, Value nrow, Value ncol);
 
+/// Of one axis it makes a named vector.
+Vector with_axes(Context& cx, Vector x, const Axes& axes);
+/// The first `rank` axes.
+Axes axes_of(const Vector& x, std::size_t rank);
+Value has_rank(Context& cx, const Vector& x, std::size_t rank);
+Value has_dimensions(Context& cx, const Vector& x);
+/// Gives `x` the names, dimensions and dimnames of `source` where the condition holds.
+void take_attributes(Context& cx, Vector& x, Value condition, const Vector& source);
+
 /// `index` must be in range.
 Value item(Context& cx, const Vector& x, Value index);
+/// `x[[index + 1]]`.
+Vector element(Context& cx, const Vector& x, Value index);
 Value as_array(Context& cx, const Vector& x);
 Value to_real(Context& cx, Value item);
 /// Truncates; what has no integer becomes NA, silently.
@@ -49,6 +64,10 @@ Value label_at(Context& cx, const Labels& labels, Value index);
 Labels make_labels(Context& cx, Value present, Value length, const ItemAt& id_at);
 Labels choose(Context& cx, Value condition, const Labels& yes, const Labels& no);
 Labels only_if(Context& cx, Value condition, const Labels& labels);
+
+/// Each of `length` names with a prefix: its own after `separator`, or else its position if there are several.
+Labels prefixed_labels(Context& cx, const std::string& prefix, const std::string& separator, const Labels& own,
+                       Value length);
 
 /// The indices at which `test` holds, and how many there are.
 std::pair<Value, Value> indices_where(Context& cx, Value length, const ItemAt& test);

@@ -1,18 +1,24 @@
 // c = a b for large column-major matrices: a is rows by inner, and b is inner by columns.
 
+#ifdef PRODUCT_IN_FLOAT
+typedef float product_real;
+typedef float8 product_reals;
+#else
+typedef double product_real;
+typedef double8 product_reals;
+#endif
+
 #define PRODUCT_TILE 64
 #define PRODUCT_DEPTH 16
 #define PRODUCT_SIDE 8
 #define PRODUCT_SHARE (PRODUCT_TILE / PRODUCT_SIDE)
 
 // For GPUs. A work-group makes one tile of c from strips of a and b in local memory; each lane holds 8 by 8 of it.
-kernel __attribute__((reqd_work_group_size(PRODUCT_TILE, 1, 1))) void product_by_tiles(global const double* restrict a,
-                                                                                       global const double* restrict b,
-                                                                                       global double* restrict c,
-                                                                                       int rows, int inner,
-                                                                                       int columns) {
-  local double a_strip[PRODUCT_DEPTH][PRODUCT_TILE];
-  local double b_strip[PRODUCT_DEPTH][PRODUCT_TILE + 1];
+kernel __attribute__((reqd_work_group_size(PRODUCT_TILE, 1, 1))) void product_by_tiles(
+    global const product_real* restrict a, global const product_real* restrict b, global product_real* restrict c,
+    int rows, int inner, int columns) {
+  local product_real a_strip[PRODUCT_DEPTH][PRODUCT_TILE];
+  local product_real b_strip[PRODUCT_DEPTH][PRODUCT_TILE + 1];
   const int lane = get_local_id(0);
   const int tiles_down = (rows - 1) / PRODUCT_TILE + 1;
   const int top = (int)(get_group_id(0) % tiles_down) * PRODUCT_TILE;
@@ -20,7 +26,7 @@ kernel __attribute__((reqd_work_group_size(PRODUCT_TILE, 1, 1))) void product_by
   const int down = lane % PRODUCT_SIDE;
   const int across = lane / PRODUCT_SIDE;
 
-  double sums[PRODUCT_SHARE][PRODUCT_SHARE] = {{0}};
+  product_real sums[PRODUCT_SHARE][PRODUCT_SHARE] = {{0}};
   for (int start = 0; start < inner; start += PRODUCT_DEPTH) {
 #pragma unroll
     for (int k = 0; k < PRODUCT_DEPTH; ++k) {
@@ -56,14 +62,14 @@ kernel __attribute__((reqd_work_group_size(PRODUCT_TILE, 1, 1))) void product_by
 // For CPUs, which need at least 8 rows. A work-item makes one tile of c, in blocks of 8 by 4 that stay in vector
 // registers. It copies 8 rows of a at a time, since a walk along a row touches a new page at every step. Blocks at the
 // edges move back to stay inside, and repeat some work.
-kernel void product_by_vectors(global const double* restrict a, global const double* restrict b,
-                               global double* restrict c, int rows, int inner, int columns) {
+kernel void product_by_vectors(global const product_real* restrict a, global const product_real* restrict b,
+                               global product_real* restrict c, int rows, int inner, int columns) {
   const int tiles_down = (rows - 1) / PRODUCT_TILE + 1;
   const int top = (int)(get_global_id(0) % tiles_down) * PRODUCT_TILE;
   const int left = (int)(get_global_id(0) / tiles_down) * PRODUCT_TILE;
   const int width = min(PRODUCT_TILE, columns - left);
-  double8 strip[256];
-  double8 sums[PRODUCT_TILE];
+  product_reals strip[256];
+  product_reals sums[PRODUCT_TILE];
 
   for (int wanted = top; wanted < min(top + PRODUCT_TILE, rows); wanted += 8) {
     const int row = min(wanted, rows - 8);
@@ -72,7 +78,7 @@ kernel void product_by_vectors(global const double* restrict a, global const dou
       const int depth = min(256, inner - start);
       for (int k = 0; k < depth; ++k) strip[k] = vload8(0, a + row + (long)(start + k) * rows);
       for (int j = 0; j < width; j += 4) {
-        double8 block[4] = {sums[j], sums[j + 1], sums[j + 2], sums[j + 3]};
+        product_reals block[4] = {sums[j], sums[j + 1], sums[j + 2], sums[j + 3]};
         for (int k = 0; k < depth; ++k) {
 #pragma unroll
           for (int i = 0; i < 4; ++i) {
@@ -83,7 +89,7 @@ kernel void product_by_vectors(global const double* restrict a, global const dou
       }
     }
     for (int j = 0; j < width; ++j) {
-      for (int i = wanted - row; i < 8; ++i) c[row + i + (long)(left + j) * rows] = ((double*)&sums[j])[i];
+      for (int i = wanted - row; i < 8; ++i) c[row + i + (long)(left + j) * rows] = ((product_real*)&sums[j])[i];
     }
   }
 }

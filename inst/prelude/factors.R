@@ -1,0 +1,37 @@
+# A factor is its `codes` and its `levels`.
+
+.codes <- function(x) .parts(x)$codes
+.with_codes <- function(x, codes) .instance("factor", codes = codes, levels = levels(x))
+.texts <- function(x) if (is.factor(x)) as.character(x) else x
+
+levels <- function(x) if (is.factor(x)) .parts(x)$levels
+nlevels <- function(x) length(levels(x))
+length.factor <- function(x) length(.codes(x))
+names.factor <- function(x) names(.codes(x))
+unname.factor <- function(obj) .with_codes(obj, unname(.codes(obj)))
+is.na.factor <- function(x) is.na(.codes(x))
+as.integer.factor <- function(x) as.integer(.codes(x))
+as.double.factor <- function(x) as.double(.codes(x))
+as.numeric.factor <- as.double.factor
+as.character.factor <- function(x) levels(x)[.bare(.codes(x))]
+as.vector.factor <- function(x, mode = "any") if (mode == "any") as.character(x) else .refuse("use as.integer()")
+
+`[.factor` <- function(x, i) .with_codes(x, if (missing(i)) .codes(x) else .codes(x)[i])
+`[[.factor` <- function(x, i) .with_codes(x, .codes(x)[[i]])
+.take.factor <- function(x, at) .with_codes(x, .take(.codes(x), at))
+.recycle.factor <- function(x, ...) .with_codes(x, .recycle(.codes(x), ...))
+
+`==.factor` <- function(e1, e2) {
+  if (is.factor(e1) && is.factor(e2) && !(all(levels(e1) %in% levels(e2)) && nlevels(e1) == nlevels(e2))) {
+    stop("level sets of factors are different")
+  }
+  .texts(e1) == .texts(e2)
+}
+
+`!=.factor` <- function(e1, e2) !(e1 == e2)
+
+unique.factor <- function(x) .with_codes(x, unique(.codes(x)))
+duplicated.factor <- function(x) duplicated(.codes(x))
+sort.factor <- function(x, ...) .with_codes(x, sort(.codes(x), ...))
+order.factor <- function(x, ...) order(.codes(x), ...)
+tabulate.factor <- function(bin, ...) tabulate(.codes(bin), ...)
