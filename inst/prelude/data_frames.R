@@ -31,7 +31,7 @@ rownames.data.frame <- function(x) {
   labels <- .parts(x)$row_names
   # R makes repeated names unique.
   is_known <- is.character(labels) && (is.null(.parts(x)$rows) || nrow(x) == 1L)
-  if (is_known) .shown(x, labels) else .unknown_names(nrow(x), "this data frame's row names")
+  if (is_known) .shown(x, labels) else .unknown_names(nrow(x), "these row names are not kept; use unname()")
 }
 
 as.list.data.frame <- function(x) {
@@ -89,6 +89,10 @@ as.numeric.data.frame <- as.double.data.frame
 sum.data.frame <- function(x, ...) sum(as.matrix(x), ...)
 min.data.frame <- function(x, ...) min(as.matrix(x), ...)
 max.data.frame <- function(x, ...) max(as.matrix(x), ...)
+rowSums.data.frame <- function(x, ...) rowSums(as.matrix(x), ...)
+colSums.data.frame <- function(x, ...) colSums(as.matrix(x), ...)
+rowMeans.data.frame <- function(x, ...) rowMeans(as.matrix(x), ...)
+colMeans.data.frame <- function(x, ...) colMeans(as.matrix(x), ...)
 
 # The formula has been taken apart in src/rlang. Rows with a missing value are left out, as by na.omit().
 .lm <- function(response, terms, has_intercept) {
@@ -108,7 +112,7 @@ max.data.frame <- function(x, ...) max(as.matrix(x), ...)
     response <- response[complete]
   }
   fit <- lm.fit(design, response)
-  rows <- .unknown_names(length(response), "the names of a model's rows")
+  rows <- .unknown_names(length(response), "a model's rows are not named on the device; use unname()")
   .record(
     coefficients = fit$coefficients, residuals = setNames(fit$residuals, rows), rank = fit$rank,
     fitted.values = setNames(fit$fitted.values, rows), df.residual = fit$df.residual

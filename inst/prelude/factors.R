@@ -29,9 +29,3 @@ as.vector.factor <- function(x, mode = "any") if (mode == "any") as.character(x)
 }
 
 `!=.factor` <- function(e1, e2) !(e1 == e2)
-
-unique.factor <- function(x) .with_codes(x, unique(.codes(x)))
-duplicated.factor <- function(x) duplicated(.codes(x))
-sort.factor <- function(x, ...) .with_codes(x, sort(.codes(x), ...))
-order.factor <- function(x, ...) order(.codes(x), ...)
-tabulate.factor <- function(bin, ...) tabulate(.codes(bin), ...)

@@ -15,8 +15,9 @@ rev.list <- function(x) x[rev(seq_along(x))]
   unlist(x, use.names = FALSE)
 }
 
-unlist <- function(x, use.names = TRUE) {
+unlist <- function(x, recursive = TRUE, use.names = TRUE) {
   if (!is.list(x)) return(x)
+  if (!recursive) return(if (use.names) do.call(c, as.list(x)) else unname(do.call(c, as.list(x))))
   if (is.data.frame(x)) x <- as.list(x)
   is_short <- .class(x) == "list" && (.unrolls(x) || .known(length(x) <= 64L))
   values <- if (is_short) do.call(c, lapply(x, unlist)) else .unlist_in_turn(x)
@@ -34,8 +35,10 @@ unlist <- function(x, use.names = TRUE) {
     filled <- filled + length(part)
     is_named <- is_named || !is.null(names(part))
   }
-  setNames(values, if (is_named) .unknown_names(length(values), "the names that unlist() makes here"))
+  setNames(values, if (is_named) .unlisted_names(values))
 }
+
+.unlisted_names <- function(x) .unknown_names(length(x), "unlist() cannot name these values; use `use.names = FALSE`")
 
 .pick_fields <- function(x, i) .instance("picked", of = x, at = .existing(.numbered_like(x)[i]))
 .existing <- function(at) if (.likely(!anyNA(at))) at else .refuse("a subscript picks a field that the list lacks")
@@ -75,10 +78,10 @@ names.ragged <- function(x) names(.parts(x)$ends)
   .take(.parts(x)$values, start + seq_len(.parts(x)$ends[[k]] - start))
 }
 
-unlist.ragged <- function(x, use.names = TRUE) {
+unlist.ragged <- function(x, recursive = TRUE, use.names = TRUE) {
   values <- .parts(x)$values
   if (!use.names) return(unname(values))
-  if (is.null(names(x))) values else setNames(values, .unknown_names(length(values), "the names that unlist() makes here"))
+  if (is.null(names(x))) values else setNames(values, .unlisted_names(values))
 }
 
 .record <- function(...) .instance("record", ...)

@@ -95,13 +95,6 @@ RValue lower_percentages(Call& call) {
   return with_ids(cx.pack(ir::Scalar::Int, ids));
 }
 
-/// Names that R would make from numbers.
-RValue lower_unknown_names(Call& call) {
-  const std::string reason = call.text("what") + " are not known on the device; use unname()";
-  return wrap(call.cx, Mode::Character, call.count("length", "invalid length"),
-              call.cx.refuse_if_used(reason, {ir::Scalar::Int, true}));
-}
-
 }  // namespace
 
 Builtins condition_builtins() {
@@ -112,7 +105,7 @@ Builtins condition_builtins() {
        [](Call& call) { return paste(call, call.has("sep") ? call.text("sep") : " "); }},
       {"stopifnot", kSpecialForm, lower_stopifnot},
       {"suppressWarnings", kSpecialForm, lower_suppress_warnings},
-      {".unknown_names", Formals{"length", "what"}, lower_unknown_names},
+
       {".percentages", Formals{"probs"}, lower_percentages},
       {"paste0", Formals{"...", "collapse"}, [](Call& call) { return paste(call, ""); }},
   };

@@ -71,11 +71,22 @@ RValue Interpreter::join(Target& target, const State& before) {
 
 RValue Interpreter::branch(Value condition, const Path& yes, const Path& no) {
   if (const ir::Literal* known = ir::constant_of(condition)) return known->bits != 0 ? yes() : no();
+  const auto taken = [&] { return cx_.holds(condition) ? yes() : no(); };
+  if (survey_ != nullptr && ir::is_uniform(condition)) return taken();
   Target target{.node = &cx_.start(ir::Kind::If, {condition}), .use = Use::Result};
   const State before = state_;
-  for (const Path* path : {&yes, &no}) {
+  const auto roll_back = checkpoint();
+  try {
+    for (const Path* path : {&yes, &no}) {
+      state_ = before;
+      follow(target, cx_.add_block(*target.node), ir::Kind::Exit, *path);
+    }
+  } catch (const Unsupported&) {
+    // What this call's arguments rule out need not compile, as in `if (verbose > 0) print(x)`.
+    if (!ir::is_uniform(condition) || is_exhausted_) throw;
+    roll_back();
     state_ = before;
-    follow(target, cx_.add_block(*target.node), ir::Kind::Exit, *path);
+    return taken();
   }
   return join(target, before);
 }
@@ -93,6 +104,7 @@ std::function<void()> Interpreter::checkpoint() {
 
 /// What a loop carries is found by trial: start by carrying nothing, and add whatever a turn changes.
 void Interpreter::loop(Value count, int frame, const std::function<void(Value)>& body) {
+  if (count == cx_.integer(0)) return;
   const State before = state_;
   const auto roll_back = checkpoint();
   Join join(cx_, before);

@@ -56,7 +56,7 @@ test_that("warnings are raised once, even from values that are not used", {
 
 test_that("R that cannot be compiled is refused before it runs, with the expression", {
   before <- cl_last_run()
-  error <- expect_refused(function(i) if (i > 2) print(i) else i, "`print(i)`: `print()` is not among the functions")
+  error <- expect_refused(function(i) if (i > 2) print(i) else i, "`print()` does input or output")
   expect_identical(error$code, quote(print(i)))
   count <- 0
   expect_refused(function(i) count <<- count + i, "none can assign to `count` outside")
@@ -65,11 +65,11 @@ test_that("R that cannot be compiled is refused before it runs, with the express
   today <- Sys.Date()
   expect_refused(function(i) today + i, "an object of class Date")
   expect_refused(function(i) sort(c(i, 1), index.return = TRUE), "the argument `index.return`")
-  expect_refused(function(i) list(i), "must return a vector or matrix")
-  expect_refused(identity, "X must be a plain vector", X = list(1, 2))
+  expect_refused(function(i) list(i, sum), "must return a vector, an array or a list")
+  expect_refused(identity, "X must be a vector", X = today)
   expect_refused(function(i) if (i > 1) "a" else 1, "depending on the path taken")
   named <- c(a = 1, b = 2, c = 3)
-  expect_refused(function(i) c(tag = named[i]), "use unname()")
+  expect_refused(function(i) c(outer = c(inner = named[i])), "use unname()")
   deep <- function(i) NULL
   body(deep) <- Reduce(function(code, k) call("+", code, 1), 1:2000, quote(i))
   expect_refused(deep, "nested more than")
