@@ -321,8 +321,14 @@ trigamma <- function(x) .library("trigamma", x)
 psigamma <- function(x, deriv = 0L) .library("psigamma", x, deriv)
 beta <- function(a, b) .library("beta", a, b)
 lbeta <- function(a, b) .library("lbeta", a, b)
-choose <- function(n, k) .library("choose", n, k)
-lchoose <- function(n, k) .library("lchoose", n, k)
+choose <- function(n, k) .library("choose", n, .rounded(k))
+lchoose <- function(n, k) .library("lchoose", n, .rounded(k))
+
+.rounded <- function(k) {
+  if (is.double(k) && any(abs(k - round(k)) > 1e-7, na.rm = TRUE)) warning("'k' must be integer, and is rounded")
+  k
+}
+
 sinpi <- function(x) .library("nm_sinpi", x)
 cospi <- function(x) .library("nm_cospi", x)
 tanpi <- function(x) .library("nm_tanpi", x)

@@ -29,7 +29,7 @@ __attribute__((noinline)) double lchoose(double n, double k) {
   if (isnan(n) || isnan(k)) return nm_missing2(n, k);
   k = rint(k);
   if (k < 2) return k < 0 ? -INFINITY : k == 0 ? 0.0 : nm_ln(fabs(n));
-  if (isinf(n)) return INFINITY;
+  if (isinf(n) || (isinf(k) && n < 0)) return NAN;  // as in R
   if (n < 0) return n == -1 ? 0.0 : -nm_ln(k) - lbeta(-n, k);
   if (!nm_is_fractional(n)) {
     n = rint(n);

@@ -35,8 +35,8 @@ __attribute__((noinline)) double pbinom(double x, double n, double p, int lower_
 __attribute__((noinline)) double qbinom(double p, double n, double prob, int lower_tail, int log_p) {
   const double missing = nm_missing3(p, n, prob);
   if (isnan(missing)) return missing;
-  if (prob < 0 || prob > 1 || n < 0 || isinf(n)) return NAN;
   n = rint(n);
+  if (prob < 0 || prob > 1 || n < 0 || isinf(n)) return NAN;
   if (!nm_is_interior(p, log_p)) return nm_end_quantile(p, 0, n, lower_tail, log_p);
   if (prob == 0 || prob == 1 || n == 0) return n * prob;
   const double sd = sqrt(n * prob * (1 - prob));

@@ -31,7 +31,7 @@ double pcauchy(double x, double location, double scale, int lower_tail, int log_
 double qcauchy(double p, double location, double scale, int lower_tail, int log_p) {
   const double missing = nm_missing3(p, location, scale);
   if (isnan(missing)) return missing;
-  if (!nm_is_probability(p, log_p) || scale < 0) return NAN;
+  if (!nm_is_probability(p, log_p) || scale < 0 || isinf(scale)) return NAN;
   if (scale == 0) return location;
   const nm_goal goal = nm_goal_of(p, lower_tail, log_p);
   if (goal.to_half == 0) return location;

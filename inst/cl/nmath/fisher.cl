@@ -14,6 +14,7 @@ __attribute__((noinline)) double df(double x, double df1, double df2, int give_l
   const double missing = nm_missing3(x, df1, df2);
   if (isnan(missing)) return missing;
   if (df1 <= 0 || df2 <= 0) return NAN;
+  if (x == INFINITY && isfinite(df2) && (df1 < 2 || (isinf(df1) && df2 < 2))) return NAN;  // as in R
   if (x < 0 || isinf(x)) return nm_zero(give_log);
   if (x == 0) return df1 == 2 ? nm_one(give_log) : nm_spike(df1 < 2, give_log);
   if (isinf(df1) && isinf(df2)) return nm_spike(x == 1, give_log);

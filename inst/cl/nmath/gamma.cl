@@ -36,6 +36,7 @@ double pgamma(double x, double shape, double scale, int lower_tail, int log_p) {
   if (isnan(missing)) return missing;
   if (shape < 0 || scale <= 0 || isnan(z)) return NAN;
   if (x <= 0 || isinf(scale)) return nm_step(0, lower_tail, log_p);
+  if (isinf(shape) && z < 1) return NAN;  // as in R
   if (shape == 0 || isinf(z) || isinf(shape)) return nm_step(z >= shape, lower_tail, log_p);
   const nm_sloped_tail found =
       z < 1.5 ? nm_small_gamma_tail(shape, z, nm_ln(x) - nm_ln(scale)) : nm_gamma_tail(shape, z, z - shape);

@@ -43,10 +43,13 @@ double dhyper(double x, double white, double black, double drawn, int give_log) 
   const double missing = nm_missing4(x, white, black, drawn);
   if (isnan(missing)) return missing;
   const nm_urn urn = nm_urn_of(white, black, drawn);
-  if (white < 0 || black < 0 || drawn < 0 || !nm_is_valid_urn(urn)) return NAN;
+  if (white < 0 || black < 0 || drawn < 0 || urn.drawn > urn.white + urn.black) return NAN;
   if (nm_is_fractional(white) || nm_is_fractional(black) || nm_is_fractional(drawn)) return NAN;
   if (x < 0 || nm_is_fractional(x)) return nm_zero(give_log);
-  return nm_from_log(nm_urn_log_probability(rint(x), urn), give_log);
+  x = rint(x);
+  if (x > nm_urn_most(urn) || urn.drawn - x > urn.black) return nm_zero(give_log);
+  if (urn.drawn > 0 && isinf(urn.white + urn.black)) return NAN;
+  return nm_from_log(nm_urn_log_probability(x, urn), give_log);
 }
 
 __attribute__((noinline)) double phyper(double x, double white, double black, double drawn, int lower_tail, int log_p) {
@@ -77,7 +80,7 @@ __attribute__((noinline)) double qhyper(double p, double white, double black, do
   const double missing = nm_missing4(p, white, black, drawn);
   if (isnan(missing)) return missing;
   const nm_urn urn = nm_urn_of(white, black, drawn);
-  if (!nm_is_valid_urn(urn)) return NAN;
+  if (!nm_is_valid_urn(urn) || isinf(p)) return NAN;
   const double least = nm_urn_least(urn);
   const double most = nm_urn_most(urn);
   if (!nm_is_interior(p, log_p) || least == most) return nm_end_quantile(p, least, most, lower_tail, log_p);

@@ -24,6 +24,7 @@ __attribute__((noinline)) double nm_dnbinom(double x, double size, double parame
   if (!nm_is_valid_nbinom(size, parameter, by_mu)) return NAN;
   if (x < 0 || isinf(x) || nm_is_fractional(x)) return nm_zero(give_log);
   x = rint(x);
+  if (by_mu && x > 0 && size == 0 && parameter == 0) return NAN;  // as in R
   if (nm_is_always_zero(size, parameter, by_mu)) return nm_point_mass(x == 0, give_log);
   if (isinf(size) || isinf(parameter)) return dpois_raw(x, by_mu ? parameter : INFINITY, give_log);
   if (x > 0) return nm_beta_term(size, x, nm_nbinom_point(size, x, parameter, by_mu), x, give_log);
@@ -47,7 +48,8 @@ __attribute__((noinline)) double nm_qnbinom(double p, double size, double parame
                                             int log_p) {
   const double missing = nm_missing3(p, size, parameter);
   if (isnan(missing)) return missing;
-  if (!by_mu && size == 0 && parameter == 0) return 0;
+  if (by_mu && size == INFINITY) return qpois(p, parameter, lower_tail, log_p);
+  if (by_mu ? size == 0 || parameter == 0 : size == 0 && parameter == 0) return 0;
   if (!nm_is_valid_nbinom(size, parameter, by_mu)) return NAN;
   if (nm_is_always_zero(size, parameter, by_mu)) return 0;
   if (!nm_is_interior(p, log_p)) return nm_end_quantile(p, 0, INFINITY, lower_tail, log_p);

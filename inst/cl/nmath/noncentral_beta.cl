@@ -68,12 +68,13 @@ double pnbeta(double x, double a, double b, double ncp, int lower_tail, int log_
 double qnbeta(double p, double a, double b, double ncp, int lower_tail, int log_p) {
   const double missing = nm_missing4(p, a, b, ncp);
   if (isnan(missing)) return missing;
-  if (!nm_is_valid_nbeta(a, b, ncp)) return NAN;
+  if (a <= 0 || isinf(a) || b <= 0 || ncp < 0) return NAN;
   if (!nm_is_interior(p, log_p)) return nm_end_quantile(p, 0, 1, lower_tail, log_p);
+  if (!nm_is_valid_nbeta(a, b, ncp)) return NAN;
   return nm_proportion(nm_search_root(nm_nbeta_odds(a, b, ncp, nm_goal_of(p, lower_tail, log_p)), 1));
 }
 
-// With df2 infinite, x df1 is non-central chi-squared; with df1 infinite, ncp has no effect.
+// With df2 infinite, x df1 is non-central chi-squared; with df1 infinite, R has only the density.
 int nm_is_valid_nf(double df1, double df2, double ncp) {
   return df1 > 0 && df2 > 0 && isfinite(fmin(df1, df2)) && ncp >= 0 && ncp <= NM_MAX_NCP;
 }
@@ -81,8 +82,11 @@ int nm_is_valid_nf(double df1, double df2, double ncp) {
 double dnf(double x, double df1, double df2, double ncp, int give_log) {
   const double missing = nm_missing4(x, df1, df2, ncp);
   if (isnan(missing)) return missing;
-  if (!nm_is_valid_nf(df1, df2, ncp)) return NAN;
-  if (x <= 0 || isinf(x) || isinf(df1)) return nm_from_log(df(x, df1, df2, 1) - (x == 0 ? 0.5 * ncp : 0.0), give_log);
+  if (df1 <= 0 || df2 <= 0 || ncp < 0) return NAN;
+  if (x < 0) return nm_zero(give_log);
+  if (ncp > NM_MAX_NCP) return NAN;
+  if (isfinite(df2) && (isinf(df1) ? x == 0 : isinf(x))) return NAN;  // as in R
+  if (x == 0 || isinf(x) || isinf(df1)) return nm_from_log(df(x, df1, df2, 1) - (x == 0 ? 0.5 * ncp : 0.0), give_log);
   if (isinf(df2)) return nm_scaled(dnchisq(x * df1, df1, ncp, 1), df1, give_log);
   const nm_beta_point at = nm_fisher_point(x, df1, df2);
   return nm_scaled_ratio(nm_log_beta_mixture(at, 0.5 * df1, 0.5 * df2, 0.5 * ncp, 0, NM_DENSITY), 1, x, give_log);
@@ -92,7 +96,8 @@ double pnf(double x, double df1, double df2, double ncp, int lower_tail, int log
   const double missing = nm_missing4(x, df1, df2, ncp);
   if (isnan(missing)) return missing;
   if (!nm_is_valid_nf(df1, df2, ncp)) return NAN;
-  if (x <= 0 || isinf(x) || isinf(df1)) return pf(x, df1, df2, lower_tail, log_p);
+  if (x <= 0 || isinf(x)) return nm_step(x > 0, lower_tail, log_p);
+  if (isinf(df1)) return NAN;
   if (isinf(df2)) return pnchisq(x * df1, df1, ncp, lower_tail, log_p);
   return nm_nbeta_cdf(nm_fisher_point(x, df1, df2), 0.5 * df1, 0.5 * df2, ncp, lower_tail, log_p);
 }
@@ -101,7 +106,8 @@ double qnf(double p, double df1, double df2, double ncp, int lower_tail, int log
   const double missing = nm_missing4(p, df1, df2, ncp);
   if (isnan(missing)) return missing;
   if (!nm_is_valid_nf(df1, df2, ncp)) return NAN;
-  if (!nm_is_interior(p, log_p) || isinf(df1)) return qf(p, df1, df2, lower_tail, log_p);
+  if (!nm_is_interior(p, log_p)) return nm_end_quantile(p, 0, INFINITY, lower_tail, log_p);
+  if (isinf(df1)) return NAN;
   if (isinf(df2)) return qnchisq(p, df1, ncp, lower_tail, log_p) / df1;
   const nm_search odds = nm_nbeta_odds(0.5 * df1, 0.5 * df2, ncp, nm_goal_of(p, lower_tail, log_p));
   const double x = nm_search_root(odds, df2 / df1);

@@ -63,8 +63,9 @@ double nm_patnaik_scale(double df, double ncp) { return (df + 2 * ncp) / (df + n
 __attribute__((noinline)) double qnchisq(double p, double df, double ncp, int lower_tail, int log_p) {
   const double missing = nm_missing3(p, df, ncp);
   if (isnan(missing)) return missing;
-  if (!nm_is_valid_nchisq(df, ncp)) return NAN;
+  if (!nm_is_valid_nchisq(df, fmin(ncp, 0.0))) return NAN;
   if (!nm_is_interior(p, log_p)) return nm_end_quantile(p, 0, INFINITY, lower_tail, log_p);
+  if (ncp > NM_MAX_NCP || df + ncp == 0) return NAN;
   const nm_goal goal = nm_goal_of(p, lower_tail, log_p);
   if (df == 0 && nm_goal_log(goal, 1) <= -0.5 * ncp) return 0;
   const double scale = 2 * nm_patnaik_scale(df, ncp);
@@ -76,5 +77,5 @@ __attribute__((noinline)) double qnchisq(double p, double df, double ncp, int lo
 }
 
 double rnchisq(rng_state* rng, double df, double ncp) {
-  return df >= 0 && isfinite(df) ? rgamma(rng, 0.5 * df + rpois(rng, 0.5 * ncp), 2) : NAN;
+  return df >= 0 ? rgamma(rng, 0.5 * df + rpois(rng, 0.5 * ncp), 2) : NAN;
 }

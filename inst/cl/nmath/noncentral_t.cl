@@ -55,7 +55,7 @@ __attribute__((noinline)) double dnt(double x, double df, double ncp, int give_l
 __attribute__((noinline)) double pnt(double x, double df, double ncp, int lower_tail, int log_p) {
   const double missing = nm_missing3(x, df, ncp);
   if (isnan(missing)) return missing;
-  if ((isinf(x) || isinf(ncp)) && df > 0) return nm_pnorm_edge(x, ncp, 1, lower_tail, log_p);
+  if ((isinf(x) || isinf(ncp)) && df > 0) return nm_step(isinf(x) ? x > 0 : ncp < 0, lower_tail, log_p);
   if (!nm_is_valid_nt(df, ncp)) return NAN;
   if (x == 0 || nm_is_normal_limit(df, x * x + ncp * ncp)) return nm_pnorm_edge(x, ncp, 1, lower_tail, log_p);
   const double t = ncp < 0 ? -x : x;
@@ -72,6 +72,7 @@ __attribute__((noinline)) double qnt(double p, double df, double ncp, int lower_
   if (isnan(missing)) return missing;
   if (df <= 0) return NAN;
   if (!nm_is_interior(p, log_p)) return nm_end_quantile(p, -INFINITY, INFINITY, lower_tail, log_p);
+  if (ncp == INFINITY && isfinite(df)) return NAN;  // as in R
   const nm_goal goal = nm_goal_of(p, lower_tail, log_p);
 
   // The normal limit has the quantile's sign, because the probability below 0 does not depend on df.

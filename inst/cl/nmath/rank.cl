@@ -162,7 +162,8 @@ double psignrank(double x, double n, int lower_tail, int log_p) {
 
 double qsignrank(double p, double n, int lower_tail, int log_p) {
   if (isnan(p) || isnan(n)) return nm_missing2(p, n);
-  return nm_is_sample_size(n) ? nm_rank_quantile(p, nm_signed_ranks(rint(n)), lower_tail, log_p) : NAN;
+  if (!nm_is_sample_size(n) || isinf(p)) return NAN;
+  return nm_rank_quantile(p, nm_signed_ranks(rint(n)), lower_tail, log_p);
 }
 
 __attribute__((noinline)) double rsignrank(rng_state* rng, double n) {
@@ -196,7 +197,7 @@ double pwilcox(double x, double m, double n, int lower_tail, int log_p) {
 double qwilcox(double p, double m, double n, int lower_tail, int log_p) {
   const double missing = nm_missing3(p, m, n);
   if (isnan(missing)) return missing;
-  if (!nm_is_sample_size(m) || !nm_is_sample_size(n)) return NAN;
+  if (!nm_is_sample_size(m) || !nm_is_sample_size(n) || isinf(p)) return NAN;
   return nm_rank_quantile(p, nm_rank_sums(rint(m), rint(n)), lower_tail, log_p);
 }
 

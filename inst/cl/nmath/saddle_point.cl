@@ -125,7 +125,8 @@ __attribute__((noinline)) double dbinom_raw(double x, double n, double p, double
     const double chance = x == 0 ? q : p;
     return nm_from_log(n * (chance <= 0.5 ? nm_ln(chance) : nm_ln1p(x == 0 ? -p : -q)), give_log);
   }
-  if (x < 0 || x > n || isinf(n)) return nm_zero(give_log);
+  if (x < 0 || x > n) return nm_zero(give_log);
+  if (isinf(n)) return NAN;
   const nm_beta_point at = {p, q, p < q ? fma(-n, p, x) : fma(n, q, x - n), 0};
   return nm_binomial_term(x, n - x, at, give_log);
 }

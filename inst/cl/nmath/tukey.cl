@@ -80,16 +80,15 @@ double nm_log_tukey_tail(double q, double ranges, double means, double df, int l
   return nm_peak_sum_log(sum) + nm_log_chi_peak(df);
 }
 
-int nm_is_valid_tukey(double ranges, double means, double df) {
-  return df >= 2 && ranges >= 1 && means >= 2 && isfinite(ranges * means);
-}
+int nm_is_valid_tukey(double ranges, double means, double df) { return df >= 2 && ranges >= 1 && means >= 2; }
 
 __attribute__((noinline)) double ptukey(double q, double ranges, double means, double df, int lower_tail, int log_p) {
   const double missing = nm_missing4(q, ranges, means, df);
   if (isnan(missing)) return missing;
   if (q <= 0) return nm_step(0, lower_tail, log_p);
   if (!nm_is_valid_tukey(ranges, means, df)) return NAN;
-  if (isinf(q)) return nm_step(1, lower_tail, log_p);
+  if (isinf(q) || (isinf(ranges) && isfinite(means))) return nm_step(isinf(q), lower_tail, log_p);
+  if (isinf(ranges * means)) return NAN;
   nm_tail tail = {0, 1, q >= 2 * nm_typical_maximum(means * ranges)};
   for (int pass = 0; pass < 2 && nm_is_nearly_all(tail.exponent); ++pass) {
     tail.lower = !tail.lower;
@@ -103,6 +102,7 @@ __attribute__((noinline)) double qtukey(double p, double ranges, double means, d
   if (isnan(missing)) return missing;
   if (!nm_is_valid_tukey(ranges, means, df)) return NAN;
   if (!nm_is_interior(p, log_p)) return nm_end_quantile(p, 0, INFINITY, lower_tail, log_p);
+  if (isinf(ranges * means)) return NAN;
   const nm_goal goal = nm_goal_of(p, lower_tail, log_p);
   nm_search search = nm_search_from(2 * nm_typical_maximum(means * ranges) + fmax(nm_probit(goal), 0.0));
   while (search.steps_left > 0) {

@@ -30,7 +30,7 @@ double punif(double x, double a, double b, int lower_tail, int log_p) {
 double qunif(double p, double a, double b, int lower_tail, int log_p) {
   const double missing = nm_missing3(p, a, b);
   if (isnan(missing)) return missing;
-  if (!nm_is_probability(p, log_p) || b < a) return NAN;
+  if (!nm_is_probability(p, log_p) || b < a || isinf(a) || isinf(b)) return NAN;
   if (a == b) return a;
   const double below = log_p ? (lower_tail ? exp(p) : -expm1(p)) : (lower_tail ? p : 1 - p);
   return a + below * (b - a);

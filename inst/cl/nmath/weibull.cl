@@ -16,7 +16,7 @@ __attribute__((noinline)) double nm_dweibull_edge(double x, double shape, double
   if (shape <= 0 || scale <= 0) return NAN;
   if (x < 0 || isinf(x)) return nm_zero(give_log);
   if (x == 0 && shape < 1) return INFINITY;
-  if (isinf(shape)) return NAN;
+  if (isinf(shape)) return x == scale ? INFINITY : NAN;
   const double log_power = shape == 1 ? 0.0 : (shape - 1) * nm_log_ratio(x, scale);
   return nm_from_log(log_power + nm_log_ratio(shape, scale) - nm_weibull_hazard(x, shape, scale), give_log);
 }

@@ -57,7 +57,7 @@ const std::vector<Function>& functions() {
       ENTRY(lgamma1p), ENTRY(digamma),      ENTRY(trigamma),     ENTRY(tetragamma), ENTRY(pentagamma), ENTRY(psigamma),
       ENTRY(beta),     ENTRY(lbeta),        ENTRY(choose),       ENTRY(lchoose),    ENTRY(log1pmx),    ENTRY(log1pexp),
       ENTRY(log1mexp), ENTRY(logspace_add), ENTRY(logspace_sub), ENTRY(bessel_i),   ENTRY(bessel_j),   ENTRY(bessel_k),
-      ENTRY(bessel_y)};
+      ENTRY(bessel_y), ENTRY(fround),       ENTRY(fprec)};
   return kAll;
 }
 

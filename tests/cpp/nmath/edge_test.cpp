@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstdio>
 #include <initializer_list>
+#include <memory>
 
 #include "catalogue.hpp"
 #include "nmath.hpp"
+#include "reference.hpp"
 
 namespace clstats::nmath {
 namespace {
@@ -29,6 +32,31 @@ TEST(Edges, NaIsKeptInEveryArgumentAndOutranksNan) {
       }
     }
   }
+}
+
+/// Conventions are at stake here, and not accuracy: R has as few as five digits of some of these values.
+bool agrees(double ours, double theirs) {
+  if (!std::isfinite(theirs)) return ours == theirs || (std::isnan(ours) && std::isnan(theirs));
+  return std::abs(ours - theirs) <= 1e-5 * std::abs(theirs) + 1e-12;
+}
+
+TEST(Edges, AreThoseOfR) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> rows(
+      popen("Rscript '" CLSTATS_SOURCE_DIR "/tests/cpp/nmath/edges.R' && echo end", "r"), pclose);
+  ASSERT_NE(rows, nullptr);
+  std::array<char, 256> line{};
+  while (std::fgets(line.data(), line.size(), rows.get()) != nullptr) {
+    if (line.data() == std::string_view("end\n")) return;
+    const Row row = parse_row(line.data());
+    if (row.name.starts_with('r')) {
+      const double draw = generator(row.name).draw(1, 0, row.call.numbers);
+      EXPECT_TRUE(std::isfinite(row.value) ? std::isfinite(draw) : agrees(draw, row.value)) << line.data() << draw;
+    } else {
+      const double value = function(row.name).evaluate(row.call);
+      EXPECT_TRUE(agrees(value, row.value)) << line.data() << value;
+    }
+  }
+  FAIL() << "edges.R did not finish";
 }
 
 TEST(Edges, ANegativeShapeScaleOrSizeIsInvalid) {
@@ -71,7 +99,11 @@ TEST(Edges, TheEndsOfEachSupport) {
       const double one = call.log ? 0 : 1;
       EXPECT_EQ(value("p", least - 1), call.lower ? zero : one);
       EXPECT_EQ(value("p", most), call.lower ? one : zero);
-      EXPECT_EQ(value("q", zero), call.lower ? least : most);
+      const bool is_finite_only = family == std::string_view("hyper") || family == std::string_view("signrank") ||
+                                  family == std::string_view("wilcox");  // as in R
+      if (!call.log || !is_finite_only) {
+        EXPECT_EQ(value("q", zero), call.lower ? least : most);
+      }
       EXPECT_EQ(value("q", one), call.lower ? most : least);
       EXPECT_TRUE(std::isnan(value("q", one + 0.1)));
       if (family == std::string_view("tukey")) continue;

@@ -13,28 +13,34 @@
 namespace clstats::nmath {
 namespace {
 
-Case parse(const std::string& line) {
-  std::istringstream fields(line);
-  const auto next = [&] {
-    std::string field;
-    std::getline(fields, field, ',');
-    return field;
-  };
-  const auto number = [&] { return std::strtod(next().c_str(), nullptr); };
-  return {&function(next()), {{number(), number(), number(), number()}, number() != 0, number() != 0}, number()};
-}
-
 std::vector<Case> read() {
   const char* chosen = std::getenv("NMATH_REFERENCE");
   std::ifstream file(chosen ? chosen : CLSTATS_SOURCE_DIR "/tests/cpp/nmath/reference.csv");
   std::vector<Case> cases;
   std::string line;
   std::getline(file, line);
-  while (std::getline(file, line)) cases.push_back(parse(line));
+  while (std::getline(file, line)) {
+    const Row row = parse_row(line);
+    cases.push_back({&function(row.name), row.call, row.value});
+  }
   return cases;
 }
 
 }  // namespace
+
+Row parse_row(const std::string& line) {
+  std::istringstream fields(line);
+  const auto next = [&] {
+    std::string field;
+    std::getline(fields, field, ',');
+    return field;
+  };
+  const auto number = [&] {
+    const std::string field = next();
+    return field.starts_with("NA") ? NAN : std::strtod(field.c_str(), nullptr);
+  };
+  return {next(), {{number(), number(), number(), number()}, number() != 0, number() != 0}, number()};
+}
 
 const std::vector<Case>& reference() {
   static const std::vector<Case> kCases = read();

@@ -8,6 +8,15 @@
 
 namespace clstats::nmath {
 
+struct Row {
+  std::string name;
+  Call call;
+  double value;
+};
+
+/// A line with a function's name, four numbers, two flags and a value.
+Row parse_row(const std::string& line);
+
 struct Case {
   const Function* function;
   Call call;
