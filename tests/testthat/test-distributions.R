@@ -85,6 +85,7 @@ test_that("arguments are recycled and flags can vary by element", {
 
 test_that("invalid arguments raise R's conditions", {
   expect_warning(cl_sapply(c(1, 1.5), function(x) dpois(x, 2)), "non-integer x")
+  expect_warning(cl_sapply(c(1, 1.5), function(k) choose(4, k)), "'k' must be integer")
   expect_warning(cl_sapply(c(1, -1), function(sd) qnorm(0.3, 0, sd)), "NaNs produced")
   expect_silent(cl_sapply(c(1, NA), function(sd) qnorm(0.3, 0, sd)))
   expect_warning(cl_sapply(c(1, -1), function(mean) rpois(1, mean)), "NAs produced")

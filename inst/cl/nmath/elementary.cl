@@ -19,8 +19,12 @@ int nm_smaller(double x, double bound) { return (nm_high_word(x) & 0x7FFFFFFFU) 
 // Positive, and neither it nor its reciprocal is subnormal or infinite.
 int nm_is_ordinary(double x) { return nm_within(x, 0x1p-1021, 0x1p1021); }
 
+// PoCL unrolls no loop unless asked, and then spends longer on counting than on the arithmetic.
 double nm_polynomial(double x, __constant double* coefficients, int count) {
   double sum = coefficients[count - 1];
+#ifdef __OPENCL_VERSION__
+#pragma unroll
+#endif
   for (int k = count - 2; k >= 0; --k) sum = fma(sum, x, coefficients[k]);
   return sum;
 }
@@ -32,6 +36,9 @@ double nm_log(double x) {
   const double square = f * f;
   double even = NM_LOG[18];
   double odd = NM_LOG[19];
+#ifdef __OPENCL_VERSION__
+#pragma unroll
+#endif
   for (int k = 16; k >= 0; k -= 2) {
     even = fma(even, square, NM_LOG[k]);
     odd = fma(odd, square, NM_LOG[k + 1]);

@@ -79,7 +79,7 @@ constexpr Support kSupports[] = {
     {"norm", {0, 1, 2}, -kInf, kInf}, {"cauchy", {0, 1, 2}, -kInf, kInf}, {"logis", {0, 1, 2}, -kInf, kInf},
     {"unif", {0, 1, 2}, 1, 2},        {"exp", {0, 2}, 0, kInf},           {"lnorm", {0, 1, 2}, 0, kInf},
     {"weibull", {0, 1, 2}, 0, kInf},  {"gamma", {0, 1, 2}, 0, kInf},      {"chisq", {0, 3}, 0, kInf},
-    {"beta", {0, 1, 2}, 0, 1},        {"t", {0, 3}, -kInf, kInf},         {"f", {0, 1, 2}, 0, kInf},
+    {"beta", {0, 1, 2}, 0, 1},        {"t", {0, 3}, -kInf, kInf},         {"f", {0, 3, 2}, 0, kInf},
     {"pois", {0, 2}, 0, kInf},        {"binom", {0, 5, 0.5}, 0, 5},       {"geom", {0, 0.5}, 0, kInf},
     {"nbinom", {0, 2, 0.5}, 0, kInf}, {"nbinom_mu", {0, 2, 3}, 0, kInf},  {"hyper", {0, 5, 2, 4}, 2, 4},
     {"nchisq", {0, 1, 2}, 0, kInf},   {"nbeta", {0, 1, 2, 3}, 0, 1},      {"nf", {0, 1, 2, 3}, 0, kInf},
@@ -108,6 +108,7 @@ TEST(Edges, TheEndsOfEachSupport) {
       EXPECT_TRUE(std::isnan(value("q", one + 0.1)));
       if (family == std::string_view("tukey")) continue;
       EXPECT_EQ(value("d", least - 1), zero);
+      if (family == std::string_view("nf")) continue;  // NaN at infinity, as in R
       EXPECT_EQ(value("d", most + 1), zero);
     }
   }
