@@ -73,7 +73,7 @@ Transcript listen_to(Child& child, Child::Seconds timeout) {
       if (c == '\n' && transcript.add(std::exchange(pending, {}))) last_report = std::chrono::steady_clock::now();
     }
   }
-  transcript.add(pending);
+  if (!transcript.timed_out) transcript.add(pending);
   transcript.ending = child.end();
   return transcript;
 }

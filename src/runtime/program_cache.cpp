@@ -21,6 +21,14 @@ std::string ban_on_doubles() {
   return text + "#line 1\n";
 }
 
+bool includes_a_file(const std::string& source) {
+  for (auto hash = source.find('#'); hash != std::string::npos; hash = source.find('#', hash + 1))
+    if (const auto word = source.find_first_not_of(" \t", hash + 1);
+        word != std::string::npos && source.compare(word, 7, "include") == 0)
+      return true;
+  return false;
+}
+
 /// Empty when the driver has none to give.
 std::string binary_of(cl::Program program) {
   std::string binary(cl::query<cl::Size>(cl::api().GetProgramInfo, program, cl::kProgramBinarySizes), '\0');
@@ -95,7 +103,7 @@ std::string ProgramCache::probed_options() {
 
 BuiltProgram ProgramCache::load_or_compile(const std::string& source, const std::string& options) {
   // The key cannot see into an included file, which may have changed.
-  const DiskCache disk(source.find("#include") == std::string::npos ? cache_folder() : "");
+  const DiskCache disk(includes_a_file(source) ? "" : cache_folder());
   const std::string key = key_of(source, options);
   const std::string signatures_key = "signatures\n" + key;
   const bool keeps_signatures = options.find(kKeepSignatures) != std::string::npos;

@@ -28,6 +28,9 @@ std::vector<std::filesystem::path> find_libraries(const std::string& name) {
     const std::string wanted = ending + '\0';
     for (auto at = cache.find(wanted); at != std::string::npos; at = cache.find(wanted, at + 1))
       files.emplace_back(cache.c_str() + (cache.rfind('\0', at) + 1));
+    // The cache has only sonames. Other names are found in the system's folders, the C library's among them.
+    for (const std::filesystem::path library : loaded_libraries())
+      if (library.filename().string().starts_with("libc.so")) files.push_back(library.parent_path() / name);
     for (const char* folder : {"/usr/lib64", "/usr/lib"}) files.emplace_back(folder + ending);
   }
   std::error_code ignored;

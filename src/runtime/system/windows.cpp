@@ -1,6 +1,5 @@
 #ifdef _WIN32
 
-#define NOMINMAX
 #include <windows.h>
 
 // These need windows.h first.

@@ -1,7 +1,10 @@
 #include "runtime/disk_cache.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <fstream>
 
 #include "temporary_folder.hpp"
@@ -51,6 +54,21 @@ TEST_F(DiskCacheTest, MissesWhenAnotherKeyHasTheSameFileName) {
   cache.store("keyv", "alue");
   fs::rename(only_entry(), entry);
   EXPECT_EQ(cache.load("key"), std::nullopt);
+}
+
+TEST_F(DiskCacheTest, KeepsTheOldEntryWhenTheDiskIsFull) {
+  cache.store("key", "value");
+  const auto store_too_much = [&] {
+    std::signal(SIGXFSZ, SIG_IGN);
+    const rlimit room{100, 100};
+    setrlimit(RLIMIT_FSIZE, &room);
+    cache.store("key", std::string(1000, 'x'));
+    _exit(0);
+  };
+  GTEST_FLAG_SET(death_test_style, "fast");
+  EXPECT_EXIT(store_too_much(), testing::ExitedWithCode(0), "");
+  EXPECT_EQ(only_entry().extension(), ".bin");
+  EXPECT_EQ(cache.load("key"), "value");
 }
 
 TEST_F(DiskCacheTest, IgnoresAFolderThatCannotBeMade) {

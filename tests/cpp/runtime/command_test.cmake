@@ -1,0 +1,21 @@
+# cmake -DCOMMAND=path/to/clstats -P command_test.cmake
+function(expect pattern)
+  cmake_parse_arguments(PARSE_ARGV 1 "" "" "" "FROM;AT")
+  execute_process(COMMAND ${COMMAND} ${_FROM} OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  if(DEFINED _AT)
+    string(JSON text GET "${text}" ${_AT})
+  endif()
+  if(NOT text MATCHES "${pattern}")
+    message(SEND_ERROR "clstats ${_FROM} gave no match for ${pattern} in:\n${text}")
+  endif()
+endfunction()
+
+set(ENV{CLSTATS_DEVICE} "")
+expect("\n\\*  .* usable" FROM devices)
+expect("^OpenCL [1-9]" FROM devices --json AT 0 version)
+
+set(ENV{OCL_ICD_VENDORS} "no \"such\" library")
+set(ENV{OCL_ICD_FILENAMES} "")
+expect("^No OpenCL driver.*pocl-opencl-icd" FROM devices)
+expect("Chosen +host" FROM doctor)
+expect("no \"such\" library was not found" FROM doctor --json AT drivers 0 fault)
