@@ -20,11 +20,13 @@ namespace {
 class SavedSignalHandlers {
  public:
   SavedSignalHandlers() {
+    sigaltstack(nullptr, &stack_);
     const std::scoped_lock lock(mutex);
     if (users++ > 0) return;
     for (int signal = 1; signal < kStandardSignals; ++signal) sigaction(signal, nullptr, &handlers[signal]);
   }
   ~SavedSignalHandlers() {
+    sigaltstack(&stack_, nullptr);
     const std::scoped_lock lock(mutex);
     if (--users > 0) return;
     for (int signal = 1; signal < kStandardSignals; ++signal)
@@ -36,6 +38,7 @@ class SavedSignalHandlers {
   static inline std::mutex mutex;
   static inline int users = 0;
   static inline std::array<struct sigaction, kStandardSignals> handlers{};
+  stack_t stack_{};  // On which this thread's handlers run.
 };
 
 }  // namespace
