@@ -1,37 +1,40 @@
 // Cuts OpenCL C into top-level declarations, and finds the names that each declares and mentions. Macros are not
-// expanded, so a name made by ## or declared by a macro call is not seen.
+// expanded and conditions are not evaluated: only the driver knows which branch it will take.
 #pragma once
 
-#include <span>
-#include <string_view>
-#include <unordered_set>
-#include <vector>
-
-#include "link/lexer.hpp"
+#include "link/mentions.hpp"
 
 namespace clstats::link {
 
-using Names = std::unordered_set<std::string_view>;
+/// What using a macro brings with it.
+struct Expansion {
+  std::string_view macro;
+  bool has_parameters, pastes;
+  std::vector<Mention> mentions;
+};
 
-struct Mention {
-  std::string_view name;
-  bool may_be_call;  ///< OpenCL C has no function pointers, so any other use of a function's name means a local.
+struct Prototype {
+  std::string_view name, text;
 };
 
 /// A function, a prototype, a type, a constant, a directive, or a whole #if ... #endif group of those.
 struct Declaration {
   std::string_view text;
   int line = 0;
-  bool complete = true;  ///< False when the source ends inside it.
-  std::vector<std::string_view> functions, macros, others;
-  std::vector<std::string_view> conditions;  ///< The names that its #if lines test.
+  bool complete = true;         ///< False when the source ends inside it.
+  bool is_conditional = false;  ///< It has an #if.
+  bool is_generated = false;    ///< A macro writes it, so it may declare names that are not listed here.
+  bool includes_file = false;   ///< It has an #include that no #if guards.
+  std::vector<std::string_view> functions, macros, undefined_macros, others;  ///< The functions are those with a body.
+  std::vector<std::string_view> kernels;
+  std::vector<Prototype> prototypes;
+  std::vector<Expansion> expansions;
   std::vector<Mention> mentions;
+
+  bool declares_name() const { return !functions.empty() || !macros.empty() || !others.empty() || !prototypes.empty(); }
 };
 
-/// Adds the names that `tokens` #define.
-void collect_macros(std::span<const Token> tokens, Names& macros);
-
 /// `macros` holds every macro in scope, which tells `GROUP(64) void f()` from a function named GROUP.
-std::vector<Declaration> split_declarations(std::span<const Token> tokens, const Names& macros);
+std::vector<Declaration> split_declarations(std::span<const Token> tokens, const Macros& macros);
 
 }  // namespace clstats::link

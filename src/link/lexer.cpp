@@ -1,5 +1,7 @@
 #include "link/lexer.hpp"
 
+#include <algorithm>
+
 namespace clstats::link {
 namespace {
 
@@ -14,7 +16,7 @@ class Lexer {
   std::vector<Token> run() {
     while (!done()) {
       if (skip_space()) continue;
-      if (peek() == '\n') {
+      if (at_line_end()) {
         end_directive();
         advance();
         continue;
@@ -32,25 +34,42 @@ class Lexer {
   bool done() const { return position_ == source_.size(); }
   char peek() const { return done() ? '\0' : source_[position_]; }
 
+  /// A lone CR ends a line too.
+  bool at_line_end() const { return peek() == '\n' || (peek() == '\r' && source_.substr(position_ + 1, 1) != "\n"); }
+
+  bool at_blank() const { return is_blank(peek()) && !at_line_end(); }
+
   void advance() {
-    if (!done() && source_[position_++] == '\n') ++line_;
+    line_ += at_line_end();
+    position_ += !done();
   }
 
   bool accept(std::string_view text) {
-    if (!source_.substr(position_).starts_with(text)) return false;
+    if (peek() != text.front() || !source_.substr(position_).starts_with(text)) return false;
     position_ += text.size();
-    line_ += text.back() == '\n';
     return true;
   }
 
-  bool accept_continuation() { return accept("\\\n") || accept("\\\r\n"); }
+  /// Compilers allow blanks between the backslash and the end of the line.
+  bool accept_continuation() {
+    const std::size_t start = position_;
+    if (!accept("\\")) return false;
+    while (at_blank()) advance();
+    const bool continues = at_line_end();
+    if (continues) {
+      advance();
+    } else {
+      position_ = start;
+    }
+    return continues;
+  }
 
   /// Skips one blank, comment or line continuation.
   bool skip_space() {
-    if (is_blank(peek())) {
+    if (at_blank()) {
       advance();
     } else if (accept("//")) {
-      while (!done() && peek() != '\n')
+      while (!done() && !at_line_end())
         if (!accept_continuation()) advance();
     } else if (accept("/*")) {
       while (!done() && !accept("*/")) advance();
@@ -67,16 +86,16 @@ class Lexer {
 
   TokenKind scan_token() {
     const char first = peek();
-    if (accept("->")) return TokenKind::Punctuation;
+    if (accept("->") || (in_directive_ && accept("##"))) return TokenKind::Punctuation;
     advance();
     if (first == '#' && !in_directive_) {
       in_directive_ = true;
-      while (is_blank(peek())) advance();
+      while (at_blank()) advance();
       while (is_word(peek())) advance();
       return TokenKind::Directive;
     }
     if (first == '"' || first == '\'') {
-      while (!done() && peek() != first && peek() != '\n') {
+      while (!done() && peek() != first && !at_line_end()) {
         if (accept_continuation()) continue;
         accept("\\");
         advance();
@@ -102,7 +121,21 @@ class Lexer {
 
 }  // namespace
 
-std::string_view Token::keyword() const { return text.substr(text.find_last_of("# \t") + 1); }
+std::string_view Token::keyword() const { return text.substr(text.find_last_of("# \t\f\v") + 1); }
+
+bool Token::is_condition() const {
+  return kind == TokenKind::Directive && (keyword().starts_with("if") || keyword() == "elif");
+}
+
+int Token::nesting_change() const {
+  if (kind != TokenKind::Punctuation) return 0;
+  const char c = text.front();
+  return (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
+}
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
+  return std::find(choices.begin(), choices.end(), text) != choices.end();
+}
 
 std::vector<Token> tokenize(std::string_view source) { return Lexer(source).run(); }
 

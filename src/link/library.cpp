@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <clstats/error.hpp>
 
+#include "link/reach.hpp"
+#include "link/text.hpp"
+
 namespace clstats::link {
 namespace {
 
@@ -11,120 +14,123 @@ constexpr std::string_view kPragmas =
     "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
     "#pragma OPENCL FP_CONTRACT OFF\n";
 
-bool contains(std::span<const std::string_view> names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 void append(std::string& program, std::string_view path, int line, std::string_view text) {
   if (text.empty()) return;
-  program.append("#line ").append(std::to_string(line)).append(" \"").append(path).append("\"\n");
-  program.append(text).append("\n");
+  program.append("#line ").append(std::to_string(line)).append(" \"");
+  for (const char c : path) {
+    if (c == '"' || c == '\\') program += '\\';
+    program += c == '\n' || c == '\r' ? ' ' : c;
+  }
+  program.append("\"\n").append(text).append("\n");
+  if (trim(text).ends_with('\\')) program += '\n';  // It would swallow the next #line.
 }
 
 }  // namespace
 
-std::string Library::Entry::place() const { return std::string(path) + ":" + std::to_string(declaration.line); }
-
-Library::Library(std::span<const SourceFile> files) {
+Library::Library(std::span<const SourceFile> files, std::vector<Placement> placements) {
   std::vector<std::vector<Token>> tokens;
   for (const SourceFile& file : files) collect_macros(tokens.emplace_back(tokenize(file.text)), macros_);
-  for (std::size_t i = 0; i < files.size(); ++i)
-    for (Declaration& declaration : split_declarations(tokens[i], macros_)) add(files[i].path, std::move(declaration));
-}
-
-void Library::add(std::string_view path, Declaration declaration) {
-  const std::size_t index = entries_.size();
-  const Entry& entry = entries_.emplace_back(Entry{path, std::move(declaration)});
-  const Declaration& added = entry.declaration;
-  if (!added.complete) throw Error(entry.place() + ": this declaration never ends. Check its brackets and #endif.");
-  if (added.text != ";" && added.functions.empty() && added.macros.empty() && added.others.empty())
-    throw Error(entry.place() + ": this declares no name, so it would never be linked. Move it into a function.");
-  for (const std::string_view name : added.macros) {
-    // The compiler would only warn, and use whichever came last.
-    for (const Definition& other : definitions_[name])
-      if (other.entry != index && contains(entries_[other.entry].declaration.macros, name))
-        throw Error(entry.place() + ": the macro " + std::string(name) + " is also defined at " +
-                    entries_[other.entry].place() + ". A library has one scope, so rename one of them.");
-    definitions_[name].push_back({index, false});
+  for (std::size_t file = 0; file < files.size(); ++file) {
+    const std::size_t begin = entries_.size();
+    for (Declaration& declaration : split_declarations(tokens[file], macros_))
+      entries_.push_back({file, std::move(declaration)});
+    files_.push_back({files[file].path, std::move(placements[file]), begin, entries_.size()});
   }
-  for (const std::string_view name : added.others) definitions_[name].push_back({index, false});
-  for (const std::string_view name : added.functions) definitions_[name].push_back({index, true});
+  for (std::size_t entry = 0; entry < entries_.size(); ++entry) define_names(entry);
 }
 
-/// The entries that `mentions` refer to, in the library's order.
-std::vector<std::size_t> Library::resolve(std::span<const Mention> mentions) const {
-  std::vector<std::size_t> found;
-  for (const Mention& mention : mentions)
-    if (const auto known = definitions_.find(mention.name); known != definitions_.end())
-      for (const Definition& definition : known->second)
-        if (mention.may_be_call || !definition.is_function) found.push_back(definition.entry);
-  std::sort(found.begin(), found.end());
-  found.erase(std::unique(found.begin(), found.end()), found.end());
-  return found;
+Library::Library(std::span<const SourceFile> files) : Library(files, std::vector<Placement>(files.size())) {
+  has_one_scope_ = true;
+  for (std::size_t entry = 0; entry < entries_.size(); ++entry) check_one_scope(entry);
 }
 
-/// All that `roots` reach, each after what it needs. The search keeps its own stack, as a chain may be very long.
-std::vector<std::size_t> Library::in_dependency_order(std::vector<std::size_t> roots) const {
-  struct Visit {
-    std::size_t entry;
-    std::vector<std::size_t> needs;
-    std::size_t next = 0;
+void Library::define_names(std::size_t entry) {
+  using Kind = Definition::Kind;
+  const Declaration& declaration = entries_[entry].declaration;
+  const auto define = [&](std::string_view name, Kind kind) {
+    definitions_[name].push_back({entry, kind});
+    if (const auto macro = macros_.find(name); macro != macros_.end() && !macro->second.alias.empty())
+      definitions_[macro->second.alias].push_back({entry, kind});
   };
-  std::vector<std::size_t> order;
-  std::vector<bool> seen(entries_.size());
-  std::vector<Visit> stack = {{entries_.size(), std::move(roots)}};
-  while (true) {
-    Visit& visit = stack.back();
-    if (visit.next == visit.needs.size()) {
-      if (stack.size() == 1) return order;
-      order.push_back(visit.entry);
-      stack.pop_back();
-    } else if (const std::size_t entry = visit.needs[visit.next++]; !seen[entry]) {
-      seen[entry] = true;
-      const Declaration& declaration = entries_[entry].declaration;
-      // A prototype or an overload does not need its namesakes first: they come in the library's order.
-      std::vector<Mention> mentions = declaration.mentions;
-      std::erase_if(mentions, [&](const Mention& mention) { return contains(declaration.functions, mention.name); });
-      stack.push_back({entry, resolve(mentions)});
-    }
-  }
+  for (const std::string_view name : declaration.undefined_macros) definitions_[name].push_back({entry, Kind::Undef});
+  for (const Expansion& expansion : declaration.expansions)
+    definitions_[expansion.macro].push_back({entry, Kind::Macro, &expansion});
+  for (const std::string_view name : declaration.others) define(name, Kind::Other);
+  for (const Prototype& prototype : declaration.prototypes) define(prototype.name, Kind::Prototype);
+  for (const std::string_view name : declaration.functions) define(name, Kind::Function);
+  // Where the brackets could not be followed, only the tag says what the rest of the file holds.
+  if (!declaration.complete)
+    for (const std::string& name : files_[entries_[entry].file].placement.provides) define(name, Kind::Function);
 }
 
-std::string Library::program(std::string_view preamble, std::vector<Mention> roots,
-                             std::string_view kernel_source) const {
-  Names own, late_macros;
-  for (const std::string_view source : {preamble, kernel_source}) {
-    const std::vector<Token> tokens = tokenize(source);
-    for (const Declaration& declaration : split_declarations(tokens, macros_)) {
-      roots.insert(roots.end(), declaration.mentions.begin(), declaration.mentions.end());
-      for (const auto* names : {&declaration.functions, &declaration.macros, &declaration.others})
-        own.insert(names->begin(), names->end());
-    }
-    if (source.data() == kernel_source.data()) collect_macros(tokens, late_macros);
-  }
-  std::erase_if(roots, [&](const Mention& mention) { return own.contains(mention.name); });
+void Library::check_one_scope(std::size_t entry) const {
+  const Declaration& declaration = entries_[entry].declaration;
+  if (!declaration.complete)
+    throw Error(place_of(entry) + ": this declaration never ends. Check its brackets and #endif.");
+  if (declaration.text != ";" && !declaration.declares_name())
+    throw Error(place_of(entry) + ": this declares no name, so it would never be linked. Move it into a function.");
+  // The compiler would only warn, and use whichever came last.
+  for (const std::string_view name : declaration.macros)
+    for (const Definition& other : definitions(name))
+      if (other.kind == Definition::Kind::Macro && other.entry < entry)
+        throw Error(place_of(entry) + ": the macro " + std::string(name) + " is also defined at " +
+                    place_of(other.entry) + ". A library has one scope, so rename one of them.");
+}
 
+std::span<const Library::Definition> Library::definitions(std::string_view name) const {
+  const auto known = definitions_.find(name);
+  return known == definitions_.end() ? std::span<const Definition>() : known->second;
+}
+
+std::vector<std::string_view> Library::names() const {
+  std::vector<std::string_view> names;
+  for (const auto& known : definitions_) names.push_back(known.first);
+  return names;
+}
+
+std::string Library::place_of(std::size_t entry) const {
+  return place(files_[entries_[entry].file].path, entries_[entry].declaration.line);
+}
+
+std::string Library::program(std::string_view preamble, std::span<const std::size_t> entries,
+                             const SourceFile& kernel) const {
   std::string program(kPragmas);
   append(program, "preamble", 1, preamble);
-  for (const std::size_t index : in_dependency_order(resolve(roots))) {
+  for (const std::size_t index : entries) {
     const Entry& entry = entries_[index];
-    for (const std::string_view name : entry.declaration.conditions)
-      if (late_macros.contains(name))
-        throw Error(entry.place() + " tests the macro " + std::string(name) +
-                    ", which the kernel's source defines too late for it. Define it in the preamble.");
-    append(program, entry.path, entry.declaration.line, entry.declaration.text);
+    append(program, files_[entry.file].path, entry.declaration.line, entry.declaration.text);
   }
-  append(program, "kernel", 1, kernel_source);
+  append(program, kernel.path, 1, kernel.text);
   return program;
 }
 
+bool Library::is_program(std::string_view text) { return text.starts_with(std::string(kPragmas) + "#line "); }
+
+std::string Library::assemble(std::string_view preamble, std::string_view kernel_source,
+                              std::string_view entry_name) const {
+  Client client(*this);
+  client.add(preamble);
+  client.add(kernel_source);
+  if (!entry_name.empty()) client.mentions.push_back({entry_name, true});
+  const Nodes entries = reach(*this, client).entries;
+
+  Macros late_macros;
+  collect_macros(tokenize(kernel_source), late_macros);
+  for (const std::size_t entry : entries)
+    for (const Mention& mention : entries_[entry].declaration.mentions)
+      if (mention.role == Mention::Role::Condition && late_macros.contains(mention.name))
+        throw Error(place_of(entry) + " tests the macro " + std::string(mention.name) +
+                    ", which the kernel's source defines too late for it. Define it in the preamble.");
+  return program(preamble, entries, {"kernel", kernel_source});
+}
+
 std::string Library::assemble(std::string_view kernel_source, std::string_view preamble) const {
-  return program(preamble, {}, kernel_source);
+  return assemble(preamble, kernel_source, {});
 }
 
 std::string Library::assemble_entry(std::string_view name, std::string_view preamble) const {
-  if (!definitions_.contains(name)) throw Error("The OpenCL library has no kernel named " + std::string(name) + ".");
-  return program(preamble, {{name, true}}, {});
+  if (definitions(name).empty()) throw Error("The OpenCL library has no kernel named " + std::string(name) + ".");
+  return assemble(preamble, {}, name);
 }
 
 }  // namespace clstats::link

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "link/library.hpp"
-#include "runtime/device.hpp"
+#include "tree.hpp"
 
 namespace clstats::link {
 namespace {
@@ -15,21 +15,6 @@ using testing::ThrowsMessage;
 
 std::string linked(std::string_view library, std::string_view kernel, std::string_view preamble = {}) {
   return Library(std::vector<SourceFile>{{"a.cl", library}}).assemble(kernel, preamble);
-}
-
-runtime::Device& device() {
-  runtime::Device* chosen = runtime::choose_device("");
-  if (!chosen) throw Error(runtime::why_no_device());
-  return *chosen;
-}
-
-/// What the program's kernel `run` stores. The driver's compiler judges whether the program is whole and in order.
-double result_of(const std::string& program) {
-  const runtime::Buffer out = device().allocate(sizeof(double));
-  device().launch(device().build(program), "run", std::vector<runtime::KernelArgument>{&out}, 1, 1);
-  double result = 0;
-  device().download(out, 0, std::as_writable_bytes(std::span(&result, 1)));
-  return result;
 }
 
 TEST(Link, LinksEveryKindOfDeclarationInDependencyOrder) {
@@ -94,6 +79,10 @@ TEST(Link, DoesNotTakeALocalForTheFunctionOfTheSameName) {
 
 TEST(Link, LeavesOutWhatTheKernelDefinesItself) {
   EXPECT_THAT(linked("int f() { return 1; }", "int f() { return 2; } void k() { f(); }"), Not(HasSubstr("return 1")));
+}
+
+TEST(Link, LinksWhatTheKernelOnlyDeclares) {
+  EXPECT_THAT(linked("int f() { return 1; }", "int f(); void k() { f(); }"), HasSubstr("return 1"));
 }
 
 TEST(Link, GivesEachDeclarationItsFileAndLine) {
