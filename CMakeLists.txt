@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
-project(clstats LANGUAGES CXX)
+file(STRINGS DESCRIPTION version REGEX "^Version: ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(clstats VERSION ${version} DESCRIPTION "Statistical computing on any GPU, through OpenCL" LANGUAGES CXX)
+include(GNUInstallDirs)
 
 option(CLSTATS_DEV "Treat warnings as errors" OFF)
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
@@ -28,15 +31,17 @@ function(clstats_folder folder)
   endif()
   add_library(clstats_${folder} STATIC ${sources})
   target_compile_features(clstats_${folder} PUBLIC cxx_std_20)
-  target_include_directories(clstats_${folder} PUBLIC src inst/include)
+  target_include_directories(clstats_${folder} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/inst/include>)
   foreach(used IN LISTS ARGN)
-    target_link_libraries(clstats_${folder} PUBLIC $<TARGET_NAME_IF_EXISTS:clstats_${used}>)
+    target_link_libraries(clstats_${folder} PUBLIC clstats_${used})
   endforeach()
   target_link_libraries(clstats INTERFACE clstats_${folder})
 endfunction()
 
 clstats_folder(runtime)
 clstats_folder(link)
+clstats_folder(kernel runtime link)
 clstats_folder(ir)
 clstats_folder(exec runtime link ir)
 clstats_folder(rlang ir)
@@ -45,6 +50,9 @@ clstats_folder(glm runtime link)
 
 target_link_libraries(clstats_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 include(cmake/probe.cmake)
+
+# <clstats/kernel.h> would otherwise look for clstats in R, wherever R's headers are at hand.
+target_compile_definitions(clstats_kernel PUBLIC CLSTATS_LINKED)
 
 add_custom_target(clstats_embed_cl
   COMMAND sh ${PROJECT_SOURCE_DIR}/tools/embed-cl.sh ${PROJECT_SOURCE_DIR}/inst/cl embedded_cl.inc
@@ -65,10 +73,16 @@ endif()
 if(SKBUILD OR CLSTATS_PYTHON)
   add_subdirectory(python)
 endif()
+if(NOT SKBUILD)
+  include(cmake/package.cmake)
+endif()
 
 if(CLSTATS_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)
+  add_subdirectory(tests/commands)
+  add_executable(linking EXCLUDE_FROM_ALL bench/linking.cpp)
+  target_link_libraries(linking PRIVATE clstats_link)
   add_executable(transfers bench/transfers.cpp)
   target_link_libraries(transfers PRIVATE clstats_runtime)
 endif()

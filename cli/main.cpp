@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "library_commands.hpp"
 #include "runtime/device.hpp"
 #include "runtime/discovery.hpp"
 #include "runtime/doctor.hpp"
@@ -39,6 +40,7 @@ int main(int argc, char** argv) try {
   app.require_subcommand(1);
   add_report(app, "doctor", "Say what is wrong with this machine's OpenCL, and what to do", print_diagnosis);
   add_report(app, "devices", "List the OpenCL devices, and mark the one that will be used", print_devices);
+  add_library_commands(app);
   CLI11_PARSE(app, argc, argv);
   return 0;
 } catch (const std::exception& error) {
