@@ -2,7 +2,7 @@
 #'
 #' Tries each installed driver afresh in a child process, and says what is wrong with any and what to do about it. It
 #' works with no OpenCL at all, loads no driver into R, and changes nothing on the machine. A driver that hangs takes
-#' ten seconds to be found out, or as many as the environment variable `CLSTATS_PROBE_TIMEOUT` gives.
+#' eight seconds to be found out, or as many as the environment variable `CLSTATS_PROBE_TIMEOUT` gives.
 #'
 #' @return A list of class `clstats_doctor`, which prints as a report:
 #'   * `environment`: `"linux"`, `"wsl"`, `"macos"` or `"windows"`; with the `system`'s name, and whether R runs in a

@@ -27,7 +27,7 @@ A list of class \code{clstats_doctor}, which prints as a report:
 \description{
 Tries each installed driver afresh in a child process, and says what is wrong with any and what to do about it. It
 works with no OpenCL at all, loads no driver into R, and changes nothing on the machine. A driver that hangs takes
-ten seconds to be found out, or as many as the environment variable \code{CLSTATS_PROBE_TIMEOUT} gives.
+eight seconds to be found out, or as many as the environment variable \code{CLSTATS_PROBE_TIMEOUT} gives.
 }
 \examples{
 diagnosis <- cl_doctor()

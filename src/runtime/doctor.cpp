@@ -132,13 +132,17 @@ Diagnosis diagnose(std::string_view request) {
         driver.is_loader && driver.platforms.empty() && std::ranges::none_of(driver.problems, &Problem::is_serious);
     if (!is_idle_loader) add_driver(diagnosis, driver);
   }
-  if (loader().fault.empty() && !best_match(diagnosis.devices, ""))
+  const bool is_unsure = loader().fault.empty() && std::ranges::any_of(drivers, &Driver::awaits_probe);
+  if (loader().fault.empty() && !is_unsure && !best_match(diagnosis.devices, ""))
     diagnosis.findings.push_back(
         {"drivers", diagnosis.drivers.empty() ? "no OpenCL driver is installed" : "no driver offers a usable device",
          driver_remedy()});
   add_host_findings(diagnosis);
   add_caches(diagnosis, drivers);
-  std::tie(diagnosis.chosen, diagnosis.reason) = choice_and_reason(diagnosis.devices, request);
+  if (is_unsure)
+    diagnosis.reason = "it is not known what devices a driver has until it is probed; list the devices to find out";
+  else
+    std::tie(diagnosis.chosen, diagnosis.reason) = choice_and_reason(diagnosis.devices, request);
   return diagnosis;
 }
 

@@ -30,7 +30,7 @@ struct Diagnosis : Host {
   std::vector<DriverReport> drivers;
   std::vector<DeviceInfo> devices;
   std::string cache;   ///< The folder.
-  std::string chosen;  ///< A device's name, or "host". Empty when the request matches nothing.
+  std::string chosen;  ///< A device's name, or "host". Empty when the request matches nothing, or it is not known.
   std::string reason;
   std::vector<Finding> findings;
 };

@@ -46,12 +46,12 @@ struct Transcript {
 /// For each step, not for the whole: a machine may have many GPUs, and each takes a second or more.
 Child::Seconds step_timeout() {
   const std::string chosen = variable("CLSTATS_PROBE_TIMEOUT");
-  std::istringstream text(chosen.empty() ? "10" : chosen);
+  std::istringstream text(chosen.empty() ? "8" : chosen);
   text.imbue(std::locale::classic());
   double seconds = 0;
   if (!(text >> seconds) || !text.eof() || seconds < 0 || seconds > 86400)
     throw Error("CLSTATS_PROBE_TIMEOUT must be a number of seconds from 0 to 86400, not \"" + chosen +
-                "\". Unset it for the default of 10.");
+                "\". Unset it for the default of 8.");
   return Child::Seconds(seconds);
 }
 
@@ -61,9 +61,10 @@ Transcript listen_to(Child& child, Child::Seconds timeout) {
   std::string pending;
   auto last_report = std::chrono::steady_clock::now();
   const auto time_left = [&] { return timeout - (std::chrono::steady_clock::now() - last_report); };
+  // A healthy driver is slow on a busy machine, and while the kernel wakes several GPUs.
+  const auto grace = [&] { return child.time_kept_waiting() + std::min(child.time_in_kernel(), 4 * timeout); };
   while (!transcript.is_complete) {
-    // On a busy machine, a healthy driver is slow through no fault of its own.
-    const auto allowed = time_left().count() > 0 ? time_left() : time_left() + child.time_kept_waiting();
+    const auto allowed = time_left().count() > 0 ? time_left() : time_left() + grace();
     transcript.timed_out = allowed.count() <= 0;
     const auto more = transcript.timed_out ? "" : child.read(allowed);
     if (!more) continue;

@@ -131,8 +131,10 @@ class Child {
   /// More of its output and errors: "" at their end, and nothing when none came in time.
   std::optional<std::string> read(Seconds timeout);
 
-  /// How long a busy machine has kept it waiting for a processor. Zero where the system does not say.
+  /// How long a busy machine has kept it waiting for a processor, and how long the kernel has worked for it. Zero where
+  /// the system does not say.
   Seconds time_kept_waiting() const;
+  Seconds time_in_kernel() const;
 
   /// Ends it, with its own children, and says how it ended, such as "signal 11, Segmentation fault".
   std::string end();

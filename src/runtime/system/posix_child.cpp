@@ -135,6 +135,14 @@ Child::Seconds Child::time_kept_waiting() const {
   return Seconds(nanoseconds_queued(std::to_string(state_->id)) / 1e9);
 }
 
+Child::Seconds Child::time_in_kernel() const {
+  constexpr std::size_t kSystemTicks = 12;  // Counting from the field after the program's name.
+  const std::string line = read_file("/proc/" + std::to_string(state_->id) + "/stat");
+  const auto fields = split_list(line.substr(line.rfind(')') + 1), ' ');
+  return Seconds(
+      fields.size() > kSystemTicks ? std::stod(fields[kSystemTicks]) / static_cast<double>(sysconf(_SC_CLK_TCK)) : 0);
+}
+
 std::string Child::end() {
   using namespace std::chrono_literals;
   const pid_t id = std::exchange(state_->id, 0);

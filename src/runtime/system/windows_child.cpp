@@ -88,6 +88,8 @@ std::optional<std::string> Child::read(Seconds timeout) {
 
 Child::Seconds Child::time_kept_waiting() const { return {}; }
 
+Child::Seconds Child::time_in_kernel() const { return {}; }
+
 std::string Child::end() {
   const WindowsHandle process = std::move(state_->process);
   if (!process) return state_->ending;

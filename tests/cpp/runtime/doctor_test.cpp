@@ -41,6 +41,8 @@ TEST_F(Doctor, SaysWhatARequestChoosesAndWhy) {
   EXPECT_THAT(diagnosis.reason, testing::HasSubstr("matches the request \"cpu\""));
   EXPECT_EQ(diagnose("gpu").chosen, "");
   EXPECT_EQ(diagnose("HOST").chosen, "host");
+  const ScopedVariable no_probe("CLSTATS_PROBE_TIMEOUT", "0");
+  EXPECT_THAT(to_text(diagnose()), testing::ContainsRegex("pocl.icd[^\n]*: not probed.*Chosen +none: it is not known"));
 }
 
 TEST_F(Doctor, NamesThePackageForEachGpuThatNoDriverOffers) {
