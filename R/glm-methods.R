@@ -1,0 +1,156 @@
+#' Methods for a Bayesian GLM
+#'
+#' `as.matrix()` gives the draws, with a column for each coefficient. `coef()`, `vcov()` and `confint()` give their
+#' means, their covariance and equal-tailed credible intervals. `plot()` shows each marginal posterior, with its
+#' interval shaded and its prior dashed. `posterior::as_draws()` hands the draws to the posterior package, as one chain.
+#'
+#' `summary()` adds Monte Carlo errors, the probability that each coefficient is positive, the mean number of
+#' candidates for a draw, and the deviance information criterion with its effective number of parameters, `pD`. Like
+#' AIC, DIC is `NA` for a quasi-likelihood.
+#'
+#' @param x,object A fit from [cl_glm()] or [cl_glm_fit()].
+#' @param parm Names or numbers of coefficients; all by default.
+#' @param level The probability that an interval holds.
+#' @param digits The significant digits to print.
+#' @param ... For `plot()`, graphical parameters. Otherwise unused.
+#' @return For `summary()`, a list with the table `coefficients`, and `DIC`, `pD` and `candidates`.
+#' @seealso [predict.clstats_glm()] for predictions, residuals and simulation.
+#' @examples
+#' fit <- cl_glm(breaks ~ wool + tension, poisson, warpbreaks, draws = 1000)
+#' summary(fit)
+#' confint(fit, level = 0.9)
+#' plot(fit)
+#' @importFrom stats coef confint family fitted nobs predict residuals simulate vcov
+#' @name clstats_glm-methods
+NULL
+
+#' @rdname clstats_glm-methods
+#' @export
+as.matrix.clstats_glm <- function(x, ...) {
+  if (x$format > GLM_FORMAT) {
+    stop("this fit is in format ", x$format, ", but this clstats reads formats up to ", GLM_FORMAT, ". Update clstats.")
+  }
+  x$draws
+}
+
+#' @rdname clstats_glm-methods
+#' @export
+coef.clstats_glm <- function(object, ...) colMeans(as.matrix(object))
+
+#' @rdname clstats_glm-methods
+#' @export
+vcov.clstats_glm <- function(object, ...) stats::cov(as.matrix(object))
+
+#' @rdname clstats_glm-methods
+#' @export
+confint.clstats_glm <- function(object, parm = TRUE, level = 0.95, ...) {
+  if (one_number(level, "level") >= 1) stop("`level` must be below 1, not ", level, ".")
+  tails <- (1 + c(-1, 1) * level) / 2
+  limits <- t(apply(as.matrix(object)[, parm, drop = FALSE], 2, stats::quantile, tails, names = FALSE))
+  colnames(limits) <- paste(format(100 * tails, trim = TRUE, scientific = FALSE, digits = 3), "%")
+  limits
+}
+
+#' @export
+nobs.clstats_glm <- function(object, ...) sum(object$prior.weights > 0)
+
+#' @export
+family.clstats_glm <- function(object, ...) object$family
+
+#' @exportS3Method posterior::as_draws
+as_draws.clstats_glm <- function(x, ...) {
+  posterior::as_draws_matrix(cbind(as.matrix(x), dispersion = if (x$dispersion_is == "drawn") x$dispersion))
+}
+
+#' @rdname clstats_glm-methods
+#' @export
+print.clstats_glm <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  print_glm_header(x, digits)
+  print(cbind(Mean = stats::coef(x), SD = sqrt(diag(stats::vcov(x))), prior_table(x$prior)), digits = digits)
+  invisible(x)
+}
+
+print_glm_header <- function(fit, digits) {
+  dispersion <- format(mean(fit$dispersion), digits = digits)
+  cat(
+    "Call: ", paste(deparse(fit$call, nlines = 5), collapse = "\n"), "\n",
+    "Family: ", fit$family$family, " with the ", fit$family$link, " link\n",
+    "Prior: ", describe_prior(fit$prior, digits), "\n",
+    switch(fit$dispersion_is,
+      given = c("Dispersion: given as ", dispersion, "\n"),
+      estimated = c("Dispersion: fixed at its Pearson estimate, ", dispersion, "\n"),
+      drawn = c("Dispersion: posterior mean ", dispersion, "\n")
+    ),
+    "Draws: ", length(fit$candidates), ", exact and independent, from ", nobs.clstats_glm(fit), " observations\n",
+    if (!is.null(fit$na.action)) c("  (", stats::naprint(fit$na.action), ")\n"), "\n",
+    sep = ""
+  )
+}
+
+#' @rdname clstats_glm-methods
+#' @export
+summary.clstats_glm <- function(object, level = 0.95, ...) {
+  draws <- as.matrix(object)
+  spread <- apply(draws, 2, stats::sd)
+  coefficients <- cbind(
+    Mean = colMeans(draws), SD = spread, "MC error" = spread / sqrt(nrow(draws)), Mode = object$mode,
+    Median = apply(draws, 2, stats::median), stats::confint(object, level = level), "Pr(>0)" = colMeans(draws > 0)
+  )
+  about <- list(fit = object, coefficients = coefficients, candidates = mean(object$candidates))
+  structure(c(about, glm_dic(object)), class = "summary.clstats_glm")
+}
+
+#' @export
+print.summary.clstats_glm <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  print_glm_header(x$fit, digits)
+  print(x$coefficients, digits = digits)
+  cat(
+    "\nDIC: ", format(x$DIC, digits = digits + 1), ", with pD = ", format(x$pD, digits = digits), "\n",
+    "Candidates per draw: ", format(x$candidates, digits = digits), "\n", sep = ""
+  )
+  invisible(x)
+}
+
+glm_dic <- function(fit) {
+  used <- fit$prior.weights > 0
+  y <- fit$y[used]
+  weights <- fit$prior.weights[used]
+  fitted <- fit$family$linkinv(drop(fit$x %*% stats::coef(fit)) + fit$offset)[used]
+  dispersion <- mean(fit$dispersion)
+  trials <- if (NCOL(fit$response) == 2) rowSums(fit$response)[used] else rep(1, length(y))
+  # -2 log-likelihood is the scaled deviance plus this, its value for a perfect fit.
+  perfect <- switch(fit$family$family,
+    gaussian = sum(log(2 * pi * dispersion / weights)),
+    Gamma = -2 * sum(stats::dgamma(y, weights / dispersion, scale = y * dispersion / weights, log = TRUE)),
+    if (dispersion == 1) suppressWarnings(fit$family$aic(y, trials, y, weights, 0)) else NA
+  )
+  at_mean <- sum(fit$family$dev.resids(y, fitted, weights)) / dispersion
+  parameters <- mean(fit$deviances / fit$dispersion) - at_mean
+  if (fit$dispersion_is == "drawn") parameters <- parameters + length(y) * mean(log(fit$dispersion / dispersion))
+  list(DIC = at_mean + perfect + 2 * parameters, pD = parameters)
+}
+
+#' @rdname clstats_glm-methods
+#' @export
+plot.clstats_glm <- function(x, parm = TRUE, level = 0.95, ...) {
+  draws <- as.matrix(x)[, parm, drop = FALSE]
+  if (nrow(draws) < 2) stop("a density needs at least 2 draws, but this fit has 1. Raise `draws`.")
+  limits <- stats::confint(x, parm, level)
+  prior <- prior_table(x$prior)[parm, , drop = FALSE]
+  panels <- min(ncol(draws), 16)
+  across <- ceiling(sqrt(panels))
+  before <- graphics::par(mfrow = c(ceiling(panels / across), across), mar = c(2.5, 1, 2, 1))
+  on.exit(graphics::par(before))
+  for (j in seq_len(ncol(draws))) {
+    curve <- stats::density(draws[, j])
+    frame <- list(x = curve$x, y = curve$y, type = "l", main = colnames(draws)[j], xlab = "", ylab = "", yaxt = "n", bty = "n")
+    do.call(graphics::plot, utils::modifyList(frame, list(...)))
+    inside <- curve$x >= limits[j, 1] & curve$x <= limits[j, 2]
+    graphics::polygon(
+      c(limits[j, 1], curve$x[inside], limits[j, 2]), c(0, curve$y[inside], 0), col = "#4682B455", border = NA
+    )
+    degrees <- if (is.null(x$prior$shape)) Inf else 2 * x$prior$shape
+    graphics::lines(curve$x, stats::dt((curve$x - prior[j, 1]) / prior[j, 2], degrees) / prior[j, 2], lty = "dashed")
+  }
+  invisible(x)
+}

@@ -1,0 +1,124 @@
+# Turns R's ways of giving a model into the numbers that src/r/glm.cpp reads. The core checks their values.
+glm_model <- function(x, y, family, weights, offset, dispersion) {
+  family <- as_family(family)
+  x <- double_matrix(x, "x")
+  if (is.null(colnames(x))) colnames(x) <- character(ncol(x))
+  colnames(x) <- ifelse(nzchar(colnames(x)), colnames(x), paste0("x", seq_len(ncol(x))))
+  response <- numeric_response(y, family)
+  weights <- for_each_row(weights, "weights", nrow(x), 1)
+  model <- list(
+    family = family, family_name = family_name(family), x = x, y = response$y, response = y, prior.weights = weights,
+    offset = for_each_row(offset, "offset", nrow(x), 0),
+    dispersion = if (is.null(dispersion)) 1 else one_number(dispersion, "dispersion"),
+    dispersion_is = if (!is.null(dispersion)) "given" else if (family$family %in% c("binomial", "poisson")) "fixed" else "unknown"
+  )
+  .Call(C_glm_check, model)
+  model$prior.weights <- weights * response$trials
+
+  counts <- switch(family$family, binomial = model$y * model$prior.weights, poisson = model$y, 0)
+  if (any(abs(counts - round(counts)) > 1e-3)) {
+    warning("a ", family$family, " response has counts that are not whole numbers. They are used as they are.", call. = FALSE)
+  }
+  model
+}
+
+as_family <- function(family) {
+  given <- family
+  if (is.character(family) && length(family) == 1) family <- get0(family, asNamespace("stats"), "function")
+  if (is.function(family)) family <- family()
+  if (!inherits(family, "family")) {
+    stop("`family` must be a family such as `binomial()`, its function or its name, not ", quote_code(given), ".")
+  }
+  family
+}
+
+# The core's name for a family. quasi() is known by its variance.
+family_name <- function(family) {
+  if (family$family != "quasi") return(family$family)
+  switch(family$varfun,
+    "constant" = "gaussian", "mu(1-mu)" = "quasibinomial", "mu" = "quasipoisson", "mu^2" = "Gamma",
+    paste0("quasi(variance = \"", family$varfun, "\")")
+  )
+}
+
+numeric_response <- function(y, family) {
+  is_binomial <- endsWith(family_name(family), "binomial")
+  if (is_binomial && is.factor(y)) y <- as.integer(y) > 1
+  if (!is.numeric(y) && !is.logical(y)) {
+    stop("a ", family$family, " response must be numeric", if (is_binomial) ", logical or a factor", ", not of class ", class(y)[1], ".")
+  }
+  if (NCOL(y) == 1) return(list(y = as.double(y), trials = 1))
+  if (!is_binomial || NCOL(y) != 2) {
+    stop("a ", family$family, " response must have one column", if (is_binomial) " or two", ", not ", NCOL(y), ".")
+  }
+  bad <- which(rowSums(!is.finite(y) | y < 0) > 0)[1]
+  if (!is.na(bad)) {
+    stop("a binomial response's successes and failures must be finite and not negative, but row ", bad, " has ", toString(y[bad, ]), ".")
+  }
+  trials <- unname(rowSums(y))
+  list(y = unname(ifelse(trials > 0, y[, 1] / trials, 0)), trials = trials)
+}
+
+# Settles a dispersion that the family and the user left open.
+with_dispersion <- function(model, prior) {
+  if (!is.null(prior$shape)) {
+    if (model$dispersion_is == "given") {
+      stop("a normal-gamma prior makes the dispersion unknown. Leave out `dispersion`, or use `cl_prior_normal()`.")
+    }
+    model$dispersion_is <- "drawn"
+  } else if (model$dispersion_is == "unknown") {
+    model$dispersion <- pearson_dispersion(model)
+    model$dispersion_is <- "estimated"
+    if (is.na(model$dispersion)) {
+      stop(
+        "the dispersion cannot be estimated, since the maximum-likelihood fit to these ", sum(model$prior.weights > 0),
+        " observations is exact or does not converge. Give `dispersion`",
+        if (model$family_name == "gaussian") ", or use `cl_prior_normal_gamma()`", "."
+      )
+    }
+  }
+  model
+}
+
+# NA if there is no estimate.
+pearson_dispersion <- function(model) {
+  fit <- tryCatch(
+    suppressWarnings(stats::glm.fit(
+      model$x, model$y, model$prior.weights, offset = model$offset, family = model$family, control = list(maxit = 100)
+    )),
+    error = function(error) list(converged = FALSE)
+  )
+  estimate <- if (fit$converged) sum((fit$weights * fit$residuals^2)[fit$weights > 0]) / fit$df.residual else NA
+  if (is.finite(estimate) && estimate > 0) estimate else NA
+}
+
+double_matrix <- function(x, name) {
+  if (is.data.frame(x) || (is.atomic(x) && !is.null(x) && is.null(dim(x)) && !is.factor(x))) x <- as.matrix(x)
+  if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
+    stop("`", name, "` must be a numeric matrix, not ", quote_code(utils::head(x)), ".")
+  }
+  storage.mode(x) <- "double"
+  x
+}
+
+for_each_row <- function(values, name, rows, default) {
+  if (is.null(values)) values <- default
+  if (!is.numeric(values) || !length(values) %in% c(1, rows)) {
+    stop("`", name, "` must be one number, or one for each of the ", rows, " observations, not ", quote_code(values), ".")
+  }
+  rep_len(as.double(values), rows)
+}
+
+one_number <- function(value, name) {
+  if (!is.numeric(value) || length(value) != 1 || is.na(value) || value <= 0) {
+    stop("`", name, "` must be one positive number, not ", quote_code(value), ".")
+  }
+  as.double(value)
+}
+
+one_count <- function(value, name) {
+  if (one_number(value, name) != round(value) || value > .Machine$integer.max) {
+    stop("`", name, "` must be a whole number below 2^31, not ", quote_code(value), ".")
+  }
+  as.integer(value)
+}

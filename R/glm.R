@@ -1,0 +1,136 @@
+#' Exact posterior draws for a generalised linear model
+#'
+#' `cl_glm()` draws from the posterior of a Bayesian GLM by rejection from a likelihood-subgradient envelope. The draws
+#' are exact and independent: there are no chains, no burn-in and no convergence to check. [set.seed()] reproduces them.
+#' `cl_glm_fit()` takes a design matrix, and suits a step of a Gibbs sampler.
+#'
+#' The cost grows exponentially with the number of coefficients: a CPU manages about 20, and a GPU about 30. A model
+#' that would take longer than `max_seconds` is refused early, by an error of class `clstats_unsupported` that gives the
+#' predicted time. Gaussian models are conjugate, and have no such limit.
+#'
+#' @param formula,data,weights,subset,na.action,offset,contrasts As for [glm()]. A binomial response may be a
+#'   proportion, a logical, a factor whose first level is failure, or two columns of successes and failures.
+#' @param family A family, its function or its name: `binomial` (with the logit, probit or cloglog link), `poisson`,
+#'   `Gamma("log")`, `gaussian`, or a quasi form of one of these.
+#' @param prior From [cl_prior_normal()] or [cl_prior_normal_gamma()]. `NULL` gives the weakly informative default that
+#'   is described there, and the fit prints it.
+#' @param draws How many draws to make.
+#' @param dispersion The dispersion, taken as known. Left out, it is 1 for `binomial` and `poisson`, and is drawn with
+#'   the coefficients under a normal-gamma prior. Otherwise it is fixed at the estimate that [summary.glm()] gives.
+#' @param points The number of tangent points on every axis of the envelope. `NULL` chooses the grid that costs least.
+#' @param max_seconds The longest predicted time to accept.
+#' @param .device As for [cl_use_device()]. Here `"host"` means threads in C++.
+#' @param x A numeric matrix with a column for each coefficient, the intercept's included.
+#' @param y The response, in any form that `formula` may give it.
+#' @return A list of class `clstats_glm`, for which there are [methods][clstats_glm-methods]. It can be stored with
+#'   [saveRDS()]. Among its elements are:
+#'   * `draws`: a matrix with a row for each draw and a column for each coefficient.
+#'   * `dispersion`, `deviances`, `candidates`: the dispersion, the deviance and the candidates tried, for each draw.
+#'   * `mode`: the coefficients' posterior mode.
+#'   * `prior`: the prior, with a mean and a covariance of full size.
+#'   * `grid`: the number of tangent points on each axis.
+#' @references Nygren, K. and Nygren, L. M. (2006). Likelihood subgradient densities. *Journal of the American
+#'   Statistical Association*, 101, 1144-1156. \doi{10.1198/016214506000000357}
+#' @examples
+#' fit <- cl_glm(am ~ wt + hp, binomial, mtcars, draws = 1000)
+#' summary(fit)
+#'
+#' step <- cl_glm_fit(cbind(1, mtcars$wt), mtcars$carb, poisson, cl_prior_normal(0, 4), draws = 1)
+#' as.matrix(step)
+#' @export
+cl_glm <- function(formula, family = stats::gaussian, data, prior = NULL, draws = 4000, weights, subset, na.action,
+                   offset, contrasts = NULL, dispersion = NULL, points = NULL, max_seconds = 300, .device = NULL) {
+  call <- match.call()
+  of_frame <- names(call) %in% c("formula", "data", "subset", "weights", "na.action", "offset")
+  frame <- eval(as.call(c(quote(stats::model.frame), as.list(call)[of_frame], drop.unused.levels = TRUE)), parent.frame())
+  terms <- attr(frame, "terms")
+  x <- stats::model.matrix(terms, frame, contrasts)
+  fit <- blaming(call, {
+    if (attr(terms, "response") == 0) stop("`formula` needs a response on its left, as in `y ~ x`.")
+    model <- glm_model(
+      x, stats::model.response(frame), family, stats::model.weights(frame), stats::model.offset(frame), dispersion
+    )
+    sample_glm(model, prior, draws, points, max_seconds, .device, call)
+  })
+  fit[c("terms", "model", "xlevels", "contrasts", "na.action")] <- list(
+    terms, frame, stats::.getXlevels(terms, frame), attr(x, "contrasts"), attr(frame, "na.action")
+  )
+  fit
+}
+
+#' @rdname cl_glm
+#' @export
+cl_glm_fit <- function(x, y, family = stats::gaussian, prior = NULL, draws = 4000, weights = NULL, offset = NULL,
+                       dispersion = NULL, points = NULL, max_seconds = 300, .device = NULL) {
+  call <- match.call()
+  blaming(call, sample_glm(
+    glm_model(x, y, family, weights, offset, dispersion), prior, draws, points, max_seconds, .device, call
+  ))
+}
+
+#' The negative log posterior of a generalised linear model
+#'
+#' Evaluates a GLM's negative log posterior density, and its gradient, at many points at once. There is no limit on the
+#' number of coefficients. Terms that do not depend on the coefficients are left out: the value is
+#' `sum(weights * loss) / dispersion` plus half the squared Mahalanobis distance from the prior's mean, where `loss` is
+#' minus the Bernoulli log-likelihood for a binomial, `exp(eta) - y * eta` for a Poisson, `eta + y * exp(-eta)` for a
+#' Gamma and `(y - eta)^2 / 2` for a Gaussian model.
+#'
+#' @param at A matrix of coefficients with a row for each point, or a vector for one point.
+#' @param prior From [cl_prior_normal()], or `NULL` for the default.
+#' @param weights,offset A value for each observation, one for all, or `NULL`.
+#' @param dispersion The dispersion.
+#' @inheritParams cl_glm
+#' @return A list of `value`, a vector, and `gradient`, a matrix with a row for each point.
+#' @examples
+#' x <- cbind(1, mtcars$wt)
+#' cl_glm_objective(rbind(c(0, 0), c(12, -4)), x, mtcars$am, binomial, cl_prior_normal(0, 100))
+#' @export
+cl_glm_objective <- function(at, x, y, family = stats::gaussian, prior = NULL, weights = NULL, offset = NULL,
+                             dispersion = 1, .device = NULL) {
+  blaming(match.call(), {
+    model <- glm_model(x, y, family, weights, offset, one_number(dispersion, "dispersion"))
+    at <- double_matrix(if (is.null(dim(at))) t(at) else at, "at")
+    outcome <- run_glm(C_glm_objective, model, prior_for(model, prior), at, .device)
+    dimnames(outcome$gradient) <- list(rownames(at), colnames(model$x))
+    outcome[c("value", "gradient")]
+  })
+}
+
+# The layout of a stored fit. Raise it when an element changes its meaning, and have as.matrix() read both.
+GLM_FORMAT <- 1L
+
+sample_glm <- function(model, prior, draws, points, max_seconds, device, call) {
+  sampling <- list(
+    draws = one_count(draws, "draws"), points = if (is.null(points)) 0L else one_count(points, "points"),
+    max_seconds = one_number(max_seconds, "max_seconds")
+  )
+  prior <- prior_for(model, prior)
+  model <- with_dispersion(model, prior)
+  outcome <- run_glm(C_glm_sample, model, prior, sampling, device)
+  colnames(outcome$draws) <- names(outcome$mode) <- colnames(model$x)
+  prior$root <- NULL
+  fit <- c(
+    list(format = GLM_FORMAT, call = call, prior = prior, device = outcome$run$device),
+    outcome[c("draws", "dispersion", "deviances", "candidates", "mode", "grid")],
+    model[c("family", "x", "y", "response", "prior.weights", "offset", "dispersion_is")]
+  )
+  structure(fit, class = "clstats_glm")
+}
+
+run_glm <- function(entry_point, model, prior, job, device) {
+  request <- device_request(device)
+  if (device_name(request) == "host") request <- "host"
+  outcome <- .Call(entry_point, model, prior, job, request, progress_reporter(environment()))
+  if (!is.null(outcome$refusal)) stop(new_error("clstats_unsupported", outcome$refusal, NULL))
+  record_run(outcome$run$device, outcome$run)
+  outcome
+}
+
+# Errors in `code` name the user's call.
+blaming <- function(call, code) {
+  withCallingHandlers(code, error = function(error) {
+    error$call <- call
+    stop(error)
+  })
+}

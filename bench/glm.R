@@ -1,0 +1,116 @@
+# Times cl_glm() on the default device, or on the one that CLSTATS_DEVICE names.
+#
+#   Rscript bench/glm.R cleveland FILE   20,000 draws for the Cleveland heart data: first call, warm call and memory
+#   Rscript bench/glm.R rstanarm FILE    effective draws a second for the same model, beside rstanarm on two cores
+#   Rscript bench/glm.R size [P ...]     10,000 draws for simulated data with 1,000 rows and P coefficients (20)
+#   Rscript bench/glm.R costs            the time for one face and for one candidate
+#
+# FILE is the 297 complete cases of the Heart Disease data (doi:10.24432/C52P4X) as CSV: 13 numeric predictors, `num`,
+# and `hd` as "Yes" or "No".
+library(clstats)
+options(cli.progress_show_after = Inf, width = 120)
+arguments <- commandArgs(TRUE)
+
+# The CPU time includes that of threads and of child processes.
+timed <- function(code) {
+  start <- Sys.time()
+  cpu <- system.time(value <- code, gcFirst = FALSE)[-3]
+  list(value = value, seconds = as.numeric(Sys.time() - start, units = "secs"), cpu = sum(cpu))
+}
+
+# The middle one of several calls.
+warm <- function(call, times) {
+  runs <- replicate(times, timed(call()), simplify = FALSE)
+  runs[[order(vapply(runs, `[[`, 0, "seconds"))[ceiling(times / 2)]]]
+}
+
+describe <- function(label, run) {
+  fit <- run$value
+  cat(sprintf(
+    "%-28s %8.3f s  %10.0f faces  %8.2f candidates a draw\n", label, run$seconds, prod(fit$grid), mean(fit$candidates)
+  ))
+}
+
+# In MB, on Linux.
+peak_memory <- function() as.numeric(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1024
+
+read_cleveland <- function(file) {
+  data <- read.csv(file)
+  data$hd <- data$hd == "Yes"
+  data[names(data) != "num"]
+}
+
+simulated <- function(rows, columns) {
+  x <- matrix(rnorm(rows * (columns - 1)), rows)
+  data.frame(x, y = rbinom(rows, 1, plogis(x %*% rnorm(columns - 1, sd = 0.3))))
+}
+
+bench_cleveland <- function(file) {
+  data <- read_cleveland(file)
+  fit <- function(...) cl_glm(hd ~ ., binomial, data, draws = 20000, ...)
+  describe("First call", timed(fit()))
+  cat("  which compiled", cl_last_run()$compiled, "programs in", cl_last_run()$seconds[["build"]], "s\n")
+  describe("Warm call", warm(fit, 5))
+  print(cl_last_run()$seconds, digits = 3)
+  cat("Peak memory of the process:", round(peak_memory()), "MB\n")
+  describe("With three points an axis", timed(fit(points = 3)))
+}
+
+bench_rstanarm <- function(file) {
+  data <- read_cleveland(file)
+  ours <- function() cl_glm(hd ~ ., binomial, data, draws = 20000)
+  # Its default prior for the slopes is ours. It takes 20,000 draws too, after its default warm-up.
+  centre <- qlogis(mean(data$hd))
+  theirs <- function() {
+    rstanarm::stan_glm(
+      hd ~ ., binomial, data, prior_intercept = rstanarm::normal(centre, 2.5), chains = 2, cores = 2, warmup = 1000,
+      iter = 11000, refresh = 0
+    )
+  }
+  # rstanarm forks, so it goes before OpenCL starts.
+  runs <- list(rstanarm = warm(theirs, 3), clstats = warm(ours, 3))
+  summaries <- lapply(list(as.array(runs$rstanarm$value), runs$clstats$value), posterior::summarise_draws, "mean", "sd", "ess_bulk")
+  table <- data.frame(
+    seconds = vapply(runs, `[[`, 0, "seconds"), cpu_seconds = vapply(runs, `[[`, 0, "cpu"),
+    least_ess = vapply(summaries, function(s) min(s$ess_bulk), 0), mean_ess = vapply(summaries, function(s) mean(s$ess_bulk), 0)
+  )
+  table[c("least_a_second", "mean_a_second")] <- table[c("least_ess", "mean_ess")] / table$seconds
+  table$mean_a_cpu_second <- table$mean_ess / table$cpu_seconds
+  print(table, digits = 3)
+  gap <- abs(summaries[[1]]$mean - summaries[[2]]$mean) / summaries[[2]]$sd
+  cat("Largest gap between the two posterior means:", signif(max(gap), 2), "standard deviations\n")
+}
+
+bench_size <- function(...) {
+  for (columns in as.numeric(if (...length() > 0) c(...) else 20)) {
+    data <- simulated(1000, columns)
+    for (call in c("first", "warm")) {
+      tryCatch(
+        describe(paste0("p = ", columns, ", ", call), timed(cl_glm(y ~ ., binomial, data, draws = 10000))),
+        clstats_unsupported = function(refusal) cat(conditionMessage(refusal), "\n")
+      )
+    }
+  }
+}
+
+# One draw from a large grid is nearly all faces. Many draws from the same grid add only candidates.
+bench_costs <- function() {
+  for (rows in c(100, 1000)) {
+    data <- simulated(rows, 12)
+    cost <- function(draws) {
+      fit <- cl_glm(y ~ ., binomial, data, draws = draws, points = 3)
+      c(seconds = cl_last_run()$seconds[["run"]], faces = prod(fit$grid), candidates = sum(fit$candidates))
+    }
+    cost(1)
+    few <- cost(1)
+    more <- cost(1e5) - few
+    face <- few[["seconds"]] / few[["faces"]]
+    candidate <- more[["seconds"]] / more[["candidates"]]
+    cat(sprintf("n = %4d: face %.1f ns, candidate %.1f ns, ratio %.2f\n", rows, 1e9 * face, 1e9 * candidate, candidate / face))
+  }
+}
+
+benchmarks <- list(cleveland = bench_cleveland, rstanarm = bench_rstanarm, size = bench_size, costs = bench_costs)
+set.seed(1)
+do.call(benchmarks[[match.arg(arguments[1], names(benchmarks))]], as.list(arguments[-1]))
+cat("Device:", cl_last_run()$device, "\n")

@@ -1,0 +1,156 @@
+// Exact draws by a likelihood-subgradient envelope (Nygren and Nygren, 2006, JASA 101, 1144-1156).
+//
+// In standard form, with the mode at 0, the target is exp(-G(x) - |x|^2 / 2). G is the likelihood's loss, less its
+// value at the mode, plus the prior's pull on each axis times x. It is convex, so any of its tangent planes, put in its
+// place, gives an envelope. A face takes one piece of each axis: together they make a box, and a point for the tangent.
+// A face is made from its index whenever it is needed, and only its weight is stored.
+//
+// Every kernel does the items from `first` up to `end`.
+
+typedef struct {
+  __global const double* rows;
+  int blocks;
+  __global const glm_axis* axes;
+  int rank;
+  __global const glm_piece* pieces;
+  double loss_at_mode;
+} glm_grid;
+
+// The tangent plane is height + slope . x.
+typedef struct {
+  double log_weight, height;
+  double slope[GLM_ROOM];
+  int piece[GLM_ROOM];
+} glm_face;
+
+// Takes the tangent at `reach` times the face's point, if that makes the face lighter. Says whether it did.
+int glm_try_tangent(glm_grid grid, double reach, glm_face* face) {
+  double point[GLM_ROOM];
+  double slope[GLM_ROOM];
+  for (int j = 0; j < GLM_WIDTH; ++j) point[j] = j < grid.rank ? reach * grid.pieces[face->piece[j]].point : 0.0;
+  double height = glm_likelihood(grid.rows, grid.blocks, point, slope, 1) - grid.loss_at_mode;
+  if (!(height < 0x1p20)) return 0;  // A plane through so high a point has too few digits near the mode.
+  double log_mass = 0;
+  for (int j = 0; j < grid.rank; ++j) {
+    const glm_piece piece = grid.pieces[face->piece[j]];
+    height -= slope[j] * point[j];
+    slope[j] += grid.axes[j].pull;
+    log_mass += glm_slab_of(piece.low, piece.high, slope[j]).log_mass;
+  }
+  if (!(log_mass - height < face->log_weight)) return 0;
+  face->log_weight = log_mass - height;
+  face->height = height;
+  for (int j = 0; j < grid.rank; ++j) face->slope[j] = slope[j];
+  return 1;
+}
+
+// Far from normality, as with separated data, a face's point may lie up a wall of the likelihood, where the tangent is
+// so steep that one face outweighs all the rest. So while a face is much heavier than its pieces predict, its point
+// retreats, at last to the mode itself. The paper has no such step.
+void glm_make_face(glm_grid grid, uint index, glm_face* face) {
+  double predicted = 0;
+  for (int j = 0; j < grid.rank; ++j) {
+    const uint pieces = grid.axes[j].pieces;
+    face->piece[j] = grid.axes[j].first_piece + index % pieces;
+    index /= pieces;
+    predicted += grid.pieces[face->piece[j]].log_mass;
+  }
+  face->log_weight = face->height = INFINITY;
+  double reach = 1;
+  for (int retreats_left = 12; retreats_left >= 0; --retreats_left, reach *= 0.7) {
+    const int is_lighter = glm_try_tangent(grid, retreats_left > 0 ? reach : 0.0, face);
+    if (face->log_weight <= predicted + (is_lighter ? 2 : 10)) return;
+  }
+}
+
+__kernel void glm_weigh_faces(long first, long end, __global const double* rows, int blocks,
+                              __global const glm_axis* axes, int rank, __global const glm_piece* pieces,
+                              double loss_at_mode, __global double* tree) {
+  const long index = first + get_global_id(0);
+  if (index >= end) return;
+  const glm_grid grid = {rows, blocks, axes, rank, pieces, loss_at_mode};
+  glm_face face;
+  glm_make_face(grid, (uint)index, &face);
+  tree[index] = face.log_weight;
+}
+
+// One level of the scan, whose `size` log weights start at tree[level]. Each item turns a run of them into running
+// sums, on a scale of their own, and gives the next level the logarithm of their total.
+__kernel void glm_scan_level(long first, long end, __global double* tree, long level, long size) {
+  const long run = first + get_global_id(0);
+  if (run >= end) return;
+  const long from = level + (run << GLM_FAN_BITS);
+  const long to = min(from + (1 << GLM_FAN_BITS), level + size);
+  double largest = -DBL_MAX;
+  for (long i = from; i < to; ++i) largest = fmax(largest, tree[i]);
+  double sum = 0;
+  for (long i = from; i < to; ++i) tree[i] = sum += exp(tree[i] - largest);
+  tree[level + size + run] = largest + log(sum);
+}
+
+// Goes down from the root, the last entry of the tree, with one bisection for each level.
+uint glm_choose_face(__global const double* tree, long root, int levels, long faces, rng_state* rng) {
+  long level = root;
+  long chosen = 0;
+  while (--levels >= 0) {
+    const long size = ((faces - 1) >> (GLM_FAN_BITS * levels)) + 1;
+    level -= size;
+    chosen <<= GLM_FAN_BITS;
+    long last = min(chosen + (1 << GLM_FAN_BITS), size) - 1;
+    const double goal = unif_rand(rng) * tree[level + last];
+    while (chosen < last) {
+      const long middle = (chosen + last) / 2;
+      if (tree[level + middle] < goal) {
+        chosen = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+  }
+  return (uint)chosen;
+}
+
+// Each item draws the candidate with its number, and appends a record if it is accepted. A candidate at which the
+// envelope is below the target, or not a number, is always accepted, so the host sees it. `rounding` is the relative
+// error to allow for in that test.
+__kernel void glm_try_candidates(long first, long end, __global const double* rows, int blocks,
+                                 __global const glm_axis* axes, int rank, __global const glm_piece* pieces,
+                                 double loss_at_mode, __global const double* tree, long root, int levels, long faces,
+                                 long seed, double rounding, __global int* accepted, __global double* records) {
+  const long number = first + get_global_id(0);
+  if (number >= end) return;
+  const glm_grid grid = {rows, blocks, axes, rank, pieces, loss_at_mode};
+  rng_state rng = rng_at(seed, (int)(number >> 32), 0, (int)number);
+  glm_face face;
+  glm_make_face(grid, glm_choose_face(tree, root, levels, faces, &rng), &face);
+
+  double x[GLM_ROOM];
+  double plane = face.height;
+  double magnitude = fabs(plane);
+  double slack = 0;
+  for (int j = 0; j < rank; ++j) {
+    const glm_piece piece = pieces[face.piece[j]];
+    x[j] = glm_slab_draw(glm_slab_of(piece.low, piece.high, face.slope[j]), unif_rand(&rng), &slack);
+    const double rise = (face.slope[j] - axes[j].pull) * x[j];
+    plane += rise;
+    magnitude += fabs(rise);
+  }
+  for (int j = rank; j < GLM_WIDTH; ++j) x[j] = 0;
+  const double loss = glm_likelihood(rows, blocks, x, x, 0);
+  const double log_ratio = plane - (loss - loss_at_mode);
+  if (log(unif_rand(&rng)) > log_ratio - slack && log_ratio <= 0) return;
+
+  __global double* record = records + (long)atomic_inc(accepted) * (GLM_POSITION + rank);
+  record[GLM_NUMBER] = (double)number;
+  record[GLM_BREACH] = log_ratio - rounding * magnitude;
+  record[GLM_LOSS_TOTAL] = loss;
+  for (int j = 0; j < rank; ++j) record[GLM_POSITION + j] = x[j];
+}
+
+// For the directions in which the posterior is exactly normal. Each `stream` above 0 is independent of the rest.
+__kernel void glm_draw_normals(long first, long end, long seed, int stream, __global double* normals) {
+  const long index = first + get_global_id(0);
+  if (index >= end) return;
+  rng_state rng = rng_at(seed, (int)(index >> 32), stream, (int)index);
+  normals[index] = norm_rand(&rng);
+}

@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <map>
+
+#include "glm/machine.hpp"
+#include "link/link.hpp"
+
+namespace clstats::glm {
+namespace {
+
+class DeviceMachine : public Machine {
+ public:
+  explicit DeviceMachine(runtime::Device& device)
+      : Machine(device.info().name, traits_of(device.info())), device_(device) {}
+
+  Memory allocate(std::size_t bytes) override { return {device_.allocate(bytes), nullptr}; }
+
+ private:
+  static Traits traits_of(const runtime::DeviceInfo& info) {
+    const bool cpu = info.type == runtime::DeviceType::Cpu;
+    return {.lanes = cpu ? kCpuLanes : 1,
+            .width_multiple = 4,
+            .parallel_items = std::int64_t{info.compute_units} * (cpu ? 1 : 1024),
+            .memory = std::min(info.max_allocation, info.global_memory / 4)};
+  }
+
+  void upload(const Memory& memory, std::span<const std::byte> from) override {
+    device_.upload(memory.on_device, 0, from);
+  }
+
+  void download(const Memory& memory, std::size_t offset, std::span<std::byte> to) override {
+    device_.download(memory.on_device, offset, to);
+  }
+
+  std::string preamble(const Kernel& kernel) const {
+    constexpr int kMostUnrolled = 48;
+    std::string text;
+    const auto define = [&](std::string_view name, std::string_view value) {
+      text.append("#define ").append(name).append(" ").append(value).append("\n");
+    };
+    if (kernel.family == nullptr) return text;
+    const int lanes = kernel.width > 0 ? traits().lanes : 1;
+    constexpr std::string_view kUnroll = "_Pragma(\"unroll\")";
+    define("GLM_LOSS", kernel.family->loss_name);
+    define("GLM_WIDTH", std::to_string(kernel.width));
+    define("GLM_ROOM", "GLM_WIDTH");
+    define("GLM_LANES", std::to_string(lanes));
+    define("GLM_VECTOR(scalar)", lanes == 1 ? "scalar" : "scalar##" + std::to_string(lanes));
+    define("GLM_UNROLL", kUnroll);
+    define("GLM_UNROLL_AXES", lanes == 1 && kernel.width <= kMostUnrolled ? kUnroll : "");
+    return text;
+  }
+
+  int prepare(const Task& task) override {
+    const std::size_t before = device_.programs_compiled();
+    if (!programs_.contains(task.kernel.name))
+      programs_[task.kernel.name] = device_.build(link::assemble_entry(task.kernel.name, preamble(task.kernel)));
+    return static_cast<int>(device_.programs_compiled() - before);
+  }
+
+  void launch(const Task& task, std::int64_t first, std::int64_t end) override {
+    std::vector<runtime::KernelArgument> arguments{first, end};
+    for (const Argument& argument : task.arguments) {
+      std::visit(
+          [&]<class Value>(Value value) {
+            if constexpr (std::is_pointer_v<Value>) {
+              arguments.emplace_back(&value->on_device);
+            } else {
+              arguments.emplace_back(value);
+            }
+          },
+          argument);
+    }
+    // A CPU shares out whole groups, and a face may be a long job.
+    const bool is_solitary = traits().lanes > 1 && task.kernel.width > 0;
+    const std::size_t group = is_solitary ? 1 : std::min<std::size_t>(64, device_.info().max_group_size);
+    device_.launch(programs_.at(task.kernel.name), task.kernel.name, arguments, (end - first - 1) / group + 1, group);
+    device_.wait([this] { poll(); });
+  }
+
+  runtime::Device& device_;
+  std::map<std::string_view, runtime::Program> programs_;  // A machine serves one model.
+};
+
+}  // namespace
+
+std::unique_ptr<Machine> device_machine(runtime::Device& device) { return std::make_unique<DeviceMachine>(device); }
+
+}  // namespace clstats::glm

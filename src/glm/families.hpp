@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace clstats::glm {
+
+#define GLM_VECTOR(scalar) scalar
+#include "../../inst/cl/glm/types.cl"
+
+/// What a distribution's links share.
+struct Response {
+  std::string_view family, quasi_family;
+  std::string_view support;  ///< In words, for errors.
+  bool (*is_possible)(double y);
+  double (*least_loss)(double y);  ///< The loss of a perfect fit, from which deviance is measured.
+};
+
+extern const Response kGaussian, kBinomial, kPoisson, kGamma;
+
+/// The observations that a CPU takes at once.
+inline constexpr int kCpuLanes = 16;
+/// The most axes that an envelope may have. Long before this, only a prior that outweighs the data is affordable.
+inline constexpr int kMaxAxes = 256;
+
+/// glm_likelihood() on the host.
+using Likelihood = double (*)(int width, const double* rows, int blocks, const double* point, double* gradient,
+                              int wants_gradient);
+
+struct Family {
+  const Response* response;
+  std::string_view link;
+  double (*start)(double y);  ///< A linear predictor that fits y roughly.
+  std::string_view loss_name;
+  glm_term (*loss)(double eta, double y);
+  Likelihood likelihood;
+};
+
+/// The table is in host.cpp, where the losses are compiled.
+std::span<const Family> families();
+
+/// Throws an Error that lists the choices if there is no such row.
+const Family& find_family(std::string_view family, std::string_view link);
+
+}  // namespace clstats::glm

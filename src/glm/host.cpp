@@ -1,0 +1,193 @@
+// inst/cl/glm compiled as C++, and the threads that run it.
+
+// Without these, GCC keeps the losses' selections as branches, and cannot vectorise them.
+#ifndef __clang__
+#pragma GCC optimize("no-trapping-math", "no-thread-jumps")
+#endif
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "glm/machine.hpp"
+#include "glm/opencl_c.hpp"
+
+// Hidden, so that a shared library may inline these functions.
+#pragma GCC visibility push(hidden)
+
+namespace clstats::glm::source {
+
+using namespace nmath;
+using std::min;
+
+#define GLM_WIDTH width
+#define GLM_ROOM kMaxAxes
+#define GLM_LANES kCpuLanes
+#define GLM_UNROLL_AXES
+#define GLM_UNROLL _Pragma("GCC unroll 20")
+
+// clang-format off
+#include "../../inst/cl/nmath/philox.cl"
+#include "../../inst/cl/nmath/coefficients.cl"
+#include "../../inst/cl/nmath/conventions.cl"
+#include "../../inst/cl/nmath/elementary.cl"
+#include "../../inst/cl/nmath/normal.cl"
+#include "../../inst/cl/glm/lanewise.cl"
+#include "../../inst/cl/glm/losses.cl"
+#include "../../inst/cl/glm/slab.cl"
+// clang-format on
+
+/// The inner loop is compiled for each loss.
+template <auto Loss>
+struct InnerLoop {
+  int width;
+#define GLM_LOSS Loss
+#include "../../inst/cl/glm/likelihood.cl"
+#undef GLM_LOSS
+};
+
+/// The kernels are its member functions.
+struct WorkItem {
+  const Family* family;
+  int width;
+  std::int64_t id = 0;
+
+  std::int64_t get_global_id(int /*dimension*/) const { return id; }
+  static int atomic_inc(int* counter) { return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED); }
+
+  double glm_likelihood(const double* rows, int blocks, const double* point, double* gradient,
+                        int wants_gradient) const {
+    return family->likelihood(width, rows, blocks, point, gradient, wants_gradient);
+  }
+
+#define GLM_LOSS family->loss
+#include "../../inst/cl/glm/envelope.cl"
+#include "../../inst/cl/glm/objective.cl"
+};
+
+}  // namespace clstats::glm::source
+
+#pragma GCC visibility pop
+
+namespace clstats::glm {
+namespace {
+
+template <auto Loss, class... Arguments>
+[[gnu::flatten]] double plain_likelihood(int width, Arguments... arguments) {
+  return source::InnerLoop<Loss>{width}.glm_likelihood(arguments...);
+}
+
+#ifdef __x86_64__
+/// Baseline x86-64 has no fma instruction, and calls a function for each.
+template <auto Loss, class... Arguments>
+[[gnu::flatten, gnu::target("avx2,fma")]] double avx2_likelihood(int width, Arguments... arguments) {
+  return source::InnerLoop<Loss>{width}.glm_likelihood(arguments...);
+}
+#endif
+
+template <auto Loss>
+Family family_row(const Response& response, std::string_view link, double (*start)(double), std::string_view loss) {
+  Family family{&response, link, start, loss, Loss, plain_likelihood<Loss>};
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) family.likelihood = avx2_likelihood<Loss>;
+#endif
+  return family;
+}
+
+template <class Parameter>
+Parameter parameter_of(const Argument& argument) {
+  if constexpr (std::is_pointer_v<Parameter>) {
+    return reinterpret_cast<Parameter>(std::get<const Memory*>(argument)->on_host.get());
+  } else {
+    using Held = std::conditional_t<std::is_same_v<Parameter, long>, std::int64_t, Parameter>;
+    return std::get<Held>(argument);
+  }
+}
+
+/// Runs a task's items from `first` up to `end`, on this thread.
+using HostKernel = std::function<void(std::int64_t first, std::int64_t end)>;
+
+template <class... Parameters>
+HostKernel bind_task(void (source::WorkItem::*kernel)(long, long, Parameters...), const Task& task) {
+  const auto parameters = [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+    return std::tuple{parameter_of<Parameters>(task.arguments.at(Index))...};
+  }
+  (std::index_sequence_for<Parameters...>());
+  return [kernel, parameters, &task](std::int64_t first, std::int64_t end) {
+    for (source::WorkItem item{task.kernel.family, task.kernel.width}; item.id < end - first; ++item.id)
+      std::apply([&](auto... values) { (item.*kernel)(first, end, values...); }, parameters);
+  };
+}
+
+class HostMachine : public Machine {
+ public:
+  HostMachine()
+      : Machine("host", {.lanes = kCpuLanes,
+                         .width_multiple = 1,
+                         .parallel_items = std::max(std::thread::hardware_concurrency(), 1U),
+                         .memory = std::size_t{1} << 30}) {}
+
+  Memory allocate(std::size_t bytes) override { return {{}, std::unique_ptr<std::byte[]>(new std::byte[bytes])}; }
+
+ private:
+  void upload(const Memory& memory, std::span<const std::byte> from) override {
+    std::ranges::copy(from, memory.on_host.get());
+  }
+
+  void download(const Memory& memory, std::size_t offset, std::span<std::byte> to) override {
+    std::copy_n(memory.on_host.get() + offset, to.size(), to.begin());
+  }
+
+  int prepare(const Task& task) override {
+#define GLM_BIND(function) \
+  if (std::string_view(task.kernel.name) == #function) kernel_ = bind_task(&source::WorkItem::function, task)
+    kernel_ = nullptr;
+    GLM_BIND(glm_weigh_faces);
+    GLM_BIND(glm_scan_level);
+    GLM_BIND(glm_try_candidates);
+    GLM_BIND(glm_draw_normals);
+    GLM_BIND(glm_evaluate_terms);
+    GLM_BIND(glm_sum_terms);
+    return 0;
+  }
+
+  void launch(const Task& task, std::int64_t first, std::int64_t end) override {
+    constexpr double kChunkCost = 5e5;  // some times that of starting a thread
+    const auto chunk = static_cast<std::int64_t>(kChunkCost / task.item_cost) + 1;
+    std::atomic<std::int64_t> next = first;
+    const auto work = [&] {
+      for (std::int64_t from = 0; (from = next.fetch_add(chunk)) < end;) kernel_(from, std::min(from + chunk, end));
+    };
+    std::vector<std::future<void>> helpers;
+    while (std::ssize(helpers) + 1 < std::min(traits().parallel_items, (end - first - 1) / chunk + 1))
+      helpers.push_back(std::async(std::launch::async, work));
+    work();
+    for (std::future<void>& helper : helpers) helper.get();
+  }
+
+  HostKernel kernel_;
+};
+
+}  // namespace
+
+std::span<const Family> families() {
+#define GLM_FAMILY(response, link, loss, start) \
+  family_row<source::loss>(                     \
+      response, link, [](double y) { return start; }, #loss)
+  static const std::vector kFamilies{
+      GLM_FAMILY(kGaussian, "identity", glm_gaussian, y),
+      GLM_FAMILY(kBinomial, "logit", glm_logit, 2.2 * y - 1.1),
+      GLM_FAMILY(kBinomial, "probit", glm_probit, 1.4 * y - 0.7),
+      GLM_FAMILY(kBinomial, "cloglog", glm_cloglog, 1.6 * y - 1.25),
+      GLM_FAMILY(kPoisson, "log", glm_poisson, std::log(y + 0.1)),
+      GLM_FAMILY(kGamma, "log", glm_gamma, std::log(y)),
+  };
+  return kFamilies;
+}
+
+std::unique_ptr<Machine> host_machine() { return std::make_unique<HostMachine>(); }
+
+double slab_log_mass(double low, double high, double slope) { return source::glm_slab_of(low, high, slope).log_mass; }
+
+}  // namespace clstats::glm

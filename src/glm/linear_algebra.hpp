@@ -1,0 +1,30 @@
+// The dense algebra that the sampler needs. Eigen does the work, and stays out of every other file.
+#pragma once
+
+#include <clstats/glm.hpp>
+
+namespace clstats::glm {
+
+Matrix as_column(std::vector<double> values);
+Matrix transposed(const Matrix& a);
+Matrix product(const Matrix& a, const Matrix& b);
+
+/// The upper triangular U with U U' = a, if `a` is positive definite.
+std::optional<Matrix> upper_root(const Matrix& a);
+
+/// The x with upper x = b, and the x with upper' x = b.
+Matrix solve(const Matrix& upper, Matrix b);
+Matrix solve_transposed(const Matrix& upper, Matrix b);
+
+/// R and Q of the thin QR factorisation of a matrix with at least as many rows as columns.
+Matrix triangular_factor(const Matrix& tall);
+Matrix orthonormal_factor(const Matrix& tall);
+
+struct SingularAxes {
+  std::vector<double> values;  ///< Largest first.
+  Matrix vectors;              ///< The right singular vectors, in columns.
+};
+
+SingularAxes singular_axes(const Matrix& square);
+
+}  // namespace clstats::glm

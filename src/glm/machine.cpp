@@ -1,0 +1,68 @@
+#include "glm/machine.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "exec/stopwatch.hpp"
+
+namespace clstats::glm {
+
+std::unique_ptr<Machine> Machine::open(const Execution& execution) {
+  const char* variable = std::getenv("CLSTATS_DEVICE");
+  const std::string request = execution.device.empty() && variable != nullptr ? variable : execution.device;
+  runtime::Device* device = request == "host" ? nullptr : runtime::choose_device(request);
+  auto machine = device != nullptr ? device_machine(*device) : host_machine();
+  machine->on_progress_ = execution.progress;
+  return machine;
+}
+
+void Machine::write(const Memory& memory, std::span<const std::byte> from) {
+  const exec::Timer timer(report_.upload_seconds);
+  upload(memory, from);
+}
+
+std::vector<double> Machine::read(const Memory& memory, std::size_t first, std::size_t count) {
+  const exec::Timer timer(report_.download_seconds);
+  std::vector<double> values(count);
+  download(memory, first * sizeof(double), std::as_writable_bytes(std::span(values)));
+  return values;
+}
+
+int Machine::take_count(const Memory& memory) {
+  const exec::Timer timer(report_.download_seconds);
+  const std::int32_t zero = 0;
+  std::int32_t count = 0;
+  download(memory, 0, std::as_writable_bytes(std::span(&count, 1)));
+  upload(memory, std::as_bytes(std::span(&zero, 1)));
+  return count;
+}
+
+void Machine::poll() const {
+  if (on_progress_) on_progress_(fraction_done_);
+}
+
+void Machine::run(const Task& task, const AfterStep& after_step) {
+  constexpr double kStepSeconds = 0.1;
+  constexpr double kFirstStepCost = 2e6;  // for each item in parallel
+  {
+    const exec::Timer timer(report_.build_seconds);
+    report_.compiled += prepare(task);
+  }
+  double turns = kFirstStepCost / task.item_cost;
+  for (std::int64_t first = task.first; first < task.end;) {
+    const std::int64_t items = std::min(
+        {(static_cast<std::int64_t>(turns) + 1) * traits_.parallel_items, task.longest_step, task.end - first});
+    const exec::Stopwatch stopwatch;
+    launch(task, first, first + items);
+    const double seconds = stopwatch.seconds();
+    report_.run_seconds += seconds;
+    ++report_.launches;
+    first += items;
+    if (after_step && !after_step(items, seconds)) return;
+    poll();
+    turns = static_cast<double>(items) / static_cast<double>(traits_.parallel_items) *
+            std::min(kStepSeconds / seconds, 8.0);
+  }
+}
+
+}  // namespace clstats::glm

@@ -1,0 +1,236 @@
+#include "glm/sampler.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <numbers>
+
+#include "glm/forecast.hpp"
+#include "glm/grid.hpp"
+
+namespace clstats::glm {
+namespace {
+
+/// A grid on the machine, with its faces weighed and scanned.
+struct Envelope {
+  std::vector<int> points;
+  Memory axes, pieces, tree;
+  std::int64_t faces = 0, root = 0;
+  std::int32_t levels = 0;
+  double log_mass = 0;
+};
+
+std::int64_t runs_in(std::int64_t entries) { return ((entries - 1) >> GLM_FAN_BITS) + 1; }
+
+std::vector<double> precisions_of(const StandardForm& form) {
+  std::vector<double> precisions;
+  for (std::size_t j = 0; j < form.rank(); ++j)
+    precisions.push_back(std::max(form.factor(j, j) * form.factor(j, j), 1.0));
+  return precisions;
+}
+
+/// As likelihood.cl reads them.
+std::vector<double> packed_rows(const Data& data, const StandardForm& form, std::size_t lanes, std::size_t width) {
+  std::vector<double> rows(((data.y.size() - 1) / lanes + 1) * (3 + width) * lanes);
+  for (std::size_t i = 0; i < data.y.size(); ++i) {
+    double* row = &rows[i / lanes * (3 + width) * lanes + i % lanes];
+    row[0] = form.eta[i];
+    row[lanes] = data.y[i];
+    row[2 * lanes] = data.weights[i];
+    for (std::size_t j = 0; j < form.rank(); ++j) row[(3 + j) * lanes] = form.design(i, j);
+  }
+  return rows;
+}
+
+class Sampler {
+ public:
+  Sampler(Machine& machine, const Data& data, const StandardForm& form, const Sampling& sampling)
+      : machine_(machine),
+        data_(data),
+        form_(form),
+        sampling_(sampling),
+        forecast_(machine, sampling, form.rank()),
+        rank_(static_cast<int>(form.rank())),
+        width_(((rank_ - 1) / machine.traits().width_multiple + 1) * machine.traits().width_multiple),
+        blocks_(static_cast<int>((data.y.size() - 1) / machine.traits().lanes + 1)),
+        face_cost_(static_cast<double>(data.y.size()) * (2 * width_ + 50) + 400.0 * rank_),
+        most_faces_(std::min(0x1p30, static_cast<double>(machine.traits().memory) / (1.01 * sizeof(double)))),
+        rounding_(DBL_EPSILON * (16 + 8 * std::sqrt(data.y.size()))),
+        rows_(machine.copy_of(packed_rows(data, form, machine.traits().lanes, width_))),
+        accepted_(machine.copy_of(std::vector{0})),
+        plan_(precisions_of(form), std::max(sampling.points, 1)) {
+    for (const double precision : precisions_of(form))
+      normal_log_mass_ += std::log(2 * std::numbers::pi / precision) / 2;
+    draws_.from_mode.rows = rank_;
+  }
+
+  StandardDraws run() && {
+    if (sampling_.points == 0) plan_.fit_to(draws_left(), most_faces_);
+    if (plan_.faces() > most_faces_) {
+      throw TooCostly("A grid with " + std::to_string(sampling_.points) + " points on each of " +
+                      std::to_string(rank_) + " axes has " + in_digits(plan_.faces(), 3) + " faces, but " +
+                      machine_.report().device + " has room for " + in_digits(most_faces_, 3) +
+                      ". Leave out `points`, or lower it.");
+    }
+    envelope_ = build_envelope();
+    // Rounds start small and grow, so that a poor envelope is found out early.
+    double longest_round = 256 + 16 * plan_.candidates_per_draw();
+    while (draws_left() > 0) {
+      const double enough = (draws_left() + 2 * std::sqrt(draws_left())) * candidates_per_draw();
+      try_candidates(static_cast<std::int64_t>(std::ceil(std::min({enough, longest_round, 0x1p50}))));
+      longest_round *= refine() ? 1 : 4;
+    }
+    draws_.grid = envelope_.points;
+    return std::move(draws_);
+  }
+
+ private:
+  double draws_left() const { return static_cast<double>(sampling_.draws - draws_.from_mode.columns); }
+
+  /// The envelope's mass over the target's. That is first Laplace's approximation, and then the acceptances show it.
+  double candidates_per_draw() const {
+    const double by_laplace = std::exp(envelope_.log_mass - normal_log_mass_);
+    const auto accepted = static_cast<double>(draws_.from_mode.columns);
+    return std::max(accepted > 0 ? tried_ / accepted : std::max(by_laplace, tried_), 1.0);
+  }
+
+  /// Tries a finer grid if this one is well short of its plan, and that would cost little beside the candidates left.
+  /// Every accepted candidate is an exact draw, whichever envelope it came from.
+  bool refine() {
+    if (sampling_.points != 0 || candidates_per_draw() < 2 * plan_.candidates_per_draw()) return false;
+    const double faces = plan_.faces();
+    const double affordable = kFacesPerCandidate * draws_left() * candidates_per_draw() / 8;
+    if (affordable < 2 * faces) return false;
+    while (plan_.add_point(std::min({affordable, 16 * faces, most_faces_}))) continue;
+    if (plan_.faces() == faces) return false;
+
+    forecast_.be_patient();
+    Envelope finer = build_envelope();
+    if (finer.log_mass < envelope_.log_mass) {
+      tried_ *= std::exp(finer.log_mass - envelope_.log_mass);
+      envelope_ = std::move(finer);
+    }
+    return true;
+  }
+
+  glm_term profile(int axis, double x) const {
+    const double pull = form_.mode.values[axis];
+    glm_term sum{0, 0, 0};
+    for (std::size_t i = 0; i < data_.y.size(); ++i) {
+      const glm_term term = data_.family.loss(form_.eta[i] + x * form_.design(i, axis), data_.y[i]);
+      sum.value += data_.weights[i] * term.value;
+      sum.slope += data_.weights[i] * term.slope * form_.design(i, axis);
+    }
+    return {sum.value - form_.loss + pull * x, sum.slope + pull, 0};
+  }
+
+  Task task_on(const Envelope& envelope, const char* kernel, std::initializer_list<Argument> more) const {
+    Task task{{kernel, &data_.family, width_},
+              0,
+              envelope.faces,
+              {&rows_, blocks_, &envelope.axes, rank_, &envelope.pieces, form_.loss, &envelope.tree},
+              face_cost_};
+    task.arguments.insert(task.arguments.end(), more);
+    return task;
+  }
+
+  Envelope build_envelope() {
+    const std::vector<double> precisions = precisions_of(form_);
+    std::vector<glm_axis> axes;
+    std::vector<glm_piece> pieces;
+    for (int j = 0; j < rank_; ++j) {
+      axes.push_back({form_.mode.values[j], static_cast<int>(pieces.size()), plan_.points()[j]});
+      const auto cut = cut_axis([&](double x) { return profile(j, x); }, precisions[j], plan_.points()[j]);
+      pieces.insert(pieces.end(), cut.begin(), cut.end());
+      machine_.poll();
+    }
+    Envelope envelope{plan_.points(), machine_.copy_of(axes), machine_.copy_of(pieces), {}};
+    envelope.faces = static_cast<std::int64_t>(plan_.faces());
+    for (std::int64_t size = envelope.faces; size > 1; size = runs_in(size), ++envelope.levels) envelope.root += size;
+    envelope.tree = machine_.allocate((envelope.root + 1) * sizeof(double));
+
+    Forecast::Work left{plan_.faces(), draws_left() * plan_.candidates_per_draw()};
+    machine_.run(task_on(envelope, "glm_weigh_faces", {}), [&](std::int64_t faces, double seconds) {
+      left.faces -= static_cast<double>(faces);
+      forecast_.record({static_cast<double>(faces), 0}, seconds, left);
+      return true;
+    });
+    for (std::int64_t level = 0, size = envelope.faces; size > 1; level += size, size = runs_in(size))
+      machine_.run({{"glm_scan_level"}, 0, runs_in(size), {&envelope.tree, level, size}, 40 << GLM_FAN_BITS});
+    envelope.log_mass = machine_.read(envelope.tree, envelope.root, 1).front();
+    if (!std::isfinite(envelope.log_mass))
+      throw InternalError("the envelope's mass is " + in_digits(envelope.log_mass));
+    return envelope;
+  }
+
+  void try_candidates(std::int64_t count) {
+    const std::size_t record_size = GLM_POSITION + rank_;
+    const std::size_t room = std::min<std::size_t>(machine_.traits().memory, 256 << 20) / sizeof(double) / record_size;
+    const std::int64_t longest_step = std::min(count, static_cast<std::int64_t>(room));
+    const Memory records = machine_.allocate(longest_step * record_size * sizeof(double));
+    Task task = task_on(envelope_, "glm_try_candidates",
+                        {envelope_.root, envelope_.levels, envelope_.faces, static_cast<std::int64_t>(sampling_.seed),
+                         rounding_, &accepted_, &records});
+    task.first = next_number_;
+    task.end = next_number_ += count;
+    task.item_cost *= kFacesPerCandidate;
+    task.longest_step = longest_step;
+    machine_.run(task, [&](std::int64_t candidates, double seconds) {
+      tried_ += static_cast<double>(candidates);
+      keep_draws(machine_.read(records, 0, machine_.take_count(accepted_) * record_size));
+      forecast_.record({0, static_cast<double>(candidates)}, seconds, {0, draws_left() * candidates_per_draw()});
+      return draws_left() > 0;
+    });
+  }
+
+  void keep_draws(const std::vector<double>& records) {
+    std::vector<const double*> in_order;
+    for (std::size_t at = 0; at < records.size(); at += GLM_POSITION + rank_) in_order.push_back(&records[at]);
+    std::ranges::sort(in_order, {}, [](const double* record) { return record[GLM_NUMBER]; });
+    for (const double* record : in_order) {
+      if (!(record[GLM_BREACH] <= 1e-9 + rounding_ * form_.magnitude)) {
+        throw InternalError("the envelope is below the target on " + machine_.report().device +
+                            ": the logarithm of their ratio is " + in_digits(record[GLM_BREACH]) +
+                            ". No draws are returned, since they would be wrong.");
+      }
+      if (draws_left() == 0) continue;
+      draws_.from_mode.values.insert(draws_.from_mode.values.end(), record + GLM_POSITION,
+                                     record + GLM_POSITION + rank_);
+      ++draws_.from_mode.columns;
+      draws_.loss.push_back(record[GLM_LOSS_TOTAL]);
+      draws_.candidates.push_back(record[GLM_NUMBER] - last_kept_);
+      last_kept_ = record[GLM_NUMBER];
+    }
+  }
+
+  Machine& machine_;
+  const Data& data_;
+  const StandardForm& form_;
+  const Sampling& sampling_;
+  Forecast forecast_;
+  const std::int32_t rank_, width_, blocks_;
+  const double face_cost_, most_faces_;
+  const double rounding_;  // the relative error of a sum over the observations
+  const Memory rows_, accepted_;
+  double normal_log_mass_ = 0;
+
+  GridPlan plan_;  // the finest so far
+  Envelope envelope_;
+  StandardDraws draws_;
+  std::int64_t next_number_ = 0;
+  double last_kept_ = -1;
+  double tried_ = 0;  // Those from an earlier envelope count as the number that would do as well from this one.
+};
+
+}  // namespace
+
+StandardDraws draw_by_envelope(Machine& machine, const Data& data, const StandardForm& form, const Sampling& sampling) {
+  if (form.magnitude * DBL_EPSILON > 1e-3) {
+    throw Error("The log-likelihood's terms add up to about " + in_digits(form.magnitude, 2) +
+                ", so double precision cannot tell nearby coefficients apart. Check the response, the weights and the "
+                "prior. With so much data, the normal approximation from glm() is as good as exact.");
+  }
+  return Sampler(machine, data, form, sampling).run();
+}
+
+}  // namespace clstats::glm

@@ -1,0 +1,122 @@
+// The public interface on the host, and what R cannot reach. tests/testthat/test-glm-posterior.R has the rest.
+#include <gmock/gmock.h>
+
+#include <clstats/glm.hpp>
+#include <cmath>
+#include <numeric>
+
+#include "glm/grid.hpp"
+#include "glm/sampler.hpp"
+
+namespace clstats::glm {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+Matrix filled(std::size_t rows, std::size_t columns, std::vector<double> values) {
+  Matrix matrix(rows, columns);
+  matrix.values = std::move(values);
+  return matrix;
+}
+
+Model counts() { return {.family = "poisson", .x = filled(3, 1, {1, 1, 1}), .y = {2, 0, 5}}; }
+Prior flat() { return normal_prior({0}, filled(1, 1, {1e12})); }
+Execution on_host() { return {.device = "host"}; }
+
+TEST(Sample, AFlatPriorOnALogRateGivesAGammaPosterior) {
+  const Draws draws = sample(counts(), flat(), {.draws = 20000, .seed = 1}, on_host());
+  double mean = 0;
+  for (const double log_rate : draws.coefficients.values) mean += std::exp(log_rate) / 20000;
+  EXPECT_NEAR(mean, 7.0 / 3, 4 * std::sqrt(7.0 / 9 / 20000));
+  EXPECT_NEAR(draws.mode[0], std::log(7.0 / 3), 1e-7);
+  EXPECT_EQ(draws.run.device, "host");
+}
+
+TEST(Sample, ProgressCanStopIt) {
+  const Execution stopped{.device = "host", .progress = [](double /*fraction*/) { throw std::domain_error("stop"); }};
+  EXPECT_THROW(sample(counts(), flat(), {}, stopped), std::domain_error);
+}
+
+TEST(Sample, AnEnvelopeBelowTheTargetIsAnError) {
+  Data data = checked_data(counts(), flat());
+  StandardForm form = standard_form(data, flat(), [] {});
+  diagonalise(form);
+  Family too_steep = data.family;
+  too_steep.likelihood = [](int width, const double* rows, int blocks, const double* point, double* gradient,
+                            int wanted) {
+    const double value = find_family("poisson", "").likelihood(width, rows, blocks, point, gradient, wanted);
+    if (wanted != 0) gradient[0] *= 1.05;
+    return value;
+  };
+  const Data faulty{too_steep, data.x, data.y, data.offset, data.weights};
+  EXPECT_THAT([&] { draw_by_envelope(*host_machine(), faulty, form, {}); },
+              ThrowsMessage<InternalError>(HasSubstr("the envelope is below the target")));
+}
+
+TEST(Objective, IsTheLossPlusThePriorsExponent) {
+  const Objective at = objective(counts(), normal_prior({1}, filled(1, 1, {4})), filled(2, 1, {0, 2}), on_host());
+  EXPECT_DOUBLE_EQ(at.value[0], 3 + 1.0 / 8);
+  EXPECT_DOUBLE_EQ(at.value[1], 3 * std::exp(2) - 14 + 1.0 / 8);
+  EXPECT_DOUBLE_EQ(at.gradient(1, 0), 3 * std::exp(2) - 7 + 1.0 / 4);
+}
+
+TEST(Inputs, SizesAreChecked) {
+  Model model = counts();
+  model.x.values.pop_back();
+  EXPECT_THAT([&] { check(model); }, ThrowsMessage<Error>(HasSubstr("3 cells, but has 2")));
+  model = counts();
+  model.offset = {1};
+  EXPECT_THAT([&] { check(model); }, ThrowsMessage<Error>(HasSubstr("`offset` must have one value for each")));
+  EXPECT_THAT([] { sample(counts(), {.mean = {0}, .root = Matrix(1, 1)}); },
+              ThrowsMessage<Error>(HasSubstr("no 0 on its diagonal")));
+}
+
+TEST(Families, EachLossIsConvexAndHasItsDerivatives) {
+  constexpr double kStep = 1e-6;
+  for (const Family& family : families()) {
+    for (const double y : {0.0, 0.3, 1.0}) {
+      for (double eta = -40; eta < 40; eta += 0.173) {
+        const glm_term at = family.loss(eta, y);
+        const glm_term below = family.loss(eta - kStep, y);
+        const glm_term above = family.loss(eta + kStep, y);
+        const double tolerance = 1e-7 * (std::abs(at.value) + std::abs(at.slope) + at.curvature);
+        SCOPED_TRACE(testing::Message() << family.loss_name << " at " << eta << ", " << y);
+        ASSERT_GE(at.curvature, -1e-15);
+        ASSERT_NEAR(at.slope, (above.value - below.value) / (2 * kStep), tolerance + 1e-15);
+        ASSERT_NEAR(at.curvature, (above.slope - below.slope) / (2 * kStep), tolerance + 1e-15);
+      }
+    }
+  }
+}
+
+TEST(Slab, MassIsAtLeastTheIntegralAndCloseToIt) {
+  for (const double slope : {-1e9, -40.0, -3.0, 0.0, 1e-12, 2.0, 31.0, 33.0, 1e9}) {
+    for (const double width : {1e-14, 1e-9, 0.03, 0.04, 1.0}) {
+      if (std::abs(slope * width) > 50) continue;
+      const double low = -width / 4;
+      double integral = 0;
+      for (int k = 0; k < 20000; ++k) {
+        const double x = low + width * (k + 0.5) / 20000;
+        integral += std::exp(-slope * x - x * x / 2) * width / 20000;
+      }
+      const double excess = slab_log_mass(low, low + width, slope) - std::log(integral);
+      EXPECT_THAT(excess, testing::AllOf(testing::Ge(-1e-6), testing::Le(1e-3))) << slope << ", " << width;
+    }
+  }
+}
+
+TEST(GridPlan, HasThePapersCostsForANormalLikelihood) {
+  EXPECT_NEAR(GridPlan({100}, 1).candidates_per_draw(), 10, 1e-9);
+  EXPECT_NEAR(GridPlan({1e20}, 2).candidates_per_draw(), std::sqrt(2 * M_E / M_PI), 1e-3);
+  EXPECT_NEAR(GridPlan({1e20}, 3).candidates_per_draw(), 2 / std::sqrt(M_PI), 1e-3);
+}
+
+TEST(GridPlan, SpendsItsMemoryOnTheAxesThatTheDataInform) {
+  GridPlan plan({1e4, 1, 1e4, 1.01}, 1);
+  plan.fit_to(1e6, 9);
+  EXPECT_THAT(plan.points(), testing::ElementsAre(3, 1, 3, 1));
+}
+
+}  // namespace
+}  // namespace clstats::glm
