@@ -3,12 +3,12 @@ var <- function(x, y = NULL, na.rm = FALSE, use = if (na.rm) "na.or.complete" el
   .association(x, y, use, "pearson", FALSE)
 }
 
-sd <- function(x, na.rm = FALSE) sqrt(var(as.double(x), na.rm = na.rm))
+sd <- function(x, na.rm = FALSE) sqrt(var(.numbers(x), na.rm = na.rm))
 cov <- function(x, y = NULL, use = "everything", method = "pearson") .of_two(x, y, use, method, FALSE)
 cor <- function(x, y = NULL, use = "everything", method = "pearson") .of_two(x, y, use, method, TRUE)
 
 .of_two <- function(x, y, use, method, scaled) {
-  if (is.null(y) && is.null(dim(x))) stop("supply both 'x' and 'y' or a matrix-like 'x'")
+  if (is.null(y) && !.has_columns(x)) stop("supply both 'x' and 'y' or a matrix-like 'x'")
   .association(x, y, use, .choice(method, "pearson", "kendall", "spearman"), scaled)
 }
 
@@ -18,15 +18,16 @@ cor <- function(x, y = NULL, use = "everything", method = "pearson") .of_two(x, 
   pairwise <- use == "pairwise.complete.obs"
   if (pairwise && !scaled && method != "pearson") stop("cannot handle 'pairwise.complete.obs'")
   alone <- is.null(y)
-  if (alone) y <- x
+  x <- .variables(x)
+  y <- if (alone) x else .variables(y)
   if (NROW(x) != NROW(y)) stop("incompatible dimensions")
   if (use == "all.obs" && (anyNA(x) || anyNA(y))) stop("missing observations in cov/cor")
-  if (is.null(dim(x)) && is.null(dim(y))) return(.of_vectors(x, y, use, method, scaled))
+  if (!is.matrix(x) && !is.matrix(y)) return(.of_vectors(x, y, use, method, scaled))
 
-  x <- .columns_of(x)
-  y <- .columns_of(y)
+  x <- as.matrix(x)
+  y <- as.matrix(y)
   if (use == "complete.obs" || use == "na.or.complete") {
-    complete <- .complete_rows(as.vector(rowSums(is.na(x)) + rowSums(is.na(y)) == 0), use)
+    complete <- .complete_rows(.bare(rowSums(is.na(x)) + rowSums(is.na(y)) == 0), use)
     x <- x[complete, , drop = FALSE]
     y <- y[complete, , drop = FALSE]
   }
@@ -46,7 +47,8 @@ cor <- function(x, y = NULL, use = "everything", method = "pearson") .of_two(x, 
   values
 }
 
-.columns_of <- function(x) as.matrix(x) + 0
+.has_columns <- function(x) is.matrix(x) || is.data.frame(x)
+.variables <- function(x) if (.has_columns(x)) as.matrix(x) + 0 else .numbers(x)
 
 .complete_rows <- function(is_complete, use) {
   rows <- which(is_complete)
@@ -55,8 +57,8 @@ cor <- function(x, y = NULL, use = "everything", method = "pearson") .of_two(x, 
 }
 
 .of_vectors <- function(x, y, use, method, scaled) {
-  x <- as.double(x)
-  y <- as.double(y)
+  x <- .bare(x)
+  y <- .bare(y)
   if (use != "everything" && use != "all.obs") {
     complete <- .complete_rows(!is.na(x) & !is.na(y), use)
     x <- .take(x, complete)
@@ -89,7 +91,7 @@ cor <- function(x, y = NULL, use = "everything", method = "pearson") .of_two(x, 
 
 .column_ranks <- function(x) {
   ranks <- matrix(0, nrow(x), ncol(x))
-  for (j in seq_len(ncol(x))) ranks[, j] <- rank(as.vector(x[, j]), na.last = "keep")
+  for (j in seq_len(ncol(x))) ranks[, j] <- rank(.bare(x[, j]), na.last = "keep")
   ranks
 }
 

@@ -89,10 +89,6 @@ as.numeric.data.frame <- as.double.data.frame
 sum.data.frame <- function(x, ...) sum(as.matrix(x), ...)
 min.data.frame <- function(x, ...) min(as.matrix(x), ...)
 max.data.frame <- function(x, ...) max(as.matrix(x), ...)
-rowSums.data.frame <- function(x, ...) rowSums(as.matrix(x), ...)
-colSums.data.frame <- function(x, ...) colSums(as.matrix(x), ...)
-rowMeans.data.frame <- function(x, ...) rowMeans(as.matrix(x), ...)
-colMeans.data.frame <- function(x, ...) colMeans(as.matrix(x), ...)
 
 # The formula has been taken apart in src/rlang. Rows with a missing value are left out, as by na.omit().
 .lm <- function(response, terms, has_intercept) {

@@ -8,24 +8,43 @@ t.test <- function(x, y = NULL, alternative = "two.sided", mu = 0, paired = FALS
   if (paired && is.null(y)) stop("'y' is missing for paired test")
   if (paired && length(x) != length(y)) stop("not all arguments have the same length")
   test <- if (paired) {
-    .one_mean(as.double(x) - as.double(y), "mean difference", "mean difference", "Paired t-test")
+    .one_mean(.numbers(x) - .numbers(y), "mean difference", "mean difference", "Paired t-test")
   } else if (is.null(y)) {
-    .one_mean(as.double(x), "mean of x", "mean", "One Sample t-test")
+    .one_mean(.numbers(x), "mean of x", "mean", "One Sample t-test")
   } else {
-    .two_means(as.double(x), as.double(y), var.equal)
+    .two_means(.numbers(x), .numbers(y), var.equal)
   }
   if (test$stderr < 10 * 2^-52 * max(abs(test$estimate))) stop("data are essentially constant")
 
   t <- (test$effect - mu) / test$stderr
   margins <- .margins(function(p) .quiet_library("qt", p, test$df, lower.tail = TRUE, log.p = FALSE), alternative,
                       conf.level)
-  list(
+  .record(
     statistic = setNames(t, "t"), parameter = c(df = test$df),
     p.value = .symmetric_p_value(function(q) pt(q, test$df), t, alternative),
-    conf.int = as.vector(mu + (t + margins) * test$stderr), estimate = test$estimate,
-    null.value = setNames(mu, test$null_name), stderr = test$stderr, alternative = alternative, method = test$method,
-    data.name = .unusable("the `data.name` of a test")
+    conf.int = .bare(mu + (t + margins) * test$stderr), estimate = test$estimate,
+    null.value = setNames(mu, test$null_name), stderr = test$stderr, alternative = alternative, method = test$method
   )
+}
+
+t.test.formula <- function(formula, data = list(), alternative = "two.sided", mu = 0, var.equal = FALSE,
+                           conf.level = 0.95) {
+  y <- .numbers(.among(data, .parts(formula)$left))
+  groups <- .among(data, .parts(formula)$right)
+  if (is.character(groups)) .refuse("strings cannot be sorted on the device; make the groups a factor")
+  if (!.likely(length(groups) == length(y))) .refuse("the formula must give a group for each value")
+  key <- .pick(is.na(y), NA_real_, .sort_key(groups))
+  ends <- range(key, na.rm = TRUE)
+  if (ends[[1L]] >= ends[[2L]] || any(key > ends[[1L]] & key < ends[[2L]], na.rm = TRUE)) {
+    stop("grouping factor must have exactly 2 levels")
+  }
+  member <- function(k) .pick(key == ends[[k]], y, NA_real_)
+  test <- .parts(t.test(member(1L), member(2L), alternative, mu, FALSE, var.equal, conf.level))
+  unknown <- "this name would be made from the groups; use unname()"
+  names(test$estimate) <- if (is.factor(groups)) .prefixed("mean in group ", .take(levels(groups), ends), 2L) else
+    .unknown_names(2L, unknown)
+  names(test$null.value) <- .unknown_names(1L, unknown)
+  do.call(.record, test)
 }
 
 .check_level <- function(level) {
@@ -90,8 +109,8 @@ cor.test <- function(x, y, alternative = "two.sided", method = "pearson", exact 
   if (!is.numeric(x)) stop("'x' must be a numeric vector")
   if (!is.numeric(y)) stop("'y' must be a numeric vector")
   if (length(x) != length(y)) stop("'x' and 'y' must have the same length")
-  x <- as.double(x)
-  y <- as.double(y)
+  x <- .numbers(x)
+  y <- .numbers(y)
   if (!.likely(!anyNA(x) && !anyNA(y))) {
     complete <- !is.na(x) & !is.na(y)
     x <- x[complete]
@@ -105,25 +124,19 @@ cor.test <- function(x, y, alternative = "two.sided", method = "pearson", exact 
   )
 }
 
-.correlation_test <- function(statistic, parameter, p.value, estimate, null.value, alternative, method) {
-  list(
-    statistic = statistic, parameter = parameter, p.value = p.value, estimate = estimate, null.value = null.value,
-    alternative = alternative, method = method, data.name = .unusable("the `data.name` of a test")
-  )
-}
-
 .pearson_test <- function(x, y, alternative, level) {
   n <- length(x)
   r <- cor(x, y)
   t <- sqrt(n - 2) * r / sqrt(1 - r^2)
   p <- .symmetric_p_value(function(q) pt(q, n - 2), t, alternative)
-  test <- .correlation_test(c(t = t), c(df = n - 2L), p, c(cor = r), c(correlation = 0), alternative,
-                            "Pearson's product-moment correlation")
   .check_level(level)
   margins <- .margins(function(p) .quiet_library("qnorm", p, 0, 1, lower.tail = TRUE, log.p = FALSE), alternative, level)
   ends <- .pick(is.infinite(margins), margins, atanh(r) + margins / sqrt(n - 3))
-  test$conf.int <- if (.likely(n > 3L) || n > 3L) tanh(ends)
-  test
+  .record(
+    statistic = c(t = t), parameter = c(df = n - 2L), p.value = p, estimate = c(cor = r),
+    null.value = c(correlation = 0), alternative = alternative, method = "Pearson's product-moment correlation",
+    conf.int = if (.likely(n > 3L) || n > 3L) tanh(ends)
+  )
 }
 
 # `at_most` is the distribution function of a count that is symmetric about half of `largest`.
@@ -159,7 +172,10 @@ cor.test <- function(x, y, alternative = "two.sided", method = "pearson", exact 
     statistic <- c(z = (if (continuity) sign(score) * (abs(score) - 1) else score) / sqrt(variance))
     p <- .symmetric_p_value(pnorm, statistic[[1L]], alternative)
   }
-  .correlation_test(statistic, NULL, p, c(tau = tau), c(tau = 0), alternative, "Kendall's rank correlation tau")
+  .record(
+    statistic = statistic, p.value = p, estimate = c(tau = tau), null.value = c(tau = 0), alternative = alternative,
+    method = "Kendall's rank correlation tau"
+  )
 }
 
 # The share of permutations of n things with at most q inversions. The mth thing adds from 0 to m - 1, all as likely.
@@ -195,7 +211,10 @@ cor.test <- function(x, y, alternative = "two.sided", method = "pearson", exact 
       p <- min((1 + (alternative == "two.sided")) * pt(if (side == "less") t else -t, n - 2), 1)
     }
   }
-  .correlation_test(c(S = s), NULL, p, c(rho = rho), c(rho = 0), alternative, "Spearman's rank correlation rho")
+  .record(
+    statistic = c(S = s), p.value = p, estimate = c(rho = rho), null.value = c(rho = 0), alternative = alternative,
+    method = "Spearman's rank correlation rho"
+  )
 }
 
 # The share of permutations whose squared displacements add up to at most s. Like R, it counts them for up to nine

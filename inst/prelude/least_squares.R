@@ -9,15 +9,14 @@ lm.fit <- function(x, y, offset = NULL, method = "qr", tol = 1e-7, singular.ok =
   fit <- .fit_linear(x, y, tol)
   if (!singular.ok && fit$rank < ncol(x)) stop("singular fit encountered")
 
-  terms <- if (is.null(colnames(x))) .numbered("x", ncol(x)) else colnames(x)
+  terms <- if (!is.null(colnames(x))) colnames(x) else if (ncol(x) == 1L) "x1" else .prefixed("x", NULL, ncol(x))
   effect_names <- .pick(seq_len(nrow(x)) <= fit$rank, .take(terms, fit$pivot), "")
   if (!is.null(colnames(x))) colnames(fit$qr) <- .take(terms, fit$pivot)
-  list(
+  .record(
     coefficients = .by_response(.coefficients(fit, NA_real_), terms, y), residuals = fit$residuals,
     effects = .by_response(fit$effects, effect_names, y), rank = fit$rank,
     fitted.values = if (is.null(offset)) y - fit$residuals else y - fit$residuals + offset,
-    assign = .unusable("the `assign` field of a fit"),
-    qr = list(qr = fit$qr, qraux = fit$qraux, pivot = fit$pivot, tol = tol, rank = fit$rank),
+    qr = .record(qr = fit$qr, qraux = fit$qraux, pivot = fit$pivot, tol = tol, rank = fit$rank),
     df.residual = nrow(x) - fit$rank
   )
 }
@@ -26,7 +25,7 @@ lm.fit <- function(x, y, offset = NULL, method = "qr", tol = 1e-7, singular.ok =
   fit <- .fit_linear(x, y, tol)
   coefficients <- .coefficients(fit, 0)[fit$pivot, , drop = FALSE]
   list(
-    qr = fit$qr, coefficients = if (NCOL(y) > 1L) coefficients else as.vector(coefficients),
+    qr = fit$qr, coefficients = if (NCOL(y) > 1L) coefficients else .bare(coefficients),
     residuals = fit$residuals, effects = .filled_with(y, fit$effects), rank = fit$rank, pivot = fit$pivot,
     qraux = fit$qraux, tol = tol, pivoted = any(fit$pivot != seq_len(ncol(x)))
   )
@@ -63,7 +62,7 @@ qr.solve <- function(a, b, tol = 1e-7) {
 .householder <- function(x, y, tol) {
   n <- nrow(x)
   p <- ncol(x)
-  a <- .as_columns(as.double(c(x, y)), n, p + NCOL(y))
+  a <- .as_columns(c(.numbers(x), .numbers(y)), n, p + NCOL(y))
   rows <- seq_len(n)
   is_tame <- .likely(all(abs(x) < 1e100 & (abs(x) > 1e-100 | x == 0)))
   length_of <- function(v) if (is_tame) sqrt(sum(v^2)) else .scaled_length(v)
@@ -125,7 +124,7 @@ qr.solve <- function(a, b, tol = 1e-7) {
   reflections <- min(fit$rank, length(rows) - 1L)
   for (step in seq_len(reflections)) {
     l <- reflections + 1L - step
-    v <- .pick(rows > l, as.vector(fit$qr[, l]), (rows == l) * fit$qraux[[l]])
+    v <- .pick(rows > l, .bare(fit$qr[, l]), (rows == l) * fit$qraux[[l]])
     for (k in seq_len(ncol(residuals))) residuals[, k] <- .reflect(residuals[, k], v, fit$qraux[[l]])
   }
   residuals
@@ -138,11 +137,11 @@ qr.solve <- function(a, b, tol = 1e-7) {
 
 # A column for each response, or a vector if y is one.
 .by_response <- function(values, labels, y) {
-  if (!is.matrix(y)) return(setNames(as.vector(values), labels))
+  if (!is.matrix(y)) return(setNames(.bare(values), labels))
   rownames(values) <- labels
   colnames(values) <- colnames(y)
   values
 }
 
 # The values, with the attributes of x.
-.filled_with <- function(x, values) .pick(is.na(x) | TRUE, as.vector(values), 0) + 0
+.filled_with <- function(x, values) .pick(is.na(x) | TRUE, .bare(values), 0) + 0

@@ -60,7 +60,7 @@ solve <- function(a, b, tol = 2^-52) {
   if (isTRUE(rcond < tol)) stop("system is computationally singular: reciprocal condition number = ", rcond)
 
   x <- if (missing(b)) inverse else solved[, n + seq_len(NCOL(b)), drop = FALSE]
-  if (!missing(b) && !is.matrix(b)) return(setNames(as.vector(x), colnames(a)))
+  if (!missing(b) && !is.matrix(b)) return(setNames(.bare(x), colnames(a)))
   rownames(x) <- colnames(a)
   colnames(x) <- if (missing(b)) rownames(a) else colnames(b)
   x
@@ -70,8 +70,8 @@ determinant <- function(x, logarithm = TRUE) {
   if (!is.matrix(x) || nrow(x) != ncol(x)) stop("'x' must be a square matrix")
   reduced <- .eliminate(.plain_matrix(x), nrow(x))
   pivots <- diag(reduced$upper)
-  if (any(pivots == 0, na.rm = TRUE)) return(list(modulus = if (logarithm) -Inf else 0, sign = 1L))
-  list(
+  if (any(pivots == 0, na.rm = TRUE)) return(.record(modulus = if (logarithm) -Inf else 0, sign = 1L))
+  .record(
     modulus = if (logarithm) sum(log(abs(pivots))) else prod(abs(pivots)),
     sign = 1L - 2L * ((reduced$swaps + sum(pivots < 0, na.rm = TRUE)) %% 2L)
   )
@@ -106,7 +106,7 @@ backsolve <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE) {
   }
   cell <- function(i, j) if (transpose) r[[j, i]] else r[[i, j]]
   solved <- .substitute(cell, .plain_matrix(x)[seq_len(k), , drop = FALSE], upper.tri != transpose)
-  if (is.matrix(x)) solved else as.vector(solved)
+  if (is.matrix(x)) solved else .bare(solved)
 }
 
 forwardsolve <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE) {
@@ -115,14 +115,14 @@ forwardsolve <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE
 
 chol2inv <- function(x, size = NCOL(x)) tcrossprod(backsolve(x, diag(1, size), size))
 
-crossprod <- function(x, y = NULL) t(x) %*% if (is.null(y)) x else y
+crossprod <- function(x, y = NULL) t(if (is.matrix(x)) x else .bare(x)) %*% if (is.null(y)) x else y
 
 # A vector counts as a column, except beside a matrix that R lets it be a row for. Its names play no part.
 tcrossprod <- function(x, y = NULL) {
   if (is.null(y)) y <- x
   if (is.matrix(y)) return(x %*% t(y))
-  if (!is.matrix(x)) return(t(t(as.vector(x))) %*% t(as.vector(y)))
-  x %*% if (!.likely(nrow(x) != 1L) && nrow(x) == 1L) t(t(as.vector(y))) else t(as.vector(y))
+  if (!is.matrix(x)) return(t(t(.bare(x))) %*% t(.bare(y)))
+  x %*% if (!.likely(nrow(x) != 1L) && nrow(x) == 1L) t(t(.bare(y))) else t(.bare(y))
 }
 
 upper.tri <- function(x, diag = FALSE) row(as.matrix(x)) < col(as.matrix(x)) + diag

@@ -8,7 +8,6 @@ lengths <- function(x, use.names = TRUE) vapply(x, length, 0L, USE.NAMES = use.n
 as.double.list <- function(x) as.double(.single_values(x))
 as.numeric.list <- as.double.list
 as.integer.list <- function(x) as.integer(.single_values(x))
-rev.list <- function(x) x[rev(seq_along(x))]
 
 .single_values <- function(x) {
   if (any(lengths(x) != 1L)) stop("'list' object cannot be coerced to type 'double'")
@@ -85,6 +84,8 @@ unlist.ragged <- function(x, recursive = TRUE, use.names = TRUE) {
 }
 
 .record <- function(...) .instance("record", ...)
+
+`[.record` <- function(x, i) setNames(lapply(as.list(i), function(name) x[[name]]), i)
 
 `[[.record` <- function(x, i, exact = TRUE) {
   if (!is.character(i) || is.null(.parts(x)[[i, exact = exact]])) .refuse("this field is not computed on the device")

@@ -10,13 +10,15 @@ order <- function(..., na.last = TRUE, decreasing = FALSE, method = "auto") {
 
 # By the kth key and those after it. It sorts by the later ones first, and relies on stability.
 .order_from <- function(keys, k, decreasing, na.last) {
-  key <- as.double(keys[[k]])
+  key <- .sort_key(keys[[k]])
   if (decreasing[[min(k, length(decreasing))]]) key <- -key
   if (k == length(keys)) return(.order_with_na(key, na.last))
   if (length(keys[[k + 1L]]) != length(key)) stop("argument lengths differ")
   later <- .order_from(keys, k + 1L, decreasing, na.last)
   .take(later, .order_with_na(.take(key, later), na.last))
 }
+
+.sort_key <- function(x) if (is.factor(x)) as.double(x) else .numbers(x)
 
 .order_with_na <- function(key, na.last) {
   at <- .order(key)
@@ -35,7 +37,7 @@ sort <- function(x, decreasing = FALSE, na.last = NA, method = "auto") {
 }
 
 rank <- function(x, na.last = TRUE, ties.method = "average") {
-  values <- as.double(x)
+  values <- .sort_key(x)
   n <- length(values)
   at <- .order(values)
   below <- .count_below(.take(values, at), values, FALSE)
@@ -70,13 +72,13 @@ rank <- function(x, na.last = TRUE, ties.method = "average") {
 which <- function(x, arr.ind = FALSE, useNames = TRUE) {
   at <- .which(x)
   if (!arr.ind || is.null(dim(x))) return(at)
-  if (!is.matrix(x)) .refuse("which() gives `arr.ind` only for a matrix")
-  rows <- (as.vector(at) - 1L) %% nrow(x) + 1L
-  cells <- c(rows, (as.vector(at) - 1L) %/% nrow(x) + 1L)
-  dim(cells) <- c(length(rows), 2L)
+  before <- .bare(at) - 1L
+  rows <- before %% nrow(x) + 1L
+  cells <- c(rows, before %/% nrow(x) %% ncol(x) + 1L, if (.rank(x) == 3L) before %/% nrow(x) %/% ncol(x) + 1L)
+  dim(cells) <- c(length(rows), .rank(x))
   if (useNames) {
     rownames(cells) <- rownames(x)[rows]
-    colnames(cells) <- c("row", "col")
+    colnames(cells) <- if (.rank(x) == 3L) c("dim1", "dim2", "dim3") else c("row", "col")
   }
   cells
 }
@@ -97,19 +99,23 @@ findInterval <- function(x, vec, rightmost.closed = FALSE, all.inside = FALSE, l
   as.integer(.pick(is.na(x), NA, found))
 }
 
-rev <- function(x) .take(x, length(x) + 1L - seq_along(x))
+# The items or rows at positions that are known to be in range.
+.items <- function(x, at) if (is.list(x)) x[at] else .take(x, at)
+.rows <- function(x, at) if (.rank(x) == 3L) x[at, , , drop = FALSE] else x[at, , drop = FALSE]
+
+rev <- function(x) .items(x, length(x) + 1L - seq_along(x))
 
 head <- function(x, n = 6L) {
-  if (is.null(dim(x))) return(.take(x, seq_len(.how_many(n, length(x)))))
-  x[seq_len(.how_many(n, nrow(x))), , drop = FALSE]
+  at <- seq_len(.how_many(n, NROW(x)))
+  if (is.null(dim(x))) .items(x, at) else .rows(x, at)
 }
 
 tail <- function(x, n = 6L, keepnums = TRUE) {
   kept <- as.integer(ceiling(.how_many(n, NROW(x))))
   at <- NROW(x) - kept + seq_len(kept)
-  if (is.null(dim(x))) return(.take(x, at))
-  rows <- x[at, , drop = FALSE]
-  if (keepnums && is.matrix(x) && is.null(rownames(x))) {
+  if (is.null(dim(x))) return(.items(x, at))
+  rows <- .rows(x, at)
+  if (keepnums && is.array(x) && is.null(rownames(x))) {
     rownames(rows) <- .unknown_names(kept, "tail() cannot number the rows that it keeps; use `keepnums = FALSE`")
   }
   rows

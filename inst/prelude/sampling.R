@@ -2,14 +2,14 @@ sample <- function(x, size, replace = FALSE, prob = NULL) {
   if (!.likely(length(x) != 1L) && is.numeric(x) && is.finite(x) && x >= 1) {
     return(sample.int(x, if (missing(size)) x else size, replace, prob))
   }
-  .take(x, sample.int(length(x), if (missing(size)) length(x) else size, replace, prob))
+  .items(x, sample.int(length(x), if (missing(size)) length(x) else size, replace, prob))
 }
 
 sample.int <- function(n, size = n, replace = FALSE, prob = NULL) {
   if (is.null(prob)) {
     return(if (replace) .sample_with_replacement(n, size) else .sample_without_replacement(n, size))
   }
-  prob <- as.double(prob)
+  prob <- .numbers(prob)
   if (length(prob) != n) stop("incorrect number of probabilities")
   if (!all(is.finite(prob))) stop("NA in probability vector")
   if (any(prob < 0)) stop("negative probability")

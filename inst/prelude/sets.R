@@ -1,6 +1,6 @@
 match <- function(x, table, nomatch = NA_integer_) {
-  x <- as.vector(x)
-  table <- as.vector(table)
+  x <- .bare(.texts(x))
+  table <- .bare(.texts(table))
   first <- if (min(length(x), length(table)) <= 64L) .match_by_scan(x, table) else .match_by_search(x, table)
   as.integer(.pick(first > length(table), as.integer(nomatch), first))
 }
@@ -32,24 +32,42 @@ is.element <- function(el, set) el %in% set
 
 duplicated <- function(x, incomparables = FALSE, fromLast = FALSE) {
   if (!.likely(isFALSE(incomparables))) .refuse("`incomparables` is not supported on the device")
-  if (!is.null(dim(x))) .refuse("duplicated() and unique() take only vectors on the device")
+  if (!is.null(dim(x))) return(.duplicated_rows(x, fromLast))
   if (fromLast) x <- rev(x)
   repeats <- match(x, x) != seq_along(x)
   if (fromLast) rev(repeats) else repeats
 }
 
-unique <- function(x, incomparables = FALSE, fromLast = FALSE) unname(x)[!duplicated(x, incomparables, fromLast)]
+# Column by column, each row keeps the number of the first row that has been the same so far.
+.duplicated_rows <- function(x, fromLast) {
+  if (!.has_columns(x)) .refuse("duplicated() and unique() take no 3-d array")
+  n <- nrow(x)
+  rows <- if (fromLast) n + 1L - seq_len(n) else seq_len(n)
+  first <- rep_len(1L, n)
+  refine <- function(j) {
+    column <- .take(.bare(.texts(x[, j])), rows)
+    pairs <- as.double(first) * n + match(column, column)
+    first <<- match(pairs, pairs)
+  }
+  if (is.matrix(x)) for (j in seq_len(ncol(x))) refine(j) else .unroll(length(x), refine)
+  .take(first != seq_len(n), rows)
+}
+
+unique <- function(x, incomparables = FALSE, fromLast = FALSE) {
+  is_new <- !duplicated(x, incomparables, fromLast)
+  if (is.null(dim(x))) unname(x)[is_new] else x[is_new, , drop = FALSE]
+}
 
 anyDuplicated <- function(x) {
   first <- .first_where(duplicated(x))
   if (first > length(x)) 0L else first
 }
 
-setdiff <- function(x, y) unique(as.vector(x)[!x %in% y])
-union <- function(x, y) unique(c(as.vector(x), as.vector(y)))
+setdiff <- function(x, y) unique(.bare(x)[!x %in% y])
+union <- function(x, y) unique(c(.bare(x), .bare(y)))
 
 intersect <- function(x, y) {
-  if (is.null(x) || is.null(y)) NULL else c(unique(as.vector(x)[x %in% y]), as.vector(y)[0L])
+  if (is.null(x) || is.null(y)) NULL else c(unique(.bare(x)[x %in% y]), .bare(y)[0L])
 }
 
 tabulate <- function(bin, nbins = max(1L, as.integer(bin), na.rm = TRUE)) {

@@ -1,8 +1,11 @@
-.present <- function(x, na.rm) if (na.rm) as.vector(x)[!is.na(as.vector(x))] else as.vector(x)
+.present <- function(x, na.rm) if (na.rm) .bare(x)[!is.na(.bare(x))] else .bare(x)
+
+# Unlike as.double(), it refuses factors and lists.
+.numbers <- function(x) as.double(.bare(x))
 
 range <- function(..., na.rm = FALSE, finite = FALSE) {
   if (!finite) return(c(min(..., na.rm = na.rm), max(..., na.rm = na.rm)))
-  x <- as.vector(c(...))
+  x <- .bare(c(...))
   x[!is.finite(x)] <- NA
   c(min(x, na.rm = TRUE), max(x, na.rm = TRUE))
 }
@@ -25,7 +28,7 @@ mean <- function(x, trim = 0, na.rm = FALSE) {
 weighted.mean <- function(x, w, na.rm = FALSE) {
   if (missing(w)) return(mean(x, na.rm = na.rm))
   if (length(w) != length(x)) stop("'x' and 'w' must have the same length")
-  w <- .pick(na.rm & is.na(x), 0, as.double(w))
+  w <- .pick(na.rm & is.na(x), 0, .numbers(w))
   sum(.pick(w != 0, x * w, 0)) / sum(w)
 }
 
@@ -44,7 +47,7 @@ quantile <- function(x, probs = c(0, 0.25, 0.5, 0.75, 1), na.rm = FALSE, names =
   if (!type %in% 1:9) stop("'type' must be from 1 to 9")
   # Other types than 7 keep integers, unless they interpolate.
   if (.likely(type == 7) || is.null(x)) x <- as.double(x)
-  probs <- pmax(pmin(as.double(probs), 1), 0)
+  probs <- pmax(pmin(.numbers(probs), 1), 0)
   values <- c(x[0L], sapply(probs, function(p) {
     if (is.na(p) && is.double(x)) return(p)
     if (is.na(p) || length(x) == 0L) return(x[NA_integer_])
@@ -101,7 +104,7 @@ diff <- function(x, lag = 1L, differences = 1L) {
 }
 
 .difference <- function(x, lag) {
-  earlier <- seq_len(max(NROW(x) - lag, 0L))
-  if (is.matrix(x)) x[earlier + lag, , drop = FALSE] - x[earlier, , drop = FALSE]
-  else .take(x, earlier + lag) - .take(x, earlier)
+  earlier <- seq_len(max((if (is.matrix(x)) nrow(x) else length(x)) - lag, 0L))
+  if (is.matrix(x)) return(x[earlier + lag, , drop = FALSE] - x[earlier, , drop = FALSE])
+  .take(x, earlier + lag) - .take(x, earlier)
 }

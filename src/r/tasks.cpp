@@ -252,9 +252,20 @@ SEXP explain_task(SEXP task_list, SEXP device_request) try {
   return describe_refusal(refusal);
 }
 
-SEXP builtin_names() { return cpp11::as_sexp(rlang::builtin_names()); }
+/// For each builtin, its family, its name and its formal arguments.
+SEXP builtin_table() {
+  cpp11::writable::list rows;
+  for (const rlang::Family& family : rlang::builtin_families()) {
+    for (const rlang::Builtin& builtin : family.builtins) {
+      std::vector<std::string> row = builtin.formals.value_or(rlang::Formals{});
+      row.insert(row.begin(), {family.name, builtin.name});
+      rows.push_back(cpp11::as_sexp(row));
+    }
+  }
+  return rows;
+}
 
-CLSTATS_ENTRY_POINT(builtin_names);
+CLSTATS_ENTRY_POINT(builtin_table);
 CLSTATS_ENTRY_POINT(run_task);
 CLSTATS_ENTRY_POINT(set_attributes);
 CLSTATS_ENTRY_POINT(explain_task);

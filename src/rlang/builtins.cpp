@@ -4,33 +4,36 @@
 
 namespace clstats::rlang {
 
-namespace {
+std::vector<Family> builtin_families() {
+  return {{"language", language_builtins()},
+          {"conditions", condition_builtins()},
+          {"arithmetic", arithmetic_builtins()},
+          {"math", math_builtins()},
+          {"attributes", attribute_builtins()},
+          {"construction", construction_builtins()},
+          {"combination", combination_builtins()},
+          {"extraction", extraction_builtins()},
+          {"replacement", replacement_builtins()},
+          {"summaries", summary_builtins()},
+          {"order", order_builtins()},
+          {"matrices", matrix_builtins()},
+          {"random", random_builtins()},
+          {"apply", apply_builtins()},
+          {"lists", list_builtins()},
+          {"formulas", formula_builtins()},
+          {"references", reference_builtins()}};
+}
 
-const std::unordered_map<std::string, Builtin>& builtin_table() {
+const Builtin* find_builtin(const std::string& name) {
   static const auto kTable = [] {
     std::unordered_map<std::string, Builtin> table;
-    for (auto* family : {language_builtins, condition_builtins, arithmetic_builtins, math_builtins, attribute_builtins,
-                         construction_builtins, combination_builtins, extraction_builtins, replacement_builtins,
-                         summary_builtins, order_builtins, matrix_builtins, random_builtins, apply_builtins,
-                         list_builtins, formula_builtins, reference_builtins}) {
-      for (const Builtin& builtin : family()) table.emplace(builtin.name, builtin);
+    for (const Family& family : builtin_families()) {
+      for (const Builtin& builtin : family.builtins) table.emplace(builtin.name, builtin);
     }
     return table;
   }();
-  return kTable;
-}
-
-}  // namespace
-
-const Builtin* find_builtin(const std::string& name) {
-  const auto found = builtin_table().find(name);
-  return found != builtin_table().end() ? &found->second : nullptr;
-}
-
-std::vector<std::string> builtin_names() {
-  std::vector<std::string> names;
-  for (const auto& entry : builtin_table()) names.push_back(entry.first);
-  return names;
+  const auto found = kTable.find(name);
+  return found != kTable.end() ? &found->second : nullptr;
 }
 
 std::string describe(const RValue& value) {
@@ -38,6 +41,7 @@ std::string describe(const RValue& value) {
   const std::string class_name = class_of(value);
   if (class_name == "factor") return "a factor (use as.integer() or as.character())";
   if (class_name == "data.frame") return "a data frame (use a column, or as.matrix())";
+  if (class_name == "formula") return "a formula";
   if (class_name == "record") return "a fitted model or a test (take its fields with `$`)";
   if (class_name == "picked" || class_name == "ragged") return "a list whose length is not fixed (use unlist())";
   if (!class_name.empty()) return "a list";

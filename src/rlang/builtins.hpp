@@ -39,8 +39,13 @@ Builtins list_builtins();
 Builtins formula_builtins();
 Builtins reference_builtins();
 
+struct Family {
+  std::string name;
+  Builtins builtins;
+};
+
+std::vector<Family> builtin_families();
 const Builtin* find_builtin(const std::string& name);
-std::vector<std::string> builtin_names();
 /// For messages: "a list", "a function" and so on.
 std::string describe(const RValue& value);
 

@@ -1,4 +1,4 @@
-// Code that is evaluated among the columns of a data frame: with(), and the formula of lm().
+// Code that is evaluated among the columns of a data frame: with(), and formulas.
 #include <algorithm>
 
 #include "rlang/builtins.hpp"
@@ -112,6 +112,25 @@ RValue lower_lm(Call& call) {
   return call.interpreter.apply(".lm", {formula.response(), formula.terms(), intercept}, call.frame);
 }
 
+/// Its sides are closures, for `.among()`.
+RValue lower_tilde(Call& call) {
+  if (call.dots().size() != 2) call.cx.refuse("a formula needs both sides");
+  List sides{.names = {"left", "right"}};
+  for (const std::size_t k : {0, 1}) {
+    const Expr& side = call.code(k);
+    for (const char* special : {"+", "-", "*", ":", "/", "^", "|", "%in%"}) {
+      if (k == 1 && side.is_call_to(special)) call.cx.refuse("outside lm(), a formula takes a single term");
+    }
+    sides.fields.emplace_back(Closure{call.cx.keep({.kind = Expr::Kind::Function, .head = &side}), call.frame});
+  }
+  return Instance{"formula", sides};
+}
+
+RValue lower_among(Call& call) {
+  const auto& side = std::get<Closure>(call.value("side"));
+  return evaluate_among(call, call.value("data"), *side.function->head, side.frame);
+}
+
 /// An argument without a name lends its own, if it is a variable.
 RValue lower_data_frame(Call& call) {
   List columns;
@@ -135,6 +154,8 @@ RValue lower_data_frame(Call& call) {
 Builtins formula_builtins() {
   return {{"with", kSpecialForm, lower_with},
           {"lm", kSpecialForm, lower_lm},
+          {"~", kSpecialForm, lower_tilde},
+          {".among", Formals{"data", "side"}, lower_among},
           {"data.frame", Formals{"..."}, lower_data_frame}};
 }
 

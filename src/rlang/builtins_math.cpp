@@ -47,16 +47,11 @@ Vector map_several(Context& cx, const std::vector<Vector>& vectors, Mode storage
     const Vector& x = vectors[k];
     Value gives = operands.spans(k);
     // A scalar spans only a result of length one, which is rare enough to guess against.
-    if (x.is_scalar() && (may_hold(result.is_matrix) || may_hold(result.names.present)) &&
+    if (x.is_scalar() && (may_hold(has_dimensions(cx, result)) || may_hold(result.names.present)) &&
         cx.expect(cx.invert(gives), "several values")) {
       continue;
     }
-    result.is_matrix = cx.select(gives, x.is_matrix, result.is_matrix);
-    result.nrow = cx.select(gives, x.nrow, result.nrow);
-    result.ncol = cx.select(gives, x.ncol, result.ncol);
-    for (const auto labels : {&Vector::names, &Vector::rownames, &Vector::colnames}) {
-      result.*labels = choose(cx, gives, x.*labels, result.*labels);
-    }
+    take_attributes(cx, result, gives, x);
   }
   return result;
 }
@@ -142,12 +137,7 @@ Vector parallel_extreme(Context& cx, Op op, const Vector& a, const Vector& b, Va
     return cx.select(is_missing(cx, y), cx.select(skip_missing, x, y), extreme);
   });
   result.mode = cx.max(cx.max(a.mode, b.mode), mode_value(cx, Mode::Integer));
-  result.is_matrix = cx.both(a.is_matrix, operands.spans(0));
-  result.nrow = a.nrow;
-  result.ncol = a.ncol;
-  for (const auto labels : {&Vector::names, &Vector::rownames, &Vector::colnames}) {
-    result.*labels = only_if(cx, operands.spans(0), a.*labels);
-  }
+  take_attributes(cx, result, operands.spans(0), a);
   return result;
 }
 

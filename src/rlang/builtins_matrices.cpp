@@ -32,14 +32,15 @@ RValue lower_product(Call& call) {
   Value length = multiply_lengths(cx, a.nrow, b.ncol);
   Value product = cx.product(as_array(cx, a), as_array(cx, b), a.nrow, inner, b.ncol);
   Vector result = with_dimensions(cx, wrap(cx, Mode::Double, length, product), a.nrow, b.ncol);
-  result.rownames = x.rownames;
-  result.colnames = y.colnames;
+  result.rownames = only_if(cx, x.is_matrix, x.rownames);
+  result.colnames = only_if(cx, y.is_matrix, y.colnames);
   return result;
 }
 
 RValue lower_transpose(Call& call) {
   Context& cx = call.cx;
   const Vector x = call.vector("x");
+  cx.require(cx.invert(has_rank(cx, x, 3)), "argument is not a matrix");
   Value nrow = cx.select(x.is_matrix, x.ncol, cx.integer(1));
   Value ncol = cx.select(x.is_matrix, x.nrow, x.length);
   Vector result = make_vector(cx, x.storage, x.length, [&](Value i) {
@@ -53,22 +54,9 @@ RValue lower_transpose(Call& call) {
 }
 
 /// `n` names that may be passed around, but make the program refused if its result needs them.
-Vector unknown_names(Context& cx, Value n, const std::string& reason) {
-  return make_vector(cx, Mode::Character, n, [&](Value) { return cx.refuse_if_used(reason, {ir::Scalar::Int}); });
-}
-
-/// The names x1, x2 and so on, as lm.fit() gives them to columns that have none.
-RValue lower_numbered(Call& call) {
-  constexpr std::int32_t kMostNames = 128;
-  Context& cx = call.cx;
-  Value n = call.count("n", "invalid number of names");
-  if (!cx.expect(cx.le(n, cx.integer(kMostNames)), "few names")) {
-    return unknown_names(cx, n, "names are made up for at most 128 columns; name the columns, or use unname()");
-  }
-  const auto known = cx.peek(n);
-  Values ids(known ? known->bits : kMostNames);
-  for (std::size_t k = 0; k < ids.size(); ++k) ids[k] = cx.string(call.text("prefix") + std::to_string(k + 1));
-  return make_vector(cx, Mode::Character, n, [&](Value i) { return cx.read(cx.pack(ir::Scalar::Int, ids), i); });
+RValue lower_unknown_names(Call& call) {
+  return make_vector(call.cx, Mode::Character, call.count("n", "invalid number of names"),
+                     [&](Value) { return call.cx.refuse_if_used(call.text("reason"), {ir::Scalar::Int}); });
 }
 
 }  // namespace
@@ -77,11 +65,7 @@ Builtins matrix_builtins() {
   return {
       {"%*%", Formals{"x", "y"}, lower_product},
       {"t", Formals{"x"}, lower_transpose},
-      {".numbered", Formals{"prefix", "n"}, lower_numbered},
-      {".unknown_names", Formals{"n", "reason"},
-       [](Call& call) {
-         return unknown_names(call.cx, call.count("n", "invalid number of names"), call.text("reason"));
-       }},
+      {".unknown_names", Formals{"n", "reason"}, lower_unknown_names},
   };
 }
 

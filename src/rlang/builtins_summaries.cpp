@@ -228,8 +228,6 @@ Builtins summary_builtins() {
       cumulative("cummin", true, running_extreme<Op::Min>),
       cumulative("cummax", true, running_extreme<Op::Max>),
       {".choice", Formals{"arg", "..."}, lower_choice},
-      // A field of a result that R has and we lack.
-      {".unusable", Formals{"what"}, [](Call& call) { return Unusable{call.text("what")}; }},
   };
 }
 

@@ -8,7 +8,7 @@
 namespace clstats::rlang {
 namespace {
 
-constexpr std::array kClasses{"list", "factor", "data.frame", "picked", "ragged", "record", "subRef"};
+constexpr std::array kClasses{"list", "factor", "data.frame", "picked", "ragged", "record", "formula", "subRef"};
 
 std::string why_not_compiled(const std::string& name) {
   const std::string call = "`" + name + "()`";

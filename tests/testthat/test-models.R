@@ -13,8 +13,10 @@ test_that("t.test() gives R's fields for every kind of test and alternative", {
     c(fields(t.test(x, mu = 0.5, alternative = side)), fields(t.test(x, y, side, conf.level = 0.9)),
       fields(t.test(x, y, side, paired = TRUE)), fields(t.test(x[1], y, side, var.equal = TRUE)))
   }, tolerance = 1e-11)
+  trial <- data.frame(value = x, arm = factor(rep(c("b", "c"), 6), c("a", "c", "b")))
+  expect_like_sapply(1:2, function(i) t.test(value * i ~ arm, trial)[c("statistic", "p.value", "estimate")])
   expect_fails_like_sapply(c(3, 2, 1), function(i) t.test(c(1, 1, i))$p.value)
-  expect_refused(function(i) t.test(x * i)$data.name, "`data.name`")
+  expect_refused(function(i) t.test(x * i)$data.name, "this field is not computed")
   expect_refused(function(i) t.test(x * i, pared = TRUE)$p.value, "`pared`")
 })
 
@@ -26,7 +28,7 @@ test_that("cor.test() is exact or approximate where R is", {
     expect_like_sapply(seq_len(nrow(cases)), function(i) {
       test <- cor.test(head(round(2 * u, cases$digits[i]), cases$n[i]), head(round(2 * v, cases$digits[i]), cases$n[i]),
                        cases$side[i], method, continuity = i %% 3 == 0)
-      c(test$statistic, test$parameter, test$p.value, test$estimate, test$conf.int)
+      c(test$statistic, test$p.value, test$estimate, if (method == "pearson") c(test$parameter, test$conf.int))
     }, simplify = FALSE, tolerance = 1e-10)
   }
 })
@@ -55,5 +57,5 @@ test_that("lm.fit() drops the collinear columns that R drops", {
   expect_like_sapply(c(1e-200, 1, 1e200), function(size) {
     qr.solve(cbind(u = design[, 1] * size, v = design[, 2]), cbind(a = y, b = y^2))
   }, simplify = FALSE, tolerance = 1e-11)
-  expect_refused(function(i) lm.fit(design * i, y)$assign, "`assign`")
+  expect_refused(function(i) lm.fit(design * i, y)$assign, "this field is not computed")
 })

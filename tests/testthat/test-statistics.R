@@ -70,3 +70,18 @@ test_that("determinant() gives the modulus and the sign", {
     c(parts$modulus, parts$sign)
   })
 })
+
+test_that("summaries and selections take 3-d arrays, lists and data frames", {
+  cube <- array(sqrt(1:24), 2:4, list(c("a", "b"), NULL, c("w", "x", "y", "z")))
+  frame <- data.frame(k = c(1, 2, 1, 1, NA, NA), g = factor(c("p", "q", "q", "p", "p", "p")))
+  numbers <- as.data.frame(full)
+  expect_like_sapply(1:2, function(i) {
+    list(
+      rowSums(cube * i), colMeans(cube), rowMeans(cube, dims = 2), sweep(cube, 3, 1:4), pmax(cube, i), var(cube),
+      which(cube > 2 * i, arr.ind = TRUE), head(cube, 1), diff(cube), rev(list(a = i, b = y)), tail(list(1, i, k), 2),
+      cov(numbers), colSums(numbers), tail(frame, i)$k, duplicated(frame)
+    )
+  })
+  expect_fails_like_sapply(1, function(i) t(cube))
+  expect_refused(function(i) sd(frame$g), "a factor")
+})
