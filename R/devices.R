@@ -59,5 +59,6 @@ tell_of_fallback <- function(name) {
   if (identical(the$told_in_process, Sys.getpid())) return()
   the$told_in_process <- Sys.getpid()
   reason <- .Call(C_why_no_better_device)
-  if (nzchar(reason)) message("clstats is running ", if (is.null(name)) "in base R" else paste("on", name), ". ", reason)
+  place <- if (is.null(name)) "in base R" else paste("on", name)
+  if (nzchar(reason)) message("clstats is running ", place, ". ", reason)
 }

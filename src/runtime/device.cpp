@@ -310,6 +310,7 @@ void Device::launch_range(const Program& program, const char* kernel, std::span<
                 " needs a range of one to three dimensions and a work-group and offset of as many, not " +
                 std::to_string(items.size()) + ", " + std::to_string(group.size()) + " and " +
                 std::to_string(offset.size()) + ".");
+  if (std::ranges::count(group, 0) > 0) throw Error("The kernel " + name + " cannot run" + describe_group(group) + ".");
   const std::scoped_lock lock(device.launch_mutex);
   const BuiltProgram::Kernel& built = device.own(program.built_).kernel(name);
   cl::Kernel handle = built.handle.get();

@@ -113,7 +113,7 @@ void read_reports(Driver& driver, const std::string& reports) {
         if (!driver.devices.empty()) driver.devices.back().set_fault(as_clause(text));
         break;
       case Report::Unloadable:
-        if (driver.path.empty())
+        if (driver.path.empty() && text.find(driver.library) != std::string::npos)
           fail(Problem::Kind::Missing, "its library is missing: " + driver.library + " was not found");
         else
           fail(Problem::Kind::Unloadable, "its library cannot be loaded (" + text + ")");

@@ -81,7 +81,8 @@ test_that("a fault in a run is an error with its cause, and the next call works"
     kept <- cl_array(c(1, 2, 3))
     for (fault in c("build", "memory", "kernel")) {
       Sys.setenv(FAULT = fault)
-      writeLines(tryCatch(toString(cl_sapply(1:1e4, function(i, x) x[2] / i, kept)[1]), error = function(e) gsub("\n", " ", e$message)))
+      said <- tryCatch(cl_sapply(1:1e4, function(i, x) x[2] / i, kept)[1], error = conditionMessage)
+      writeLines(gsub("\n", " ", said))
       Sys.unsetenv("FAULT")
       writeLines(toString(cl_sapply(1:2, function(i, x) x[2] / i, kept)))
     }
@@ -131,9 +132,8 @@ test_that("eight processes share a cold cache, and a damaged one is rebuilt", {
   skip_without_device()
   skip_on_os("windows")
   cache <- withr::local_tempdir()
-  job <- function(...) {
-    run_in_new_process(quote(cat(sum(cl_sapply(1:3, function(i) i^2)), cl_last_run()$compiled)), c(CLSTATS_CACHE_DIR = cache))
-  }
+  code <- quote(cat(sum(cl_sapply(1:3, function(i) i^2)), cl_last_run()$compiled))
+  job <- function(...) run_in_new_process(code, c(CLSTATS_CACHE_DIR = cache))
   # R CMD check allows two cores.
   withr::local_envvar("_R_CHECK_LIMIT_CORES_" = "false")
   expect_match(unlist(parallel::mclapply(1:8, job, mc.cores = 8)), "^14 [01]$")
@@ -141,7 +141,9 @@ test_that("eight processes share a cold cache, and a damaged one is rebuilt", {
   truncate <- function(bytes) head(bytes, -1)
   zero_second_half <- function(bytes) replace(bytes, seq_along(bytes) > length(bytes) / 2, as.raw(0))
   for (damage in c(truncate, zero_second_half)) {
-    for (file in dir(cache, full.names = TRUE, recursive = TRUE)) writeBin(damage(readBin(file, "raw", file.size(file))), file)
+    for (file in dir(cache, full.names = TRUE, recursive = TRUE)) {
+      writeBin(damage(readBin(file, "raw", file.size(file))), file)
+    }
     expect_identical(job(), "14 1")
   }
 })
@@ -156,7 +158,8 @@ test_that("a forked child runs in base R or refuses, with the remedy, and the pa
     said <- capture_messages(value <- cl_sapply(1:3, function(j) j^2))
     rm(on_device, inherits = TRUE)
     gc()
-    list(value, cl_last_run()$device, said, tryCatch(cl_sapply(1:3, sqrt, .device = cl_devices()$name[1]), error = conditionMessage))
+    refusal <- tryCatch(cl_sapply(1:3, sqrt, .device = with(cl_devices(), name[usable][1])), error = conditionMessage)
+    list(value, cl_last_run()$device, said, refusal)
   }
   for (outcome in parallel::mclapply(1:2, in_child, mc.cores = 2)) {
     expect_identical(outcome[1:2], list(c(1, 4, 9), "host"))

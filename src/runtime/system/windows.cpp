@@ -6,6 +6,7 @@
 #include <io.h>
 #include <psapi.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <random>
@@ -90,10 +91,13 @@ OpenClPlaces opencl_places() { return {{"OpenCL.dll"}, {}, {}, ';'}; }
 
 std::vector<std::pair<std::string, std::string>> drivers_in_registry() {
   std::vector<std::pair<std::string, std::string>> drivers;
+  // Each of several cards lists the driver that they share.
+  const auto add = [&](const std::string& key, const std::string& library) {
+    const auto has_it = [&](const auto& driver) { return driver.second == library; };
+    if (!library.empty() && std::ranges::none_of(drivers, has_it)) drivers.emplace_back(key, library);
+  };
   for (const std::string& device_class : {kDisplayClass, kComponentClass})
-    for (const std::string& key : subkeys_of(device_class))
-      if (const auto library = registry_text(key, "OpenCLDriverName"); !library.empty())
-        drivers.emplace_back(key, library);
+    for (const std::string& key : subkeys_of(device_class)) add(key, registry_text(key, "OpenCLDriverName"));
 
   const std::string vendors = R"(SOFTWARE\Khronos\OpenCL\Vendors)";
   const RegistryKey key = open_key(vendors);
@@ -105,7 +109,7 @@ std::vector<std::pair<std::string, std::string>> drivers_in_registry() {
     const auto status = RegEnumValueA(key.get(), i, library.data(), &length, nullptr, nullptr,
                                       reinterpret_cast<BYTE*>(&is_disabled), &size);
     if (status != ERROR_SUCCESS && status != ERROR_MORE_DATA) break;
-    if (status == ERROR_SUCCESS && !is_disabled) drivers.emplace_back(vendors, library.data());
+    if (status == ERROR_SUCCESS && !is_disabled) add(vendors, library.data());
   }
   return drivers;
 }

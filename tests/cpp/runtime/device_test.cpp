@@ -162,6 +162,7 @@ TEST(Device, NamesWhatIsWrongWithACall) {
               ThrowsMessage<Error>(HasSubstr("misspelt")));
   EXPECT_THAT([&] { device().launch(program, "absent", {}, 1, 1); }, ThrowsMessage<Error>(HasSubstr("absent")));
   EXPECT_THAT([&] { device().launch(program, "affine", {}, 1, 1); }, ThrowsMessage<Error>(HasSubstr("takes 4")));
+  EXPECT_THAT([&] { device().launch(program, "affine", {}, 1, 0); }, ThrowsMessage<Error>(HasSubstr("groups of 0")));
   EXPECT_THROW(device().upload(x, 1, bytes), InternalError);
   EXPECT_THROW(device().download(x, 9, bytes), InternalError);
 }
