@@ -52,7 +52,7 @@ installation <- function(vendors, libraries = NULL) {
 try_installation <- function(vendors, libraries = NULL, env = character()) {
   outcome <- withr::local_tempfile()
   settings <- replace(installation(vendors, libraries), names(env), env)
-  printed <- run_in_new_process(bquote(saveRDS(file = .(outcome), list(
+  printed <- run_without_bar(bquote(saveRDS(file = .(outcome), list(
     value = cl_sapply(1:3, function(i) i / 7), device = cl_last_run()$device, devices = cl_devices(),
     doctor = cl_doctor(), vendors = system("echo $OCL_ICD_VENDORS", intern = TRUE)
   ))), settings)
@@ -68,4 +68,9 @@ expect_ran_on_pocl <- function(found) {
   usable <- found$devices[found$devices$usable, ]
   testthat::expect_identical(usable$name, found$device)
   testthat::expect_identical(usable$platform, "Portable Computing Language")
+}
+
+# A slow build would otherwise put a progress bar in the output.
+run_without_bar <- function(code, env) {
+  run_in_new_process(call("{", quote(options(cli.progress_show_after = Inf)), code), env)
 }

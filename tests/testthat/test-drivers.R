@@ -77,7 +77,7 @@ test_that("a device without fp64 is listed, and never given doubles", {
 })
 
 test_that("a fault in a run is an error with its cause, and the next call works", {
-  output <- run_in_new_process(quote({
+  output <- run_without_bar(quote({
     kept <- cl_array(c(1, 2, 3))
     for (fault in c("build", "memory", "kernel")) {
       Sys.setenv(FAULT = fault)
@@ -133,7 +133,7 @@ test_that("eight processes share a cold cache, and a damaged one is rebuilt", {
   skip_on_os("windows")
   cache <- withr::local_tempdir()
   code <- quote(cat(sum(cl_sapply(1:3, function(i) i^2)), cl_last_run()$compiled))
-  job <- function(...) run_in_new_process(code, c(CLSTATS_CACHE_DIR = cache))
+  job <- function(...) run_without_bar(code, c(CLSTATS_CACHE_DIR = cache))
   # R CMD check allows two cores.
   withr::local_envvar("_R_CHECK_LIMIT_CORES_" = "false")
   expect_match(unlist(parallel::mclapply(1:8, job, mc.cores = 8)), "^14 [01]$")
