@@ -94,11 +94,13 @@ Function simplify_for_reversal(const Function& function) {
     return is_small(x[3]) && ((is_small(x[2]) && is_small(x[4])) || (has_one_column && !activity.has(x[0])));
   });
   // In a sequential loop a slice must stay an array, or the tape would have to hold all of the one it is cut from.
-  return fuse(expanded, [](const Node& generate) {
+  const auto is_outside_loops = [](const Node& generate) {
     const Block* block = generate.parent;
     while (block->owner != nullptr && !is_sequential_loop(block->owner->kind)) block = block->parent;
     return block->owner == nullptr;
-  });
+  };
+  // Two reads of an array may turn out to be one, once their loops are fused.
+  return fuse(fuse(expanded, is_outside_loops), is_outside_loops);
 }
 
 /// Running totals and products are differentiated as the loops that they are.

@@ -37,8 +37,6 @@ void Ledger::add(const Account& account, Value term) {
   }
 }
 
-void Ledger::add(Value array, const Progression& indices, Value terms) { runs_[array].push_back({indices, terms}); }
-
 Value Ledger::withdraw(const Account& account) {
   const auto entry = sums_.extract(account);
   return entry ? entry.mapped() : nullptr;
@@ -54,16 +52,15 @@ Value Ledger::or_zero(const Account& account, Value adjoint) const {
 /// Whether a run looks like part of an elementwise operation, and not like a short slice.
 bool Ledger::is_dense(const Run& run) const {
   Builder& b = forward_->builder();
-  return run.indices.first == b.integer(0) && run.indices.step == b.integer(1) && !run.indices.descends &&
+  return run.first == b.integer(0) && run.step == b.integer(1) && !run.descends &&
          constant_of(run.terms->length) == nullptr;
 }
 
 Value Ledger::term_at(const Run& run, Value index) const {
   Builder& b = forward_->builder();
-  const Progression& indices = run.indices;
-  Value distance = indices.descends ? b.sub(indices.first, index) : b.sub(index, indices.first);
-  Value k = b.apply(Op::Quotient, {distance, indices.step});
-  Value is_hit = b.both(b.eq(b.apply(Op::Remainder, {distance, indices.step}), 0), b.below(k, run.terms->length));
+  Value distance = run.descends ? b.sub(run.first, index) : b.sub(index, run.first);
+  Value k = b.apply(Op::Quotient, {distance, run.step});
+  Value is_hit = b.both(b.eq(b.apply(Op::Remainder, {distance, run.step}), 0), b.below(k, run.terms->length));
   return b.branch(
       is_hit, [&] { return Values{b.read(run.terms, k)}; }, [&] { return Values{b.real(0)}; })[0];
 }
@@ -79,7 +76,7 @@ Value Ledger::add_in_place(Value array, Value length, const Item& item) const {
 Value Ledger::add_in_place(Value array, Value length, const Run& run) const {
   Builder& b = forward_->builder();
   return b.loop(run.terms->length, {array}, [&](Value k, const Values& carried) {
-    Value index = b.apply(run.indices.descends ? Op::Sub : Op::Add, {run.indices.first, b.mul(k, run.indices.step)});
+    Value index = b.apply(run.descends ? Op::Sub : Op::Add, {run.first, b.mul(k, run.step)});
     return Values{add_in_place(carried[0], length, Item{index, b.read(run.terms, k)})};
   })[0];
 }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "ir/gradient/patterns.hpp"
 #include "ir/gradient/replay.hpp"
 
 namespace clstats::ir {
@@ -21,13 +22,6 @@ struct Account {
 
 using Accounts = std::vector<Account>;
 
-/// The indices `first + step * k`, or `first - step * k` if they descend. The step is positive.
-struct Progression {
-  Value first = nullptr;
-  Value step = nullptr;
-  bool descends = false;
-};
-
 class Ledger {
  public:
   /// Where a ledger is used in every turn of a sequential loop, it updates arrays instead of building new ones.
@@ -36,8 +30,8 @@ class Ledger {
   bool is_in_loop() const { return is_in_loop_; }
   /// A null term adds nothing.
   void add(const Account& account, Value term);
-  /// Adds `terms[k]` to the item at the kth index. Indices outside the array are skipped, here and above.
-  void add(Value array, const Progression& indices, Value terms);
+  /// Indices outside the array are skipped, here and above.
+  void add(Value array, const Run& run) { runs_[array].push_back(run); }
 
   /// Removes what was added to this very account, or null.
   Value withdraw(const Account& account);
@@ -47,10 +41,6 @@ class Ledger {
   Value or_zero(const Account& account, Value adjoint) const;
 
  private:
-  struct Run {
-    Progression indices;
-    Value terms = nullptr;
-  };
   using Item = std::pair<Value, Value>;  ///< an index and a term
 
   bool is_dense(const Run& run) const;

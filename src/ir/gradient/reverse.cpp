@@ -5,7 +5,7 @@
 // from outside. The turns of a parallel loop stay independent, if each account is one of these:
 //
 //   the same in every turn                                    the turns' terms are summed, by a Reduce
-//   an item whose index runs through a progression            the turns' terms are an array, made by a Generate
+//   an item whose index follows a pattern (patterns.hpp)      the turns' terms are an array, made by a Generate
 //
 // Turns that read items anywhere else may add to the same one, so they run in order, in a loop that only accumulates.
 #include "ir/gradient/reverse.hpp"
@@ -24,6 +24,8 @@ namespace clstats::ir {
 namespace {
 
 using Pass = Replayer::Pass;
+/// The adjoints of what one turn of a parallel loop yields.
+using SeedsAt = std::function<Values(Value index)>;
 
 class Reverser {
  public:
@@ -55,7 +57,7 @@ class Reverser {
     for (std::size_t k = 0; k < seeds.size(); ++k) add(end.operands[k], seeds[k]);
     for (std::size_t position = end.position; position-- > 0;) {
       const Node& node = *block.nodes[position];
-      if (activity_.has(node)) &node == closing ? reverse_branch(node, pass) : reverse(node);
+      if (activity_.has(node) && &node != passed_over_) &node == closing ? reverse_branch(node, pass) : reverse(node);
     }
     return forward_.copies_of(end.operands);
   }
@@ -113,8 +115,6 @@ class Reverser {
     add(node.operands[0], b_.update(adjoint, index, b_.real(0)));
   }
 
-  Progression from(Value first) { return {first, b_.integer(1)}; }
-
   void reverse_product(const Node& node) {
     Value adjoint = ledger_.settle(node.result());
     if (adjoint == nullptr) return;
@@ -127,11 +127,12 @@ class Reverser {
     };
     const auto add_sums = [&](Value matrix, Value height, Value width, Value terms, const auto& term) {
       if (!activity_.has(matrix)) return;
-      ledger_.add(matrix, from(b_.integer(0)), b_.generate(b_.max(b_.mul(height, width), b_.integer(0)), [&](Value i) {
+      Value cells = b_.generate(b_.max(b_.mul(height, width), b_.integer(0)), [&](Value i) {
         Value row = b_.apply(Op::Remainder, {i, height});
         Value column = b_.apply(Op::Quotient, {i, height});
         return b_.reduce(terms, sums(1), [&](Value k) { return Values{term(row, column, k)}; })[0];
-      }));
+      });
+      ledger_.add(matrix, in_order(b_, cells));
     };
     add_sums(node.operands[0], rows, inner, columns, [&](Value row, Value column, Value k) {
       return chain(b_, cell(adjoint, row, k, rows), cell(x[1], column, k, inner));
@@ -173,7 +174,7 @@ class Reverser {
         const Real wanted(b_, forward_.copy_of(result));
         return zero_if(b_.eq(key.value(), wanted.value()), (key - wanted).apply(Op::Abs)).value();
       });
-      ledger_.add(node.operands[1], from(index(found)), b_.pack(Scalar::Double, {adjoint}));
+      ledger_.add(node.operands[1], Run{b_.pack(Scalar::Double, {adjoint}), index(found), b_.integer(1)});
     }
   }
 
@@ -306,55 +307,77 @@ class Reverser {
     });
   }
 
-  /// The values that `index` takes in the turns of `loop`, if they are a progression.
-  std::optional<Progression> progression_of(Value index, const Node& loop) {
-    if (index == loop.body().parameters[0]) return from(b_.integer(0));
-    const Node* node = defined_by(index, Kind::Apply);
-    if (node == nullptr || index->block != &loop.body() || node->operands.size() != 2) return std::nullopt;
-    const std::size_t moving = is_inside(node->operands[0]->block, loop) ? 0 : 1;
-    Value fixed = node->operands[1 - moving];
-    const bool scales = node->op == Op::Mul && fixed->range.low > 0;
-    if (is_inside(fixed->block, loop) || !(scales || node->op == Op::Add || node->op == Op::Sub)) return std::nullopt;
-    auto indices = progression_of(node->operands[moving], loop);
-    if (!indices) return std::nullopt;
-    Values operands(2, forward_.copy_of(fixed));
-    operands[moving] = indices->first;
-    indices->first = b_.apply(node->op, operands);
-    if (scales) indices->step = b_.mul(indices->step, forward_.copy_of(fixed));
-    if (node->op == Op::Sub && moving == 1) indices->descends = !indices->descends;
-    return indices;
-  }
-
-  void reverse_turns(const Node& loop, const std::function<Values(Value)>& seeds_at) {
+  void reverse_turns(const Node& loop, const SeedsAt& seeds_at) {
     Tape* const outer_tape = std::exchange(tape_, nullptr);
-    Value count = forward_.copy_of(loop.operands[0]);
+    Accounts accounts = accounts_of(loop, [&](Value i) { return is_regular(i, loop) || tiling_loop(i, loop); });
+    const bool scatters = std::ranges::any_of(accounts, &Account::is_whole_array);
+    if (scatters) accounts = accounts_of(loop, [&](Value i) { return is_regular(i, loop); });
     Accounts shared;
     Accounts moving;
-    for (const Account& account : accounts_of(loop, [&](Value i) { return progression_of(i, loop).has_value(); })) {
+    for (const Account& account : accounts) {
       (account.index != nullptr && is_inside(account.index->block, loop) ? moving : shared).push_back(account);
     }
-    const bool scatters = std::ranges::any_of(shared, &Account::is_whole_array);
-    const auto turn = [&](Value i, const Accounts& accounts, const Values& before) {
-      return apart(accounts, before, scatters, [&] {
-        forward_.bind(loop.body().parameters[0], i);
-        sweep(loop.body(), seeds_at(i));
-        if (&accounts == &shared) std::ranges::for_each(moving, [&](const Account& other) { ledger_.withdraw(other); });
+
+    Value count = forward_.copy_of(loop.operands[0]);
+    const auto shared_terms = [&](Value i, const Values& before) {
+      return apart(shared, before, scatters, [&] {
+        sweep_turn(loop, i, seeds_at(i));
+        for (const Account& account : moving) ledger_.withdraw(account);
         return Values{};
       });
     };
-
     if (scatters) {
-      const auto add_turn = [&](Value i, const Values& carried) { return turn(i, shared, carried); };
-      take_over(shared, b_.loop(count, hand_over(shared, false), add_turn, {.accumulates = true}));
+      take_over(shared, b_.loop(count, hand_over(shared, false), shared_terms, {.accumulates = true}));
     } else if (!shared.empty()) {
-      take_over(shared,
-                b_.reduce(count, sums(shared.size()), [&](Value i) { return turn(i, shared, Values(shared.size())); }));
+      const Values nothing(shared.size());
+      take_over(shared, b_.reduce(count, sums(shared.size()), [&](Value i) { return shared_terms(i, nothing); }));
     }
     for (const Account& account : moving) {
-      Value terms = b_.generate(count, [&](Value i) { return turn(i, {account}, {nullptr})[0]; });
-      ledger_.add(account.value, progression_of(account.index, loop).value(), terms);
+      if (const Node* inner = tiling_loop(account.index, loop)) {
+        ledger_.add(account.value, in_order(b_, tile_terms(loop, *inner, account, seeds_at)));
+      } else {
+        Value terms = b_.generate(count, [&](Value i) { return term_of(account, loop, i, seeds_at(i)); });
+        ledger_.add(account.value, run_of(forward_, account.index, loop, terms));
+      }
     }
     tape_ = outer_tape;
+  }
+
+  void sweep_turn(const Node& loop, Value index, const Values& seeds) {
+    forward_.bind(loop.body().parameters[0], index);
+    sweep(loop.body(), seeds);
+  }
+
+  /// What one turn adds to a scalar or an item.
+  Value term_of(const Account& account, const Node& loop, Value index, const Values& seeds) {
+    return apart({account}, Values(1), false, [&] {
+      sweep_turn(loop, index, seeds);
+      return Values{};
+    })[0];
+  }
+
+  /// The terms of a matrix of which each turn of `outer` sums a row or a column. The adjoints of those sums are found
+  /// first, so that no cell repeats the work of its row.
+  Value tile_terms(const Node& outer, const Node& inner, const Account& account, const SeedsAt& seeds_at) {
+    Value outer_count = forward_.copy_of(outer.operands[0]);
+    Value inner_count = forward_.copy_of(inner.operands[0]);
+    const Node* const passed_before = std::exchange(passed_over_, &inner);
+    Values of_totals;
+    for (Value total : inner.results) {
+      of_totals.push_back(b_.generate(outer_count, [&](Value i) { return term_of({total}, outer, i, seeds_at(i)); }));
+    }
+    passed_over_ = passed_before;
+
+    const bool by_rows = steps_by_one(account.index, outer);
+    return b_.generate(b_.max(b_.mul(outer_count, inner_count), b_.integer(0)), [&](Value cell) {
+      Value row = b_.apply(Op::Remainder, {cell, by_rows ? outer_count : inner_count});
+      Value column = b_.apply(Op::Quotient, {cell, by_rows ? outer_count : inner_count});
+      Values seeds;
+      for (Value adjoints : of_totals) seeds.push_back(b_.read(adjoints, by_rows ? row : column));
+      forward_.bind(outer.body().parameters[0], by_rows ? row : column);
+      forward_.advance(outer.body(), inner, Pass::Again);
+      return term_of(account, inner, by_rows ? column : row, seeds);
+    });
   }
 
   const Function& function_;
@@ -362,7 +385,8 @@ class Reverser {
   Replayer forward_;
   Builder& b_;
   Ledger ledger_;
-  Tape* tape_ = nullptr;  ///< of the sequential loop being swept, unless a parallel loop lies between
+  const Node* passed_over_ = nullptr;  ///< a node whose adjoints a sweep is to leave in the ledger
+  Tape* tape_ = nullptr;               ///< of the sequential loop being swept, unless a parallel loop lies between
 };
 
 }  // namespace
