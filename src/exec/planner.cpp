@@ -5,6 +5,7 @@
 #include "ir/cost.hpp"
 #include "ir/products.hpp"
 #include "ir/prune.hpp"
+#include "ir/spread.hpp"
 #include "ir/substitute.hpp"
 
 namespace clstats::exec {
@@ -20,6 +21,7 @@ constexpr double kNegligibleRatio = 1.25;
 /// The library's product works in tiles, and wastes them on anything smaller.
 constexpr int kMinBatchedRows = 64;
 constexpr int kMinBatchedInner = 24;
+constexpr int kMinBatchedColumns = 2;
 
 ir::Function with_lengths(const ir::Function& function, std::map<std::size_t, std::size_t>& ragged_results) {
   return ir::derive(function, [&](ir::Rewriter& r) {
@@ -97,12 +99,13 @@ Strategy Planner::schedule(const ir::Plan& plan, const Job& job) const {
   return strategy;
 }
 
-const ir::Plan& Planner::tuned_plan(const Job& job) {
+Planner::Tuned& Planner::tuned_plan(const Job& job) {
   constexpr int kGeneric = -1;
   constexpr int kLarge = -2;
-  const auto is_large = [&](ir::Value rows, ir::Value inner) {
-    ir::Evaluator evaluate(job.parameters);
-    return evaluate(rows).bits >= kMinBatchedRows && evaluate(inner).bits >= kMinBatchedInner;
+  const auto is_large = [&](const ir::Node& product) {
+    const auto extent = [&](std::size_t k) { return ir::Evaluator(job.parameters)(product.operands[k]).bits; };
+    return std::all_of(product.operands.begin() + 2, product.operands.end(), ir::is_uniform) &&
+           extent(2) >= kMinBatchedRows && extent(3) >= kMinBatchedInner && extent(4) * job.count >= kMinBatchedColumns;
   };
   // A lone element shares its work with none, and hoisting would only keep it from being spread.
   const bool hoists = job.count > 1 || !job.is_expression;
@@ -115,41 +118,33 @@ const ir::Plan& Planner::tuned_plan(const Job& job) {
       small.fixed.emplace_back(node.operands[3], inner);
       key.push_back(static_cast<int>(inner.bits));
     } else {
-      key.push_back(ir::is_uniform(node.operands[2]) && is_large(node.operands[2], node.operands[3]) ? kLarge
-                                                                                                     : kGeneric);
+      key.push_back(is_large(node) ? kLarge : kGeneric);
     }
   });
   if (!tuned_.contains(key)) {
     ir::Plan plan(ir::substitute(function_, small));
     if (hoists) plan.hoist_invariants();
     plan.batch_products(is_large);
-    plan.fuse_stages();
-    tuned_.emplace(key, plan);
+    tuned_.emplace(key, Tuned{plan, plan, {}}).first->second.fused.fuse_stages();
   }
   return tuned_.at(key);
 }
 
-const ir::Plan* Planner::spread_plan(const ir::Plan& tuned, const Job& job) {
+const ir::Plan* Planner::spread_plan(Tuned& tuned, const Job& job) {
   ir::Evaluator sizes(job.parameters);
-  const auto work = [&](const ir::Node* node) {
-    return ir::Plan::can_spread(*node) ? ir::estimate_steps(*node, sizes) : -1;
-  };
-  const ir::Node* loop = std::ranges::max(tuned.last().body().nodes, {}, work);
-  if (!ir::Plan::can_spread(*loop)) return nullptr;
-  if (!spread_.contains(loop)) {
-    ir::Plan plan = tuned;
-    plan.spread(*loop);
-    spread_.emplace(loop, plan);
-  }
-  return &spread_.at(loop);
+  const std::vector<int> outline = ir::outline_for_spreading(tuned.fused.last(), sizes);
+  if (outline.empty()) return nullptr;
+  if (!tuned.spread.contains(outline)) tuned.spread.emplace(outline, ir::spread(tuned.unfused, sizes, target_));
+  return &tuned.spread.at(outline);
 }
 
 Strategy Planner::choose_plain(const Job& job) { return schedule(plain_, job); }
 
 Strategy Planner::choose(const Job& job) {
   if (job.overrides.staging == Staging::Plain) return choose_plain(job);
-  const ir::Plan& tuned = tuned_plan(job);
-  const ir::Plan* spread = spread_plan(tuned, job);
+  Tuned& plans = tuned_plan(job);
+  const ir::Plan& tuned = plans.fused;
+  const ir::Plan* spread = spread_plan(plans, job);
   if (job.overrides.staging) {
     return schedule(job.overrides.staging == Staging::Spread && spread != nullptr ? *spread : tuned, job);
   }

@@ -53,19 +53,22 @@ class Planner {
   const ir::Target& target() const { return target_; }
 
  private:
+  struct Tuned {
+    ir::Plan unfused, fused;
+    std::map<std::vector<int>, ir::Plan> spread;  ///< by outline
+  };
+
   double estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const;
   Strategy schedule(const ir::Plan& plan, const Job& job) const;
-  const ir::Plan& tuned_plan(const Job& job);
-  const ir::Plan* spread_plan(const ir::Plan& tuned, const Job& job);
+  Tuned& tuned_plan(const Job& job);
+  const ir::Plan* spread_plan(Tuned& tuned, const Job& job);
 
   std::map<std::size_t, std::size_t> ragged_results_;
   ir::Function function_;
   ir::Target target_;
   ir::Plan plain_;
   /// By what each matrix product's sizes call for.
-  std::map<std::vector<int>, ir::Plan> tuned_;
-  /// By the loop of a tuned plan that is spread.
-  std::map<const ir::Node*, ir::Plan> spread_;
+  std::map<std::vector<int>, Tuned> tuned_;
   std::map<std::tuple<const ir::Stage*, ir::Schedule::Style, int>, Kernel> kernels_;
   /// In the order of first use, so that a job that is repeated keeps its strategy, and so its rounding.
   std::deque<std::pair<Strategy, std::optional<double>>> used_;

@@ -178,6 +178,12 @@ Value Builder::constant(Literal literal) {
 
 Value Builder::zero(Type type) { return type.array ? pack(type.scalar, {}) : constant({type.scalar, 0}); }
 
+Values Builder::zeros(const Types& types) {
+  Values values;
+  for (const Type type : types) values.push_back(zero(type));
+  return values;
+}
+
 Value Builder::parameter(int slot, Scalar type, Range range) {
   return share(Kind::Parameter, {.number = slot}, {}, {type}, range);
 }

@@ -32,6 +32,7 @@ class Builder {
   Value real(double value) { return constant(Literal::of(value)); }
   /// Zero, false or an empty array.
   Value zero(Type type);
+  Values zeros(const Types& types);
   Value parameter(int slot, Scalar type, Range range = {});
   Value input(int slot, Scalar type, Value length);
   Value poison(int reason, Type type);

@@ -61,6 +61,18 @@ Values Rewriter::inline_block(const Block& block, const Values& arguments) {
   return copies_of(block.terminator().operands);
 }
 
+void Rewriter::copy_loop(const Node& loop, Value count) {
+  const auto turn = [&](Value index, Values arguments = {}) {
+    arguments.insert(arguments.begin(), index);
+    return inline_block(loop.body(), arguments);
+  };
+  switch (loop.kind) {
+    case Kind::Generate: return bind(loop.result(), builder_.generate(count, [&](Value i) { return turn(i)[0]; }));
+    case Kind::Reduce: return bind(loop.results, builder_.reduce(count, monoid_of(loop), turn));
+    default: return bind(loop.results, builder_.loop(count, copies_of(loop.initial()), turn, loop));
+  }
+}
+
 Monoid Rewriter::monoid_of(const Node& node) {
   const auto identity = std::span(node.operands).subspan(node.kind == Kind::Reduce ? 1 : 0, node.results.size());
   return {copies_of(identity), [this, &node](Values left, const Values& right) {
@@ -83,6 +95,8 @@ void Rewriter::copy(const Node& node) {
     case Kind::If:
     case Kind::For:
     case Kind::While: return copy_control(node);
+    case Kind::Generate:
+    case Kind::Reduce: return copy_loop(node, copy_of(node.operands[0]));
     case Kind::Exit:
     case Kind::Continue:
       return builder_.jump(node.kind, targets_.at(node.target), copies_of(kept(*node.target, node.operands)));
@@ -105,9 +119,6 @@ Values Rewriter::copy_plain(const Node& node) {
     case Kind::Length: return {builder_.length(x[0])};
     case Kind::Read: return {builder_.read(x[0], x[1])};
     case Kind::Update: return {builder_.update(x[0], x[1], x[2])};
-    case Kind::Generate: return {builder_.generate(x[0], [&](Value i) { return inline_block(node.body(), {i})[0]; })};
-    case Kind::Reduce:
-      return builder_.reduce(x[0], monoid_of(node), [&](Value i) { return inline_block(node.body(), {i}); });
     case Kind::Scan: return builder_.scan(monoid_of(node), Values(x.begin() + std::ssize(node.results), x.end()));
     case Kind::Product: return {builder_.product(x[0], x[1], x[2], x[3], x[4])};
     case Kind::Run: return builder_.run(node.routine, x);

@@ -13,39 +13,17 @@
 namespace clstats::ir {
 namespace {
 
-/// A spread reduction leaves at most this many partial totals per element.
-constexpr int kMaxPartials = 1 << 16;
-
-/// A copy of the function in which `replace` builds the results of the nodes that `chosen` accepts.
 class Replacer : public Rewriter {
  public:
-  using Replacement = std::function<Values(Rewriter&, const Node&)>;
-
-  Replacer(const Function& function, Chooser chosen, Replacement replace)
-      : Rewriter(function), chosen_(std::move(chosen)), replace_(std::move(replace)) {}
-  Replacer(const Function& function, const Node& node, Replacement replace)
-      : Replacer(
-            function, [&node](const Node& other) { return &other == &node; }, std::move(replace)) {}
+  Replacer(const Function& function, const Chooser& chosen, const Replacement& replace)
+      : Rewriter(function), chosen_(chosen), replace_(replace) {}
 
   void visit(const Node& node) override { chosen_(node) ? bind(node.results, replace_(*this, node)) : copy(node); }
 
  private:
-  Chooser chosen_;
-  Replacement replace_;
+  const Chooser& chosen_;
+  const Replacement& replace_;
 };
-
-Function one_task_each(const Function& source) {
-  return derive(source, [](Rewriter& r) { return Values{r.builder().integer(1)}; });
-}
-
-/// Value `index` of the `count` that an earlier stage left for this task.
-Value read_own(Builder& b, int slot, Scalar type, Value count, Value index) {
-  return b.read(b.input(slot, type, b.integer(kIntMax)), b.add(b.mul(b.function().task(), count), index));
-}
-
-Value view_own(Builder& b, int slot, Scalar type, Value count) {
-  return b.generate(count, [&](Value i) { return read_own(b, slot, type, count, i); });
-}
 
 /// The statements of the body that do not depend on the element.
 std::vector<const Node*> invariant_statements(const Function& function) {
@@ -68,14 +46,30 @@ bool is_worth_hoisting(const Node& node, const Function& function) {
       return use->kind == Kind::Product && use->operands[0] == node.result();
     });
   }
+  return is_costly(node);
+}
+
+}  // namespace
+
+Function replace_nodes(const Function& function, const Chooser& chosen, const Replacement& replace) {
+  return prune(Replacer(function, chosen, replace).run());
+}
+
+Function one_task_each(const Function& source) {
+  return derive(source, [](Rewriter& r) { return Values{r.builder().integer(1)}; });
+}
+
+Value read_own(Builder& b, int slot, Scalar type, Value count, Value index) {
+  return b.read(b.input(slot, type, b.integer(kIntMax)), b.add(b.mul(b.function().task(), count), index));
+}
+
+bool is_costly(const Node& node) {
   bool costly = false;
   walk(node, [&](const Node& inner) {
     costly |= is_loop(inner.kind) || inner.kind == Kind::Call || inner.kind == Kind::Run || inner.kind == Kind::Product;
   });
   return costly;
 }
-
-}  // namespace
 
 Plan::Plan(const Function& function) : stages_{{.function = function, .sizes = one_task_each(function)}} {
   for (const Node* node : function.preamble().nodes) {
@@ -110,7 +104,7 @@ void Plan::hoist_invariants() {
     return values;
   };
   const auto is_hoisted = [&](const Node& node) { return hoisted.contains(&node); };
-  const Function rest = prune(Replacer(source, is_hoisted, read_stored).run());
+  const Function rest = replace_nodes(source, is_hoisted, read_stored);
 
   Stage setup{.role = Stage::Role::Setup, .sizes = one_task_each(source)};
   setup.function = derive(source, [&](Rewriter& r) {
@@ -126,11 +120,9 @@ void Plan::hoist_invariants() {
   split_off({setup}, rest);
 }
 
-void Plan::batch_products(const std::function<bool(Value, Value)>& is_large) {
+void Plan::batch_products(const Chooser& is_large) {
   const auto can_batch = [&](const Node* node) {
-    const Values& x = node->operands;
-    return node->kind == Kind::Product && defined_by(x[0], Kind::Input) != nullptr &&
-           std::all_of(x.begin() + 2, x.end(), is_uniform) && is_large(x[2], x[3]);
+    return node->kind == Kind::Product && defined_by(node->operands[0], Kind::Input) != nullptr && is_large(*node);
   };
   for (;;) {
     const Function source = last();
@@ -158,56 +150,20 @@ void Plan::batch_product(const Node& product) {
                        .operands = {x[0]->node->number, operand_slot},
                        .outputs = {result_slot}};
   const auto read_result = [&](Rewriter& r, const Node&) {
-    return Values{view_own(r.builder(), result_slot, Scalar::Double, r.copy_of(product.result()->length))};
+    Builder& b = r.builder();
+    Value count = r.copy_of(product.result()->length);
+    return Values{b.generate(count, [&](Value i) { return read_own(b, result_slot, Scalar::Double, count, i); })};
   };
-  split_off({gather, multiply}, prune(Replacer(source, product, read_result).run()));
+  const auto is_product = [&](const Node& node) { return &node == &product; };
+  split_off({gather, multiply}, replace_nodes(source, is_product, read_result));
 }
 
-void Plan::fuse_stages() {
+void Plan::fuse_stages(const Chooser& chosen_in_last) {
   for (Stage& stage : stages_) {
-    if (stage.role != Stage::Role::Product)
-      stage.function = shorten_sorts(fuse(prune(expand_products(stage.function))));
+    if (stage.role == Stage::Role::Product) continue;
+    const Chooser chosen = &stage == &stages_.back() ? chosen_in_last : Chooser{};
+    stage.function = shorten_sorts(fuse(prune(expand_products(stage.function)), chosen));
   }
-}
-
-bool Plan::can_spread(const Node& node) {
-  return is_parallel_loop(node.kind) && !node.results.empty() && is_uniform(node.operands[0]) && !is_ordered(node);
-}
-
-void Plan::spread(const Node& loop) {
-  const Function source = last();
-  const bool reduces = loop.kind == Kind::Reduce;
-  const auto pieces_in = [&](Rewriter& r) {
-    Value count = r.copy_of(loop.operands[0]);
-    return reduces ? r.builder().min(count, r.builder().integer(kMaxPartials)) : count;
-  };
-
-  Stage stage{.sizes = derive(source, [&](Rewriter& r) { return Values{pieces_in(r)}; })};
-  for (std::size_t k = 0; k < loop.results.size(); ++k) stage.outputs.push_back(next_slot_++);
-  stage.function = derive(source, [&](Rewriter& r) {
-    Builder& b = r.builder();
-    Value pieces = pieces_in(r);
-    Value piece = b.apply(Op::Remainder, {b.function().task(), pieces});
-    r.bind(source.task(), b.apply(Op::Quotient, {b.function().task(), pieces}));
-    r.visit_until(source.body(), &loop);
-    if (!reduces) return r.inline_block(loop.body(), {piece});
-    // A piece takes every `pieces`th turn, so that neighbouring tasks read neighbouring values.
-    Value turns = b.add(b.apply(Op::Quotient, {b.sub(b.add(r.copy_of(loop.operands[0]), -1), piece), pieces}), 1);
-    return b.reduce(turns, r.monoid_of(loop),
-                    [&](Value turn) { return r.inline_block(loop.body(), {b.add(piece, b.mul(turn, pieces))}); });
-  });
-
-  const auto collect = [&](Rewriter& r, const Node&) {
-    Builder& b = r.builder();
-    Value pieces = pieces_in(r);
-    if (!reduces) return Values{view_own(b, stage.outputs[0], loop.result()->type.scalar, pieces)};
-    return b.reduce(pieces, r.monoid_of(loop), [&](Value piece) {
-      Values parts;
-      for (Value x : loop.results) parts.push_back(read_own(b, stage.outputs[x->index], x->type.scalar, pieces, piece));
-      return parts;
-    });
-  };
-  split_off({stage}, fuse(prune(Replacer(source, loop, collect).run())));
 }
 
 }  // namespace clstats::ir

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "ir/ir.hpp"
+#include "ir/rewriter.hpp"
 
 namespace clstats::ir {
 
@@ -33,20 +33,33 @@ class Plan {
   /// Computes once whatever is costly and the same for every element.
   void hoist_invariants();
   /// Makes one large matrix product out of the products of a shared matrix with each element's own operand.
-  /// Only those that `is_large` accepts, by their rows and inner dimension.
-  void batch_products(const std::function<bool(Value, Value)>& is_large);
+  /// Only those that `is_large` accepts, whose sizes must be uniform.
+  void batch_products(const Chooser& is_large);
   /// Expands products and fuses every stage.
-  void fuse_stages();
-  /// Gives the turns of a loop in the last stage tasks of their own, for jobs with too few elements to fill a device.
-  void spread(const Node& loop);
-  static bool can_spread(const Node& node);
+  void fuse_stages(const Chooser& chosen_in_last = {});
+
+  /// Puts stages before the last, which becomes `rest`.
+  void split_off(std::vector<Stage> earlier, const Function& rest);
+  /// An input slot for the result of a new stage.
+  int new_slot() { return next_slot_++; }
 
  private:
   void batch_product(const Node& product);
-  void split_off(std::vector<Stage> earlier, const Function& rest);
 
   std::vector<Stage> stages_;
   int next_slot_ = 0;
 };
+
+// For the passes that make stages.
+
+using Replacement = std::function<Values(Rewriter&, const Node&)>;
+/// A pruned copy of the function, in which `replace` builds the results of the chosen nodes.
+Function replace_nodes(const Function& function, const Chooser& chosen, const Replacement& replace);
+/// The `sizes` of a stage with one task for each element.
+Function one_task_each(const Function& source);
+/// Value `index` of the `count` that an earlier stage left for this task.
+Value read_own(Builder& b, int slot, Scalar type, Value count, Value index);
+/// Whether the node holds a loop, a library call, a routine or a product.
+bool is_costly(const Node& node);
 
 }  // namespace clstats::ir

@@ -16,7 +16,9 @@ class Nester : public Rewriter {
   Nester(const Function& function, const Chooser& in_order) : Rewriter(function), in_order_(in_order) {}
 
   void visit(const Node& node) override {
-    if (node.kind == Kind::If || node.kind == Kind::Scope || is_sequential_loop(node.kind)) {
+    if (node.accumulates) {
+      copy_loop(node, copy_of(node.operands[0]));
+    } else if (node.kind == Kind::If || node.kind == Kind::Scope || is_sequential_loop(node.kind)) {
       confine(node, {});
     } else if (is_parallel_loop(node.kind) && in_order_ && in_order_(node)) {
       run_in_order(node);
@@ -46,16 +48,10 @@ class Nester : public Rewriter {
     return escapes;
   }
 
-  Values zeros(const Types& types) {
-    Values values;
-    for (const Type type : types) values.push_back(builder().zero(type));
-    return values;
-  }
-
   Values follow(const Block& block, std::size_t position, const Types& types, const Leave& leave) {
     for (;; ++position) {
       const Node& node = *block.nodes[position];
-      if (node.kind == Kind::Unreachable) return zeros(types);
+      if (node.kind == Kind::Unreachable) return builder().zeros(types);
       if (is_jump(node.kind)) return leave(node);
       const Escapes escapes = escapes_from(node);
       if (escapes.jumps.empty()) {
@@ -97,7 +93,7 @@ class Nester : public Rewriter {
     if (!escapes.jumps.empty()) types.push_back({Scalar::Int});
 
     const Leave leave = [&](const Node& jump) {
-      Values values = zeros(types);
+      Values values = b.zeros(types);
       if (jump.target == &node) {
         std::ranges::copy(copies_of(jump.operands), values.begin());
         return values;
@@ -109,18 +105,18 @@ class Nester : public Rewriter {
       values.back() = b.integer(static_cast<int>(std::ranges::find(escapes.jumps, &jump) - escapes.jumps.begin()) + 1);
       return values;
     };
-    const Values results = is_sequential_loop(node.kind) ? copy_loop(node, types, leave) : enter(node, types, leave);
+    const Values results = is_sequential_loop(node.kind) ? nest_loop(node, types, leave) : enter(node, types, leave);
     bind(sent, results);
     measure(results);
     return escapes.jumps.empty() ? nullptr : results[types.size() - 1];
   }
 
-  Values copy_loop(const Node& loop, Types types, const Leave& leave) {
+  Values nest_loop(const Node& loop, Types types, const Leave& leave) {
     Builder& b = builder();
     const auto stops = [&](const Node& jump) { return jump.target != &loop || jump.kind == Kind::Exit; };
     const bool can_stop = loop.kind == Kind::While || !escapes_from(loop).jumps.empty() ||
                           std::ranges::any_of(jumps_to(loop), [&](const Node* jump) { return stops(*jump); });
-    Values initial = zeros(types);
+    Values initial = b.zeros(types);
     std::ranges::copy(copies_of(loop.initial()), initial.begin());
     if (can_stop) initial.push_back(b.integer(0));
     types.push_back({Scalar::Bool});
