@@ -14,16 +14,14 @@ describe_place <- function(place) {
   paste0(" (", if (isTRUE(nzchar(file) && !startsWith(file, "<"))) paste0(file, ", "), "line ", place[[1]], ")")
 }
 
-refusal_condition <- function(refusals, call) {
+refusal_condition <- function(refusals, call, remedy = NULL) {
   problems <- unique(vapply(refusals, function(refusal) {
     what <- if (is.null(refusal$code)) "the call" else quote_code(refusal$code)
     paste0(what, describe_place(refusal$place), ": ", refusal$reason, ".\n")
   }, ""))
   if (length(problems) > 1) problems <- c(paste(length(problems), "parts of the function:\n"), paste("*", problems))
-  message <- paste0(
-    "cannot compile ", paste(problems, collapse = ""),
-    "Rewrite that, compute it before the call, or use `.device = \"host\"` to run in base R."
-  )
+  if (is.null(remedy)) remedy <- "Rewrite that, compute it before the call, or use `.device = \"host\"` to run in base R."
+  message <- paste0("cannot compile ", paste(problems, collapse = ""), remedy)
   new_error("clstats_unsupported", message, call, code = refusals[[1]]$code, refusals = refusals)
 }
 

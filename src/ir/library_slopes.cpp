@@ -180,6 +180,8 @@ const std::map<std::string, Rules>& special_functions() {
     {"bessel_k", {"besselK", {{"x", OF(y * (weighted(a, x) + (b - 1)) - call("bessel_k", x, a + 1, b))}, {"nu"}}}},
     {"bessel_j", {"besselJ", {{"x", OF(y * weighted(a, x) - call("bessel_j", x, a + 1))}, {"nu"}}}},
     {"bessel_y", {"besselY", {{"x", OF(y * weighted(a, x) - call("bessel_y", x, a + 1))}, {"nu"}}}},
+    {"fround", {"round", {{"x", OF(x.like(0))}, {"digits"}}}},
+    {"fprec", {"signif", {{"x", OF(x.like(0))}, {"digits"}}}},
     {"ptukey", {"ptukey", {{"q"}, {"nranges"}, {"nmeans"}, {"df"}}}},
     {"qtukey", {"qtukey", {{"p"}, {"nranges"}, {"nmeans"}, {"df"}}}},
   };

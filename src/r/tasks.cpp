@@ -12,6 +12,7 @@
 #include "exec/stopwatch.hpp"
 #include "r/device_arrays.hpp"
 #include "r/entry_points.hpp"
+#include "r/kept_inputs.hpp"
 #include "r/results.hpp"
 #include "r/session.hpp"
 #include "rlang/builtins.hpp"
@@ -59,7 +60,7 @@ exec::Job job_of(const cpp11::list& task, const rlang::Program& program) {
                         override_of<exec::Overrides::Staging>(task["staging"])}};
 }
 
-std::vector<exec::Input> inputs_of(const rlang::Program& program, const runtime::Device& device) {
+std::vector<exec::Input> inputs_of(const rlang::Program& program, const runtime::Device& device, KeptInputs& kept) {
   std::vector<exec::Input> inputs;
   for (const auto& input : program.inputs) {
     if (const auto* integers = std::get_if<rlang::Integers>(&input))
@@ -69,7 +70,7 @@ std::vector<exec::Input> inputs_of(const rlang::Program& program, const runtime:
     if (!std::holds_alternative<rlang::Handle>(input)) continue;
     SEXP vector = sexp_of(std::get<rlang::Handle>(input));
     const runtime::Buffer* resident = buffer_of(vector, device);
-    inputs.push_back(resident != nullptr ? exec::Input(resident) : bytes_of(vector));
+    inputs.push_back(resident != nullptr ? exec::Input(resident) : kept.input_for(vector));
   }
   return inputs;
 }
@@ -199,6 +200,7 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   rlang::Request request = request_of(task);
   std::optional<std::int64_t> seed;
   exec::Report report;
+  KeptInputs kept(task["store"], device, report.seconds.upload);
   double lowering = 0;
   for (bool is_first = true;; is_first = false) {
     const exec::Stopwatch stopwatch;
@@ -211,7 +213,7 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
       program.parameters[*program.seed_slot] = ir::Literal::of(*seed);
     }
     exec::Job job = job_of(task, program);
-    job.inputs = inputs_of(program, device);
+    job.inputs = inputs_of(program, device, kept);
     Receiver receiver(device, program, job, on_progress);
     retry_after_collecting([&] { exec::run(device, job, receiver, report); });
     const auto wrong_guess = report.failure ? program.sites[report.failure->site].guess : std::nullopt;

@@ -21,7 +21,8 @@ std::vector<Family> builtin_families() {
           {"apply", apply_builtins()},
           {"lists", list_builtins()},
           {"formulas", formula_builtins()},
-          {"references", reference_builtins()}};
+          {"references", reference_builtins()},
+          {"gradient", gradient_builtins()}};
 }
 
 const Builtin* find_builtin(const std::string& name) {

@@ -38,6 +38,7 @@ Builtins apply_builtins();
 Builtins list_builtins();
 Builtins formula_builtins();
 Builtins reference_builtins();
+Builtins gradient_builtins();
 
 struct Family {
   std::string name;

@@ -83,6 +83,7 @@ Value floor_divide(Context& cx, Value a, Value b) {
 
 Value power(Context& cx, Value base, Value exponent) {
   if (exponent == cx.real(2)) return cx.mul(base, base);
+  if (cx.is_differentiating) return cx.apply(Op::Pow, {base, exponent});
   Value zero = cx.real(0);
   Value one = cx.real(1);
   Value is_whole = cx.both(cx.apply(Op::IsFinite, {exponent}), cx.eq(cx.apply(Op::Floor, {exponent}), exponent));

@@ -34,9 +34,12 @@ Value Context::placeholder(const std::string& what, ir::Type type) {
 }
 
 void Context::require(Value ok, const Message& message) {
-  if (ok == boolean(true)) return;
+  if (ok != boolean(true)) check(ok, add_site(message), message.details);
+}
+
+int Context::add_site(const Message& message) {
   program_.sites.push_back({message.parts, source(), {}});
-  check(ok, static_cast<int>(program_.sites.size()) - 1, message.details);
+  return static_cast<int>(program_.sites.size()) - 1;
 }
 
 void Context::fail(const Message& message) {
@@ -46,11 +49,15 @@ void Context::fail(const Message& message) {
 
 void Context::warn_if(Value condition, const std::string& message) {
   if (condition == boolean(false) || warnings_are_muted) return;
+  warn(condition, add_warning(message));
+}
+
+int Context::add_warning(const std::string& message) {
   auto& warnings = program_.warnings;
   const auto number = std::ranges::find(warnings, message) - warnings.begin();
   if (number == ir::kMaxWarnings) refuse("a function can raise at most 32 different warnings");
   if (number == std::ssize(warnings)) warnings.push_back(message);
-  warn(condition, static_cast<int>(number));
+  return static_cast<int>(number);
 }
 
 std::optional<ir::Literal> Context::peek(Value value) {

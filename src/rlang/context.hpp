@@ -34,6 +34,8 @@ class Context : public ir::Builder {
   };
   Place where;
   bool warnings_are_muted = false;
+  /// Then no short cut may rest on an exact value, since its derivative would be that of the short cut.
+  bool is_differentiating = false;
 
   [[noreturn]] void refuse(const std::string& reason) const;
   /// A value that makes the program refused, but only if something depends on it.
@@ -43,6 +45,9 @@ class Context : public ir::Builder {
   void require(Value ok, const std::string& message) { require(ok, Message{{message}, {}}); }
   [[noreturn]] void fail(const Message& message);
   void warn_if(Value condition, const std::string& message);
+  /// The numbers of a check's site and of a warning, for code that makes its own nodes.
+  int add_site(const Message& message);
+  int add_warning(const std::string& message);
 
   /// The value's literal for this call's arguments, if they settle it. Code that relies on it is specialised.
   std::optional<ir::Literal> peek(Value value);
