@@ -1,6 +1,7 @@
 #include "ir/gradient/replay.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "ir/derivatives.hpp"
 #include "ir/memory.hpp"
@@ -26,6 +27,19 @@ bool is_recomputed(const Node& node, const Node& loop) {
     case Kind::Product: return std::ranges::all_of(free_values(node), is_at_hand);
     default: return false;
   }
+}
+
+/// A double holds any value but a Long.
+Scalar stack_for(Value value) { return value->type.scalar == Scalar::Long ? Scalar::Long : Scalar::Double; }
+
+Value to_stack(Builder& b, Value item) {
+  if (item->type.scalar == Scalar::Bool) return b.select(item, b.real(1), b.real(0));
+  return item->type.scalar == Scalar::Int ? b.apply(Op::ToDouble, {item}) : item;
+}
+
+Value from_stack(Builder& b, Value item, Scalar type) {
+  if (type == Scalar::Bool) return b.ne(item, b.real(0));
+  return type == Scalar::Int ? b.apply(Op::ToInt, {item}) : item;
 }
 
 bool has_frames(const Node& node, const Activity& activity) {
@@ -110,19 +124,36 @@ Values Replayer::frame_of(const Block& block, const Node& loop) const {
   return values;
 }
 
+Value Replayer::extreme_of(Value count, const Node& loop, bool greatest) {
+  Builder& b = builder();
+  if (!is_inside(count->block, loop)) return b.apply(Op::ToDouble, {copy_of(count)});
+  if (count->node == nullptr) {
+    const Node& owner = *count->block->owner;
+    if (owner.kind != Kind::For || count->index > 0 || early_stop(owner) != nullptr) return nullptr;
+    Value turns = greatest ? extreme_of(owner.operands[0], loop, true) : b.real(1);
+    return turns != nullptr ? b.sub(turns, b.real(1)) : nullptr;
+  }
+  const Node& node = *count->node;
+  constexpr std::array kMonotonic{Op::Add, Op::Sub, Op::Min, Op::Max};
+  if (node.kind != Kind::Apply || std::ranges::count(kMonotonic, node.op) == 0) return nullptr;
+  Value left = extreme_of(node.operands[0], loop, greatest);
+  Value right = extreme_of(node.operands[1], loop, greatest != (node.op == Op::Sub));
+  return left != nullptr && right != nullptr ? b.apply(node.op, {left, right}) : nullptr;
+}
+
 Value Replayer::room_for(const Node& node, Scalar type, Tape& tape) {
   Builder& b = builder();
   const auto times = [&](Value count, Value size) {
     if (size == b.real(0)) return size;
-    const bool is_known = count != nullptr && !is_inside(count->block, *tape.loop);
-    tape.may_grow |= !is_known;
-    return b.mul(size, is_known ? b.apply(Op::ToDouble, {b.max(copy_of(count), b.integer(0))}) : b.real(kGuessedCount));
+    Value bound = count != nullptr ? extreme_of(count, *tape.loop, true) : nullptr;
+    tape.may_grow |= bound == nullptr;
+    return b.mul(size, bound != nullptr ? b.max(bound, b.real(0)) : b.real(kGuessedCount));
   };
   Value most = b.real(0);
   for (const Block* block : node.blocks) {
     Value size = b.real(0);
     for (Value x : frame_of(*block, *tape.loop)) {
-      if (x->type.scalar != type || !saved_.contains(x)) continue;
+      if (stack_for(x) != type || !saved_.contains(x)) continue;
       size = b.add(size, x->type.array ? times(source_length(x), b.real(1)) : b.real(1));
     }
     for (const Node* inner : block->nodes) {
@@ -136,7 +167,7 @@ Value Replayer::room_for(const Node& node, Scalar type, Tape& tape) {
 Tape Replayer::blank_tape(const Node& loop) {
   Builder& b = builder();
   Tape tape{&loop};
-  for (const Scalar type : {Scalar::Double, Scalar::Long, Scalar::Int, Scalar::Bool}) {
+  for (const Scalar type : {Scalar::Double, Scalar::Long}) {
     Value room = room_for(loop, type, tape);
     if (room == b.real(0)) continue;
     b.check(b.le(room, b.real(kIntMax)), alarms_.on_long_tape);
@@ -204,7 +235,7 @@ void Replayer::push_frame(const Block& block, Tape& tape) {
   for (std::size_t k = 0; k < tape.types.size(); ++k) {
     Values own;
     std::ranges::copy_if(frame, std::back_inserter(own),
-                         [&](Value x) { return x->type.scalar == tape.types[k] && saved_.contains(x); });
+                         [&](Value x) { return stack_for(x) == tape.types[k] && saved_.contains(x); });
     Value count = b.integer(0);
     for (Value x : own) count = b.add(count, x->type.array ? length_of(x) : b.integer(1));
     if (!own.empty()) reserve(tape, k, count);
@@ -213,9 +244,10 @@ void Replayer::push_frame(const Block& block, Tape& tape) {
     Value& top = tape.tops[k];
     for (Value x : own) {
       const auto push_item = [&](Value i, const Values& stacks) {
-        return Values{b.update(stacks[0], b.add(top, i), b.read(copy_of(x), i))};
+        return Values{b.update(stacks[0], b.add(top, i), to_stack(b, b.read(copy_of(x), i)))};
       };
-      stack = x->type.array ? b.loop(length_of(x), {stack}, push_item)[0] : b.update(stack, top, copy_of(x));
+      stack =
+          x->type.array ? b.loop(length_of(x), {stack}, push_item)[0] : b.update(stack, top, to_stack(b, copy_of(x)));
       top = b.add(top, x->type.array ? length_of(x) : b.integer(1));
     }
   }
@@ -224,11 +256,11 @@ void Replayer::push_frame(const Block& block, Tape& tape) {
 void Replayer::restore(const Block& block, Tape& tape) {
   Builder& b = builder();
   const auto pop = [&](Value x) {
-    const auto k = std::ranges::find(tape.types, x->type.scalar) - tape.types.begin();
+    const auto k = std::ranges::find(tape.types, stack_for(x)) - tape.types.begin();
     if (!saved_.contains(x)) return bind(x, b.poison(-1 - x->id, x->type));
     if (k == std::ssize(tape.types)) return bind(x, b.zero(x->type));  // the block never runs, or the array is empty
     Value top = tape.tops[k] = b.sub(tape.tops[k], x->type.array ? length_of(x) : b.integer(1));
-    const auto item = [&](Value i) { return b.read(tape.stacks[k], b.add(top, i)); };
+    const auto item = [&](Value i) { return from_stack(b, b.read(tape.stacks[k], b.add(top, i)), x->type.scalar); };
     bind(x, x->type.array ? b.generate(length_of(x), item) : item(b.integer(0)));
   };
   const auto pop_all = [&](std::span<const Value> values, bool arrays) {

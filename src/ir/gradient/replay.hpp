@@ -14,7 +14,8 @@
 
 namespace clstats::ir {
 
-/// One stack for each type, shared by an outermost sequential loop and all the blocks in it.
+/// A stack of doubles and one of Longs, where they are needed. They are shared by an outermost sequential loop and all
+/// the blocks in it.
 struct Tape {
   const Node* loop = nullptr;
   std::vector<Scalar> types{};
@@ -47,6 +48,8 @@ class Replayer : public Rewriter {
   /// The block's values that `restore` cannot recompute, in program order.
   Values frame_of(const Block& block, const Node& loop) const;
   Tape blank_tape(const Node& loop);
+  /// The greatest or least that a count can be in `loop`, as a double. Null unless loops' indices alone change it.
+  Value extreme_of(Value count, const Node& loop, bool greatest);
   /// How many values of `type` one run of the node pushes, as a double: a bound, or else a guess.
   Value room_for(const Node& node, Scalar type, Tape& tape);
 
