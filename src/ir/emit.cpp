@@ -7,18 +7,6 @@
 namespace clstats::ir {
 namespace {
 
-std::string spell(std::string_view pattern, const std::vector<std::string>& operands, const std::string& width) {
-  std::string text;
-  for (std::size_t k = 0; k < pattern.size(); ++k) {
-    if (pattern[k] == '$') {
-      text += operands.at(pattern[++k] - '0');
-    } else {
-      text += pattern[k] == '#' ? width : std::string(1, pattern[k]);
-    }
-  }
-  return text;
-}
-
 /// Signed overflow is undefined in C, and ours wraps.
 bool needs_wrapping(const Node& node) {
   return (node.op == Op::Add || node.op == Op::Sub || node.op == Op::Mul) &&

@@ -102,6 +102,18 @@ std::string print(Literal literal) {
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
+std::string spell(std::string_view pattern, const std::vector<std::string>& operands, const std::string& width) {
+  std::string text;
+  for (std::size_t k = 0; k < pattern.size(); ++k) {
+    if (pattern[k] == '$') {
+      text += operands.at(pattern[++k] - '0');
+    } else {
+      text += pattern[k] == '#' ? width : std::string(1, pattern[k]);
+    }
+  }
+  return text;
+}
+
 std::string name_of(Scalar type) {
   constexpr std::array kNames{"bool", "int", "long", "double"};
   return kNames.at(static_cast<std::size_t>(type));
