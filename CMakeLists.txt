@@ -45,8 +45,10 @@ clstats_folder(kernel runtime link)
 clstats_folder(ir)
 clstats_folder(exec runtime link ir)
 clstats_folder(rlang ir)
-clstats_folder(tensor runtime link ir)
-clstats_folder(glm runtime link)
+clstats_folder(tensor runtime link kernel ir)
+if(NOT SKBUILD) # The wheel has no use for it, and so none for Eigen.
+  clstats_folder(glm runtime link)
+endif()
 
 target_link_libraries(clstats_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 include(cmake/probe.cmake)
