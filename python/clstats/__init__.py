@@ -1,0 +1,13 @@
+"""Tensors with gradients, fusion and statistical functions, on any GPU through OpenCL.
+
+The manual is docs/tensors.md.
+"""
+
+from clstats._autograd import *  # noqa: F403
+from clstats._core import *  # noqa: F403
+from clstats._core import DeviceManager
+from clstats._functions import *  # noqa: F403
+from clstats._records import DeviceProfile as DeviceProfile
+from clstats._records import DeviceStatistics as DeviceStatistics
+
+manager = DeviceManager()
