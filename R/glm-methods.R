@@ -27,8 +27,8 @@ NULL
 #' @rdname clstats_glm-methods
 #' @export
 as.matrix.clstats_glm <- function(x, ...) {
-  if (x$format > GLM_FORMAT) {
-    stop("this fit is in format ", x$format, ", but this clstats reads formats up to ", GLM_FORMAT, ". Update clstats.")
+  if (x$format > glm_format) {
+    stop("this fit is in format ", x$format, ", but this clstats reads formats up to ", glm_format, ". Update clstats.")
   }
   x$draws
 }
@@ -58,7 +58,7 @@ nobs.clstats_glm <- function(object, ...) sum(object$prior.weights > 0)
 family.clstats_glm <- function(object, ...) object$family
 
 #' @exportS3Method posterior::as_draws
-as_draws.clstats_glm <- function(x, ...) {
+as_draws.clstats_glm <- function(x, ...) { # nolint: object_name_linter. The generic is in a suggested package.
   posterior::as_draws_matrix(cbind(as.matrix(x), dispersion = if (x$dispersion_is == "drawn") x$dispersion))
 }
 
@@ -143,7 +143,9 @@ plot.clstats_glm <- function(x, parm = TRUE, level = 0.95, ...) {
   on.exit(graphics::par(before))
   for (j in seq_len(ncol(draws))) {
     curve <- stats::density(draws[, j])
-    frame <- list(x = curve$x, y = curve$y, type = "l", main = colnames(draws)[j], xlab = "", ylab = "", yaxt = "n", bty = "n")
+    frame <- list(
+      x = curve$x, y = curve$y, type = "l", main = colnames(draws)[j], xlab = "", ylab = "", yaxt = "n", bty = "n"
+    )
     do.call(graphics::plot, utils::modifyList(frame, list(...)))
     inside <- curve$x >= limits[j, 1] & curve$x <= limits[j, 2]
     graphics::polygon(

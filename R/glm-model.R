@@ -6,18 +6,21 @@ glm_model <- function(x, y, family, weights, offset, dispersion) {
   colnames(x) <- ifelse(nzchar(colnames(x)), colnames(x), paste0("x", seq_len(ncol(x))))
   response <- numeric_response(y, family)
   weights <- for_each_row(weights, "weights", nrow(x), 1)
+  has_dispersion <- !family$family %in% c("binomial", "poisson")
   model <- list(
     family = family, family_name = family_name(family), x = x, y = response$y, response = y, prior.weights = weights,
     offset = for_each_row(offset, "offset", nrow(x), 0),
     dispersion = if (is.null(dispersion)) 1 else one_number(dispersion, "dispersion"),
-    dispersion_is = if (!is.null(dispersion)) "given" else if (family$family %in% c("binomial", "poisson")) "fixed" else "unknown"
+    dispersion_is = if (!is.null(dispersion)) "given" else if (has_dispersion) "unknown" else "fixed"
   )
   .Call(C_glm_check, model)
   model$prior.weights <- weights * response$trials
 
   counts <- switch(family$family, binomial = model$y * model$prior.weights, poisson = model$y, 0)
   if (any(abs(counts - round(counts)) > 1e-3)) {
-    warning("a ", family$family, " response has counts that are not whole numbers. They are used as they are.", call. = FALSE)
+    warning(
+      "a ", family$family, " response has counts that are not whole numbers. They are used as they are.", call. = FALSE
+    )
   }
   model
 }
@@ -45,7 +48,10 @@ numeric_response <- function(y, family) {
   is_binomial <- endsWith(family_name(family), "binomial")
   if (is_binomial && is.factor(y)) y <- as.integer(y) > 1
   if (!is.numeric(y) && !is.logical(y)) {
-    stop("a ", family$family, " response must be numeric", if (is_binomial) ", logical or a factor", ", not of class ", class(y)[1], ".")
+    stop(
+      "a ", family$family, " response must be numeric", if (is_binomial) ", logical or a factor", ", not of class ",
+      class(y)[1], "."
+    )
   }
   if (NCOL(y) == 1) return(list(y = as.double(y), trials = 1))
   if (!is_binomial || NCOL(y) != 2) {
@@ -53,7 +59,10 @@ numeric_response <- function(y, family) {
   }
   bad <- which(rowSums(!is.finite(y) | y < 0) > 0)[1]
   if (!is.na(bad)) {
-    stop("a binomial response's successes and failures must be finite and not negative, but row ", bad, " has ", toString(y[bad, ]), ".")
+    stop(
+      "a binomial response's successes and failures must be finite and not negative, but row ", bad, " has ",
+      toString(y[bad, ]), "."
+    )
   }
   trials <- unname(rowSums(y))
   list(y = unname(ifelse(trials > 0, y[, 1] / trials, 0)), trials = trials)
@@ -104,7 +113,9 @@ double_matrix <- function(x, name) {
 for_each_row <- function(values, name, rows, default) {
   if (is.null(values)) values <- default
   if (!is.numeric(values) || !length(values) %in% c(1, rows)) {
-    stop("`", name, "` must be one number, or one for each of the ", rows, " observations, not ", quote_code(values), ".")
+    stop(
+      "`", name, "` must be one number, or one for each of the ", rows, " observations, not ", quote_code(values), "."
+    )
   }
   rep_len(as.double(values), rows)
 }

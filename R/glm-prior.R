@@ -29,7 +29,9 @@ cl_prior_normal <- function(mean = 0, covariance) {
 #' @rdname cl_prior_normal
 #' @export
 cl_prior_normal_gamma <- function(mean = 0, covariance, shape, rate) {
-  blaming(match.call(), new_prior(mean, covariance, shape = one_number(shape, "shape"), rate = one_number(rate, "rate")))
+  blaming(
+    match.call(), new_prior(mean, covariance, shape = one_number(shape, "shape"), rate = one_number(rate, "rate"))
+  )
 }
 
 new_prior <- function(mean, covariance, ...) {
@@ -67,7 +69,10 @@ prior_for <- function(model, prior) {
     prior$covariance <- in_order_of(wanted, prior$covariance)
     prior <- full_size(prior, length(wanted))
   } else {
-    stop("`prior` must be NULL or come from `cl_prior_normal()` or `cl_prior_normal_gamma()`, not of class ", class(prior)[1], ".")
+    stop(
+      "`prior` must be NULL or come from `cl_prior_normal()` or `cl_prior_normal_gamma()`, not of class ",
+      class(prior)[1], "."
+    )
   }
   names(prior$mean) <- wanted
   dimnames(prior$covariance) <- list(wanted, wanted)
@@ -76,9 +81,14 @@ prior_for <- function(model, prior) {
 
 in_order_of <- function(wanted, values) {
   given <- if (is.matrix(values)) rownames(values) else names(values)
-  if (length(given) == length(wanted) && all(given == wanted | !given %in% wanted) || !any(given %in% wanted)) return(values)
+  places <- match(given, wanted)
+  if (all(is.na(places))) return(values)
+  if (length(given) == length(wanted) && all(is.na(places) | given == wanted)) return(values)
   if (!identical(sort(given), sort(unique(wanted)))) {
-    stop("the prior names ", toString(given), ", but the coefficients are ", toString(wanted), ". Name all of them, or none.")
+    stop(
+      "the prior names ", toString(given), ", but the coefficients are ", toString(wanted),
+      ". Name all of them, or none."
+    )
   }
   order <- match(wanted, given)
   if (is.matrix(values)) values[order, order] else values[order]
@@ -127,7 +137,9 @@ describe_prior <- function(prior, digits) {
 # Under a normal-gamma prior, the standard deviations are those at the dispersion rate / shape.
 prior_table <- function(prior) {
   variances <- if (is.matrix(prior$covariance)) diag(prior$covariance) else prior$covariance
-  cbind("Prior mean" = prior$mean, "Prior SD" = sqrt(variances * if (is.null(prior$shape)) 1 else prior$rate / prior$shape))
+  cbind(
+    "Prior mean" = prior$mean, "Prior SD" = sqrt(variances * if (is.null(prior$shape)) 1 else prior$rate / prior$shape)
+  )
 }
 
 #' @export

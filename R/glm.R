@@ -42,7 +42,8 @@ cl_glm <- function(formula, family = stats::gaussian, data, prior = NULL, draws 
                    offset, contrasts = NULL, dispersion = NULL, points = NULL, max_seconds = 300, .device = NULL) {
   call <- match.call()
   of_frame <- names(call) %in% c("formula", "data", "subset", "weights", "na.action", "offset")
-  frame <- eval(as.call(c(quote(stats::model.frame), as.list(call)[of_frame], drop.unused.levels = TRUE)), parent.frame())
+  frame_call <- as.call(c(quote(stats::model.frame), as.list(call)[of_frame], drop.unused.levels = TRUE))
+  frame <- eval(frame_call, parent.frame())
   terms <- attr(frame, "terms")
   x <- stats::model.matrix(terms, frame, contrasts)
   fit <- blaming(call, {
@@ -98,7 +99,7 @@ cl_glm_objective <- function(at, x, y, family = stats::gaussian, prior = NULL, w
 }
 
 # The layout of a stored fit. Raise it when an element changes its meaning, and have as.matrix() read both.
-GLM_FORMAT <- 1L
+glm_format <- 1L
 
 sample_glm <- function(model, prior, draws, points, max_seconds, device, call) {
   sampling <- list(
@@ -111,7 +112,7 @@ sample_glm <- function(model, prior, draws, points, max_seconds, device, call) {
   colnames(outcome$draws) <- names(outcome$mode) <- colnames(model$x)
   prior$root <- NULL
   fit <- c(
-    list(format = GLM_FORMAT, call = call, prior = prior, device = outcome$run$device),
+    list(format = glm_format, call = call, prior = prior, device = outcome$run$device),
     outcome[c("draws", "dispersion", "deviances", "candidates", "mode", "grid")],
     model[c("family", "x", "y", "response", "prior.weights", "offset", "dispersion_is")]
   )

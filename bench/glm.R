@@ -14,8 +14,10 @@ arguments <- commandArgs(TRUE)
 # The CPU time includes that of threads and of child processes.
 timed <- function(code) {
   start <- Sys.time()
-  cpu <- system.time(value <- code, gcFirst = FALSE)[-3]
-  list(value = value, seconds = as.numeric(Sys.time() - start, units = "secs"), cpu = sum(cpu))
+  before <- proc.time()
+  list(
+    value = code, seconds = as.numeric(Sys.time() - start, units = "secs"), cpu = sum((proc.time() - before)[-3])
+  )
 }
 
 # The middle one of several calls.
@@ -32,7 +34,9 @@ describe <- function(label, run) {
 }
 
 # In MB, on Linux.
-peak_memory <- function() as.numeric(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1024
+peak_memory <- function() {
+  as.numeric(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1024
+}
 
 read_cleveland <- function(file) {
   data <- read.csv(file)
@@ -69,10 +73,13 @@ bench_rstanarm <- function(file) {
   }
   # rstanarm forks, so it goes before OpenCL starts.
   runs <- list(rstanarm = warm(theirs, 3), clstats = warm(ours, 3))
-  summaries <- lapply(list(as.array(runs$rstanarm$value), runs$clstats$value), posterior::summarise_draws, "mean", "sd", "ess_bulk")
+  summaries <- lapply(
+    list(as.array(runs$rstanarm$value), runs$clstats$value), posterior::summarise_draws, "mean", "sd", "ess_bulk"
+  )
   table <- data.frame(
     seconds = vapply(runs, `[[`, 0, "seconds"), cpu_seconds = vapply(runs, `[[`, 0, "cpu"),
-    least_ess = vapply(summaries, function(s) min(s$ess_bulk), 0), mean_ess = vapply(summaries, function(s) mean(s$ess_bulk), 0)
+    least_ess = vapply(summaries, function(s) min(s$ess_bulk), 0),
+    mean_ess = vapply(summaries, function(s) mean(s$ess_bulk), 0)
   )
   table[c("least_a_second", "mean_a_second")] <- table[c("least_ess", "mean_ess")] / table$seconds
   table$mean_a_cpu_second <- table$mean_ess / table$cpu_seconds
@@ -106,7 +113,7 @@ bench_costs <- function() {
     more <- cost(1e5) - few
     face <- few[["seconds"]] / few[["faces"]]
     candidate <- more[["seconds"]] / more[["candidates"]]
-    cat(sprintf("n = %4d: face %.1f ns, candidate %.1f ns, ratio %.2f\n", rows, 1e9 * face, 1e9 * candidate, candidate / face))
+    cat(sprintf("n = %4d: %.1f ns a face, %.1f ns a candidate\n", rows, 1e9 * face, 1e9 * candidate))
   }
 }
 

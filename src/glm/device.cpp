@@ -45,6 +45,7 @@ class DeviceMachine : public Machine {
     define("GLM_ROOM", "GLM_WIDTH");
     define("GLM_LANES", std::to_string(lanes));
     define("GLM_VECTOR(scalar)", lanes == 1 ? "scalar" : "scalar##" + std::to_string(lanes));
+    define("GLM_OUT_OF_LINE", "__attribute__((noinline))");
     define("GLM_UNROLL", kUnroll);
     define("GLM_UNROLL_AXES", lanes == 1 && kernel.width <= kMostUnrolled ? kUnroll : "");
     return text;

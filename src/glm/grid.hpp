@@ -13,7 +13,7 @@ namespace clstats::glm {
 
 inline constexpr int kMostPoints = 64;
 
-/// G and its slope along one axis, with the others at the mode. See inst/cl/glm/envelope.cl for G.
+/// G and its slope along one axis, with the others at the mode. See inst/cl/glm/face.cl for G.
 using Profile = std::function<glm_term(double x)>;
 
 /// `precision` is the posterior's along this axis at the mode, at least 1.

@@ -27,12 +27,22 @@ using std::min;
 #define GLM_UNROLL_AXES
 #define GLM_UNROLL _Pragma("GCC unroll 20")
 
+// Baseline x86-64 has no fma instruction, and calls a function for each. So the hot code has a second copy that uses
+// it.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define GLM_OUT_OF_LINE [[gnu::flatten, gnu::target_clones("fma", "default")]]
+#else
+#define GLM_OUT_OF_LINE
+#endif
+
 // clang-format off
+#define noinline  // NOLINT(readability-identifier-naming): lets those copies take in what nmath keeps apart.
 #include "../../inst/cl/nmath/philox.cl"
 #include "../../inst/cl/nmath/coefficients.cl"
 #include "../../inst/cl/nmath/conventions.cl"
 #include "../../inst/cl/nmath/elementary.cl"
 #include "../../inst/cl/nmath/normal.cl"
+#undef noinline
 #include "../../inst/cl/glm/lanewise.cl"
 #include "../../inst/cl/glm/losses.cl"
 #include "../../inst/cl/glm/slab.cl"
@@ -62,8 +72,11 @@ struct WorkItem {
   }
 
 #define GLM_LOSS family->loss
+// clang-format off
+#include "../../inst/cl/glm/face.cl"
 #include "../../inst/cl/glm/envelope.cl"
 #include "../../inst/cl/glm/objective.cl"
+  // clang-format on
 };
 
 }  // namespace clstats::glm::source
@@ -79,7 +92,6 @@ template <auto Loss, class... Arguments>
 }
 
 #ifdef __x86_64__
-/// Baseline x86-64 has no fma instruction, and calls a function for each.
 template <auto Loss, class... Arguments>
 [[gnu::flatten, gnu::target("avx2,fma")]] double avx2_likelihood(int width, Arguments... arguments) {
   return source::InnerLoop<Loss>{width}.glm_likelihood(arguments...);

@@ -125,10 +125,11 @@ class Sampler {
   }
 
   Task task_on(const Envelope& envelope, const char* kernel, std::initializer_list<Argument> more) const {
+    const double negligible = normal_log_mass_ - std::log(static_cast<double>(envelope.faces)) - 1;
     Task task{{kernel, &data_.family, width_},
               0,
               envelope.faces,
-              {&rows_, blocks_, &envelope.axes, rank_, &envelope.pieces, form_.loss, &envelope.tree},
+              {&rows_, blocks_, &envelope.axes, rank_, &envelope.pieces, form_.loss, negligible, &envelope.tree},
               face_cost_};
     task.arguments.insert(task.arguments.end(), more);
     return task;

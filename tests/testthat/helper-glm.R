@@ -35,7 +35,8 @@ random_glm <- function(family, rows, columns) {
 log_posterior <- function(model, at) {
   eta <- tcrossprod(model$x, at) + if (is.null(model$offset)) 0 else model$offset
   y <- model$y
-  either <- function(log_cdf) ifelse(y + 0 * eta > 0, y * log_cdf(TRUE), 0) + ifelse(y + 0 * eta < 1, (1 - y) * log_cdf(FALSE), 0)
+  times <- function(share, log_chance) replace(share * log_chance, share == 0, 0)
+  either <- function(log_cdf) times(y, log_cdf(TRUE)) + times(1 - y, log_cdf(FALSE))
   terms <- switch(model$family$link,
     logit = either(function(lower) plogis(eta, lower.tail = lower, log.p = TRUE)),
     probit = either(function(lower) pnorm(eta, lower.tail = lower, log.p = TRUE)),

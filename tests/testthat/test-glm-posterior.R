@@ -35,6 +35,22 @@ test_that("separated data and empty cells give the posterior, however vague the 
   expect_exact(empty, 301)
 })
 
+test_that("a steep wall in several dimensions leaves few candidates, and the right posterior", {
+  set.seed(2)
+  x <- cbind(1, matrix(rnorm(200 * 4), 200))
+  model <- list(x = x, y = as.double(x[, 2] > 0), family = binomial(), prior = cl_prior_normal(rep(0, 5), diag(1e4, 5)))
+  fit <- do.call(cl_glm_fit, c(model, draws = 2000, points = 4, .device = "host"))
+  expect_lt(mean(fit$candidates), 10)
+
+  # Importance sampling, from a wide t distribution.
+  standard <- matrix(rnorm(5e5), ncol = 5) / sqrt(rchisq(1e5, 4) / 4)
+  at <- sweep(standard %*% chol(vcov(fit)), 2, coef(fit), "+")
+  signs <- 2 * model$y - 1
+  log_weights <- 4.5 * log1p(rowSums(standard^2) / 4) - rowSums(at^2) / 2e4
+  for (i in seq_along(signs)) log_weights <- log_weights + plogis(signs[i] * drop(at %*% x[i, ]), log.p = TRUE)
+  expect_posterior(as.matrix(fit), list(at = at, weights = proportions(exp(log_weights))))
+})
+
 test_that("collinear columns and n < p give the posterior", {
   set.seed(4)
   for (family in list(binomial(), poisson(), gaussian())) {

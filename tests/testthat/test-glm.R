@@ -68,7 +68,9 @@ test_that("the methods summarise the draws", {
   expect_identical(dimnames(draws), list(NULL, c("(Intercept)", "wt")))
   expect_identical(coef(fit), colMeans(draws))
   expect_identical(vcov(fit), cov(draws))
-  expect_equal(confint(fit, "wt", 0.9), matrix(quantile(draws[, 2], c(0.05, 0.95)), 1, dimnames = list("wt", c("5 %", "95 %"))))
+  expect_equal(
+    confint(fit, "wt", 0.9), matrix(quantile(draws[, 2], c(0.05, 0.95)), 1, dimnames = list("wt", c("5 %", "95 %")))
+  )
   expect_output(print(fit), "Prior: normal \\(the weakly informative default.*Prior SD.*wt .* 2.555")
   expect_output(print(summary(fit)), "MC error.*DIC: .*Candidates per draw: 1\\.")
   expect_identical(nrow(as.matrix(update(fit, draws = 3))), 3L)
@@ -87,7 +89,9 @@ test_that("the methods summarise the draws", {
 
   skip_if_not_installed("posterior")
   expect_equal(posterior::as_draws_df(fit)$wt, draws[, "wt"])
-  expect_identical(posterior::variables(posterior::as_draws(cl_glm(mpg ~ 1, data = mtcars))), c("(Intercept)", "dispersion"))
+  expect_identical(
+    posterior::variables(posterior::as_draws(cl_glm(mpg ~ 1, data = mtcars))), c("(Intercept)", "dispersion")
+  )
 })
 
 test_that("simulate() draws from the posterior predictive distribution, in the response's form", {
@@ -150,7 +154,9 @@ test_that("bad input gets an error that names the call and the value", {
   expect_error(cl_prior_normal(0, matrix(1, 2, 3)), "is 2 by 3")
 
   fit <- function(formula, family, ...) cl_glm(formula, family, mtcars, ...)
-  expect_identical(conditionCall(expect_error(fit(carb ~ wt, binomial), "between 0 and 1, but value 1 is 4"))[[1]], quote(cl_glm))
+  expect_identical(
+    conditionCall(expect_error(fit(carb ~ wt, binomial), "between 0 and 1, but value 1 is 4"))[[1]], quote(cl_glm)
+  )
   expect_error(fit(-carb ~ wt, poisson), "not negative, but value 1 is -4")
   expect_error(fit(am ~ wt, Gamma("log")), "positive, but value 4 is 0")
   expect_error(fit(cbind(am, -1) ~ wt, binomial), "row 1 has 1, -1")
@@ -178,7 +184,9 @@ test_that("a model that is too large is refused, with its cost", {
   set.seed(5)
   x <- matrix(rnorm(300 * 300), 300)
   y <- rbinom(300, 1, 0.5)
-  refused <- function(pattern, x, ...) expect_error(cl_glm_fit(x, y, binomial, ...), pattern, class = "clstats_unsupported")
+  refused <- function(pattern, x, ...) {
+    expect_error(cl_glm_fit(x, y, binomial, ...), pattern, class = "clstats_unsupported")
+  }
   refused("predicted time on host is .* years.*here 60.*fewer coefficients", x[, 1:60])
   refused("predicted cost of about 2\\^300", x)
   refused("has 3.49e\\+09 faces", x[, 1:20], points = 3)

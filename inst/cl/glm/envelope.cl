@@ -1,74 +1,12 @@
-// Exact draws by a likelihood-subgradient envelope (Nygren and Nygren, 2006, JASA 101, 1144-1156).
-//
-// In standard form, with the mode at 0, the target is exp(-G(x) - |x|^2 / 2). G is the likelihood's loss, less its
-// value at the mode, plus the prior's pull on each axis times x. It is convex, so any of its tangent planes, put in its
-// place, gives an envelope. A face takes one piece of each axis: together they make a box, and a point for the tangent.
-// A face is made from its index whenever it is needed, and only its weight is stored.
-//
+// The sampler's kernels. A face is made from its index whenever it is needed, and only its weight is stored.
 // Every kernel does the items from `first` up to `end`.
-
-typedef struct {
-  __global const double* rows;
-  int blocks;
-  __global const glm_axis* axes;
-  int rank;
-  __global const glm_piece* pieces;
-  double loss_at_mode;
-} glm_grid;
-
-// The tangent plane is height + slope . x.
-typedef struct {
-  double log_weight, height;
-  double slope[GLM_ROOM];
-  int piece[GLM_ROOM];
-} glm_face;
-
-// Takes the tangent at `reach` times the face's point, if that makes the face lighter. Says whether it did.
-int glm_try_tangent(glm_grid grid, double reach, glm_face* face) {
-  double point[GLM_ROOM];
-  double slope[GLM_ROOM];
-  for (int j = 0; j < GLM_WIDTH; ++j) point[j] = j < grid.rank ? reach * grid.pieces[face->piece[j]].point : 0.0;
-  double height = glm_likelihood(grid.rows, grid.blocks, point, slope, 1) - grid.loss_at_mode;
-  if (!(height < 0x1p20)) return 0;  // A plane through so high a point has too few digits near the mode.
-  double log_mass = 0;
-  for (int j = 0; j < grid.rank; ++j) {
-    const glm_piece piece = grid.pieces[face->piece[j]];
-    height -= slope[j] * point[j];
-    slope[j] += grid.axes[j].pull;
-    log_mass += glm_slab_of(piece.low, piece.high, slope[j]).log_mass;
-  }
-  if (!(log_mass - height < face->log_weight)) return 0;
-  face->log_weight = log_mass - height;
-  face->height = height;
-  for (int j = 0; j < grid.rank; ++j) face->slope[j] = slope[j];
-  return 1;
-}
-
-// Far from normality, as with separated data, a face's point may lie up a wall of the likelihood, where the tangent is
-// so steep that one face outweighs all the rest. So while a face is much heavier than its pieces predict, its point
-// retreats, at last to the mode itself. The paper has no such step.
-void glm_make_face(glm_grid grid, uint index, glm_face* face) {
-  double predicted = 0;
-  for (int j = 0; j < grid.rank; ++j) {
-    const uint pieces = grid.axes[j].pieces;
-    face->piece[j] = grid.axes[j].first_piece + index % pieces;
-    index /= pieces;
-    predicted += grid.pieces[face->piece[j]].log_mass;
-  }
-  face->log_weight = face->height = INFINITY;
-  double reach = 1;
-  for (int retreats_left = 12; retreats_left >= 0; --retreats_left, reach *= 0.7) {
-    const int is_lighter = glm_try_tangent(grid, retreats_left > 0 ? reach : 0.0, face);
-    if (face->log_weight <= predicted + (is_lighter ? 2 : 10)) return;
-  }
-}
 
 __kernel void glm_weigh_faces(long first, long end, __global const double* rows, int blocks,
                               __global const glm_axis* axes, int rank, __global const glm_piece* pieces,
-                              double loss_at_mode, __global double* tree) {
+                              double loss_at_mode, double negligible, __global double* tree) {
   const long index = first + get_global_id(0);
   if (index >= end) return;
-  const glm_grid grid = {rows, blocks, axes, rank, pieces, loss_at_mode};
+  const glm_grid grid = {rows, blocks, axes, rank, pieces, loss_at_mode, negligible};
   glm_face face;
   glm_make_face(grid, (uint)index, &face);
   tree[index] = face.log_weight;
@@ -115,23 +53,23 @@ uint glm_choose_face(__global const double* tree, long root, int levels, long fa
 // error to allow for in that test.
 __kernel void glm_try_candidates(long first, long end, __global const double* rows, int blocks,
                                  __global const glm_axis* axes, int rank, __global const glm_piece* pieces,
-                                 double loss_at_mode, __global const double* tree, long root, int levels, long faces,
-                                 long seed, double rounding, __global int* accepted, __global double* records) {
+                                 double loss_at_mode, double negligible, __global const double* tree, long root,
+                                 int levels, long faces, long seed, double rounding, __global int* accepted,
+                                 __global double* records) {
   const long number = first + get_global_id(0);
   if (number >= end) return;
-  const glm_grid grid = {rows, blocks, axes, rank, pieces, loss_at_mode};
+  const glm_grid grid = {rows, blocks, axes, rank, pieces, loss_at_mode, negligible};
   rng_state rng = rng_at(seed, (int)(number >> 32), 0, (int)number);
   glm_face face;
   glm_make_face(grid, glm_choose_face(tree, root, levels, faces, &rng), &face);
 
   double x[GLM_ROOM];
-  double plane = face.height;
+  double plane = face.plane.height;
   double magnitude = fabs(plane);
   double slack = 0;
   for (int j = 0; j < rank; ++j) {
-    const glm_piece piece = pieces[face.piece[j]];
-    x[j] = glm_slab_draw(glm_slab_of(piece.low, piece.high, face.slope[j]), unif_rand(&rng), &slack);
-    const double rise = (face.slope[j] - axes[j].pull) * x[j];
+    x[j] = glm_slab_draw(glm_face_slab(grid, &face, j, face.plane.slope[j]), unif_rand(&rng), &slack);
+    const double rise = (face.plane.slope[j] - axes[j].pull) * x[j];
     plane += rise;
     magnitude += fabs(rise);
   }

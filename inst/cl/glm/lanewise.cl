@@ -1,8 +1,12 @@
 // The functions that the losses need, with no branch and for glm_real. Those in nmath take only scalars.
 
-__constant double GLM_EXPREL[13] = {
-    1.0,         1.0 / 2,      1.0 / 6,       1.0 / 24,       1.0 / 120,       1.0 / 720,       1.0 / 5040,
-    1.0 / 40320, 1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600, 1.0 / 6227020800};
+// Taylor series of (exp(x) - 1) / x in x, and of atanh(v) / v in v^2.
+// clang-format off
+__constant double GLM_EXPREL[13] = {1.0, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720, 1.0 / 5040, 1.0 / 40320,
+                                    1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600, 1.0 / 6227020800};
+__constant double GLM_ATANH[10] = {1.0, 1.0 / 3, 1.0 / 5, 1.0 / 7, 1.0 / 9, 1.0 / 11, 1.0 / 13, 1.0 / 15, 1.0 / 17,
+                                   1.0 / 19};
+// clang-format on
 
 // Alternate terms make two chains, which a CPU can overlap.
 glm_real glm_polynomial(glm_real x, __constant double* coefficients, int count) {
@@ -34,7 +38,8 @@ glm_real glm_log(glm_real x) {
   const GLM_VECTOR(ulong) exponent = (bits + (as_ulong(1.0) - as_ulong(M_SQRT1_2))) >> 52;
   const glm_real twos = GLM_VECTOR(as_double)(exponent | as_ulong(0x1p52)) - (0x1p52 + 1023);
   const glm_real f = GLM_VECTOR(as_double)(bits + as_ulong(1.0) - (exponent << 52)) - 1;
-  return fma(twos, (glm_real)M_LN2, fma(f * f, glm_polynomial(f, NM_LOG, 20), f));
+  const glm_real v = f / (2 + f);
+  return fma(twos, (glm_real)M_LN2, 2 * v * glm_polynomial(v * v, GLM_ATANH, 10));
 }
 
 // log(1 + x) for -3/4 <= x <= 1. The second term restores the digits that the sum rounds off.

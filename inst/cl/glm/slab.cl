@@ -13,7 +13,7 @@ typedef struct {
   double log_mass;
 } glm_slab;
 
-glm_slab glm_slab_of(double low, double high, double slope) {
+GLM_OUT_OF_LINE glm_slab glm_slab_of(double low, double high, double slope) {
   const int mirrored = low + high + 2 * slope < 0;
   const double width = high - low;
   glm_slab slab = {mirrored ? -1.0 : 1.0, mirrored ? -high : low, mirrored ? -slope : slope, width, 0, 0, 0, 0};
@@ -27,13 +27,13 @@ glm_slab glm_slab_of(double low, double high, double slope) {
     const double end = (mirrored ? -low : high) + slab.slope;
     slab.beyond = end < 40 ? nm_normal_cdf(-end, 0) : 0.0;
     slab.inside = (rate > -40 ? nm_normal_cdf(-rate, 0) : 1.0) - slab.beyond;
-    slab.log_mass = log(slab.inside) + NM_LOG_SQRT_2PI + 0.5 * slope * slope;
+    slab.log_mass = nm_log(slab.inside) + NM_LOG_SQRT_2PI + 0.5 * slope * slope;
   }
   return slab;
 }
 
 // The point at the quantile `unit`. Adds to `slack` the logarithm of the envelope's excess over the curve there.
-double glm_slab_draw(glm_slab slab, double unit, double* slack) {
+GLM_OUT_OF_LINE double glm_slab_draw(glm_slab slab, double unit, double* slack) {
   if (!slab.is_exponential) {
     const double tail = fmin(fma(unit, slab.inside, slab.beyond), 1 - 0x1p-53);
     return slab.sign * (-nm_normal_from_unit(tail) - slab.slope);
@@ -41,5 +41,17 @@ double glm_slab_draw(glm_slab slab, double unit, double* slack) {
   const double rate = slab.start + slab.slope;
   const double step = fabs(slab.inside) < 0x1p-60 ? unit * slab.width : -log1p(-unit * slab.inside) / rate;
   *slack += 0.5 * step * step;
+  return slab.sign * (slab.start + step);
+}
+
+double glm_slab_mean(glm_slab slab) {
+  const double rate = slab.start + slab.slope;
+  if (!slab.is_exponential) {
+    const double end = isinf(slab.width) ? slab.width : rate + slab.width;
+    const double drop = NM_INV_SQRT_2PI * (exp(-0.5 * rate * rate) - exp(-0.5 * end * end));
+    return slab.sign * (drop / slab.inside - slab.slope);
+  }
+  const double fall = rate * slab.width;
+  const double step = fall < 1e-3 ? slab.width / 2 : 1 / rate - (fall > 40 ? 0.0 : slab.width / expm1(fall));
   return slab.sign * (slab.start + step);
 }
