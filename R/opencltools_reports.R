@@ -15,16 +15,17 @@ sorted_table <- function(shards) {
   )
 }
 
+depends_by_stem <- function(shards) list2env(stats::setNames(shards$depends, shards$stem), parent = emptyenv())
+
 # For each unresolved shard, the cycles of so many steps that start from it.
 cycles_of_length <- function(shards, steps) {
-  depends <- stats::setNames(shards$depends, shards$stem)[shards$pass < 0]
+  depends <- depends_by_stem(shards)
   extend <- function(path) {
     following <- depends[[path[length(path)]]]
     if (length(path) == steps) return(if (path[1] %in% following) list(path))
-    following <- setdiff(intersect(following, names(depends)), path)
-    unlist(lapply(following, function(stem) extend(c(path, stem))), recursive = FALSE)
+    unlist(lapply(setdiff(following, path), function(stem) extend(c(path, stem))), recursive = FALSE)
   }
-  lapply(names(depends), extend)
+  lapply(shards$stem[shards$pass < 0], extend)
 }
 
 spell_cycles <- function(cycles) {
@@ -48,8 +49,9 @@ unresolved_table <- function(shards) {
   rows <- which(shards$pass < 0)
   table <- shard_table(shards, rows, c("source_type", "depends"))
   reached <- shards$depends[rows]
+  depends <- depends_by_stem(shards)
   for (i in 1:3) {
-    reached <- lapply(reached, function(stems) unique(unlist(shards$depends[match(stems, shards$stem)])))
+    reached <- lapply(reached, function(stems) unique(unlist(lapply(stems, get0, depends))))
     cycles <- cycles_of_length(shards, i + 1)
     table[[c("depends_of_depends", "third_order_depends", "fourth_order_depends")[i]]] <- joined(reached)
     table[[paste0(cycle_types[i], "_cycle_count")]] <- lengths(cycles)

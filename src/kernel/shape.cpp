@@ -27,9 +27,11 @@ void check_group(const BuiltKernel& kernel, const Sizes& items, const Sizes& gro
   if (group.size() != items.size()) throw Error(problem + ": the two need as many dimensions.");
   if (const Sizes required = required_group(kernel, items.size()); !required.empty() && required != group)
     throw Error(problem + ": its reqd_work_group_size is " + spell(required) + ".");
-  if (product(group) == 0 || product(group) > kernel.limits.max_group_size)
-    throw Error(problem + ": on " + kernel.device.info().name + ", its groups hold from 1 to " +
-                std::to_string(kernel.limits.max_group_size) + ".");
+  // Not the kernel's own limit, which a driver may understate. It refuses a launch that is too large.
+  const runtime::DeviceInfo& device = kernel.device.info();
+  if (product(group) == 0 || product(group) > device.max_group_size)
+    throw Error(problem + ": on " + device.name + ", a group holds from 1 to " + std::to_string(device.max_group_size) +
+                ".");
   for (std::size_t i = 0; i < items.size(); ++i)
     if (items[i] % group[i] != 0)
       throw Error(problem + ": the groups must be full. Round the size up, and test the index in the kernel.");

@@ -110,7 +110,6 @@ std::string Folder::describe(const Fault& fault) const {
 }
 
 void Folder::require_order() const {
-  constexpr std::size_t kMostShown = 10;
   Strings lines;
   for (const Fault& fault : std::span(faults_).first(std::min(faults_.size(), kMostShown)))
     lines.push_back(describe(fault));

@@ -25,7 +25,6 @@ std::string remedy_for_unknown(std::string_view name, const Library& library, co
 }
 
 void refuse_unknown_calls(const Library& library, const Client& client, const Reach& reached, std::string_view path) {
-  constexpr std::size_t kMostShown = 10;
   Strings lines;
   Names named;
   for (const auto& [file, mention] : reached.unknown_calls)
@@ -78,7 +77,7 @@ Linked link_program(const Shard& source, const Search& search, std::vector<Path>
     for (const Folder::Fault& fault : member.folder.faults()) {
       if (std::binary_search(reached.files.begin(), reached.files.end(), member.first_file + fault.shard))
         throw Error(member.folder.describe(fault));
-      linked.stale.push_back(member.folder.describe(fault));
+      if (linked.stale.size() < kMostShown) linked.stale.push_back(member.folder.describe(fault));
     }
     extend(linked.stale, member.describe_missing_edges(reached));
     for (const std::size_t entry : reached.entries)

@@ -1,8 +1,10 @@
 #include "link/tables.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <clstats/error.hpp>
+#include <cmath>
+#include <limits>
+#include <sstream>
 #include <unordered_set>
 
 namespace clstats::link {
@@ -45,6 +47,15 @@ std::vector<Row> read_table(std::string_view text, std::string_view path, const 
   }
   if (rows.empty()) throw Error(std::string(path) + " has no rows.");
   return rows;
+}
+
+/// Spreadsheets write 1.0, and R writes 1e+05.
+int rank_in(const Row& row) {
+  std::istringstream text{std::string(row.fields[0])};
+  double rank = 0;
+  if (text >> rank && text.eof() && rank == std::trunc(rank) && std::abs(rank) <= std::numeric_limits<int>::max())
+    return static_cast<int>(rank);
+  throw Error(row.place + ": a rank is a whole number from 1, not \"" + text.str() + "\".");
 }
 
 void check_entry(const PreloadEntry& entry, std::unordered_set<int>& ranks, const std::string& where) {
@@ -97,13 +108,8 @@ Manifest parse_manifest(std::string_view text, std::string_view path) {
   for (const Row& row : read_table(text, path, {"rank", "kind", "rel_path"})) {
     if (contains(row.fields, ""))
       throw Error(row.place + ": a row needs three fields, separated by tabs: rank, kind and rel_path.");
-    PreloadEntry& entry =
-        manifest.emplace_back(PreloadEntry{0, std::string(row.fields[1]), std::string(row.fields[2])});
-    const std::string_view rank = row.fields[0];
-    const auto parsed = std::from_chars(rank.data(), rank.data() + rank.size(), entry.rank);
-    if (parsed.ec != std::errc() || parsed.ptr != rank.data() + rank.size())
-      throw Error(row.place + ": a rank is a whole number from 1, not \"" + std::string(rank) + "\".");
-    check_entry(entry, ranks, row.place);
+    manifest.push_back({rank_in(row), std::string(row.fields[1]), std::string(row.fields[2])});
+    check_entry(manifest.back(), ranks, row.place);
   }
   return checked_manifest(std::move(manifest), path);
 }

@@ -34,7 +34,7 @@ bool is_pragma(std::string_view line) {
   return line.starts_with('#') && trim(line.substr(1)).starts_with("pragma");
 }
 
-std::string_view ending_of(std::string_view line) { return line.substr(line.find_last_not_of("\r\n") + 1); }
+bool is_ended(std::string_view line) { return line.ends_with('\n') || line.ends_with('\r'); }
 
 std::size_t first_position(std::span<const std::string_view> lines, TagPosition position) {
   if (position == TagPosition::BeforeFirstPragma) {
@@ -80,7 +80,8 @@ std::string with_tags(std::string_view text, std::span<const TagEdit> edits, Tag
   const bool is_new = at == lines.size();
   if (is_new) at = first_position(lines, position);
 
-  const std::string_view newline = lines.empty() || ending_of(lines[0]).empty() ? "\n" : ending_of(lines[0]);
+  // Never a lone CR, which would join with an LF on the next line.
+  const std::string_view newline = !lines.empty() && lines[0].ends_with("\r\n") ? "\r\n" : "\n";
   std::string block;
   for (const TagEdit& edit : edits)
     if (edit.items)
@@ -90,7 +91,7 @@ std::string with_tags(std::string_view text, std::span<const TagEdit> edits, Tag
   std::string before(text.substr(0, text.size() - body.size())), after;
   for (std::size_t i = 0; i < lines.size(); ++i)
     if (!is_edited(lines[i])) (i < at ? before : after) += lines[i];
-  if (at > 0 && !block.empty() && ending_of(lines[at - 1]).empty()) before += newline;
+  if (at > 0 && !block.empty() && !is_ended(lines[at - 1])) before += newline;
   return before + block + after;
 }
 

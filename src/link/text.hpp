@@ -12,6 +12,9 @@ namespace clstats::link {
 using Path = std::filesystem::path;
 using Strings = std::vector<std::string>;
 
+/// How many faults of one kind a message lists.
+inline constexpr std::size_t kMostShown = 10;
+
 /// Every byte of a text file. UTF-16 is refused, as no OpenCL compiler reads it.
 std::string read_bytes(const Path& path);
 /// The same without a byte-order mark, which would be a syntax error in the middle of a program.

@@ -90,7 +90,7 @@ SEXP describe_library(SEXP path) {
   for (const link::Shard& shard : folder.shards()) passes.push_back(shard.pass);
   Strings faults;
   for (const link::Folder::Fault& fault : folder.faults())
-    if (faults.size() < 10) faults.push_back(folder.describe(fault));
+    if (faults.size() < link::kMostShown) faults.push_back(folder.describe(fault));
   cpp11::writable::list fields(
       {"stem"_nm = folder.stems(link::all_nodes(passes.size())), "pass"_nm = passes, "faults"_nm = faults});
   for (const char* tag : {"source_origin", "source_type", "includes", "depends", "provides"})

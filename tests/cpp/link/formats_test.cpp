@@ -54,6 +54,7 @@ TEST(Tags, AreRewrittenWithEveryOtherByteKept) {
   expect("a\n// @all_depends: x\nb\n //@load_order 9\n// @all_depends_count: 1\n",
          "a\n// @load_order: 2\nb\n// @all_depends_count: 1\n", kAfter);
   expect("// Title\n#pragma A\n#pragma B\n", "// Title\n// @load_order: 2\n\n#pragma A\n#pragma B\n", kPragma);
+  expect("a\r// @depends: b\n\n", "a\r// @depends: b\n// @load_order: 2\n\n", kAfter);
   expect("", "// @load_order: 2\n\n", kPragma);
 }
 
@@ -124,7 +125,7 @@ TEST(Tables, ReadAsPeopleSaveThem) {
   const std::string index = "stem\tall_depends\na\t\nmy b\ta\nc\ta, my b\n";
   for (const std::string& text : as_saved(index)) EXPECT_EQ(format_index(parse_index(text, "i")), index) << text;
   EXPECT_EQ(format_index(parse_index("\"Stem\"\tall_depends\na\nmy b\ta\nc\t\"a,my b\"", "i")), index);
-  for (const std::string& text : as_saved("rank\tkind\trel_path\tnote\n7\tlibrary\tmy shims\tx\n1\tfile\tA.cl\n"))
+  for (const std::string& text : as_saved("rank\tkind\trel_path\tnote\n7.0\tlibrary\tmy shims\tx\n1\tfile\tA.cl\n"))
     EXPECT_EQ(format_manifest(parse_manifest(text, "m")),
               "rank\tkind\trel_path\n1\tfile\tA.cl\n7\tlibrary\tmy shims\n");
 }
