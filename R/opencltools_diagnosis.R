@@ -111,7 +111,8 @@ runtimes_by_vendor <- function(doctor, info = NULL) {
     list(opencl = list(
       installed = length(paths) > 0, headers_present = nzchar(doctor$opencl_headers),
       runtime_present = length(paths) > 0, bin_dirs = character(),
-      include_dirs = setdiff(doctor$opencl_headers, ""), lib_dirs = unique(dirname(paths[nzchar(paths)]))
+      include_dirs = setdiff(sub("/CL$", "", doctor$opencl_headers), ""),
+      lib_dirs = unique(dirname(paths[nzchar(paths)]))
     ))
   })
   roots <- doctor$runtimes$path[doctor$runtimes$name == "cuda"]
