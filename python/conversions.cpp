@@ -92,6 +92,9 @@ std::vector<Subscript> to_subscripts(nb::handle key) {
 }
 
 Tensor from_array(nb::handle data, nb::handle dtype, DeviceHandle device) {
+  if (nb::hasattr(data, "mask") && nb::cast<bool>(numpy().attr("ma").attr("is_masked")(data))) {
+    throw DTypeError("A tensor has no mask, and this array has masked values. Replace them with filled().");
+  }
   const nb::object given = numpy().attr("asarray")(data, dtype);
   const DType stored = to_dtype(given.attr("dtype"));
   // By its name, the dtype is in this machine's byte order.

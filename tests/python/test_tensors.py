@@ -105,6 +105,7 @@ def of(*shape, dtype="float32"):
         (lambda: of(2**40, 2**40), ValueError, r"2\^56"),
         (lambda: of(2**50), cs.Error, "at most"),
         (lambda: bool(of(2)), ValueError, "not one number"),
+        (lambda: cs.tensor(np.ma.masked_less([1, 2], 2)), TypeError, "masked"),
         (lambda: cs.tensor([1j]), TypeError, "complex128.*float32"),
         (lambda: cs.tensor([1], requires_grad=True), TypeError, "int64"),
         (lambda: cs.tanh("text"), TypeError, "not str"),
