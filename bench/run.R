@@ -92,7 +92,7 @@ measure <- function(name, settings) {
   message(name)
   set.seed(1)
   workload <- workloads[[name]]()
-  workload$X <- head(workload$X, max(2, ceiling(settings$fraction * length(workload$X))))
+  if (settings$fraction < 1) workload$X <- head(workload$X, max(2, ceiling(settings$fraction * length(workload$X))))
   ours <- time_clstats(workload)
   if (settings$stages) print(round(1000 * clstats::cl_last_run()$seconds, 2))
   row <- data.frame(workload = name, first = ours$first, warm = ours$warm, base = NA, passed = TRUE, check = "")

@@ -82,14 +82,15 @@ std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
     const ir::Stage& stage = (*stages_)[k];
     if (stage.role == Role::Setup && done_ > 0) continue;
     if (stage.role == Role::Product) {
-      launcher_.provide(stage.outputs[0], launcher_.multiply(stage, count));
+      launcher_.inputs().provide(stage.outputs[0], launcher_.multiply(stage, count));
       continue;
     }
     const std::int64_t tasks = stage.role == Role::Setup ? 1 : count * sizes_[k][0];
     results = launcher_.run(*kernels_[k], {done_, tasks, k + 1 == kernels_.size() ? resident_ : nullptr}, status_);
     if (status_.first_failed != Status::kNone) break;
     report_.warnings |= status_.warnings;
-    for (std::size_t j = 0; j < stage.outputs.size(); ++j) launcher_.provide(stage.outputs[j], std::move(results[j]));
+    for (std::size_t j = 0; j < stage.outputs.size(); ++j)
+      launcher_.inputs().provide(stage.outputs[j], std::move(results[j]));
   }
   return results;
 }
@@ -123,6 +124,9 @@ std::int32_t Execution::fit_batch(double wanted) {
       values += sizes_[k][0] * launcher_.capacity(*kernels_[k], slot);
     }
     count = std::min(count, launcher_.output_budget() / 8 / std::max<std::int64_t>(values, 1));
+    while (count > 1 && kernels_[k] != nullptr &&
+           !launcher_.inputs().fit(kernels_[k]->function, done_, count * sizes_[k][0]))
+      count /= 2;
   }
   return static_cast<std::int32_t>(std::max<std::int64_t>(count, 1));
 }

@@ -27,6 +27,26 @@ struct Compiled {
   ir::Value item_count = nullptr;
 };
 
+/// Functions that print alike share their kernels.
+class Catalogue {
+ public:
+  Compiled& find(const Job& job, const ir::Target& target) {
+    constexpr std::size_t kMaxRecent = 256;
+    // A function that comes again need not be printed again.
+    const auto recent = recent_.find(&job.function.body());
+    if (recent != recent_.end()) return *recent->second.second;
+    Compiled& compiled = by_text_.try_emplace(print(job.function), job, target).first->second;
+    if (recent_.size() == kMaxRecent) recent_.clear();
+    recent_[&job.function.body()] = {job.function, &compiled};
+    return compiled;
+  }
+
+ private:
+  std::unordered_map<std::string, Compiled> by_text_;
+  /// The copy of the function keeps its address from being used again.
+  std::unordered_map<const ir::Block*, std::pair<ir::Function, Compiled*>> recent_;
+};
+
 class Runner {
  public:
   Runner(runtime::Device& device, Client& client, Report& report) : device_(device), client_(client), report_(report) {}
@@ -35,27 +55,35 @@ class Runner {
     if (!compiled.items) return run(compiled.whole, job);
     Job by_item = job;
     by_item.count = static_cast<std::int32_t>(ir::Evaluator(job.parameters)(compiled.item_count).bits);
-    // Work that the items share but that cannot be hoisted would be repeated by each.
-    if (by_item.count < 2 ||
-        compiled.whole.is_clearly_slower(seconds(*compiled.items, by_item), seconds(compiled.whole, job))) {
-      return run(compiled.whole, job);
-    }
+    if (by_item.count < 2 || is_slow_by_item(compiled, by_item, job)) return run(compiled.whole, job);
     if (compiled.rest) run(*compiled.rest, job);
     const ir::Scalar type = job.function.results()[0]->type.scalar;
     if (!report_.failure) run(*compiled.items, by_item, client_.resident_room(type, by_item.count));
   }
 
  private:
-  double seconds(Planner& planner, const Job& job) {
+  /// Work that the items share but that cannot be hoisted would be repeated by each.
+  bool is_slow_by_item(Compiled& compiled, const Job& by_item, const Job& job) {
     const Timer timer(report_.seconds.compile);
-    return planner.estimate_seconds(planner.choose(job), job);
+    const auto seconds = [](Planner& planner, const Job& each) {
+      return planner.estimate_seconds(planner.choose(each), each);
+    };
+    const double item_seconds = seconds(compiled.items.value(), by_item);
+    return compiled.whole.is_clearly_slower(item_seconds, 0) &&
+           compiled.whole.is_clearly_slower(item_seconds, seconds(compiled.whole, job));
   }
 
   void run(Planner& planner, const Job& job, const runtime::Buffer* resident = nullptr) {
     const Stopwatch planning;
     const Strategy strategy = planner.choose(job);
     report_.seconds.compile += planning.seconds();
-    Execution(device_, planner, job, client_, report_, resident).run(strategy);
+    try {
+      Execution(device_, planner, job, client_, report_, resident).run(strategy);
+    } catch (const ArenaOutgrown&) {
+      planner.forbid_local_arenas();
+      report_.lengths.clear();
+      run(planner, job, resident);
+    }
   }
 
   runtime::Device& device_;
@@ -66,23 +94,22 @@ class Runner {
 }  // namespace
 
 ir::Target target_of(const runtime::DeviceInfo& device) {
-  return {device.type == runtime::DeviceType::Cpu, device.compute_units, static_cast<int>(device.max_group_size)};
+  return {device.type == runtime::DeviceType::Cpu, device.compute_units, static_cast<int>(device.max_group_size),
+          static_cast<std::int64_t>(device.local_memory)};
 }
 
 void run(runtime::Device& device, const Job& job, Client& client, Report& report) {
   // Recursive, since a client's progress handler may itself start a job.
   static std::recursive_mutex mutex;
   // Never destroyed, since it holds buffers and the driver may be gone at exit.
-  static auto& functions =
-      *new std::map<std::pair<const runtime::Device*, bool>, std::unordered_map<std::string, Compiled>>;
+  static auto& functions = *new std::map<std::pair<const runtime::Device*, bool>, Catalogue>;
   const std::scoped_lock lock(mutex);
 
   report.failure.reset();
   report.warnings = 0;
   report.lengths.clear();
   const Stopwatch compiling;
-  auto& known = functions[{&device, job.is_expression}];
-  Compiled& compiled = known.try_emplace(print(job.function), job, target_of(device.info())).first->second;
+  Compiled& compiled = functions[{&device, job.is_expression}].find(job, target_of(device.info()));
   report.seconds.compile += compiling.seconds();
   Runner(device, client, report).run(compiled, job);
 }

@@ -18,7 +18,7 @@ constexpr std::int64_t kGuessedLength = 64;
 constexpr std::int64_t kMaxLearnedLength = 1 << 16;
 /// While loops get this many turns at first, and more in each further launch, so that an endless one can be stopped.
 constexpr std::int64_t kFirstTurnLimit = 1 << 18;
-constexpr std::int64_t kSlotAlignment = 128;
+
 /// More groups than fit at once let a GPU even out their work, but each costs it time to start.
 constexpr std::int64_t kOversubscription = 4;
 
@@ -40,6 +40,7 @@ Launcher::Launcher(runtime::Device& device, const Job& job, Report& report, std:
       report_(report),
       poll_(std::move(poll)),
       sizes_(job.parameters),
+      inputs_(device, job, report),
       turn_limit_(kFirstTurnLimit) {}
 
 std::int64_t Launcher::memory_budget() const {
@@ -49,16 +50,6 @@ std::int64_t Launcher::memory_budget() const {
 }
 
 std::int64_t Launcher::output_budget() const { return std::min(memory_budget(), std::int64_t{1} << 30); }
-
-const runtime::Buffer& Launcher::input(int slot) {
-  if (const auto known = inputs_.find(slot); known != inputs_.end()) return known->second;
-  if (const auto* resident = std::get_if<const runtime::Buffer*>(&job_.inputs.at(slot))) return **resident;
-  const Timer timer(report_.seconds.upload);
-  const auto bytes = std::get<std::span<const std::byte>>(job_.inputs[slot]);
-  const runtime::Buffer& buffer = inputs_[slot] = device_.allocate(bytes.size());
-  device_.upload(buffer, 0, bytes);
-  return buffer;
-}
 
 std::int64_t Launcher::capacity(const Kernel& kernel, int slot) {
   const auto [entry, is_new] = capacities_.try_emplace({&kernel, slot}, 0);
@@ -89,10 +80,8 @@ void Launcher::set_capacity(Kernel& kernel, int slot, std::int64_t length) {
 
 std::int64_t Launcher::slot_bytes(const Kernel& kernel, int slot) {
   const ir::Slot& plan = kernel.memory.slots[slot];
-  const auto bytes = capacity(kernel, slot) * static_cast<std::int64_t>(ir::size_of(plan.type));
-  if (plan.space == Space::Output) return bytes;
-  return divide_up(bytes * (plan.space == Space::Lane ? kernel.schedule.group_size : 1), kSlotAlignment) *
-         kSlotAlignment;
+  return plan.in_arena() ? arena_bytes(plan, capacity(kernel, slot), kernel.schedule)
+                         : capacity(kernel, slot) * static_cast<std::int64_t>(size_of(plan.type));
 }
 
 std::int64_t Launcher::arena_share(const Kernel& kernel) {
@@ -110,7 +99,9 @@ std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   const std::int64_t groups = divide_up(tasks, workers_per_group);
   const std::int64_t share = arena_share(kernel);
   const std::int64_t resident = ir::resident_workers(target, kernel.schedule) / workers_per_group;
-  if (share == 0 && !target.cpu) return std::min(groups, kOversubscription * resident);
+  if (kernel.schedule.has_local_arena && share > local_arena_limit(target, kernel.schedule)) throw ArenaOutgrown{};
+  if ((share == 0 || kernel.schedule.has_local_arena) && !target.cpu)
+    return std::min(groups, kOversubscription * resident);
   if (share > static_cast<std::int64_t>(device_.info().max_allocation)) {
     throw runtime::OutOfMemory("the vectors that the function makes need " + megabytes(share) + " at once, but " +
                                device_.info().name + " can allocate " +
@@ -131,7 +122,8 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
                                            const std::vector<runtime::Buffer>& outputs, Status& status) {
   const std::int64_t groups = group_count(kernel, batch.tasks);
   const std::int64_t share = arena_share(kernel);
-  const runtime::Buffer arena = device_.allocate(groups * share);
+  const bool is_local = kernel.schedule.has_local_arena;
+  const runtime::Buffer arena = device_.allocate(is_local ? 0 : groups * share);
   std::vector<std::int32_t> needed(kernel.memory.slots.size());
   std::vector<std::byte> record(sizeof(Status) + needed.size() * sizeof(std::int32_t));
   status = {};
@@ -142,8 +134,13 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
 
   const std::int64_t first_output = batch.destination != nullptr ? batch.first_element : 0;
   std::vector<runtime::KernelArgument> arguments{
-      &*record_buffer, batch.first_element, static_cast<std::int32_t>(batch.tasks), turn_limit_, &arena,
-      share,           first_output};
+      &*record_buffer,
+      batch.first_element,
+      static_cast<std::int32_t>(batch.tasks),
+      turn_limit_,
+      is_local ? runtime::KernelArgument(runtime::LocalMemory{static_cast<std::size_t>(share)}) : &arena,
+      is_local ? 0 : share,
+      first_output};
   for (const ir::Node* node : kernel.function.preamble().nodes) {
     if (node->kind == ir::Kind::Parameter) arguments.push_back(argument_of(job_.parameters.at(node->number)));
   }
@@ -152,7 +149,8 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
     const ir::Slot& slot = kernel.memory.slots[index];
     if (slot.space == Space::Private) continue;
     if (slot.space == Space::Input) {
-      arguments.emplace_back(&input(slot.number));
+      const Inputs::Part part = inputs_.part(kernel.function, slot.input, batch.first_element, batch.tasks);
+      arguments.insert(arguments.end(), {part.buffer, part.first});
       continue;
     }
     if (slot.in_arena()) {
@@ -211,13 +209,15 @@ runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elemen
   runtime::Program program;
   {
     const Timer timer(report_.seconds.build);
-    program = device_.build(link::assemble_entry(name));
+    static const std::array kSources{link::assemble_entry("product_by_tiles"),
+                                     link::assemble_entry("product_by_vectors")};
+    program = device_.build(kSources.at(cpu ? 1 : 0));
   }
   runtime::Buffer result = device_.allocate(rows * columns * sizeof(double));
   if (columns == 0) return result;
   const std::vector<runtime::KernelArgument> arguments{
-      &input(product.operands[0]),     &input(product.operands[1]),         &result,
-      static_cast<std::int32_t>(rows), static_cast<std::int32_t>(sizes[1]), static_cast<std::int32_t>(columns)};
+      &inputs_.whole(product.operands[0]), &inputs_.whole(product.operands[1]), &result,
+      static_cast<std::int32_t>(rows),     static_cast<std::int32_t>(sizes[1]), static_cast<std::int32_t>(columns)};
   const Timer timer(report_.seconds.run);
   device_.launch(program, name, arguments, divide_up(rows, kTile) * divide_up(columns, kTile), cpu ? 1 : kTile);
   ++report_.launches;

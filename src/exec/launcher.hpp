@@ -1,6 +1,7 @@
 // Launches single stages: sizes their memory, and runs them again with more of it, or more turns, until they finish.
 #pragma once
 
+#include "exec/inputs.hpp"
 #include "exec/planner.hpp"
 #include "exec/status.hpp"
 
@@ -12,6 +13,9 @@ struct Batch {
   /// Takes the kernel's only result, at the elements' places in the whole job.
   const runtime::Buffer* destination = nullptr;
 };
+
+/// The vectors have outgrown an arena in local memory.
+struct ArenaOutgrown {};
 
 class Launcher {
  public:
@@ -30,14 +34,13 @@ class Launcher {
   std::vector<runtime::Buffer> run(Kernel& kernel, const Batch& batch, Status& status);
   runtime::Buffer multiply(const ir::Stage& product, std::int32_t elements);
 
-  /// Makes a stage's result the input in `slot` of later ones.
-  void provide(int slot, runtime::Buffer buffer) { inputs_[slot] = std::move(buffer); }
+  Inputs& inputs() { return inputs_; }
 
  private:
   /// The most that one buffer of ours should take.
   std::int64_t memory_budget() const;
   void build(Kernel& kernel);
-  const runtime::Buffer& input(int slot);
+
   /// The bytes of arena that each work-group takes.
   std::int64_t arena_share(const Kernel& kernel);
   void set_capacity(Kernel& kernel, int slot, std::int64_t length);
@@ -52,7 +55,7 @@ class Launcher {
   Report& report_;
   std::function<void()> poll_;
   ir::Evaluator sizes_;
-  std::map<int, runtime::Buffer> inputs_;
+  Inputs inputs_;
   std::map<std::pair<const Kernel*, int>, std::int64_t> capacities_;
   std::int64_t turn_limit_;
 };

@@ -1,10 +1,12 @@
 #include "exec/planner.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ir/cost.hpp"
 #include "ir/products.hpp"
 #include "ir/prune.hpp"
+#include "ir/shortcuts.hpp"
 #include "ir/spread.hpp"
 #include "ir/substitute.hpp"
 
@@ -15,7 +17,9 @@ using Role = ir::Stage::Role;
 using Staging = Overrides::Staging;
 
 /// A smaller gain than this is not worth a build, which takes tenths of a second for a GPU and seconds for a CPU.
-double negligible_seconds(const ir::Target& target) { return target.cpu ? 0.1 : 1.5e-3; }
+double negligible_seconds(const ir::Target& target) { return target.cpu ? 0.05 : 1.5e-3; }
+/// The same when a build is due anyway.
+constexpr double kSmallJobSeconds = 1.5e-3;
 
 constexpr double kNegligibleRatio = 1.25;
 /// The library's product works in tiles, and wastes them on anything smaller.
@@ -37,10 +41,17 @@ ir::Function with_lengths(const ir::Function& function, std::map<std::size_t, st
   });
 }
 
+bool moves_values_about(const ir::Function& function) {
+  bool found = false;
+  walk(function,
+       [&](const ir::Node& node) { found |= node.kind == ir::Kind::Run && node.routine != ir::Routine::Where; });
+  return found;
+}
+
 }  // namespace
 
-Kernel::Kernel(const ir::Function& function, const ir::Schedule& schedule)
-    : function(function),
+Kernel::Kernel(const ir::Function& stage_function, const ir::Schedule& schedule)
+    : function(ir::take_shortcuts(stage_function, schedule)),
       schedule(schedule),
       memory(ir::plan_memory(function, schedule)),
       source(ir::emit(function, schedule, memory)) {}
@@ -71,13 +82,30 @@ Planner::Planner(const ir::Function& function, const ir::Target& target)
 }
 
 Kernel& Planner::kernel(const ir::Stage& stage, const ir::Schedule& schedule) {
-  return kernels_.try_emplace({&stage, schedule.style, schedule.group_size}, stage.function, schedule).first->second;
+  return kernels_
+      .try_emplace({&stage, schedule.style, schedule.group_size, schedule.has_local_arena}, stage.function, schedule)
+      .first->second;
+}
+
+bool Planner::fits_local_memory(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const {
+  if (!allows_local_arenas_) return false;
+  const KernelKey key{&stage, schedule.style, schedule.group_size, true};
+  if (!local_plans_.contains(key)) local_plans_[key] = ir::plan_memory(stage.function, schedule);
+  ir::Evaluator sizes(job.parameters);
+  std::int64_t bytes = 0;
+  for (const ir::Slot& slot : local_plans_.at(key).slots) {
+    std::int64_t longest = 0;
+    for (ir::Value length : slot.lengths) longest = std::max(longest, sizes.bound(length).value_or(ir::kIntMax));
+    if (slot.in_arena()) bytes += arena_bytes(slot, longest, schedule);
+  }
+  return bytes <= local_arena_limit(target_, schedule);
 }
 
 double Planner::estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const {
   double work = stage.role == Role::Setup ? 1 : job.count;
   for (const std::int64_t size : sizes_of(stage, job)) work *= static_cast<double>(size);
   if (stage.role == Role::Product) return ir::estimate_product_seconds(work, target_);
+  if (schedule.has_local_arena && !fits_local_memory(stage, schedule, job)) return INFINITY;
   ir::Evaluator sizes(job.parameters);
   return ir::estimate_seconds(stage.function, work, schedule, target_, sizes);
 }
@@ -94,7 +122,13 @@ Strategy Planner::schedule(const ir::Plan& plan, const Job& job) const {
   Strategy strategy{&plan, {}};
   for (const ir::Stage& stage : plan.stages()) {
     const auto seconds = [&](const ir::Schedule& schedule) { return estimate_seconds(stage, schedule, job); };
-    strategy.schedules.push_back(std::ranges::min(ir::schedules_for(target_, job.overrides.style), {}, seconds));
+    std::vector<ir::Schedule> schedules = ir::schedules_for(target_, job.overrides.style);
+    if (!target_.cpu && stage.role != Role::Product && moves_values_about(stage.function)) {
+      for (const ir::Schedule& each : std::vector(schedules)) {
+        if (each.style != ir::Schedule::Style::Vector) schedules.push_back(with_local_arena(each));
+      }
+    }
+    strategy.schedules.push_back(std::ranges::min(schedules, {}, seconds));
   }
   return strategy;
 }
@@ -142,6 +176,10 @@ Strategy Planner::choose_plain(const Job& job) { return schedule(plain_, job); }
 
 Strategy Planner::choose(const Job& job) {
   if (job.overrides.staging == Staging::Plain) return choose_plain(job);
+  // Nothing is clearly faster than next to no time.
+  if (!used_.empty() && !job.overrides.staging && !job.overrides.style && used_.front().first.plan == &plain_ &&
+      !is_clearly_slower(estimate_seconds(used_.front().first, job), 0))
+    return used_.front().first;
   Tuned& plans = tuned_plan(job);
   const ir::Plan& tuned = plans.fused;
   const ir::Plan* spread = spread_plan(plans, job);
@@ -163,7 +201,7 @@ Strategy Planner::choose(const Job& job) {
   }
   // All small jobs share one kernel, in this process and in the disk cache.
   Strategy plainest{&plain_, {ir::schedules_for(target_).front()}};
-  return seconds(plainest) <= fastest + negligible_seconds(target_) ? plainest : best;
+  return seconds(plainest) <= fastest + kSmallJobSeconds ? plainest : best;
 }
 
 std::optional<double>& Planner::correction(const Strategy& strategy) {

@@ -13,7 +13,7 @@ namespace clstats::exec {
 
 /// One stage under one schedule.
 struct Kernel {
-  Kernel(const ir::Function& function, const ir::Schedule& schedule);
+  Kernel(const ir::Function& stage_function, const ir::Schedule& schedule);
 
   ir::Function function;
   ir::Schedule schedule;
@@ -51,6 +51,7 @@ class Planner {
   /// Each result whose length varies, and the result that the kernels add to give that length.
   const std::map<std::size_t, std::size_t>& ragged_results() const { return ragged_results_; }
   const ir::Target& target() const { return target_; }
+  void forbid_local_arenas() { allows_local_arenas_ = false; }
 
  private:
   struct Tuned {
@@ -58,6 +59,7 @@ class Planner {
     std::map<std::vector<int>, ir::Plan> spread;  ///< by outline
   };
 
+  bool fits_local_memory(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const;
   double estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const;
   Strategy schedule(const ir::Plan& plan, const Job& job) const;
   Tuned& tuned_plan(const Job& job);
@@ -69,7 +71,10 @@ class Planner {
   ir::Plan plain_;
   /// By what each matrix product's sizes call for.
   std::map<std::vector<int>, Tuned> tuned_;
-  std::map<std::tuple<const ir::Stage*, ir::Schedule::Style, int>, Kernel> kernels_;
+  using KernelKey = std::tuple<const ir::Stage*, ir::Schedule::Style, int, bool>;
+  std::map<KernelKey, Kernel> kernels_;
+  mutable std::map<KernelKey, ir::MemoryPlan> local_plans_;
+  bool allows_local_arenas_ = true;
   /// In the order of first use, so that a job that is repeated keeps its strategy, and so its rounding.
   std::deque<std::pair<Strategy, std::optional<double>>> used_;
 };

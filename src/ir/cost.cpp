@@ -16,6 +16,11 @@ constexpr double kLongWaveSeconds = 0.2;
 /// Lanes that each follow their own path through their own array waste most of every memory access.
 constexpr double kDivergence = 12;
 
+/// Of its time, what a task that sorts or shuffles still takes when its arrays are in local memory.
+constexpr double kLocalArenaShare = 0.5;
+
+constexpr double kVectorShare = 0.4;
+
 class Steps {
  public:
   Steps(Evaluator& sizes, double divergence) : sizes_(sizes), divergence_(divergence) {}
@@ -44,7 +49,7 @@ class Steps {
       case Kind::Run: {
         const RoutineInfo& routine = info(node.routine);
         const double work = turns(node) * routine.cost_per_value;
-        if (routine.rounds == 0) return work;
+        if (routine.rounds == 0) return work * divergence_;
         if (width == 1) return routine.scratch.empty() ? work : work * divergence_;
         return work / width + routine.rounds * exchange;
       }
@@ -78,7 +83,9 @@ double estimate_steps(const Node& node, Evaluator& sizes) { return Steps(sizes, 
 
 double estimate_seconds(const Function& function, double tasks, const Schedule& schedule, const Target& target,
                         Evaluator& sizes) {
-  const double steps = Steps(sizes, target.cpu ? 1 : kDivergence).of(function.body(), schedule.team_width());
+  double steps = Steps(sizes, target.cpu ? 1 : kDivergence).of(function.body(), schedule.team_width());
+  if (schedule.has_local_arena) steps *= kLocalArenaShare;
+  if (schedule.style == Schedule::Style::Vector) steps *= kVectorShare;
   const double lanes_at_once = target.compute_units * (target.cpu ? 1 : kGpuLanesPerUnit);
   const double waves = std::max(1.0, tasks * schedule.team_width() / lanes_at_once);
   const double wave_seconds = steps * (target.cpu ? kCpuStepSeconds : kGpuStepSeconds);

@@ -18,6 +18,7 @@ bool needs_wrapping(const Node& node) {
 void Emitter::line(const std::string& text) { text_.append(2 * static_cast<std::size_t>(depth_), ' ') += text + '\n'; }
 
 void Emitter::nest(const std::string& head, const Action& body) {
+  if (is_large_ && head.starts_with("for (")) line("#pragma unroll 1");
   line(head.empty() ? "{" : head + " {");
   ++depth_;
   body();
@@ -59,7 +60,7 @@ void Emitter::emit(const Block& block) {
 
 void Emitter::emit(const Node& node) {
   const Values& x = node.operands;
-  if (has_vector_operand(node)) vectors_.insert(node.results.begin(), node.results.end());
+  if (is_vector_code(node) && emit_vector_node(node)) return;
   switch (node.kind) {
     case Kind::Apply: return emit_op(node);
     case Kind::Call: return emit_call(node);
@@ -132,7 +133,7 @@ void Emitter::emit_results(const Node& yield) {
 
 std::string Emitter::signature() const {
   Strings arguments{"global task_status* status", "int first_element", "int task_count",   "long turn_limit",
-                    "global char* arena",         "long arena_share",  "long first_output"};
+                    "ARENA double* arena",        "long arena_share",  "long first_output"};
   for (const Node* node : function_.preamble().nodes) {
     if (node->kind != Kind::Parameter) continue;
     arguments.push_back(stored_type(node->result()->type.scalar) + " " + name(node->result()));
@@ -141,7 +142,8 @@ std::string Emitter::signature() const {
     const Slot& slot = memory_.slots[index];
     const std::string pointer = stored_type(slot.type) + "* restrict ";
     const std::string number = std::to_string(index);
-    if (slot.space == Slot::Space::Input) arguments.push_back("global const " + pointer + "a" + number);
+    if (slot.space == Slot::Space::Input)
+      arguments.push_back("global const " + pointer + "input" + number + ", long first" + number);
     if (slot.space == Slot::Space::Output) arguments.push_back("global " + pointer + "output" + number);
     if (slot.in_arena()) arguments.push_back("long offset" + number);
     if (slot.space == Slot::Space::Output || slot.in_arena()) arguments.push_back("int capacity" + number);
@@ -155,14 +157,16 @@ void Emitter::declare_slots() {
     const Slot& slot = memory_.slots[index];
     const std::string type = stored_type(slot.type);
     const std::string number = std::to_string(index);
-    const std::string pointer = "global " + type + "* const a" + number + " = ";
-    if (slot.space == Slot::Space::Private) {
+    const std::string pointer = (slot.in_arena() ? "ARENA " : "global ") + type + "* const a" + number + " = ";
+    if (slot.space == Slot::Space::Input) {
+      line("global const " + type + "* const a" + number + " = input" + number + " - first" + number + ";");
+    } else if (slot.space == Slot::Space::Private) {
       line(type + " a" + number + "[" + std::to_string(slot.number) + "];");
     } else if (slot.space == Slot::Space::Output) {
       line(pointer + "output" + number + " + (first_output + next) * capacity" + number + ";");
     } else if (slot.in_arena()) {
-      line(pointer + "(global " + type + "*)(arena + get_group_id(0) * arena_share + offset" + number + ")" +
-           (slot.space == Slot::Space::Lane ? " + lane;" : ";"));
+      line(pointer + "(ARENA " + type + "*)((ARENA char*)arena + get_group_id(0) * arena_share + offset" + number +
+           ")" + (slot.space == Slot::Space::Lane ? " + lane;" : ";"));
     }
   }
 }
@@ -183,6 +187,11 @@ void Emitter::emit_task_loop() {
 }
 
 KernelSource Emitter::run() {
+  constexpr int kManyLoops = 24;
+  int loops = 0;
+  walk(function_, [&](const Node& node) { loops += is_loop(node.kind) ? 1 : 0; });
+  is_large_ = loops > kManyLoops;
+
   line("const int lane = get_local_id(0);");
   line("int task;");
   line("uint warnings = 0;");
@@ -204,7 +213,8 @@ KernelSource Emitter::run() {
     kernel += "  local " + type + " exchange_" + type + "[" + std::to_string(rows) + "][GROUP_SIZE];\n";
   }
   return {"#define GROUP_SIZE " + std::to_string(schedule_.group_size) + "\n#define TEAM_WIDTH " +
-              std::to_string(schedule_.team_width()) + "\n",
+              std::to_string(schedule_.team_width()) + "\n#define ARENA " +
+              (schedule_.has_local_arena ? "local" : "global") + "\n",
           kernel + text_ + "}\n"};
 }
 

@@ -8,7 +8,8 @@ std::string Emitter::length_of(Value array) { return name(array->length != nullp
 
 std::string Emitter::at(int slot, const std::string& index) const {
   const bool interleaved = memory_.slots[slot].space == Slot::Space::Lane && schedule_.group_size > 1;
-  return "a" + std::to_string(slot) + "[" + (interleaved ? "(long)" + index + " * GROUP_SIZE" : index) + "]";
+  return "a" + std::to_string(slot) + "[" +
+         (interleaved ? (schedule_.has_local_arena ? "" : "(long)") + index + " * GROUP_SIZE" : index) + "]";
 }
 
 void Emitter::reserve(int slot, const std::string& length) {
@@ -68,7 +69,7 @@ void Emitter::emit_routine(const Node& node) {
   const auto view = [&](int slot) {
     const std::string type = stored_type(memory_.slots[slot].type);
     const std::string stride = memory_.slots[slot].space == Slot::Space::Lane ? "GROUP_SIZE" : "1";
-    return "(" + type + "_array){(global " + type + "*)a" + std::to_string(slot) + ", " + stride + "}";
+    return "(" + type + "_array){(ARENA " + type + "*)a" + std::to_string(slot) + ", " + stride + "}";
   };
   const auto writable_view = [&](int slot) {
     reserve(slot, name(node.operands[0]));

@@ -4,6 +4,7 @@
 
 #include "ir/emitter.hpp"
 #include "ir/print.hpp"
+#include "ir/sums.hpp"
 
 namespace clstats::ir {
 namespace {
@@ -12,6 +13,14 @@ const Node* nearest_loop(const Node& node) {
   const Node* owner = node.parent->owner;
   while (!is_loop(owner->kind)) owner = owner->parent->owner;
   return owner;
+}
+
+bool is_straight(const Block& body) {
+  bool found = false;
+  walk(body, [&](const Node& node) {
+    found |= is_loop(node.kind) || node.kind == Kind::Run || node.style != CallStyle::Plain;
+  });
+  return !found;
 }
 
 }  // namespace
@@ -52,12 +61,14 @@ void Emitter::combine(const Node& node, const Strings& totals, const Strings& va
   vectors_ = outer_vectors;
 }
 
-void Emitter::emit_turn(const Node& loop) {
+void Emitter::emit_turn(const Node& loop, const std::string& plain_sum) {
   const bool outer_team = std::exchange(team_, false);
   emit(loop.body());
   const Values& items = loop.body().terminator().operands;
   if (loop.kind == Kind::Generate) {
     line(at(slot_of(loop.result()), name(loop.body().parameters[0])) + " = " + name(items[0]) + ";");
+  } else if (!plain_sum.empty()) {
+    line(plain_sum + " += " + name(items[0]) + ";");
   } else if (!items.empty()) {
     const bool as_vectors = vectors_.contains(loop.result());
     combine(loop, operands_of(loop.results), operands_of(items, as_vectors), as_vectors);
@@ -65,18 +76,32 @@ void Emitter::emit_turn(const Node& loop) {
   team_ = outer_team;
 }
 
+void Emitter::for_each_run(const Node& sum, int step, const Run& run) {
+  const std::string count = name(sum.operands[0]);
+  const std::string from = label("from", sum);
+  const std::string to = label("to", sum);
+  nest("for (int " + from + " = 0, " + to + "; " + from + " < " + count + "; " + from + " = " + to + ")", [&] {
+    line(to + " = " + from + " + min(" + count + " - " + from + ", " + std::to_string(step) + " * plain_run(" + count +
+         "));");
+    run(from, to, label("sum", sum));
+  });
+}
+
 void Emitter::emit_solo_loop(const Node& loop) {
   const std::string index = name(loop.body().parameters[0]);
-  const std::string count = name(loop.operands[0]);
-  std::string start = "0";
+  const auto turns = [&](const std::string& from, const std::string& to, const std::string& plain_sum) {
+    if (!plain_sum.empty() && !is_large_ && is_straight(loop.body())) line("#pragma unroll 4");
+    nest("for (int " + index + " = " + from + "; " + index + " < " + to + "; ++" + index + ")",
+         [&] { emit_turn(loop, plain_sum); });
+  };
   declare_loop_state(loop);
-  if (can_vectorize(loop)) {
-    emit_vector_turns(loop);
-    start = "max(" + count + ", 0) / " + std::to_string(Schedule::kVectorWidth) + " * " +
-            std::to_string(Schedule::kVectorWidth);
-  }
-  nest("for (int " + index + " = " + start + "; " + index + " < " + count + "; ++" + index + ")",
-       [&] { emit_turn(loop); });
+  if (can_vectorize(loop)) return emit_vector_loop(loop);
+  if (vector_loop_ != nullptr || !is_sum_of_one_sign(loop)) return turns("0", name(loop.operands[0]), "");
+  for_each_run(loop, 1, [&](const std::string& from, const std::string& to, const std::string& sum) {
+    line("double " + sum + " = -0.0;");
+    turns(from, to, sum);
+    combine(loop, operands_of(loop.results), {sum, "-0.0"});
+  });
 }
 
 void Emitter::emit_shared_loop(const Node& loop) {
@@ -86,10 +111,21 @@ void Emitter::emit_shared_loop(const Node& loop) {
   shared_loop_ = &loop;
   declare_loop_state(loop);
   line("long " + turn + " = " + (ordered ? "lane == 0 ? 0 : " + count : "lane") + ";");
-  nest("for (; " + turn + " < " + count + "; " + turn + " += " + (ordered ? "1" : "GROUP_SIZE") + ")", [&] {
-    define(loop.body().parameters[0], turn);
-    emit_turn(loop);
-  });
+  const auto turns = [&](const std::string& to, const std::string& plain_sum) {
+    nest("for (; " + turn + " < " + to + "; " + turn + " += " + (ordered ? "1" : "GROUP_SIZE") + ")", [&] {
+      define(loop.body().parameters[0], turn);
+      emit_turn(loop, plain_sum);
+    });
+  };
+  if (is_sum_of_one_sign(loop) && !ordered) {
+    for_each_run(loop, schedule_.group_size, [&](const std::string&, const std::string& to, const std::string& sum) {
+      line("double " + sum + " = -0.0;");
+      turns(to, sum);
+      combine(loop, operands_of(loop.results), {sum, "-0.0"});
+    });
+  } else {
+    turns(count, "");
+  }
   shared_loop_ = nullptr;
   if (!used_labels_.contains(label("stuck", loop))) return;
   place_label(label("stuck", loop));

@@ -1,23 +1,49 @@
 // Parallel loops on explicit vector types, for CPU devices, whose compilers seldom vectorise a work-item's own loops.
-// A value is a vector when it depends on the loop's index. The turns left over run as scalars.
+// A value is a vector when it depends on the loop's index.
+//
+// Vector code takes only the paths on which all its lanes agree, and changes nothing until its last statement. So when
+// the lanes part, or a check fails, or a path calls for what has no vector form, it can leave those turns to the scalar
+// code, which also takes the turns left over.
 #include <algorithm>
 
 #include "ir/emitter.hpp"
 #include "ir/print.hpp"
+#include "ir/sums.hpp"
 
 namespace clstats::ir {
 namespace {
 
 const std::string kWidth = std::to_string(Schedule::kVectorWidth);
 
-/// Whether all lanes can take the block's path together. An inner reduction needs a count from outside `loop`.
-bool is_straight(const Block& block, const Node& loop) {
+/// inst/cl/kernel/draw.cl has a vector form of each paired generator, for consecutive positions of one stream.
+bool draws_in_order(const Node& call, const Node& loop) {
+  return call.style == CallStyle::PairedGenerator && call.operands[3] == loop.body().parameters[0] &&
+         std::none_of(call.operands.begin(), call.operands.begin() + 3,
+                      [&](Value x) { return is_inside(x->block, loop); });
+}
+
+bool has_vector_form(const Block& block, const Node& loop) {
   return std::ranges::all_of(block.nodes, [&](const Node* node) {
-    if (node->kind == Kind::Read) return node->result()->type.scalar != Scalar::Bool;
-    if (node->kind == Kind::Reduce)
-      return !is_inside(node->operands[0]->block, loop) && is_straight(node->body(), loop);
-    return node->kind == Kind::Apply || node->kind == Kind::Warn || node->kind == Kind::Yield;
+    switch (node->kind) {
+      case Kind::Apply:
+      case Kind::Check:
+      case Kind::Warn:
+      case Kind::Yield: return true;
+      case Kind::Read: return node->result()->type.scalar != Scalar::Bool;
+      case Kind::Call: return draws_in_order(*node, loop);
+      case Kind::Scan: return &block == &loop.body();
+      case Kind::Reduce: return !is_inside(node->operands[0]->block, loop) && has_vector_form(node->body(), loop);
+      case Kind::Exit: return node->target == block.owner;
+      case Kind::If:
+        return std::ranges::none_of(node->results, [](Value x) { return x->type.array; }) &&
+               (has_vector_form(*node->blocks[0], loop) || has_vector_form(*node->blocks[1], loop));
+      default: return false;
+    }
   });
+}
+
+std::string lane_of(const std::string& vector, Scalar type, const std::string& lane) {
+  return "((" + name_of(type == Scalar::Bool ? Scalar::Long : type) + "*)&" + vector + ")[" + lane + "]";
 }
 
 }  // namespace
@@ -30,18 +56,21 @@ std::string Emitter::vector_of(Value value) const {
   return "(" + vector_type(type) + ")(" + name(value) + (type == Scalar::Bool ? " ? -1L : 0L)" : ")");
 }
 
-bool Emitter::has_vector_operand(const Node& node) const {
-  return !vectors_.empty() && std::ranges::any_of(free_values(node), [&](Value x) { return vectors_.contains(x); });
+bool Emitter::is_vector_code(const Node& node) const {
+  if (vectors_.empty()) return false;
+  const auto is_vector = [&](Value x) { return vectors_.contains(x); };
+  // Whatever holds a block is vector code, so that nothing in it need be told apart.
+  return !node.blocks.empty() || std::ranges::any_of(node.operands, is_vector);
 }
 
 bool Emitter::can_vectorize(const Node& loop) const {
-  if (schedule_.style != Schedule::Style::Vector || vector_index_ != nullptr) return false;
+  if (schedule_.style != Schedule::Style::Vector || vector_loop_ != nullptr) return false;
   if (loop.kind == Kind::Generate && loop.result()->type.scalar == Scalar::Bool) return false;
-  return loop.operands[0]->range.high >= Schedule::kVectorWidth && is_straight(loop.body(), loop);
+  return loop.operands[0]->range.high >= Schedule::kVectorWidth && has_vector_form(loop.body(), loop);
 }
 
 std::optional<std::string> Emitter::first_of_run(Value index) const {
-  if (index == vector_index_) return "(uint)start";
+  if (index == vector_loop_->body().parameters[0]) return "(uint)start";
   const bool adds = defined_by(index, Op::Add) != nullptr;
   if (!adds && defined_by(index, Op::Sub) == nullptr) return std::nullopt;
   Value moving = index->node->operands[0];
@@ -62,40 +91,133 @@ std::string Emitter::vector_read(const Node& read) const {
   return "(" + vector_type(read.result()->type.scalar) + ")(" + join(lanes) + ")";
 }
 
-void Emitter::emit_vector_turns(const Node& loop) {
-  const bool reduces = loop.kind == Kind::Reduce;
-  const Values totals = reduces ? loop.results : Values{};
+std::string Emitter::leave_vector_code() {
+  return "goto " + *used_labels_.insert(label("scalar", *vector_loop_)).first + ";";
+}
+
+void Emitter::emit_vector_branches(const Node& node) {
+  for (Value result : node.results) line(vector_type(result->type.scalar) + " " + name(result) + ";");
+  const std::string condition = vector_of(node.operands[0]);
+  std::string chain;
+  for (const Block* side : node.blocks) {
+    if (!has_vector_form(*side, *vector_loop_)) continue;
+    nest(chain + (side == node.blocks[0] ? "if (all(" : "if (!any(") + condition + "))", [&] {
+      for (const Node* inner : side->nodes) {
+        if (inner != &side->terminator()) emit(*inner);
+      }
+      for (Value result : node.results)
+        line(name(result) + " = " + vector_of(side->terminator().operands[result->index]) + ";");
+    });
+    chain = "else ";
+  }
+  line("else " + leave_vector_code());
+}
+
+/// The lanes take their turns in order, on a copy of the running totals.
+void Emitter::emit_vector_scan(const Node& scan) {
+  Strings totals;
+  Strings terms;
+  for (Value total : scan.results) {
+    const Scalar type = total->type.scalar;
+    const std::string id = std::to_string(total->id);
+    line(vector_type(type) + " terms" + id + " = " + vector_of(scan.operands[scan.results.size() + total->index]) +
+         ", " + name(total) + ";");
+    totals.push_back("running" + id);
+    terms.push_back(lane_of("terms" + id, type, "part"));
+  }
+  nest("for (int part = 0; part < " + kWidth + "; ++part)", [&] {
+    combine(scan, totals, terms);
+    for (Value total : scan.results) {
+      const Scalar type = total->type.scalar;
+      line(lane_of(name(total), type, "part") + " = " + (type == Scalar::Bool ? "-(long)" : "") + totals[total->index] +
+           ";");
+    }
+  });
+}
+
+bool Emitter::emit_vector_node(const Node& node) {
+  vectors_.insert(node.results.begin(), node.results.end());
+  const Values& x = node.operands;
+  switch (node.kind) {
+    case Kind::If: emit_vector_branches(node); return true;
+    case Kind::Scan: emit_vector_scan(node); return true;
+    case Kind::Check: line("if (!all(" + vector_of(x[0]) + ")) " + leave_vector_code()); return true;
+    case Kind::Call: {
+      Strings arguments{name(x[0]), name(x[1]), name(x[2]), "start"};
+      for (Value parameter : std::span(x).subspan(4)) arguments.push_back(vector_of(parameter));
+      define(node.result(), node.callee + kWidth + "(" + join(arguments) + ")");
+      return true;
+    }
+    default: return false;
+  }
+}
+
+void Emitter::emit_vector_turn(const Node& loop, const Strings& partials) {
+  Values scanned;
+  for (const Node* node : loop.body().nodes) {
+    if (node->kind == Kind::Scan) scanned.insert(scanned.end(), node->results.begin(), node->results.end());
+  }
+  for (Value total : scanned)
+    line(name_of(total->type.scalar) + " running" + std::to_string(total->id) + " = " + name(total) + ";");
+  Strings offsets;
+  for (int lane = 0; lane < Schedule::kVectorWidth; ++lane) offsets.push_back(std::to_string(lane));
+
+  vector_loop_ = &loop;
+  vectors_ = {loop.body().parameters[0]};
+  nest("", [&] {
+    define(loop.body().parameters[0], "(int)start + (int" + kWidth + ")(" + join(offsets) + ")");
+    emit(loop.body());
+    const Strings items = operands_of(loop.body().terminator().operands, true);
+    if (loop.kind == Kind::Generate) {
+      line("vstore" + kWidth + "(" + items[0] + ", 0, &" + at(slot_of(loop.result()), "start") + ");");
+    } else if (is_sum_of_one_sign(loop)) {
+      line(partials.back() + " += " + items[0] + ";");
+    } else if (!partials.empty()) {
+      combine(loop, partials, items, true);
+    }
+  });
+  vector_loop_ = nullptr;
+  vectors_.clear();
+  for (Value total : scanned) line(name(total) + " = running" + std::to_string(total->id) + ";");
+}
+
+void Emitter::emit_vector_loop(const Node& loop) {
+  const Values totals = loop.kind == Kind::Reduce ? loop.results : Values{};
   Strings partials;
+  Strings lanes;
   for (Value total : totals) {
     partials.push_back("w" + std::to_string(total->id));
     line(vector_type(total->type.scalar) + " " + partials.back() + " = " + vector_of(loop.operands[1 + total->index]) +
          ";");
+    lanes.push_back(lane_of(partials.back(), total->type.scalar, "part"));
   }
-  Strings offsets;
-  for (int lane = 0; lane < Schedule::kVectorWidth; ++lane) offsets.push_back(std::to_string(lane));
 
-  vector_index_ = loop.body().parameters[0];
-  vectors_ = {vector_index_};
-  nest("for (int start = 0; " + name(loop.operands[0]) + " - start >= " + kWidth + "; start += " + kWidth + ")", [&] {
-    define(vector_index_, "start + (int" + kWidth + ")(" + join(offsets) + ")");
-    emit(loop.body());
-    const Strings items = operands_of(loop.body().terminator().operands, true);
-    if (!reduces) line("vstore" + kWidth + "(" + items[0] + ", 0, &" + at(slot_of(loop.result()), "start") + ");");
-    if (!totals.empty()) combine(loop, partials, items, true);
-  });
-  vector_index_ = nullptr;
-  vectors_.clear();
+  const std::string index = name(loop.body().parameters[0]);
+  const auto turns = [&](const std::string& from, const std::string& to, const Strings& sums) {
+    nest("for (long start = " + from + "; start < " + to + "; start += " + kWidth + ")", [&] {
+      nest("if (" + to + " - start >= " + kWidth + ")", [&] {
+        emit_vector_turn(loop, sums);
+        line("continue;");
+      });
+      place_label(label("scalar", loop));
+      nest("for (int " + index + " = start; " + index + " < min(start + " + kWidth + ", (long)" + to + "); ++" + index +
+               ")",
+           [&] { emit_turn(loop); });
+    });
+  };
+  if (is_sum_of_one_sign(loop)) {
+    const std::string zero = "(" + vector_type(Scalar::Double) + ")(-0.0)";
+    for_each_run(loop, Schedule::kVectorWidth,
+                 [&](const std::string& from, const std::string& to, const std::string& sum) {
+                   line(vector_type(Scalar::Double) + " " + sum + " = " + zero + ";");
+                   turns(from, to, {sum});
+                   combine(loop, partials, {sum, zero}, true);
+                 });
+  } else {
+    turns("0", name(loop.operands[0]), partials);
+  }
   if (totals.empty()) return;
-
-  nest("for (int part = 0; part < " + kWidth + "; ++part)", [&] {
-    Strings parts;
-    for (Value total : totals) {
-      const Scalar type = total->type.scalar;
-      parts.push_back("((" + name_of(type == Scalar::Bool ? Scalar::Long : type) + "*)&" + partials[total->index] +
-                      ")[part]");
-    }
-    combine(loop, operands_of(totals), parts);
-  });
+  nest("for (int part = 0; part < " + kWidth + "; ++part)", [&] { combine(loop, operands_of(totals), lanes); });
 }
 
 }  // namespace clstats::ir

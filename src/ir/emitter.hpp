@@ -73,7 +73,12 @@ class Emitter {
   // emit_loops.cpp
   void declare_loop_state(const Node& loop);
   void combine(const Node& node, const Strings& totals, const Strings& values, bool as_vectors = false);
-  void emit_turn(const Node& loop);
+  /// With `plain_sum`, the turn's term is added to that and not to the loop's totals.
+  void emit_turn(const Node& loop, const std::string& plain_sum = "");
+  /// Cuts a sum of one sign into runs of turns, in multiples of `step`. `run` gets their bounds, and a name for their
+  /// sum.
+  using Run = std::function<void(const std::string&, const std::string&, const std::string&)>;
+  void for_each_run(const Node& sum, int step, const Run& run);
   void emit_solo_loop(const Node& loop);
   void emit_shared_loop(const Node& loop);
   void combine_lanes(const Node& reduce);
@@ -82,12 +87,18 @@ class Emitter {
   // emit_vectors.cpp
   static std::string vector_type(Scalar type);
   std::string vector_of(Value value) const;
-  bool has_vector_operand(const Node& node) const;
+  bool is_vector_code(const Node& node) const;
   bool can_vectorize(const Node& loop) const;
   /// The first lane of an index whose lanes are consecutive, as a uint.
   std::optional<std::string> first_of_run(Value index) const;
   std::string vector_read(const Node& read) const;
-  void emit_vector_turns(const Node& loop);
+  std::string leave_vector_code();
+  void emit_vector_branches(const Node& node);
+  void emit_vector_scan(const Node& scan);
+  /// Whether the node differs so much from its scalar form that it has been emitted here.
+  bool emit_vector_node(const Node& node);
+  void emit_vector_turn(const Node& loop, const Strings& partials);
+  void emit_vector_loop(const Node& loop);
 
   const Function& function_;
   const Schedule& schedule_;
@@ -96,6 +107,8 @@ class Emitter {
   std::string text_;
   int depth_ = 1;
   bool team_;
+  /// A driver that unrolled every loop of such a kernel would take twice as long to build it, for a tenth of its speed.
+  bool is_large_ = false;
   /// The loop whose turns the lanes are sharing, if any: a fault leaves only that.
   const Node* shared_loop_ = nullptr;
   std::set<std::string> used_labels_;
@@ -104,9 +117,9 @@ class Emitter {
   std::set<const Node*> remembered_draws_;
   /// For each type, how many values per lane the team exchanges at once.
   std::map<std::string, int> exchange_rows_;
-  /// The values that are vectors just now, and the index whose lanes are consecutive.
+  /// The values that are vectors just now, and the loop whose turns are their lanes.
   std::set<Value> vectors_;
-  Value vector_index_ = nullptr;
+  const Node* vector_loop_ = nullptr;
 };
 
 }  // namespace clstats::ir

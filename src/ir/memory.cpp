@@ -26,12 +26,16 @@ Values sources_of(Value array) {
 class Planner {
  public:
   Planner(const Function& function, const Schedule& schedule)
-      : function_(function), live_(function), arena_(schedule.team_width() > 1 ? Space::Team : Space::Lane) {}
+      : function_(function),
+        live_(function),
+        arena_(schedule.team_width() > 1 ? Space::Team : Space::Lane),
+        is_local_(schedule.has_local_arena) {}
 
   MemoryPlan run() {
     for (const Node* node : function_.preamble().nodes) {
       if (node->kind != Kind::Input) continue;
-      plan_.slot_of[node->result()] = add({Space::Input, node->result()->type.scalar, node->number});
+      plan_.slot_of[node->result()] =
+          add({Space::Input, node->result()->type.scalar, node->number, {}, node->result()});
     }
     for (Value result : function_.results()) {
       const int number = static_cast<int>(plan_.outputs.size());
@@ -119,13 +123,15 @@ class Planner {
     }
   }
 
-  /// Routines work on global memory alone.
+  /// Routines work in the arena's kind of memory alone.
   void assign_routine(const Node& node) {
     SlotSet busy = slots_of(live_.before(node));
     const auto in_arena = [&](Scalar type) { return allocate({arena_, type, 0, {node.operands[0]}}, busy); };
     for (std::size_t k = 0; k < node.operands.size(); ++k) {
       Value operand = node.operands[k];
-      if (operand->type.array && plan_.slots[plan_.slot_of.at(operand)].space == Space::Private) {
+      if (!operand->type.array) continue;
+      const Slot& slot = plan_.slots[plan_.slot_of.at(operand)];
+      if (is_local_ ? !slot.in_arena() : slot.space == Space::Private) {
         plan_.detours[{&node, k}] = in_arena(operand->type.scalar);
       }
     }
@@ -177,6 +183,7 @@ class Planner {
   const Function& function_;
   LiveArrays live_;
   Space arena_;
+  bool is_local_;
   SlotSet being_filled_;
   MemoryPlan plan_;
 };
@@ -197,6 +204,13 @@ Values lengths_of(Value array) {
     }
   }
   return lengths;
+}
+
+std::int64_t arena_bytes(const Slot& slot, std::int64_t capacity, const Schedule& schedule) {
+  constexpr std::int64_t kAlignment = 128;
+  const auto bytes =
+      capacity * static_cast<std::int64_t>(size_of(slot.type)) * (slot.space == Space::Lane ? schedule.group_size : 1);
+  return (bytes + kAlignment - 1) / kAlignment * kAlignment;
 }
 
 MemoryPlan plan_memory(const Function& function, const Schedule& schedule) { return Planner(function, schedule).run(); }

@@ -22,6 +22,7 @@ struct Slot {
   int number = 0;
   /// Of the arrays that it may hold. The host sizes the slot from these, and grows it when a task asks for more.
   Values lengths{};
+  Value input = nullptr;
 
   bool in_arena() const { return space == Space::Lane || space == Space::Team; }
 };
@@ -31,13 +32,15 @@ struct MemoryPlan {
   std::map<Value, int> slot_of;
   /// For each of the function's results. A scalar takes an output slot of length one.
   std::vector<int> outputs;
-  /// Where an operand of a jump or routine is copied first: its slot is about to be overwritten, or is private.
+  /// Where an operand of a jump or routine is copied first: its slot is about to be overwritten, or is in other memory.
   std::map<std::pair<const Node*, std::size_t>, int> detours;
   std::map<const Node*, std::vector<int>> scratch;
 };
 
 /// The lengths that `array` can have.
 Values lengths_of(Value array);
+/// What a slot takes of a work-group's arena, with room for this many values.
+std::int64_t arena_bytes(const Slot& slot, std::int64_t capacity, const Schedule& schedule);
 MemoryPlan plan_memory(const Function& function, const Schedule& schedule);
 std::string describe(const MemoryPlan& plan);
 

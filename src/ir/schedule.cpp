@@ -19,8 +19,22 @@ std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule
   // PoCL's compiler takes time exponential in the number of barriers under branches.
   if (style == Group && target.cpu) throw Error("the group schedule is for GPUs; on a CPU device use item or vector");
   if (style == Group) return {narrow, wide};
-  if (style == Vector || target.cpu) return {vector};
+  if (style == Vector) return {vector};
+  // Vector code doubles a kernel's build time, which small jobs do not repay.
+  if (target.cpu) return {{Item, 1}, vector};
   return {item, narrow, wide};
+}
+
+Schedule with_local_arena(Schedule schedule) {
+  constexpr int kNarrowGroup = 32;
+  if (schedule.style == Schedule::Style::Item) schedule.group_size = std::min(schedule.group_size, kNarrowGroup);
+  schedule.has_local_arena = true;
+  return schedule;
+}
+
+std::int64_t local_arena_limit(const Target& target, const Schedule& schedule) {
+  constexpr int kExchangeBytesPerLane = 64;
+  return target.local_memory * 3 / 4 - std::int64_t{kExchangeBytesPerLane} * schedule.team_width();
 }
 
 std::int64_t resident_workers(const Target& target, const Schedule& schedule) {
@@ -33,9 +47,11 @@ std::int64_t resident_workers(const Target& target, const Schedule& schedule) {
 
 std::string describe(const Schedule& schedule) {
   const std::string size = std::to_string(schedule.group_size);
+  const std::string memory = schedule.has_local_arena ? ", in local memory" : "";
   switch (schedule.style) {
-    case Schedule::Style::Item: return "a work-item per task, in groups of " + size;
-    case Schedule::Style::Group: return "a work-group of " + size + " per task";
+    case Schedule::Style::Item:
+      return "a work-item per task" + (schedule.group_size > 1 ? ", in groups of " + size : "") + memory;
+    case Schedule::Style::Group: return "a work-group of " + size + " per task" + memory;
     default: return "a work-item per task, with vectors of " + std::to_string(Schedule::kVectorWidth);
   }
 }

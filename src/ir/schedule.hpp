@@ -14,6 +14,7 @@ struct Target {
   bool cpu = false;
   int compute_units = 1;
   int max_group_size = 1;
+  std::int64_t local_memory = 0;
 };
 
 /// How tasks are laid on a device. A *worker* runs tasks one after another.
@@ -27,6 +28,8 @@ struct Schedule {
 
   Style style = Style::Item;
   int group_size = 1;
+  /// Then sorting and shuffling are quicker, but fewer workers run at once.
+  bool has_local_arena = false;
 
   int team_width() const { return style == Style::Group ? group_size : 1; }
   bool operator==(const Schedule&) const = default;
@@ -37,6 +40,10 @@ constexpr int kMaxPrivateLength = 16;
 
 /// The schedules worth considering, the plainest first; or only those of one style.
 std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule::Style> style = {});
+/// The schedule's like with its arena in local memory.
+Schedule with_local_arena(Schedule schedule);
+/// The most bytes that such an arena may take.
+std::int64_t local_arena_limit(const Target& target, const Schedule& schedule);
 /// How many workers fill the device.
 std::int64_t resident_workers(const Target& target, const Schedule& schedule);
 std::string describe(const Schedule& schedule);

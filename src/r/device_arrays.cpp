@@ -4,6 +4,7 @@
 
 #include <cpp11/as.hpp>
 #include <cpp11/external_pointer.hpp>
+#include <cpp11/function.hpp>
 #include <map>
 
 #include "r/entry_points.hpp"
@@ -62,7 +63,12 @@ void register_device_arrays(DllInfo* library) {
 
 SEXP new_device_array(runtime::Device& device, SEXPTYPE type, R_xlen_t length) {
   const std::size_t bytes = length * item_size(type);
-  if (bytes_since_collection + bytes > device.info().global_memory / 16) collect();
+  // Most results die young, and a collection of the young alone is quick.
+  constexpr std::size_t kYoungBytes = std::size_t{2} << 30;
+  if (bytes_since_collection + bytes > std::min(kYoungBytes, device.info().global_memory / 16)) {
+    cpp11::package("base")["gc"](false, false, false);
+    bytes_since_collection = 0;
+  }
   runtime::Buffer buffer;
   retry_after_collecting([&] { buffer = device.allocate(bytes); });
   bytes_since_collection += bytes;

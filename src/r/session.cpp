@@ -182,19 +182,15 @@ rlang::Strings Session::strings(Handle vector) {
 }
 
 std::optional<std::int32_t> Session::run_start(Handle vector) {
+  // The first answer stands, since another use of the vector may expand it.
   const auto [entry, is_new] = run_starts_.try_emplace(vector);
+  if (!is_new) return entry->second;
+  static SEXP compact_class = ALTREP_CLASS(cpp11::sexp(cpp11::package("base")["seq_len"](2)));
   SEXP x = sexp_of(vector);
-  if (!is_new || Rf_xlength(x) == 0) return entry->second;
-  // Read by regions, since asking for a pointer would expand R's compact sequences.
-  std::array<int, 4096> region{};
-  const std::int64_t first = cpp11::safe[INTEGER_ELT](x, 0);
-  for (R_xlen_t start = 0; start < Rf_xlength(x); start += std::ssize(region)) {
-    const R_xlen_t count = cpp11::safe[INTEGER_GET_REGION](x, start, std::ssize(region), region.data());
-    std::int64_t differences = 0;
-    for (R_xlen_t k = 0; k < count; ++k) differences |= region[k] - (first + start + k);
-    if (differences != 0) return std::nullopt;
-  }
-  return entry->second = static_cast<std::int32_t>(first);
+  // Once it has been expanded, R may have changed it in place.
+  if (ALTREP(x) == 0 || ALTREP_CLASS(x) != compact_class || DATAPTR_OR_NULL(x) != nullptr) return std::nullopt;
+  if (INTEGER_ELT(x, 1) > INTEGER_ELT(x, 0)) entry->second = INTEGER_ELT(x, 0);
+  return entry->second;
 }
 
 const Expr& Session::syntax_of(Handle closure) { return syntax_.of_closure(sexp_of(closure)); }

@@ -238,7 +238,7 @@ SEXP set_attributes(SEXP vector, SEXP attributes) {
 
 /// Gives a list with `refusal` or `stages`. A NULL device stands for a typical GPU.
 SEXP explain_task(SEXP task_list, SEXP device_request) try {
-  constexpr ir::Target kTypicalGpu{.cpu = false, .compute_units = 64, .max_group_size = 256};
+  constexpr ir::Target kTypicalGpu{.cpu = false, .compute_units = 64, .max_group_size = 256, .local_memory = 48 << 10};
   const cpp11::list task(task_list);
   const ir::Target target =
       device_request == R_NilValue ? kTypicalGpu : exec::target_of(requested_device(device_request).info());

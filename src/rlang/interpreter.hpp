@@ -90,7 +90,6 @@ class Interpreter {
   RValue read(const std::string& name, int frame, bool only_functions);
   RValue read_outside(const std::string& name, int frame, bool only_functions);
   RValue read_global(const std::string& name, Handle environment, bool only_functions);
-  RValue force_promise(const std::string& name, int frame);
 
   RValue run_body(const Expr& body, int frame, Use use);
   /// Fills a new block of `target`'s node from the present state; reaching its end is a `jump` to the target.

@@ -28,7 +28,9 @@ RValue Interpreter::read(const std::string& name, int frame, bool only_functions
   const auto stored = [&] { return binding.value; };
   RValue value;
   if (binding.promise != nullptr) {
-    value = branch(binding.is_set, stored, [&] { return force_promise(name, frame); });
+    value = branch(binding.is_set, stored, [&] { return evaluate(*binding.promise, binding.promise_frame); });
+    assign(name, value, frame);
+    state_.edit(frame).variables[name].is_missing = binding.is_missing;
   } else if (only_functions && !may_be_function) {
     return read_outside(name, frame, true);
   } else if (cx_.expect(binding.is_set, "`" + name + "` is set")) {
@@ -41,14 +43,6 @@ RValue Interpreter::read(const std::string& name, int frame, bool only_functions
   }
   const bool is_data = std::holds_alternative<Vector>(value) || list_in(value) != nullptr;
   return only_functions && is_data ? read_outside(name, frame, true) : value;
-}
-
-RValue Interpreter::force_promise(const std::string& name, int frame) {
-  const Binding binding = frame_of(frame).variables.at(name);
-  RValue value = evaluate(*binding.promise, binding.promise_frame);
-  assign(name, value, frame);
-  state_.edit(frame).variables[name].is_missing = binding.is_missing;
-  return value;
 }
 
 RValue Interpreter::read_outside(const std::string& name, int frame, bool only_functions) {

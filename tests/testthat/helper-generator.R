@@ -14,14 +14,17 @@ random_program <- function() {
     choose(depth, expression(a, b, n, 2L, 0.5, TRUE), expression(
       S() + S(), S() - S(), S() * 2L, (S() + 1) %% 3, S() %/% 2L, abs(S()), sum(V()), sum(V(), na.rm = TRUE),
       length(V()), max(V(), S()), min(c(V(), 9L), na.rm = TRUE), median(V()), c(V(), 0L)[n], if (L()) S() else S(),
-      m[n %% 3 + 1, 2], sum(sapply(1:n, function(j) j + S())), twice(S()), as.integer(S())
+      m[n %% 3 + 1, 2], sum(sapply(1:n, function(j) j + S())), twice(S()), as.integer(S()), s$p,
+      Reduce(`+`, V(), S()), sum(sets[[n %% 3 + 1]]), frame$y[n], frame[n %% 3 + 1, 2], cube[2, n %% 2 + 1, 1]
     ))
   }
   vector <- function(depth) {
     choose(depth, expression(u, v, x, seq_len(n), m[, 2]), expression(
       V() + S(), V() - V(), -V(), V() > S(), c(V(), S()), c(S(), S(), S()), V()[I()], rev(V()), sort(V()), cumsum(V()),
       order(V()), which(V() > S()), rep(V(), 2), pmax(V(), S()), ifelse(V() > 1, S(), 0L), if (L()) V() else V(),
-      head(V(), 3), diff(V()), n:2, twice(V()), as.vector(m %*% c(S(), 1)), is.na(V())
+      head(V(), 3), diff(V()), n:2, twice(V()), as.vector(m %*% c(S(), 1)), is.na(V()), s$q, sets[[n %% 3 + 1]],
+      rep_len(c(V(), 1L), 4 * n), frame[frame$g == "a", "y"], cube[1, 2, ], unique(V()),
+      unlist(s, use.names = FALSE), apply(m, 1, max)
     ))
   }
   condition <- function(depth) {
@@ -33,7 +36,9 @@ random_program <- function() {
     choose(depth, expression(n, -n, n - 1, 1:n, -(1:2), c(TRUE, FALSE), c(n, 1L)), expression(isTRUE(S() > 1)))
   }
   statement <- function(depth) {
-    simple <- expression(a <- S(), b <- S(), u <- V(), v <- V(), u[n] <- S(), v[I()] <- S(), m[n %% 3 + 1, ] <- S())
+    simple <- expression(
+      a <- S(), b <- S(), u <- V(), v <- V(), u[n] <- S(), v[I()] <- S(), m[n %% 3 + 1, ] <- S(), s$p <- S(), s$q[n] <- S()
+    )
     choose(depth, simple, expression(
       if (L()) B() else B(), if (L()) B(), if (L()) return(V()),
       for (k in seq_len(n %% 4)) {
@@ -56,8 +61,12 @@ random_program <- function() {
   }
 
   body <- replicate(5, statement(sample(c(1, 3, 3), 1)), simplify = FALSE)
-  start <- expression(a <- n, b <- 1.5, u <- c(2L, 7L, 1L), v <- x / 2)
-  globals <- list2env(list(x = c(3, -1, NA, 4.5, 0), m = matrix(c(1, 4, 2, 8, 5, 7), 3), twice = function(z) z + z))
+  start <- expression(a <- n, b <- 1.5, u <- c(2L, 7L, 1L), v <- x / 2, s <- list(p = n, q = c(0.5, 2)))
+  globals <- list2env(list(
+    x = c(3, -1, NA, 4.5, 0), m = matrix(c(1, 4, 2, 8, 5, 7), 3), twice = function(z) z + z,
+    sets = list(1:3, c(0.5, NA), 7), frame = data.frame(g = factor(c("a", "b", "a")), y = c(2, 0.25, -1)),
+    cube = array(1:12, c(2, 2, 3))
+  ))
   eval(bquote(function(n) .(as.call(c(as.name("{"), start, body, quote(c(a, b, u, v, m)))))), globals)
 }
 

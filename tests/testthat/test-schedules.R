@@ -87,3 +87,61 @@ test_that("an explanation prints each part, and builds nothing", {
   expect_output(print(cl_explain(1:3, function(i) i + 1)), "Schedule.*IR.*Memory plan.*OpenCL C.*kernel")
   expect_identical(cl_last_run(), before)
 })
+
+test_that("vector code takes draws, scans, checks and branches, and leaves the odd turn to scalar code", {
+  skip_without_device()
+  withr::local_options(clstats.schedule = "vector")
+  x <- c(sqrt(1:30), NA, -1, 1:11)
+  path <- function(i, n) c(cumsum(rnorm(n, i, 2)), runif(n, 1, 3), sample(n, replace = TRUE))
+  expect_match(plan_of(1:3, path, n = 21)[[1]]$source, "draw_normal8.*draw_uniform8.*draw_bits8")
+  by_vectors <- withr::with_seed(1, cl_sapply(1:3, path, n = 21))
+  by_items <- withr::with_options(list(clstats.schedule = "item"), withr::with_seed(1, cl_sapply(1:3, path, n = 21)))
+  expect_equal(by_vectors, by_items, tolerance = 1e-13)
+
+  mixed <- function(i) c(cummax(x[i + 0:40]), sapply(x, function(v) if (is.na(v) || v > i) log(v) else sqrt(v)))
+  expect_match(plan_of(1:3, mixed)[[1]]$source, "goto scalar")
+  expect_like_sapply(c(1, 4, 7), mixed)
+  expect_fails_like_sapply(c(3, 30), function(i) sum(sapply(1:20, function(k) x[[k + i]] + x[[k]])))
+})
+
+test_that("simple densities become formulas, and keep the library for their edges", {
+  skip_without_device()
+  x <- c(seq(-40, 40, length.out = 17), NA, NaN, Inf, -Inf, 1e100, -800, 0)
+  y <- rep_len(c(0, 1, 1, 0, 2, NA), length(x))
+  densities <- function(s) {
+    p <- plogis(x, 1, s)
+    c(dnorm(x, 1, s), dnorm(x, 0, s, TRUE), dcauchy(x, 1, s), dcauchy(x, 0, s, TRUE), p, dbinom(y, 1, p / 2, log = TRUE))
+  }
+  expect_match(plan_of(1:3, function(s) sum(dnorm(x, 1, s)))[[1]]$source, "= exp\\(")
+  expect_like_sapply(c(1.5, 3, 1e-5, 1e50, -1, NA), densities)
+})
+
+test_that("only a sum of one sign is compensated by runs, and it still rounds as R's does", {
+  skip_without_device()
+  x <- withr::with_seed(1, rnorm(20011))
+  expect_match(plan_of(1:3, function(i) sum(abs(x - i)))[[1]]$source, "plain_run")
+  expect_no_match(plan_of(1:3, function(i) sum(x - i))[[1]]$source, "plain_run")
+  expect_like_sapply(1:40 / 7, function(i) c(sum(abs(x - i)), sum((x * i)^2)), tolerance = .Machine$double.eps)
+})
+
+test_that("short vectors are sorted and shuffled in local memory", {
+  shuffled <- function(i, x) sum(sample(x)[1:5])
+  expect_match(plan_of(1:1e6, shuffled, x = numeric(200))[[1]]$schedule, "in local memory")
+  expect_no_match(plan_of(1:1e6, shuffled, x = numeric(1e5))[[1]]$schedule, "in local memory")
+})
+
+test_that("only the part of a large input that the elements read is sent, so it may exceed one buffer", {
+  skip_if(!nzchar(Sys.which("oclgrind")), "Oclgrind is not installed")
+  output <- run_in_new_process(
+    quote({
+      a <- matrix(as.double(1:6e5), 1000)
+      columns <- c(500, 502, 501)
+      ends <- function(j) a[1, j] + a[1000, j]
+      stopifnot(identical(cl_sapply(1:600, ends), sapply(1:600, ends)), cl_last_run()$launches > 2)
+      stopifnot(identical(cl_sapply(columns, ends), sapply(columns, ends)))
+      writeLines(tryCatch(cl_sapply(1:2, function(i) sum(a[i, ])), error = conditionMessage))
+    }),
+    env = c(CLSTATS_DEVICE = "oclgrind"), through = c("oclgrind", "--global-mem-size", "2000000")
+  )
+  expect_match(output, "One buffer on Oclgrind Simulator holds at most")
+})

@@ -39,7 +39,8 @@ void array_select(task_team team, int n, double_array keys, int k, double* at_ra
     int kept = 0;
     for (int i = 0; i < mine; ++i) {
       const double key = ITEM(from, i);
-      if (go_down ? key < pivot : key > pivot) ITEM(to, kept++) = key;
+      ITEM(to, kept) = key;  // without a branch, which no CPU could predict
+      kept += go_down ? key < pivot : key > pivot;
     }
     mine = kept;
     from = to;

@@ -73,14 +73,17 @@ bool team_is_stuck(task_team team, long turn, int count, bool* reports) {
 // Where this lane's run of neighbouring items starts, or the run `ahead` of it.
 int team_run_start(task_team team, int n, int ahead) { return (long)n * (team.lane + ahead) / team.width; }
 
-// Arrays in global memory. Those of single work-items are interleaved.
+// Arrays in the arena's kind of memory. Those of single work-items are interleaved.
+#ifndef ARENA
+#define ARENA global
+#endif
 typedef struct {
-  global double* values;
+  ARENA double* values;
   int stride;
 } double_array;
 
 typedef struct {
-  global int* values;
+  ARENA int* values;
   int stride;
 } int_array;
 

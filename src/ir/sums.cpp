@@ -1,0 +1,47 @@
+#include "ir/sums.hpp"
+
+#include <algorithm>
+
+namespace clstats::ir {
+namespace {
+
+/// NaN counts as either sign.
+bool is_nonnegative(Value x, int depth = 0) {
+  constexpr int kMaxDepth = 6;
+  if (const Literal* known = constant_of(x)) return !(known->real() < 0);
+  const Node* node = defined_by(x, Kind::Apply);
+  if (node == nullptr || depth == kMaxDepth) return false;
+  const Values& operands = node->operands;
+  const auto is_nonnegative_at = [&](std::size_t k) { return is_nonnegative(operands[k], depth + 1); };
+  switch (node->op) {
+    case Op::Abs:
+    case Op::Exp:
+    case Op::Sqrt: return true;
+    case Op::Mul: return operands[0] == operands[1] || (is_nonnegative_at(0) && is_nonnegative_at(1));
+    case Op::Add:
+    case Op::Div: return is_nonnegative_at(0) && is_nonnegative_at(1);
+    case Op::Select: {
+      const Node* test = defined_by(operands[0], Op::IsNan);
+      return ((test != nullptr && test->operands[0] == operands[1]) || is_nonnegative_at(1)) && is_nonnegative_at(2);
+    }
+    default: return false;
+  }
+}
+
+bool is_constant(Value x, double number) { return constant_of(x) != nullptr && *constant_of(x) == Literal::of(number); }
+
+}  // namespace
+
+bool is_sum_of_one_sign(const Node& node) {
+  if (node.kind != Kind::Reduce || node.results.size() != 2) return false;
+  // A term comes with minus zero as its correction, and the leading parts are simply added.
+  const Values& terms = node.body().terminator().operands;
+  const Values& pair = node.combiner().parameters;
+  const Node* sum = defined_by(node.combiner().terminator().operands[0], Op::Add);
+  if (!is_constant(terms[1], -0.0) || sum == nullptr || sum->operands != Values{pair[0], pair[2]}) return false;
+  const Node* negation = defined_by(terms[0], Op::Sub);
+  return is_nonnegative(negation != nullptr && is_constant(negation->operands[0], 0) ? negation->operands[1]
+                                                                                     : terms[0]);
+}
+
+}  // namespace clstats::ir
