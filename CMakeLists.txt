@@ -9,6 +9,10 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(CLSTATS_TESTS "Build the tests and benchmarks" ${top_level})
 option(CLSTATS_PYTHON "Build the Python module" OFF)
 
+# A folder compiled as one unit takes a fraction of the time.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -16,6 +20,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${CLSTATS_DEV}>:-Werror>)
 # GCC 12 sees overlapping copies in std::string's operator+ that are not there (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# It also takes the source files that a unit includes for headers.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 find_package(Threads REQUIRED)
 include(cmake/sanitizers.cmake)
@@ -66,6 +72,7 @@ add_dependencies(clstats_link clstats_embed_cl)
 target_include_directories(clstats_link BEFORE PRIVATE ${PROJECT_BINARY_DIR})
 
 if(TARGET clstats_glm)
+  set_source_files_properties(src/glm/host.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # It sets its own options.
   find_package(Eigen3 REQUIRED NO_MODULE)
   target_link_libraries(clstats_glm PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 endif()

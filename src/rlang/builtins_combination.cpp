@@ -7,11 +7,11 @@ namespace clstats::rlang {
 namespace {
 
 /// Lays arrays end to end. `item_of` gives an item of the kth.
-class Concatenation {
+class EndToEnd {
  public:
   using ItemOf = std::function<Value(std::size_t, Value)>;
 
-  Concatenation(Context& cx, const Values& lengths) : cx_(cx), starts_{cx.integer(0)} {
+  EndToEnd(Context& cx, const Values& lengths) : cx_(cx), starts_{cx.integer(0)} {
     for (Value length : lengths) {
       Value end = cx.add(starts_.back(), length);
       cx.require(cx.le(cx.integer(0), end), "a vector on the device can hold at most 2^31 - 1 values");
@@ -67,7 +67,7 @@ RValue lower_c(Call& call) {
   }
   if (parts.empty()) return null(cx);
 
-  const Concatenation whole(cx, lengths);
+  const EndToEnd whole(cx, lengths);
   Vector result = wrap(cx, storage, whole.length(), whole.array(scalar_of(storage), [&](std::size_t k, Value i) {
     return widen(cx, item(cx, parts[k], i), storage);
   }));
@@ -159,7 +159,7 @@ RValue lower_bind(Call& call) {
         choose(cx, item_names.present, item_names, only_if(cx, cx.eq(strip.line_length, length), strip.item_names));
   }
 
-  const Concatenation lines(cx, counts);
+  const EndToEnd lines(cx, counts);
   Value nrow = columns ? length : lines.length();
   Vector result = make_vector(cx, storage, multiply_lengths(cx, length, lines.length()), [&](Value i) {
     Value row = cx.apply(Op::Remainder, {i, nrow});
