@@ -17,8 +17,8 @@ t.test <- function(x, y = NULL, alternative = "two.sided", mu = 0, paired = FALS
   if (test$stderr < 10 * 2^-52 * max(abs(test$estimate))) stop("data are essentially constant")
 
   t <- (test$effect - mu) / test$stderr
-  margins <- .margins(function(p) .quiet_library("qt", p, test$df, lower.tail = TRUE, log.p = FALSE), alternative,
-                      conf.level)
+  student <- function(p) .quiet_library("qt", p, test$df, lower.tail = TRUE, log.p = FALSE)
+  margins <- .margins(student, alternative, conf.level)
   .record(
     statistic = setNames(t, "t"), parameter = c(df = test$df),
     p.value = .symmetric_p_value(function(q) pt(q, test$df), t, alternative),
@@ -130,7 +130,8 @@ cor.test <- function(x, y, alternative = "two.sided", method = "pearson", exact 
   t <- sqrt(n - 2) * r / sqrt(1 - r^2)
   p <- .symmetric_p_value(function(q) pt(q, n - 2), t, alternative)
   .check_level(level)
-  margins <- .margins(function(p) .quiet_library("qnorm", p, 0, 1, lower.tail = TRUE, log.p = FALSE), alternative, level)
+  normal <- function(p) .quiet_library("qnorm", p, 0, 1, lower.tail = TRUE, log.p = FALSE)
+  margins <- .margins(normal, alternative, level)
   ends <- .pick(is.infinite(margins), margins, atanh(r) + margins / sqrt(n - 3))
   .record(
     statistic = c(t = t), parameter = c(df = n - 2L), p.value = p, estimate = c(cor = r),
