@@ -15,7 +15,7 @@ headings <- list(
   "Matrices and arrays" = c("matrices", "arrays", "linear_algebra"),
   "Nested loops" = c("apply", "loops"),
   "Distributions and sampling" = c("distributions", "random", "sampling"),
-  "Tests, searches and fits" = c("hypothesis_tests", "optimization", "least_squares"),
+  "Tests, searches and fits" = c("hypothesis_tests", "optimization", "least_squares", "gradient"),
   "gpuMagic" = "references"
 )
 

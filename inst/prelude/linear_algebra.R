@@ -2,6 +2,7 @@
 
 # Gaussian elimination with partial pivoting, on the n rows of `a`. Its columns past the nth are carried along.
 .eliminate <- function(a, n) {
+  force(a) # Or each use in the loops would hold the code that makes it.
   swaps <- 0L
   for (k in seq_len(n)) {
     pivot <- k
@@ -25,6 +26,7 @@
 
 # Solves for each column of `x` against a triangle, whose cell (i, j) is `cell(i, j)`.
 .substitute <- function(cell, x, upper) {
+  force(upper)
   n <- nrow(x)
   for (column in seq_len(ncol(x))) {
     for (step in seq_len(n)) {

@@ -1,7 +1,9 @@
 log <- function(x, base) {
   if (missing(base)) return(.log(x))
-  if (.likely(length(base) == 1L) && isTRUE(base == 10)) return(log10(x))
-  if (.likely(length(base) == 1L) && isTRUE(base == 2)) return(log2(x))
+  if (.likely(length(base) == 1L) && !.differentiating()) {
+    if (isTRUE(base == 10)) return(log10(x))
+    if (isTRUE(base == 2)) return(log2(x))
+  }
   .log(x) / .log(base)
 }
 

@@ -4,6 +4,7 @@
 optimize <- function(f, interval, ..., lower = min(interval), upper = max(interval), maximum = FALSE, tol = 2^-13) {
   f <- match.fun(f)
   list(...) # Evaluates them once, outside the loop.
+  if (.differentiating()) .refuse("`optimize()` has no derivative in its argument `f`")
   if (!is.finite(lower)) stop("invalid 'xmin' value")
   if (!is.finite(upper)) stop("invalid 'xmax' value")
   if (lower >= upper) stop("'xmin' not less than 'xmax'")
@@ -93,6 +94,7 @@ uniroot <- function(f, interval, ..., lower = min(interval), upper = max(interva
                     f.upper = f(upper, ...), extendInt = "no", check.conv = FALSE, tol = 2^-13, maxiter = 1000) {
   f <- match.fun(f)
   list(...) # Evaluates them once, outside the loops.
+  if (.differentiating()) .refuse("`uniroot()` has no derivative in its argument `f`")
   at <- function(x) f(x, ...)
   if (!missing(interval) && length(interval) != 2L) stop("'interval' must be a vector of length 2")
   if (lower >= upper) stop("lower < upper  is not fulfilled")

@@ -29,7 +29,7 @@ weighted.mean <- function(x, w, na.rm = FALSE) {
   if (missing(w)) return(mean(x, na.rm = na.rm))
   if (length(w) != length(x)) stop("'x' and 'w' must have the same length")
   w <- .pick(na.rm & is.na(x), 0, .numbers(w))
-  sum(.pick(w != 0, x * w, 0)) / sum(w)
+  sum(.pick(is.finite(x) | w != 0, x * w, 0)) / sum(w)
 }
 
 median <- function(x, na.rm = FALSE) {

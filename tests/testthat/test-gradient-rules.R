@@ -6,7 +6,7 @@ test_that("arithmetic and the elementary functions agree with finite differences
     sqrt(0.4), exp(0.4), expm1(0.4), log(0.4), log(0.4, 3), log1p(0.4), log2(0.4), log10(0.4), sin(0.4), cos(0.4),
     tan(0.4), asin(0.4), acos(0.4), atan(0.4), atan2(0.4, 1.3), sinh(0.4), cosh(0.4), tanh(0.4), asinh(0.4), acosh(1.4),
     atanh(0.4), floor(1.4), ceiling(1.4), trunc(1.4), round(1.4), sign(1.4), pmin(0.2, 0.9), pmax(0.2, 0.9),
-    ifelse(TRUE, 0.2, 0.9), round(1.44, 1L), signif(1.44, 2L)
+    ifelse(TRUE, 0.2, 0.9), log(0.4, 10), round(1.44, 1L), signif(1.44, 2L)
   ))
 })
 
@@ -95,5 +95,7 @@ test_that("a missing derivative is refused by function and argument, but only if
   refuses(function(a) rpois(1, a) * 1, "rpois", "lambda")
   refuses(function(a) qbinom(1 / a, 5, 0.5), "qbinom", "p")
   refuses(function(a) ptukey(a, 3, 10), "ptukey", "q")
+  refuses(function(a) uniroot(function(x) x^3 - a, c(0, 9))$root, "uniroot", "f")
+  refuses(function(a) optimize(function(x) (x - a)^2, c(0, 9))$minimum, "optimize", "f")
   expect_identical(cl_gradient(function(a) if (dpois(a, 1) > 0.1) a^2 else a)(2), 4)
 })
