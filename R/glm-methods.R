@@ -20,7 +20,7 @@
 #' summary(fit)
 #' confint(fit, level = 0.9)
 #' plot(fit)
-#' @importFrom stats coef confint family fitted nobs predict residuals simulate vcov
+#' @importFrom stats coef confint family fitted formula nobs predict residuals simulate vcov
 #' @name clstats_glm-methods
 NULL
 
@@ -56,6 +56,9 @@ nobs.clstats_glm <- function(object, ...) sum(object$prior.weights > 0)
 
 #' @export
 family.clstats_glm <- function(object, ...) object$family
+
+#' @export
+formula.clstats_glm <- function(x, ...) stats::formula(x$terms)
 
 #' @exportS3Method posterior::as_draws
 as_draws.clstats_glm <- function(x, ...) { # nolint: object_name_linter. The generic is in a suggested package.

@@ -78,7 +78,7 @@ are exact and independent: there are no chains, no burn-in and no convergence to
 \code{cl_glm_fit()} takes a design matrix, and suits a step of a Gibbs sampler.
 }
 \details{
-The cost grows exponentially with the number of coefficients: a CPU manages about 20, and a GPU about 30. A model
+The cost grows exponentially with the number of coefficients: a CPU manages about 20, and a GPU nearly 30. A model
 that would take longer than \code{max_seconds} is refused early, by an error of class \code{clstats_unsupported} that gives the
 predicted time. Gaussian models are conjugate, and have no such limit.
 }

@@ -20,7 +20,8 @@ using Profile = std::function<glm_term(double x)>;
 std::vector<glm_piece> cut_axis(const Profile& profile, double precision, int points);
 
 /// A candidate remakes its face, and then evaluates the likelihood again. bench/glm.R measures the ratio of their
-/// costs. It is not timed afresh in each call, since the draws for a seed depend on the grid.
+/// costs, which falls to this with many observations. It is not timed afresh in each call, since the draws for a seed
+/// depend on the grid.
 inline constexpr double kFacesPerCandidate = 2;
 
 /// A grid's size, and what it would achieve if the likelihood were normal.

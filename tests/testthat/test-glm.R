@@ -74,6 +74,7 @@ test_that("the methods summarise the draws", {
   expect_output(print(fit), "Prior: normal \\(the weakly informative default.*Prior SD.*wt .* 2.555")
   expect_output(print(summary(fit)), "MC error.*DIC: .*Candidates per draw: 1\\.")
   expect_identical(nrow(as.matrix(update(fit, draws = 3))), 3L)
+  expect_equal(formula(fit), am ~ wt)
   expect_identical(cl_last_run()$device, "host")
 
   chances <- plogis(draws %*% rbind(1, c(2, 3)))
