@@ -20,7 +20,9 @@ refusal_condition <- function(refusals, call, remedy = NULL) {
     paste0(what, describe_place(refusal$place), ": ", refusal$reason, ".\n")
   }, ""))
   if (length(problems) > 1) problems <- c(paste(length(problems), "parts of the function:\n"), paste("*", problems))
-  if (is.null(remedy)) remedy <- "Rewrite that, compute it before the call, or use `.device = \"host\"` to run in base R."
+  if (is.null(remedy)) {
+    remedy <- "Rewrite that, compute it before the call, or use `.device = \"host\"` to run in base R."
+  }
   message <- paste0("cannot compile ", paste(problems, collapse = ""), remedy)
   new_error("clstats_unsupported", message, call, code = refusals[[1]]$code, refusals = refusals)
 }

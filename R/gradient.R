@@ -50,26 +50,27 @@ cl_gradient <- function(f, value = FALSE, .device = NULL) {
   }
   x <- arguments[[position]]
   if (is.object(x) || !is.numeric(x)) {
-    stop(simpleError(paste0("`", first, "` must be a plain numeric vector or matrix, not of class ", class(x)[1], "."), call))
+    problem <- paste0("`", first, "` must be a plain numeric vector or matrix, not of class ", class(x)[1], ".")
+    stop(simpleError(problem, call))
   }
   # A fresh copy, since optimisers written in C change theirs in place.
   arguments[[position]] <- x + 0
 
-  fun <- flat_gradient
+  fun <- plain_gradient
   environment(fun) <- settings
   task <- new_task(list(), fun, arguments, frame)
   task$store <- settings$.store
   task$remedy <- "Rewrite that, compute it before the call, or let the optimiser use finite differences."
-  numbers <- run_task(task, settings$.on_device, call, in_r = function() stop(no_gradient_on_host(call)), sole_result)
-  gradient <- numbers[-1]
-  attributes(gradient) <- attributes(x)
-  if (value) list(value = numbers[[1]], gradient = gradient) else gradient
+  found <- run_task(task, settings$.on_device, call, in_r = function() stop(no_gradient_on_host(call)), sole_result)
+  attributes(found$gradient) <- attributes(x)
+  if (value) found else found$gradient
 }
 
-# What the device runs: the value, and then the gradient. Its environment is set to a gradient function's.
-flat_gradient <- function(...) {
+# What the device runs, in a gradient function's environment. The result is a list, since each item of a vector could
+# get a task of its own and repeat the work.
+plain_gradient <- function(...) {
   both <- .gradient(.objective, TRUE)
-  c(both$value, as.vector(both$gradient))
+  list(value = both$value, gradient = as.vector(both$gradient))
 }
 
 utils::globalVariables(".objective")
@@ -86,7 +87,7 @@ given_arguments <- function(frame, formal_names) {
 no_gradient_on_host <- function(call) {
   simpleError(paste(
     "a gradient needs an OpenCL device, since base R cannot differentiate a function, but this call would run on the",
-    "host.\nSee `cl_devices()` and `cl_doctor()`; PoCL makes any CPU a device. Without a gradient, optim() and nlminb()",
-    "use finite differences."
+    "host.\nSee `cl_devices()` and `cl_doctor()`; PoCL makes any CPU a device. Without a gradient, optim() and",
+    "nlminb() use finite differences."
   ), call)
 }

@@ -2,9 +2,11 @@
 # Usage: Rscript bench/gradient.R [scale of the data, 1 by default] [pattern of the workloads' names]
 library(clstats)
 
-options <- commandArgs(trailingOnly = TRUE)
-scale <- if (length(options) > 0) as.numeric(options[1]) else 1
-pattern <- if (length(options) > 1) options[2] else ""
+options(cli.progress_show_after = Inf)
+
+given <- commandArgs(trailingOnly = TRUE)
+scale <- if (length(given) > 0) as.numeric(given[1]) else 1
+pattern <- if (length(given) > 1) given[2] else ""
 rows <- round(2e6 * scale)
 starts <- round(1e5 * scale)
 
@@ -103,7 +105,7 @@ measure <- function(workload) {
   direction <- at * cos(seq_along(at))
   difference <- (f(at + 1e-5 * direction) - f(at - 1e-5 * direction)) / 2e-5
   error <- abs(sum(matrix(run$gradient(), length(at))[, 1] * direction) / difference - 1)
-  c(times["call", ], times["call", 2] / times["call", 1], times["kernels", ], times["kernels", 2] / times["kernels", 1], error)
+  c(t(cbind(times, times[, "gradient"] / times[, "value"])), error)
 }
 
 cat(sprintf("%-28s %27s %27s\n", "", "whole call, ms", "kernels, ms"))

@@ -126,9 +126,7 @@ class Spreader {
   const Node* long_inner_loop(const Node& outer) const {
     constexpr std::int64_t kFarMore = 64;
     std::vector<const Node*> loops;
-    walk(outer.body(), [&](const Node& node) {
-      if (is_loop(node.kind) && node.parent == &outer.body()) loops.push_back(&node);
-    });
+    std::ranges::copy_if(outer.body().nodes, std::back_inserter(loops), [](const Node* x) { return is_loop(x->kind); });
     if (outer.accumulates || !can_spread(outer) || loops.size() != 1) return nullptr;
     const Node& inner = *loops[0];
     const bool fits = inner.kind == Kind::Reduce && can_spread(inner) && !collects(inner);

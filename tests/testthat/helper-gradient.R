@@ -27,8 +27,9 @@ expect_gradient <- function(.f, .x, ...) {
   testthat::expect(length(problems) == 0, paste(head(problems, 10), collapse = "\n"))
 }
 
-# Checks the calls in every argument that is a double, at its value. One program holds them all, to save builds.
-expect_slopes <- function(calls) {
+# Checks the calls in every argument that is a double, at its value, and for each of the `ways` as `way`. One program
+# holds them all, to save builds.
+expect_slopes <- function(calls, ways = 0L) {
   point <- numeric()
   owner <- character()
   terms <- lapply(calls, function(call) {
@@ -39,12 +40,15 @@ expect_slopes <- function(calls) {
     }
     call
   })
-  f <- eval(bquote(function(p) .(Reduce(function(a, b) call("+", a, b), terms))), baseenv())
-  environment(f) <- globalenv()
-  actual <- cl_gradient(f)(point)
-  expected <- Reduce(`+`, lapply(terms, function(term) finite_differences(function(p) eval(term), point)))
-  wrong <- !(abs(actual - expected) <= 1e-7 * abs(expected) + 1e-9) %in% TRUE
-  testthat::expect(!any(wrong), paste(owner[wrong], "has slope", actual[wrong], "not", expected[wrong], collapse = "\n"))
+  total <- Reduce(function(a, b) call("+", a, b), terms)
+  slope <- cl_gradient(eval(bquote(function(p, way) .(total)), globalenv()))
+  for (way in ways) {
+    actual <- slope(point, way)
+    expected <- Reduce(`+`, lapply(terms, function(term) finite_differences(function(p) eval(term), point)))
+    wrong <- !(abs(actual - expected) <= 1e-7 * abs(expected) + 1e-9) %in% TRUE
+    problems <- paste(owner, "has slope", actual, "and not", expected, "in way", way)[wrong]
+    testthat::expect(!any(wrong), paste(problems, collapse = "\n"))
+  }
 }
 
 # A seeded generator of smooth functions of five numbers `p`, with loops, jumps, updates and subscripts. Only `n` and

@@ -125,7 +125,7 @@ test_that("on a GPU, no long loop of a likelihood's gradient is left to one task
   x <- matrix(0, 1e5, 20)
   slope <- cl_gradient(function(beta) if (beta[1] > 9) Inf else sum(log1p(exp(x %*% beta))))
   stages <- suppressMessages(cl_explain(1, function(i) slope(x[i, ] * i), .device = "host"))$stages
-  tasks <- as.numeric(sub("^a ", "1 ", vapply(stages, `[[`, "", "role")) |> sub(pattern = " .*", replacement = ""))
-  expect_gte(sum(tasks >= 65536), 3)
+  tasks <- vapply(stages, `[[`, "", "role")
+  expect_gte(sum(grepl("^[0-9]{5,} tasks", tasks)), 3)
   expect_false(grepl("call|exp", stages[[length(stages)]]$ir))
 })

@@ -231,7 +231,7 @@ void Replayer::push_frame(const Block& block, Tape& tape) {
   Builder& b = builder();
   Values frame = frame_of(block, *tape.loop);
   std::ranges::reverse(frame);
-  std::ranges::stable_partition(frame, [](Value x) { return x->type.array; });
+  std::stable_partition(frame.begin(), frame.end(), [](Value x) { return x->type.array; });
   for (std::size_t k = 0; k < tape.types.size(); ++k) {
     Values own;
     std::ranges::copy_if(frame, std::back_inserter(own),
