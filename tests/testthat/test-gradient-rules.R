@@ -29,7 +29,7 @@ densities <- expression(
 with_arguments <- function(calls, ...) lapply(calls, function(call) as.call(c(as.list(call), ...)))
 
 test_that("densities agree with finite differences in all their continuous parameters", {
-  expect_slopes(c(densities, with_arguments(densities, log = TRUE)))
+  expect_slopes(with_arguments(densities, log = quote(way)), 0:1)
 })
 
 test_that("noncentral densities do too", {
@@ -60,9 +60,9 @@ test_that("distribution functions and quantiles agree with finite differences, i
   )
   quantiles <- expression(qnorm(0.4, 1.1, 1.5), qweibull(0.4, 1.7, 1.5), qunif(0.4, 0.1, 1.5), qlogis(0.3), qt(0.3, 3L))
   expect_slopes(c(
-    probabilities, with_arguments(probabilities, lower.tail = FALSE, log.p = TRUE), quantiles,
-    with_arguments(quantiles, lower.tail = FALSE)
-  ))
+    with_arguments(probabilities, lower.tail = quote(way %% 2L), log.p = quote(way %/% 2L)),
+    with_arguments(quantiles, lower.tail = quote(way %% 2L))
+  ), 0:3)
 })
 
 test_that("slopes hold at the edges: no counts, no mass, far tails and powers of zero", {
