@@ -17,12 +17,19 @@
 #' To compare ways of running a function, set `clstats.schedule` to `"item"`, `"group"` or `"vector"`, and
 #' `clstats.staging` to `"plain"`, `"tuned"` or `"spread"`. By default a cost model chooses both.
 #'
+#' @section Several devices:
+#' With `.distribute = TRUE`, each worker of the current [future::plan()] runs one stretch of `X`, on a device of its
+#' own if its machine has several. Draws, conditions and the shape of the result do not depend on the split. A worker
+#' that dies or has no device raises an error of class `clstats_worker_error`, whose `elements` field holds the first
+#' and last index of its stretch.
+#'
 #' @param X A vector, a factor, a list or a data frame. For `cl_apply()`, a matrix, a 3-d array or a data frame.
 #' @param FUN A function, or its name. It may use local functions, closures and global variables, but cannot assign to
 #'   anything outside itself.
 #' @param ... Further arguments of `FUN`. For `cl_mapply()`, the arguments to map over.
 #' @param simplify,USE.NAMES,FUN.VALUE,MoreArgs,SIMPLIFY,MARGIN As in base R.
 #' @param .device The device for this call, as in [cl_use_device()].
+#' @param .distribute Whether to split the elements over the workers of the current [future::plan()].
 #' @return What base R's function returns.
 #' @seealso [cl_explain()], [cl_last_run()]
 #' @examples
@@ -33,28 +40,31 @@
 #' mean(cl_replicate(1000, max(rnorm(10))))
 #' cl_vapply(split(mtcars, mtcars$cyl), function(cars) cor(cars$wt, cars$mpg), numeric(1))
 #' @export
-cl_sapply <- function(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE, .device = NULL) { # nolint: object_name_linter.
+cl_sapply <- function(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE, # nolint: object_name_linter.
+                      .device = NULL, .distribute = FALSE) {
   fun <- match.fun(FUN)
   in_r <- function() sapply(X = X, FUN = fun, ..., simplify = simplify, USE.NAMES = USE.NAMES)
-  apply_on_device(list(X), fun, list(...), labels_of(X, USE.NAMES), simplify, .device, in_r, parent.frame(), sys.call())
+  labels <- labels_of(X, USE.NAMES)
+  apply_on_device(list(X), fun, list(...), labels, simplify, .device, .distribute, in_r, parent.frame(), sys.call())
 }
 
 #' @rdname cl_sapply
 #' @export
-cl_lapply <- function(X, FUN, ..., .device = NULL) { # nolint: object_name_linter.
+cl_lapply <- function(X, FUN, ..., .device = NULL, .distribute = FALSE) { # nolint: object_name_linter.
   fun <- match.fun(FUN)
   in_r <- function() lapply(X = X, FUN = fun, ...)
-  apply_on_device(list(X), fun, list(...), names(X), FALSE, .device, in_r, parent.frame(), sys.call())
+  apply_on_device(list(X), fun, list(...), names(X), FALSE, .device, .distribute, in_r, parent.frame(), sys.call())
 }
 
 #' @rdname cl_sapply
 #' @export
-cl_vapply <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE, .device = NULL) { # nolint: object_name_linter.
+cl_vapply <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE, # nolint: object_name_linter.
+                      .device = NULL, .distribute = FALSE) {
   fun <- match.fun(FUN)
   in_r <- function() vapply(X = X, FUN = fun, FUN.VALUE = FUN.VALUE, ..., USE.NAMES = USE.NAMES)
   call <- sys.call()
   task <- new_task(list(X), fun, list(...), parent.frame(), simplify = !is.list(FUN.VALUE))
-  run_task(task, .device, call, in_r, function(outcome) {
+  run_task(task, .device, call, in_r, distribute = .distribute, function(outcome) {
     vapply_results(outcome, if (USE.NAMES) labels_of(X, TRUE), FUN.VALUE, USE.NAMES, call)
   })
 }
@@ -62,7 +72,7 @@ cl_vapply <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE, .device = NULL) 
 #' @rdname cl_sapply
 #' @export
 cl_mapply <- function(FUN, ..., MoreArgs = NULL, SIMPLIFY = TRUE, USE.NAMES = TRUE, # nolint: object_name_linter.
-                      .device = NULL) {
+                      .device = NULL, .distribute = FALSE) {
   fun <- match.fun(FUN)
   in_r <- function() mapply(FUN = fun, ..., MoreArgs = MoreArgs, SIMPLIFY = SIMPLIFY, USE.NAMES = USE.NAMES)
   mapped <- list(...)
@@ -73,8 +83,10 @@ cl_mapply <- function(FUN, ..., MoreArgs = NULL, SIMPLIFY = TRUE, USE.NAMES = TR
   if (!is.null(labels)) length(labels) <- max(sizes)
   recycled <- lapply(mapped, function(x) if (length(x) == max(sizes)) x else x[rep_len(seq_along(x), max(sizes))])
   shared <- as.list(MoreArgs)
-  results <- apply_on_device(recycled, fun, shared, labels, SIMPLIFY, .device, in_r, parent.frame(), sys.call())
-  if (any(max(sizes) %% sizes != 0) && cl_last_run()$device != "host") {
+  results <- apply_on_device(
+    recycled, fun, shared, labels, SIMPLIFY, .device, .distribute, in_r, parent.frame(), sys.call()
+  )
+  if (any(max(sizes) %% sizes != 0) && !identical(cl_last_run()$device, "host")) {
     warning("longer argument not a multiple of length of shorter")
   }
   results
@@ -82,7 +94,8 @@ cl_mapply <- function(FUN, ..., MoreArgs = NULL, SIMPLIFY = TRUE, USE.NAMES = TR
 
 #' @rdname cl_sapply
 #' @export
-cl_apply <- function(X, MARGIN, FUN, ..., simplify = TRUE, .device = NULL) { # nolint: object_name_linter.
+cl_apply <- function(X, MARGIN, FUN, ..., simplify = TRUE, # nolint: object_name_linter.
+                     .device = NULL, .distribute = FALSE) {
   fun <- match.fun(FUN)
   in_r <- function() apply(X = X, MARGIN = MARGIN, FUN = fun, ..., simplify = simplify)
   values <- if (is.data.frame(X)) as.matrix(X) else X
@@ -90,7 +103,7 @@ cl_apply <- function(X, MARGIN, FUN, ..., simplify = TRUE, .device = NULL) { # n
   extents <- dim(values)[margins]
   arguments <- list(.x = values, .margins = as.list(margins), .f = fun, ...)
   task <- new_task(list(.k = seq_len(prod(extents))), prelude()$.apply_to_slice, arguments, parent.frame(), simplify)
-  run_task(task, .device, sys.call(), in_r, function(outcome) {
+  run_task(task, .device, sys.call(), in_r, distribute = .distribute, function(outcome) {
     apply_results(outcome, extents, dimnames(values)[margins], simplify)
   })
 }
@@ -99,12 +112,12 @@ cl_apply <- function(X, MARGIN, FUN, ..., simplify = TRUE, .device = NULL) { # n
 #' @param n The number of replications.
 #' @param expr The expression to evaluate each time.
 #' @export
-cl_replicate <- function(n, expr, simplify = "array", .device = NULL) {
+cl_replicate <- function(n, expr, simplify = "array", .device = NULL, .distribute = FALSE) {
   fun <- eval.parent(substitute(function(...) expr))
   # Its values are never read, so the vector stays in R's compact form.
   turns <- seq_len(replication_count(n, sys.call()))
   in_r <- function() sapply(turns, fun, simplify = simplify)
-  apply_on_device(list(turns), fun, list(), NULL, simplify, .device, in_r, parent.frame(), sys.call())
+  apply_on_device(list(turns), fun, list(), NULL, simplify, .device, .distribute, in_r, parent.frame(), sys.call())
 }
 
 replication_count <- function(n, call) {
@@ -129,8 +142,8 @@ margins_of <- function(x, margin, call) {
   margins
 }
 
-apply_on_device <- function(mapped, fun, arguments, labels, simplify, device, in_r, caller, call) {
+apply_on_device <- function(mapped, fun, arguments, labels, simplify, device, distribute, in_r, caller, call) {
   simplify <- if (identical(simplify, "array")) simplify else !isFALSE(simplify)
   task <- new_task(mapped, fun, arguments, caller, simplify, labelled = !is.null(labels))
-  run_task(task, device, call, in_r, function(outcome) sapply_results(outcome, labels, simplify))
+  run_task(task, device, call, in_r, function(outcome) sapply_results(outcome, labels, simplify), distribute)
 }

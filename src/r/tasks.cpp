@@ -1,5 +1,3 @@
-#include <R_ext/Random.h>
-
 #include <algorithm>
 
 #include <cpp11/doubles.hpp>
@@ -14,9 +12,13 @@
 #include "r/entry_points.hpp"
 #include "r/kept_inputs.hpp"
 #include "r/results.hpp"
+#include "r/running.hpp"
 #include "r/session.hpp"
 #include "rlang/builtins.hpp"
+#include "rlang/draws.hpp"
 #include "rlang/reuse.hpp"
+#include "runtime/choice.hpp"
+#include "runtime/discovery.hpp"
 
 namespace clstats::r {
 namespace {
@@ -35,6 +37,34 @@ rlang::Request::Arguments arguments_of(const cpp11::list& list) {
 /// As sapply()'s: TRUE, FALSE or "array".
 bool simplifies_fully(const cpp11::list& task) {
   return TYPEOF(task["simplify"]) == LGLSXP && Rf_asLogical(task["simplify"]) == TRUE;
+}
+
+/// A worker's place in a distributed call.
+struct Share {
+  std::uint64_t seed = 0;
+  std::int32_t elements_before = 0;
+  std::size_t seat = 0;  ///< among the workers of its machine
+};
+
+std::optional<Share> share_of(const cpp11::list& task) {
+  if (task["share"] == R_NilValue) return std::nullopt;
+  const cpp11::list fields(task["share"]);
+  return Share{.seed = std::stoull(cpp11::as_cpp<std::string>(fields["seed"])),
+               .elements_before = cpp11::as_cpp<int>(fields["elements_before"]),
+               .seat = static_cast<std::size_t>(cpp11::as_cpp<int>(fields["seat"]))};
+}
+
+/// Seats take turns at the devices that match the request and are of the same kind as the best.
+runtime::Device& device_for_seat(SEXP device_request, std::size_t seat) {
+  const auto request = cpp11::as_cpp<std::string>(device_request);
+  std::vector<runtime::DeviceInfo> devices = runtime::list_devices();
+  const auto kind_of = [&](std::size_t k) { return std::pair(devices[k].type, devices[k].shares_host_memory); };
+  std::vector<std::size_t> peers;
+  while (const auto next = runtime::best_match(devices, request)) {
+    if (peers.empty() || kind_of(*next) == kind_of(peers[0])) peers.push_back(*next);
+    devices[*next].usable = false;
+  }
+  return peers.empty() ? requested_device(device_request) : runtime::open_device(peers[seat % peers.size()]);
 }
 
 rlang::Request request_of(const cpp11::list& task) {
@@ -75,15 +105,11 @@ std::vector<exec::Input> inputs_of(const rlang::Program& program, const runtime:
   return inputs;
 }
 
-/// 64 bits from R's generator, so that set.seed() decides the draws.
-std::int64_t draw_seed() {
-  std::uint64_t seed = 0;
-  cpp11::unwind_protect([&] {
-    GetRNGstate();
-    for (int part = 0; part < 4; ++part) seed = seed << 16 | static_cast<std::uint64_t>(unif_rand() * 65536);
-    PutRNGstate();
-  });
-  return static_cast<std::int64_t>(seed);
+void place_draws(rlang::Program& program, std::uint64_t seed, std::int32_t elements_before) {
+  program.parameters[program.seed_slot.value()] = ir::Literal::of(static_cast<std::int64_t>(seed));
+  const std::vector<int>& slots = program.dependence->used_parameters;
+  if (const auto slot = std::ranges::find(slots, rlang::kElementsBeforeSlot); slot != slots.end())
+    program.parameters[slot - slots.begin()] = ir::Literal::of(elements_before);
 }
 
 /// Receives results straight into R vectors.
@@ -140,7 +166,7 @@ SEXP describe_refusal(const rlang::Unsupported& unsupported) {
 }
 
 /// Each gap in the message is a mode and a value, for R to format.
-SEXP describe_failure(const exec::Failure& failure, const rlang::Program& program) {
+SEXP describe_failure(const exec::Failure& failure, const rlang::Program& program, std::int32_t elements_before) {
   const rlang::Site& site = program.sites[failure.site];
   List parts;
   std::size_t detail = 0;
@@ -152,12 +178,24 @@ SEXP describe_failure(const exec::Failure& failure, const rlang::Program& progra
           List({"mode"_nm = static_cast<int>(std::get<rlang::Mode>(part)), "value"_nm = failure.details.at(detail++)}));
     }
   }
-  return List({"element"_nm = failure.element + 1, "parts"_nm = parts, "strings"_nm = program.strings,
+  return List({"element"_nm = elements_before + failure.element + 1, "parts"_nm = parts, "strings"_nm = program.strings,
                "code"_nm = sexp_of(site.source.code), "place"_nm = sexp_of(site.source.place)});
 }
 
+/// Whether results that are laid side by side can be taken apart again, as they must if another worker's are unlike
+/// them.
+bool are_separable(const rlang::Layout& layout, const Receiver& receiver) {
+  if (!layout.mode || (layout.names && !std::holds_alternative<rlang::Integers>(*layout.names))) return false;
+  const auto* sent = std::get_if<std::size_t>(&*layout.mode);
+  if (sent == nullptr) return true;
+  SEXP all = receiver.results().at(*sent);
+  const std::span modes(INTEGER(all), static_cast<std::size_t>(Rf_xlength(all)));
+  return std::ranges::adjacent_find(modes, std::not_equal_to{}) == modes.end();
+}
+
 SEXP describe_outcome(const cpp11::list& task, const exec::Job& job, const rlang::Program& program,
-                      const exec::Report& report, const Receiver& receiver, double lowering, std::size_t compiled) {
+                      const exec::Report& report, const Receiver& receiver, double lowering, std::size_t compiled,
+                      const std::optional<Share>& share) {
   const exec::Seconds& s = report.seconds;
   std::vector<std::string> warnings;
   for (std::size_t k = 0; k < program.warnings.size(); ++k) {
@@ -169,12 +207,13 @@ SEXP describe_outcome(const cpp11::list& task, const exec::Job& job, const rlang
                                                 "upload"_nm = s.upload, "run"_nm = s.run, "download"_nm = s.download}),
        "warnings"_nm = warnings});
   if (report.failure) {
-    outcome.push_back("failure"_nm = describe_failure(*report.failure, program));
+    outcome.push_back("failure"_nm = describe_failure(*report.failure, program, share ? share->elements_before : 0));
     return outcome;
   }
   const Results results(program, report, receiver.results(), job.count);
   const bool may_simplify = simplifies_fully(task) || (TYPEOF(task["simplify"]) == STRSXP && !program.result.dim);
-  if (may_simplify && results.are_regular(cpp11::as_cpp<bool>(task["labelled"]))) {
+  if (may_simplify && results.are_regular(cpp11::as_cpp<bool>(task["labelled"])) &&
+      (!share || are_separable(program.result, receiver))) {
     outcome.push_back("side_by_side"_nm = results.side_by_side());
   } else {
     outcome.push_back("listed"_nm = results.listed());
@@ -191,14 +230,16 @@ rlang::Lowerings& lowerings() {
 }  // namespace
 
 /// Runs the task that new_task() describes. Gives a list with `refusal`, or with the run's figures and either
-/// `failure`, or the results `side_by_side` or `listed`.
+/// `failure`, or the results `side_by_side` or `listed`. For a worker's share, the latter list is the `outcome`, beside
+/// the `device` and whether it `drew`.
 SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   const cpp11::list task(task_list);
-  runtime::Device& device = requested_device(device_request);
+  const std::optional<Share> share = share_of(task);
+  runtime::Device& device = share ? device_for_seat(device_request, share->seat) : requested_device(device_request);
   const std::size_t compiled_before = device.programs_compiled();
   Session session(task["prelude"]);
   rlang::Request request = request_of(task);
-  std::optional<std::int64_t> seed;
+  std::optional<std::uint64_t> seed;
   exec::Report report;
   KeptInputs kept(task["store"], device, report.seconds.upload);
   double lowering = 0;
@@ -209,23 +250,40 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
     rlang::Program program = is_reused ? std::move(*earlier) : lowerings().lower(session, request);
     lowering += stopwatch.seconds();
     if (program.seed_slot) {
-      if (!seed) seed = draw_seed();
-      program.parameters[*program.seed_slot] = ir::Literal::of(*seed);
+      if (!seed) seed = share ? share->seed : seed_from_r();
+      place_draws(program, *seed, share ? share->elements_before : 0);
     }
     exec::Job job = job_of(task, program);
     job.inputs = inputs_of(program, device, kept);
     Receiver receiver(device, program, job, on_progress);
     retry_after_collecting([&] { exec::run(device, job, receiver, report); });
     const auto wrong_guess = report.failure ? program.sites[report.failure->site].guess : std::nullopt;
-    if (!wrong_guess)
-      return describe_outcome(task, job, program, report, receiver, lowering,
-                              device.programs_compiled() - compiled_before);
+    if (!wrong_guess) {
+      const cpp11::sexp outcome = describe_outcome(task, job, program, report, receiver, lowering,
+                                                   device.programs_compiled() - compiled_before, share);
+      if (!share) return outcome;
+      return List({"outcome"_nm = outcome, "device"_nm = device.info().name.c_str(), "drew"_nm = seed.has_value()});
+    }
     if (!is_reused && !request.wrong_guesses.insert(*wrong_guess).second)
       throw InternalError("a wrong guess was made again");
   }
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
 }
+
+/// Gives a list with `refusal`, or NULL. It needs no device, and forces the promises that a run would, in their order.
+SEXP check_task(SEXP task_list) try {
+  const cpp11::list task(task_list);
+  Session session(task["prelude"]);
+  const rlang::Request request = request_of(task);
+  if (!lowerings().find(session, request)) lowerings().lower(session, request);
+  return R_NilValue;
+} catch (const rlang::Unsupported& refusal) {
+  return describe_refusal(refusal);
+}
+
+/// In decimal digits, since R has no number that holds it.
+SEXP draw_seed() { return cpp11::as_sexp(std::to_string(seed_from_r())); }
 
 /// Sets attributes in place, skipping those that are NULL.
 SEXP set_attributes(SEXP vector, SEXP attributes) {
@@ -269,6 +327,8 @@ SEXP builtin_table() {
 
 CLSTATS_ENTRY_POINT(builtin_table);
 CLSTATS_ENTRY_POINT(run_task);
+CLSTATS_ENTRY_POINT(check_task);
+CLSTATS_ENTRY_POINT(draw_seed);
 CLSTATS_ENTRY_POINT(set_attributes);
 CLSTATS_ENTRY_POINT(explain_task);
 

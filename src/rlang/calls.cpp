@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "rlang/builtins.hpp"
+#include "rlang/draws.hpp"
 #include "rlang/import.hpp"
 #include "rlang/scoped.hpp"
 
@@ -50,7 +51,8 @@ Interpreter::Interpreter(Context& cx, Handle environment) : cx_(cx) {
 }
 
 Values Interpreter::next_draw() {
-  Values place{state_.stream, cx_.element(), state_.draws};
+  Value elements_before = cx_.parameter(kElementsBeforeSlot, ir::Scalar::Int, {.low = 0});
+  Values place{state_.stream, cx_.add(elements_before, cx_.element()), state_.draws};
   state_.draws = cx_.add(state_.draws, cx_.constant(ir::Literal::of(std::int64_t{1})));
   return place;
 }

@@ -7,10 +7,10 @@ namespace clstats::rlang {
 Context::Context(Host& host, const Request& request)
     : host_(host),
       request_(request),
-      parameters_{ir::Literal::of(std::int64_t{0})},
+      parameters_{ir::Literal::of(std::int64_t{0}), ir::Literal::of(std::int32_t{0})},
       seed_(parameter(0, ir::Scalar::Long)),
       no_labels_{boolean(false), pack(ir::Scalar::Int, {})} {
-  dependence_.parameters.emplace_back();
+  dependence_.parameters.resize(parameters_.size());  // the seed and `kElementsBeforeSlot`, which no object supplies
 }
 
 Quotation Context::source() const {
