@@ -10,8 +10,8 @@
 #'
 #' @section Conditions:
 #' R that cannot be compiled is refused with an error of class `clstats_unsupported`, which lists every such
-#' part; its `code` field holds the first. An element that fails raises a `clstats_error` with R's message; its `element` field is the lowest
-#' failing index, and `code` the expression. Each kind of warning is raised once.
+#' part; its `code` field holds the first. An element that fails raises a `clstats_error` with R's message; its
+#' `element` field is the lowest failing index, and `code` the expression. Each kind of warning is raised once.
 #'
 #' @section Options:
 #' To compare ways of running a function, set `clstats.schedule` to `"item"`, `"group"` or `"vector"`, and

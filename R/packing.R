@@ -21,7 +21,7 @@ self_contained <- function(values) {
   mirror_of <- function(env) {
     if (is_on_workers(env) && !isNamespace(env)) return(env)
     if (is.null(mirrors[[env]])) {
-      mirrors[[env]] <- new.env(parent = if (isNamespace(env)) env else mirror_of(parent.env(env)))
+      utils::sethash(mirrors, env, new.env(parent = if (isNamespace(env)) env else mirror_of(parent.env(env))))
     }
     mirrors[[env]]
   }

@@ -15,6 +15,9 @@ cl_last_run()
 \item \code{schedule}: how each stage was laid on the device.
 \item \code{launches}: how many times a kernel was started.
 }
+
+After a distributed call, \code{device} has a name for each worker, \code{compiled} and \code{launches} are totals, and \code{seconds}
+are the longest of any worker.
 }
 \description{
 The last run

@@ -9,11 +9,27 @@
 \alias{cl_replicate}
 \title{Apply a function on a GPU}
 \usage{
-cl_sapply(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE, .device = NULL)
+cl_sapply(
+  X,
+  FUN,
+  ...,
+  simplify = TRUE,
+  USE.NAMES = TRUE,
+  .device = NULL,
+  .distribute = FALSE
+)
 
-cl_lapply(X, FUN, ..., .device = NULL)
+cl_lapply(X, FUN, ..., .device = NULL, .distribute = FALSE)
 
-cl_vapply(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE, .device = NULL)
+cl_vapply(
+  X,
+  FUN,
+  FUN.VALUE,
+  ...,
+  USE.NAMES = TRUE,
+  .device = NULL,
+  .distribute = FALSE
+)
 
 cl_mapply(
   FUN,
@@ -21,12 +37,21 @@ cl_mapply(
   MoreArgs = NULL,
   SIMPLIFY = TRUE,
   USE.NAMES = TRUE,
-  .device = NULL
+  .device = NULL,
+  .distribute = FALSE
 )
 
-cl_apply(X, MARGIN, FUN, ..., simplify = TRUE, .device = NULL)
+cl_apply(
+  X,
+  MARGIN,
+  FUN,
+  ...,
+  simplify = TRUE,
+  .device = NULL,
+  .distribute = FALSE
+)
 
-cl_replicate(n, expr, simplify = "array", .device = NULL)
+cl_replicate(n, expr, simplify = "array", .device = NULL, .distribute = FALSE)
 }
 \arguments{
 \item{X}{A vector, a factor, a list or a data frame. For \code{cl_apply()}, a matrix, a 3-d array or a data frame.}
@@ -39,6 +64,8 @@ anything outside itself.}
 \item{simplify, USE.NAMES, FUN.VALUE, MoreArgs, SIMPLIFY, MARGIN}{As in base R.}
 
 \item{.device}{The device for this call, as in \code{\link[=cl_use_device]{cl_use_device()}}.}
+
+\item{.distribute}{Whether to split the elements over the workers of the current \code{\link[future:plan]{future::plan()}}.}
 
 \item{n}{The number of replications.}
 
@@ -60,14 +87,22 @@ once.
 \section{Conditions}{
 
 R that cannot be compiled is refused with an error of class \code{clstats_unsupported}, which lists every such
-part; its \code{code} field holds the first. An element that fails raises a \code{clstats_error} with R's message; its \code{element} field is the lowest
-failing index, and \code{code} the expression. Each kind of warning is raised once.
+part; its \code{code} field holds the first. An element that fails raises a \code{clstats_error} with R's message; its
+\code{element} field is the lowest failing index, and \code{code} the expression. Each kind of warning is raised once.
 }
 
 \section{Options}{
 
 To compare ways of running a function, set \code{clstats.schedule} to \code{"item"}, \code{"group"} or \code{"vector"}, and
 \code{clstats.staging} to \code{"plain"}, \code{"tuned"} or \code{"spread"}. By default a cost model chooses both.
+}
+
+\section{Several devices}{
+
+With \code{.distribute = TRUE}, each worker of the current \code{\link[future:plan]{future::plan()}} runs one stretch of \code{X}, on a device of its
+own if its machine has several. Draws, conditions and the shape of the result do not depend on the split. A worker
+that dies or has no device raises an error of class \code{clstats_worker_error}, whose \code{elements} field holds the first
+and last index of its stretch.
 }
 
 \examples{

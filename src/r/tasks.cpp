@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include <cpp11/doubles.hpp>
-#include <cpp11/function.hpp>
 #include <cpp11/integers.hpp>
 #include <cpp11/list.hpp>
 #include <cpp11/strings.hpp>
@@ -133,13 +132,7 @@ class Receiver : public exec::Client {
     return buffer_of(results_[0], device_);
   }
 
-  void progress(double fraction_done) override {
-    constexpr double kQuietSeconds = 0.2;
-    cpp11::check_user_interrupt();
-    if (since_report_.seconds() < kQuietSeconds) return;
-    on_progress_(fraction_done);
-    since_report_ = {};
-  }
+  void progress(double fraction_done) override { on_progress_(fraction_done); }
 
   const std::map<std::size_t, cpp11::sexp>& results() const { return results_; }
 
@@ -152,9 +145,8 @@ class Receiver : public exec::Client {
   runtime::Device& device_;
   const rlang::Program& program_;
   const exec::Job& job_;
-  cpp11::function on_progress_;
+  ProgressReporter on_progress_;
   std::map<std::size_t, cpp11::sexp> results_;
-  exec::Stopwatch since_report_;
 };
 
 SEXP describe_refusal(const rlang::Unsupported& unsupported) {
