@@ -3,6 +3,8 @@ usage <- "Times cl_sapply() beside sapply(), and beside JAX where it is installe
 Usage: Rscript bench/run.R [OPTION...] [WORKLOAD...]
 
   --fraction F   use only the first F of each X, for a CPU device; leaves out JAX, whose sizes are fixed
+  --times K      repeat each X K times, to see how time grows; leaves out JAX
+  --cpp          also time plain C++ loops, on as many threads as the device has compute units
   --stages       print the milliseconds of each stage of the last call
   --no-base      leave out sapply(), and so the checks
   --no-jax       leave out JAX
@@ -17,22 +19,25 @@ parse_arguments <- function(arguments) {
     cat(usage)
     quit()
   }
-  fraction <- 1
-  at <- match("--fraction", arguments)
-  if (!is.na(at)) {
-    fraction <- suppressWarnings(as.numeric(arguments[at + 1]))
-    if (!isTRUE(fraction > 0 && fraction <= 1)) stop("--fraction takes a number in (0, 1].", call. = FALSE)
-    arguments <- arguments[-c(at, at + 1)]
+  number_after <- function(flag, most) {
+    at <- match(flag, arguments)
+    if (is.na(at)) return(1)
+    number <- suppressWarnings(as.numeric(arguments[at + 1]))
+    if (!isTRUE(number > 0 && number <= most)) stop(flag, " takes a number in (0, ", most, "].", call. = FALSE)
+    arguments <<- arguments[-c(at, at + 1)]
+    number
   }
-  chosen <- setdiff(arguments, c("--stages", "--no-base", "--no-jax"))
+  fraction <- number_after("--fraction", 1)
+  times <- number_after("--times", 100)
+  chosen <- setdiff(arguments, c("--stages", "--cpp", "--no-base", "--no-jax"))
   unknown <- setdiff(chosen, names(workloads))
   if (length(unknown) > 0) {
     stop("Unknown: ", toString(unknown), ". The workloads are ", toString(names(workloads)), ".\n\n", usage,
          call. = FALSE)
   }
-  list(workloads = if (length(chosen) > 0) chosen else names(workloads), fraction = fraction,
-       stages = "--stages" %in% arguments, base = !"--no-base" %in% arguments,
-       jax = fraction == 1 && !"--no-jax" %in% arguments)
+  list(workloads = if (length(chosen) > 0) chosen else names(workloads), fraction = fraction, times = times,
+       cpp = "--cpp" %in% arguments, stages = "--stages" %in% arguments, base = !"--no-base" %in% arguments,
+       jax = fraction == 1 && times == 1 && !"--no-jax" %in% arguments)
 }
 
 # system.time() rounds to milliseconds.
@@ -88,14 +93,34 @@ check_distribution <- function(value, base, total) {
   list(passed = p > 1e-3, text = sprintf("KS p = %.2g, n = %d", p, length(base$slice)))
 }
 
+load_cpp <- function() {
+  library <- tempfile(fileext = ".so")
+  flags <- c("-std=c++20 -O2 -shared -fPIC -pthread -I", shQuote(R.home("include")), "-o", shQuote(library))
+  if (system2("c++", c(flags, shQuote(file.path(here, "cpp_peer.cpp")))) != 0) stop("The C++ loops did not build.")
+  dyn.load(library)
+}
+
+time_cpp <- function(name, workload, expected) {
+  devices <- clstats::cl_devices()
+  threads <- devices$compute_units[match(clstats::cl_last_run()$device, devices$name)]
+  arguments <- lapply(workload$args, `+`, 0)
+  x <- workload$X + 0
+  width <- length(expected) / length(x)
+  runs <- replicate(3, timed(.Call("run_workload", name, x, arguments, width, threads)), simplify = FALSE)
+  if (!name %in% random_workloads) stopifnot(all.equal(runs[[1]]$value, as.double(expected)))
+  median(vapply(runs, `[[`, 0, "seconds"))
+}
+
 measure <- function(name, settings) {
   message(name)
   set.seed(1)
   workload <- workloads[[name]]()
   if (settings$fraction < 1) workload$X <- head(workload$X, max(2, ceiling(settings$fraction * length(workload$X))))
+  if (settings$times > 1) workload$X <- rep(workload$X, settings$times)
   ours <- time_clstats(workload)
   if (settings$stages) print(round(1000 * clstats::cl_last_run()$seconds, 2))
   row <- data.frame(workload = name, first = ours$first, warm = ours$warm, base = NA, passed = TRUE, check = "")
+  if (settings$cpp) row$cpp <- time_cpp(name, workload, ours$value)
   if (settings$base) {
     is_random <- name %in% random_workloads
     base <- time_base(workload, count = if (is_random) 1000 else 2)
@@ -126,6 +151,10 @@ print_table <- function(results, jax, settings) {
     columns[["JAX warm ms"]] <- with_mean(1000 * jax$warm)
     columns[["Against JAX"]] <- with_mean(jax$warm / results$warm, "x")
   }
+  if (settings$cpp) {
+    columns[["C++ ms"]] <- with_mean(1000 * results$cpp)
+    columns[["Against C++"]] <- with_mean(results$cpp / results$warm, "x")
+  }
   if (settings$base) {
     columns[["sapply s"]] <- with_mean(results$base)
     columns[["Against sapply"]] <- with_mean(results$base / results$warm, "x")
@@ -141,6 +170,7 @@ settings <- parse_arguments(commandArgs(TRUE))
 # JAX claims most of a GPU's memory, so it has come and gone before clstats opens the device.
 jax <- if (settings$jax) time_jax(settings$workloads)
 invisible(loadNamespace("clstats"))
+if (settings$cpp) load_cpp()
 results <- do.call(rbind, lapply(settings$workloads, measure, settings))
 print_table(results, jax, settings)
 if (!all(results$passed)) stop("Wrong results: ", toString(results$workload[!results$passed]), call. = FALSE)

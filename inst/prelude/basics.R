@@ -39,7 +39,7 @@ is.vector <- function(x) {
 
 identical <- function(x, y) {
   if (.class(x) != "atomic" || .class(y) != "atomic") {
-    if (.class(x) != "list" || .class(y) != "list") .refuse("identical() takes two vectors or arrays, or two plain lists")
+    if (.class(x) != "list" || .class(y) != "list") .refuse("identical() takes two vectors, or two plain lists")
     if (!.known(length(x) == length(y))) return(FALSE)
     return(.same_items(names(x), names(y)) && all(unlist(.unroll(length(x), function(k) identical(x[[k]], y[[k]])))))
   }
@@ -49,8 +49,8 @@ identical <- function(x, y) {
 }
 
 .same_items <- function(x, y) {
-  if (is.character(x) != is.character(y) || is.double(x) != is.double(y) || is.integer(x) != is.integer(y)) return(FALSE)
-  if (is.null(x) != is.null(y) || length(x) != length(y)) return(FALSE)
+  if (is.character(x) != is.character(y) || is.double(x) != is.double(y)) return(FALSE)
+  if (is.integer(x) != is.integer(y) || is.null(x) != is.null(y) || length(x) != length(y)) return(FALSE)
   x <- .bare(x)
   y <- .bare(y)
   all(is.na(x) == is.na(y)) && all(x == y, na.rm = TRUE) && (!is.double(x) || all(is.nan(x) == is.nan(y)))

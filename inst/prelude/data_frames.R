@@ -19,7 +19,8 @@
 
 .shown <- function(x, column) {
   rows <- .parts(x)$rows
-  if (is.null(rows) || is.null(column)) column else if (is.matrix(column)) column[rows, , drop = FALSE] else column[rows]
+  if (is.null(rows) || is.null(column)) return(column)
+  if (is.matrix(column)) column[rows, , drop = FALSE] else column[rows]
 }
 
 length.data.frame <- function(x) length(.parts(x)$columns)

@@ -74,7 +74,9 @@ seq <- function(from = 1, to = 1, by, length.out, along.with) {
     if (missing(by) && (missing(from) || missing(to))) .refuse("with `length.out`, seq() needs `by`, or both ends")
     if (missing(to)) return(from[[1L]] + steps * by[[1L]])
     if (missing(from)) return(to[[1L]] - rev(steps) * by[[1L]])
-    if (is.integer(from)) .refuse("the type of this sequence depends on R's version; make `from` a double")
+    if (is.integer(from) && !.likely(length(steps) > 2L && from != to)) {
+      .refuse("the type of so short a sequence depends on R's version; make `from` a double")
+    }
     values <- from[[1L]] + steps * ((to[[1L]] - from[[1L]]) / max(length(steps) - 1L, 1L))
     return(.pick(steps > 0L & steps == length(steps) - 1L, to[[1L]] + 0, values))
   }

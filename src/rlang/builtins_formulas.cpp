@@ -115,7 +115,7 @@ RValue lower_lm(Call& call) {
 /// Its sides are closures, for `.among()`.
 RValue lower_tilde(Call& call) {
   if (call.dots().size() != 2) call.cx.refuse("a formula needs both sides");
-  List sides{.names = {"left", "right"}};
+  List sides{{"left", "right"}, {}};
   for (const std::size_t k : {0, 1}) {
     const Expr& side = call.code(k);
     for (const char* special : {"+", "-", "*", ":", "/", "^", "|", "%in%"}) {

@@ -206,7 +206,7 @@ RValue lower_join_lists(Call& call) {
 RValue lower_unroll(Call& call) {
   const auto count = call.cx.peek(call.count("n", "invalid length"));
   if (!count) call.cx.refuse("the length of this list is not known before running; use a vector or a matrix");
-  List list{std::vector<std::string>(count->bits)};
+  List list{std::vector<std::string>(count->bits), {}};
   for (std::int32_t k = 1; k <= count->bits; ++k) {
     const Actual position{.value = scalar(call.cx, Mode::Integer, call.cx.integer(k))};
     list.fields.push_back(call.interpreter.call(call.value("f"), {position}, call.frame));

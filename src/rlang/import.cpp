@@ -51,7 +51,7 @@ Vector import_vector(Context& cx, Handle handle, const Object& object, bool comp
 Instance import_data_frame(Context& cx, Handle handle, const Object& object) {
   const RValue row_names =
       object.has_row_numbers ? logical_scalar(cx, cx.boolean(true)) : import_object(cx, object.dimnames[0]);
-  return make_data_frame(cx, {.source = handle}, import_size(cx, {handle, Aspect::Extent}), row_names);
+  return make_data_frame(cx, host_list(handle), import_size(cx, {handle, Aspect::Extent}), row_names);
 }
 
 RValue import_value(Context& cx, Handle handle, bool compile_in) {
@@ -60,7 +60,7 @@ RValue import_value(Context& cx, Handle handle, bool compile_in) {
   if (object.length > ir::kIntMax) return Unusable{"a vector of more than 2^31 - 1 values"};
   switch (object.kind) {
     case Object::Kind::Vector: return import_vector(cx, handle, object, compile_in);
-    case Object::Kind::List: return List{.source = handle};
+    case Object::Kind::List: return host_list(handle);
     case Object::Kind::Factor:
       return make_factor(import_vector(cx, handle, object, false), import_object(cx, object.levels));
     case Object::Kind::DataFrame: return import_data_frame(cx, handle, object);
@@ -126,7 +126,7 @@ RValue field(Context& cx, const List& list, std::size_t position) {
 List with_fields(Context& cx, const List& list) {
   constexpr std::size_t kMaxFields = 1000;
   if (list.source == nullptr) return list;
-  List fetched{field_names(cx, list)};
+  List fetched{field_names(cx, list), {}};
   if (fetched.names.size() > kMaxFields) cx.refuse("a list of more than 1000 elements can only be read");
   for (std::size_t k = 0; k < fetched.names.size(); ++k) fetched.fields.push_back(field(cx, list, k));
   return fetched;

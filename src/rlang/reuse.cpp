@@ -7,9 +7,6 @@
 #include "ir/evaluate.hpp"
 
 namespace clstats::rlang {
-namespace {
-
-constexpr std::size_t kMaxRecords = 64;
 
 /// From the handles of the recorded call, which are now only labels, to those of the present one.
 class Correspondence {
@@ -31,6 +28,10 @@ class Correspondence {
 
 /// Asks a question again, and says whether the answer has the same form.
 using Question = std::function<bool(Host&, Correspondence&)>;
+
+namespace {
+
+constexpr std::size_t kMaxRecords = 64;
 
 std::vector<Handle> handles_in(const Object& object) {
   std::vector<Handle> handles{object.names, object.levels, object.environment};

@@ -58,7 +58,7 @@ class Stack {
     const Object& object = inspect(handle);
     std::string form = std::to_string(static_cast<int>(object.kind)) + (object.mode == Mode::Character ? "s" : "");
     if (object.kind != Object::Kind::List && object.kind != Object::Kind::DataFrame) return form;
-    for (const std::string& name : field_names(cx_, {.source = handle})) form += '\0' + name;
+    for (const std::string& name : field_names(cx_, host_list(handle))) form += '\0' + name;
     return form;
   }
 
@@ -145,7 +145,7 @@ class Stack {
   }
 
   List pick_fields(const Handles& objects, const std::string& path) {
-    List list{field_names(cx_, {.source = objects[0]})};
+    List list{field_names(cx_, host_list(objects[0])), {}};
     for (std::size_t k = 0; k < list.names.size(); ++k) {
       const Handles fields = parts(objects, [&](const Object& each) { return each.fields[k]; });
       list.fields.push_back(pick(fields, path + "$" + std::to_string(k)));

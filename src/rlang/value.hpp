@@ -70,8 +70,8 @@ using RValue = std::variant<std::monostate, Vector, List, Instance, Closure, Bui
 
 /// A list whose fields are known when compiling. `lists.hpp` reads it.
 struct List {
-  std::vector<std::string> names{};
-  std::vector<RValue> fields{};
+  std::vector<std::string> names;
+  std::vector<RValue> fields;
   Handle source = nullptr;  ///< the host's list, whose names and fields are then fetched on demand
 };
 
@@ -80,6 +80,8 @@ struct Instance {
   std::string class_name;
   List parts;
 };
+
+inline List host_list(Handle source) { return {{}, {}, source}; }
 
 /// What a list or an instance holds.
 template <class AnyValue>
