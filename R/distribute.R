@@ -69,7 +69,7 @@ start_shares <- function(task, stretches, seed, request, call) {
   seats <- blaming_worker(seats_of(length(stretches)), range(stretches), call)
   Map(function(stretch, seat) {
     own <- pack_for_worker(lapply(mapped, function(x) x[stretch[1]:stretch[2]]))
-    share <- list(seed = seed, elements_before = stretch[1] - 1L, seat = seat)
+    share <- list(seed = seed, elements_before = stretch[1] - 1L, whole_count = length(mapped[[1]]), seat = seat)
     arguments <- list(shared, own, share, request, getNamespaceVersion("clstats"))
     code <- quote(do.call(asNamespace("clstats")$run_share, arguments))
     blaming_worker(start_future(code, list(arguments = arguments)), stretch, call)

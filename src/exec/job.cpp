@@ -47,6 +47,11 @@ class Catalogue {
   std::unordered_map<const ir::Block*, std::pair<ir::Function, Compiled*>> recent_;
 };
 
+Job whole_of(Job part) {
+  part.count = part.whole_count.value_or(part.count);
+  return part;
+}
+
 class Runner {
  public:
   Runner(runtime::Device& device, Client& client, Report& report) : device_(device), client_(client), report_(report) {}
@@ -75,7 +80,7 @@ class Runner {
 
   void run(Planner& planner, const Job& job, const runtime::Buffer* resident = nullptr) {
     const Stopwatch planning;
-    const Strategy strategy = planner.choose(job);
+    const Strategy strategy = job.whole_count ? planner.choose(whole_of(job)) : planner.choose(job);
     report_.seconds.compile += planning.seconds();
     try {
       Execution(device_, planner, job, client_, report_, resident).run(strategy);

@@ -32,6 +32,8 @@ struct Job {
   /// A single element, whose work should be spread over the whole device.
   bool is_expression = false;
   Overrides overrides{};
+  /// The count of a larger job of which this is a part. It is planned as that one would be, so that it rounds alike.
+  std::optional<std::int32_t> whole_count{};
 };
 
 /// The caller's side of a running job. Either call may throw, which stops the job and leaves the device usable.

@@ -41,7 +41,7 @@ bool simplifies_fully(const cpp11::list& task) {
 /// A worker's place in a distributed call.
 struct Share {
   std::uint64_t seed = 0;
-  std::int32_t elements_before = 0;
+  std::int32_t elements_before = 0, whole_count = 0;
   std::size_t seat = 0;  ///< among the workers of its machine
 };
 
@@ -50,6 +50,7 @@ std::optional<Share> share_of(const cpp11::list& task) {
   const cpp11::list fields(task["share"]);
   return Share{.seed = std::stoull(cpp11::as_cpp<std::string>(fields["seed"])),
                .elements_before = cpp11::as_cpp<int>(fields["elements_before"]),
+               .whole_count = cpp11::as_cpp<int>(fields["whole_count"]),
                .seat = static_cast<std::size_t>(cpp11::as_cpp<int>(fields["seat"]))};
 }
 
@@ -246,6 +247,7 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
       place_draws(program, *seed, share ? share->elements_before : 0);
     }
     exec::Job job = job_of(task, program);
+    if (share) job.whole_count = share->whole_count;
     job.inputs = inputs_of(program, device, kept);
     Receiver receiver(device, program, job, on_progress);
     retry_after_collecting([&] { exec::run(device, job, receiver, report); });

@@ -35,6 +35,15 @@ test_that("draws, and R's generator after them, are identical alone and on two a
   )
 })
 
+test_that("a stretch that is too small for the whole job's schedule still rounds as the whole does", {
+  local_workers(workers)
+  x <- withr::with_seed(1, rnorm(20000))
+  total <- function(i) sum(exp(x * runif(1))) + 48
+  expect_identical(
+    withr::with_seed(2, cl_sapply(1:48, total, .distribute = TRUE)), withr::with_seed(2, cl_sapply(1:48, total))
+  )
+})
+
 test_that("each function gives base R's result, and leaves R's generator alone", {
   local_workers(workers[1:2])
   x <- c(a = 1, b = 2, c = 3, d = 4, e = 5)
