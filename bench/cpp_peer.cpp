@@ -12,7 +12,6 @@
 #include <vector>
 
 #define R_NO_REMAP
-#define R_NO_REMAP_RMATH
 #include <Rinternals.h>
 #include <Rmath.h>
 

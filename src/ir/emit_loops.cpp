@@ -96,7 +96,7 @@ void Emitter::emit_solo_loop(const Node& loop) {
   };
   declare_loop_state(loop);
   if (can_vectorize(loop)) return emit_vector_loop(loop);
-  if (vector_loop_ != nullptr || !is_sum_of_one_sign(loop)) return turns("0", name(loop.operands[0]), "");
+  if (vector_loop_ != nullptr || !may_add_in_runs(loop)) return turns("0", name(loop.operands[0]), "");
   for_each_run(loop, 1, [&](const std::string& from, const std::string& to, const std::string& sum) {
     line("double " + sum + " = -0.0;");
     turns(from, to, sum);
@@ -117,7 +117,7 @@ void Emitter::emit_shared_loop(const Node& loop) {
       emit_turn(loop, plain_sum);
     });
   };
-  if (is_sum_of_one_sign(loop) && !ordered) {
+  if (may_add_in_runs(loop) && !ordered) {
     for_each_run(loop, schedule_.group_size, [&](const std::string&, const std::string& to, const std::string& sum) {
       line("double " + sum + " = -0.0;");
       turns(to, sum);

@@ -170,7 +170,7 @@ void Emitter::emit_vector_turn(const Node& loop, const Strings& partials) {
     const Strings items = operands_of(loop.body().terminator().operands, true);
     if (loop.kind == Kind::Generate) {
       line("vstore" + kWidth + "(" + items[0] + ", 0, &" + at(slot_of(loop.result()), "start") + ");");
-    } else if (is_sum_of_one_sign(loop)) {
+    } else if (may_add_in_runs(loop)) {
       line(partials.back() + " += " + items[0] + ";");
     } else if (!partials.empty()) {
       combine(loop, partials, items, true);
@@ -205,7 +205,7 @@ void Emitter::emit_vector_loop(const Node& loop) {
            [&] { emit_turn(loop); });
     });
   };
-  if (is_sum_of_one_sign(loop)) {
+  if (may_add_in_runs(loop)) {
     const std::string zero = "(" + vector_type(Scalar::Double) + ")(-0.0)";
     for_each_run(loop, Schedule::kVectorWidth,
                  [&](const std::string& from, const std::string& to, const std::string& sum) {

@@ -75,7 +75,7 @@ class Emitter {
   void combine(const Node& node, const Strings& totals, const Strings& values, bool as_vectors = false);
   /// With `plain_sum`, the turn's term is added to that and not to the loop's totals.
   void emit_turn(const Node& loop, const std::string& plain_sum = "");
-  /// Cuts a sum of one sign into runs of turns, in multiples of `step`. `run` gets their bounds, and a name for their
+  /// Cuts a sum into runs of turns, in multiples of `step`. `run` gets their bounds, and a name for their
   /// sum.
   using Run = std::function<void(const std::string&, const std::string&, const std::string&)>;
   void for_each_run(const Node& sum, int step, const Run& run);

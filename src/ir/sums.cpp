@@ -28,17 +28,30 @@ bool is_nonnegative(Value x, int depth = 0) {
   }
 }
 
+/// Whether the value passes through an op whose last bit is not R's in any case.
+bool rounds_its_own_way(Value x, int depth = 0) {
+  constexpr int kMaxDepth = 8;
+  if (x->node == nullptr || depth == kMaxDepth) return false;
+  const Node& node = *x->node;
+  const auto does = [&](Value operand) { return rounds_its_own_way(operand, depth + 1); };
+  if (node.kind == Kind::If)
+    return std::ranges::all_of(jumps_to(node), [&](const Node* exit) { return does(exit->operands[x->index]); });
+  if (node.kind != Kind::Apply) return node.kind == Kind::Call;
+  return node.op == Op::Fma || node.op == Op::Exp || node.op == Op::Log || std::ranges::any_of(node.operands, does);
+}
+
 bool is_constant(Value x, double number) { return constant_of(x) != nullptr && *constant_of(x) == Literal::of(number); }
 
 }  // namespace
 
-bool is_sum_of_one_sign(const Node& node) {
+bool may_add_in_runs(const Node& node) {
   if (node.kind != Kind::Reduce || node.results.size() != 2) return false;
   // A term comes with minus zero as its correction, and the leading parts are simply added.
   const Values& terms = node.body().terminator().operands;
   const Values& pair = node.combiner().parameters;
   const Node* sum = defined_by(node.combiner().terminator().operands[0], Op::Add);
   if (!is_constant(terms[1], -0.0) || sum == nullptr || sum->operands != Values{pair[0], pair[2]}) return false;
+  if (!rounds_its_own_way(terms[0])) return false;
   const Node* negation = defined_by(terms[0], Op::Sub);
   return is_nonnegative(negation != nullptr && is_constant(negation->operands[0], 0) ? negation->operands[1]
                                                                                      : terms[0]);

@@ -4,9 +4,10 @@
 
 namespace clstats::ir {
 
-/// Whether the node is a compensated sum of terms that all have one sign. Nothing can cancel in such a sum, so a long
-/// one may add short runs of its terms plainly, and compensate only between runs: the errors of the runs come to about
-/// a twentieth of a unit in the last place, as R's own do in extended precision.
-bool is_sum_of_one_sign(const Node& node);
+/// Whether the node is a compensated sum whose terms have one sign, and already differ from R's in their last bits, as
+/// exponentials, densities and the items of a matrix product do. Nothing can cancel in such a sum, and no tie can rest
+/// on its rounding. So a long one may add short runs of its terms plainly, and compensate only between runs: that costs
+/// about a twentieth of a unit in the last place, and a few units if all the terms are equal.
+bool may_add_in_runs(const Node& node);
 
 }  // namespace clstats::ir

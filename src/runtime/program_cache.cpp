@@ -1,5 +1,6 @@
 #include "runtime/program_cache.hpp"
 
+#include "runtime/build_log.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/signatures.hpp"
 #include "runtime/system.hpp"
@@ -118,7 +119,7 @@ BuiltProgram ProgramCache::load_or_compile(const std::string& source, const std:
           cl::query_text(cl::api().GetProgramBuildInfo, program.get(), device_, cl::kProgramBuildLog);
       throw Error((status == cl::kBuildFailure ? "The OpenCL program does not build on " + device_name_ + "."
                                                : cl::failure(status, "build a program on " + device_name_)) +
-                  " The build log:\n" + log);
+                  " The build log:\n" + with_own_places(log, (has_fp64_ ? "" : ban_on_doubles()) + source));
     }
     ++compiled_;
     if (keeps_signatures) disk.store(signatures_key, signatures.emplace(write_signatures(program.get())));

@@ -41,7 +41,8 @@ test_that("the first GPU with double precision is selected", {
 
 test_that("with no driver they say so", {
   code <- "library(clstats); cat(has_opencl(), verify_opencl_runtime(), opencl_device_info()$reason, gpu_names())"
-  expect_identical(trimws(run_rscript(code, OCL_ICD_VENDORS = local_files())), "FALSE FALSE no_opencl_platforms")
+  said <- run_rscript(code, OCL_ICD_VENDORS = local_files(), OCL_ICD_FILENAMES = NA)
+  expect_identical(trimws(said), "FALSE FALSE no_opencl_platforms")
 })
 
 test_that("the diagnosis functions need no argument, and agree with the report", {

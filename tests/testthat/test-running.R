@@ -25,7 +25,7 @@ test_that("loading the package touches no driver", {
 test_that("with no usable device the call runs in R, and says so once", {
   output <- run_in_new_process(
     quote(cat(cl_sapply(1:2, function(i) i * 2), cl_replicate(1, 5), cl_last_run()$device, nrow(cl_devices()))),
-    c(OCL_ICD_VENDORS = withr::local_tempdir(), CLSTATS_DEVICE = "")
+    c(OCL_ICD_VENDORS = withr::local_tempdir(), OCL_ICD_FILENAMES = NA, CLSTATS_DEVICE = "")
   )
   expect_length(output, 2)
   expect_match(output[1], "clstats is running in base R")

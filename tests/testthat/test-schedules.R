@@ -116,12 +116,12 @@ test_that("simple densities become formulas, and keep the library for their edge
   expect_like_sapply(c(1.5, 3, 1e-5, 1e50, -1, NA), densities)
 })
 
-test_that("only a sum of one sign is compensated by runs, and it still rounds as R's does", {
+test_that("only a sum of inexact terms of one sign is compensated by runs, and it still rounds as R's does", {
   skip_without_device()
   x <- withr::with_seed(1, rnorm(20011))
-  expect_match(plan_of(1:3, function(i) sum(abs(x - i)))[[1]]$source, "plain_run")
-  expect_no_match(plan_of(1:3, function(i) sum(x - i))[[1]]$source, "plain_run")
-  expect_like_sapply(1:40 / 7, function(i) c(sum(abs(x - i)), sum((x * i)^2)), tolerance = .Machine$double.eps)
+  expect_match(plan_of(1:3, function(i) sum(exp(x - i)))[[1]]$source, "plain_run")
+  expect_no_match(plan_of(1:3, function(i) sum(x * exp(x - i)) + sum(abs(x - i)))[[1]]$source, "plain_run")
+  expect_like_sapply(1:40 / 50, function(i) sum(exp(x * i)), tolerance = .Machine$double.eps)
 })
 
 test_that("short vectors are sorted and shuffled in local memory", {

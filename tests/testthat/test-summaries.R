@@ -24,6 +24,7 @@ test_that("summaries follow R, with and without missing values", {
 
 test_that("sums are as accurate as R's extended precision", {
   expect_like_sapply(c(10, 1000), function(n) c(sum(rep(0.1, n)) == n / 10, mean(rep(0.1, n + 3)) == 0.1))
+  withr::with_options(list(clstats.schedule = "item"), expect_like_sapply(5000, function(n) mean(rep(0.1, n)) == 0.1))
   expect_like_sapply(1:2, function(i) c(sum(c(1e16, i, -1e16)), cumsum(c(1e16, i, -1e16)), var(1e9 + 1:20 * i)))
 })
 

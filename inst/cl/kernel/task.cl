@@ -41,5 +41,5 @@ void report_fault(global task_status* status, int task, int task_count, task_fau
 #define run_start(task_count, ahead) \
   ((long)(task_count) * (long)(get_global_id(0) + (ahead)) / (long)get_global_size(0))
 
-// How many terms of a sum of one sign are added plainly before the rounding is compensated; see src/ir/sums.hpp.
-#define plain_run(count) clamp((count) >> 8, 1, 32)
+// How many terms of some sums are added plainly before the rounding is compensated; see src/ir/sums.hpp.
+#define plain_run(count) clamp((count) >> 8, 1, 16)
