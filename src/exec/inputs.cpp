@@ -9,6 +9,7 @@ namespace {
 
 /// Sending this much takes no longer than finding out whether less would do.
 constexpr std::size_t kSmallInput = 1 << 20;
+constexpr std::size_t kSmallInputPerTask = 128;
 
 }  // namespace
 
@@ -48,11 +49,12 @@ Inputs::Part Inputs::part(const ir::Function& function, ir::Value input, std::in
                           std::int64_t tasks) {
   const int slot = input->node->number;
   const auto all = contents(slot);
-  if (all.size() <= kSmallInput || sent_[slot].buffer.size() == all.size()) return {&whole(slot)};
+  const bool fits = all.size() <= device_.info().max_allocation;
+  const bool is_small = all.size() <= std::max(kSmallInput, kSmallInputPerTask * static_cast<std::size_t>(tasks));
+  if ((fits && is_small) || sent_[slot].buffer.size() == all.size()) return {&whole(slot)};
   const auto bytes = needed(function, input, first_element, tasks);
   // Parts that overlap, as a matrix's rows do, would soon cost more than the whole.
-  if (sent_[slot].bytes_so_far + bytes.size() > all.size() && all.size() <= device_.info().max_allocation)
-    return {&whole(slot)};
+  if (sent_[slot].bytes_so_far + bytes.size() > all.size() && fits) return {&whole(slot)};
   const Sent& sent = send(slot, bytes);
   return {&sent.buffer, static_cast<std::int64_t>(sent.offset / size_of(input->type.scalar))};
 }

@@ -57,7 +57,8 @@ skip_without_device <- function() testthat::skip_if(!any(cl_devices()$usable), "
 # Runs R code in a new process, and gives what it printed, with its exit status as an attribute.
 run_in_new_process <- function(code, env = character(), through = NULL) {
   script <- withr::local_tempfile(fileext = ".R")
-  writeLines(c("library(clstats)", "options(cli.progress_show_after = Inf)", deparse(code, control = "digits17")), script)
+  start <- c("library(clstats)", "options(cli.progress_show_after = Inf)")
+  writeLines(c(start, deparse(code, control = "digits17")), script)
   command <- c(through, file.path(R.home("bin"), "Rscript"), script)
   withr::local_envvar(c(env, R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep)))
   suppressWarnings(system2(command[1], command[-1], stdout = TRUE, stderr = TRUE, timeout = 600))

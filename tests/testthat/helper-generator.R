@@ -37,7 +37,8 @@ random_program <- function() {
   }
   statement <- function(depth) {
     simple <- expression(
-      a <- S(), b <- S(), u <- V(), v <- V(), u[n] <- S(), v[I()] <- S(), m[n %% 3 + 1, ] <- S(), s$p <- S(), s$q[n] <- S()
+      a <- S(), b <- S(), u <- V(), v <- V(), u[n] <- S(), v[I()] <- S(), m[n %% 3 + 1, ] <- S(),
+      s$p <- S(), s$q[n] <- S()
     )
     choose(depth, simple, expression(
       if (L()) B() else B(), if (L()) B(), if (L()) return(V()),

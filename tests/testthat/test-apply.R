@@ -1,7 +1,7 @@
 skip_without_device()
 
 expect_same <- function(actual, expected) {
-  expect_identical(differences(actual, expected), if (!is.list(expected)) character() else differences(expected, expected))
+  expect_identical(as.character(differences(actual, expected)), character())
   expect_false(cl_last_run()$device == "host")
 }
 
@@ -11,7 +11,8 @@ test_that("cl_lapply() and cl_vapply() give base R's results", {
   expect_same(cl_lapply(x, halves), lapply(x, halves))
   expect_same(cl_vapply(x, halves, numeric(2)), vapply(x, halves, numeric(2)))
   expect_same(cl_vapply(x, halves, c(p = 0L, q = 0L)), vapply(x, halves, c(p = 0L, q = 0L)))
-  expect_same(cl_vapply(x, halves, matrix(0, 1, 2), USE.NAMES = FALSE), vapply(x, halves, matrix(0, 1, 2), USE.NAMES = FALSE))
+  row <- matrix(0, 1, 2)
+  expect_same(cl_vapply(x, halves, row, USE.NAMES = FALSE), vapply(x, halves, row, USE.NAMES = FALSE))
   expect_same(cl_vapply(unname(x), function(i) c(n = i), 0), vapply(unname(x), function(i) c(n = i), 0))
   expect_error(cl_vapply(x, halves, logical(2)), "must be type 'logical'", class = "clstats_error")
   expect_error(cl_vapply(x, halves, 0), "must be length 1", class = "clstats_error")
@@ -23,14 +24,16 @@ test_that("cl_mapply() recycles, names and simplifies as mapply() does", {
   f <- function(v, k, shift = 0) sum(v) * k + shift
   sets <- list(a = 1:3, b = 0.5, c = c(2, 2), d = 7L)
   expect_same(cl_mapply(f, sets, 1:2, MoreArgs = list(shift = 1)), mapply(f, sets, 1:2, MoreArgs = list(shift = 1)))
-  expect_same(cl_mapply(rep, times = 3:1, x = c(p = 1, q = 2, r = 3)), mapply(rep, times = 3:1, x = c(p = 1, q = 2, r = 3)))
+  x <- c(p = 1, q = 2, r = 3)
+  expect_same(cl_mapply(rep, times = 3:1, x = x), mapply(rep, times = 3:1, x = x))
   expect_warning(cl_mapply(f, sets, 1:3, MoreArgs = list(shift = 1)), "not a multiple")
 })
 
 test_that("cl_apply() takes any margins", {
   m <- as.matrix(mtcars[1:5, 1:3])
   cube <- array(1:24, 2:4, list(NULL, letters[1:3], NULL))
-  expect_same(cl_apply(m, 1, function(row, k) row["mpg"] * k, k = 2), apply(m, 1, function(row, k) row["mpg"] * k, k = 2))
+  scaled <- function(row, k) row["mpg"] * k
+  expect_same(cl_apply(m, 1, scaled, k = 2), apply(m, 1, scaled, k = 2))
   expect_same(cl_apply(mtcars, 2, quantile, c(0.1, 0.9)), apply(mtcars, 2, quantile, c(0.1, 0.9)))
   expect_same(cl_apply(m, 2, function(x) x[x > 21]), apply(m, 2, function(x) x[x > 21]))
   expect_same(cl_apply(cube, c(3, 2), range), apply(cube, c(3, 2), range))

@@ -20,12 +20,15 @@ test_that("3-d arrays are made and changed", {
     a[1, 2, ] <- 7:9
     a[[2, 1, 1]] <- -1
     m <- matrix(1:4, 2, dimnames = list(NULL, c("u", "v")))
-    list(a, aperm(cube, c(2, 3, 1)), m %o% c(p = 1, q = i), drop(a[, 1, , drop = FALSE]), replicate(2, m * i), unname(cube))
+    list(
+      a, aperm(cube, c(2, 3, 1)), m %o% c(p = 1, q = i), drop(a[, 1, , drop = FALSE]), replicate(2, m * i), unname(cube)
+    )
   })
 })
 
 test_that("apply() takes any margins", {
   expect_like_sapply(1:2, function(i) {
-    list(apply(cube, 3, sum), apply(cube, c(1, 3), max), apply(cube, 1, function(m) m[i, ]), apply(cube[, , i], 1:2, exp))
+    rows <- apply(cube, 1, function(m) m[i, ])
+    list(rows, apply(cube, 3, sum), apply(cube, c(1, 3), max), apply(cube[, , i], 1:2, exp))
   })
 })

@@ -85,9 +85,10 @@ test_that("data frames are indexed by row and column", {
     heavy <- rest[rest$wt > 3, wanted]
     rest$ratio <- rest$hp / rest$wt
     c(
-      dim(heavy), mean(heavy$hp), mtcars[i, "mpg"], mtcars[[i]][2], mtcars[3, i], unlist(mtcars[i, 1:2]), max(rest$ratio),
-      as.numeric(mtcars[i, wanted]), sum(as.matrix(heavy)), mtcars["Valiant", "hp"], with(rest, sum(mpg * i)),
-      colMeans(iris[seq_len(i + 1), -5]), sapply(heavy, max), is.data.frame(heavy), is.null(rest$none)
+      dim(heavy), mean(heavy$hp), mtcars[i, "mpg"], mtcars[[i]][2], mtcars[3, i], unlist(mtcars[i, 1:2]),
+      max(rest$ratio), as.numeric(mtcars[i, wanted]), sum(as.matrix(heavy)), mtcars["Valiant", "hp"],
+      with(rest, sum(mpg * i)), colMeans(iris[seq_len(i + 1), -5]), sapply(heavy, max),
+      is.data.frame(heavy), is.null(rest$none)
     )
   })
   expect_like_sapply(2:3, function(i) t(mtcars[i, 1:3]), simplify = FALSE)
@@ -96,8 +97,10 @@ test_that("data frames are indexed by row and column", {
 
 test_that("coef(lm()) takes numeric terms, and leaves out incomplete rows", {
   design <- as.matrix(mtcars[c("wt", "hp")])
-  expect_like_sapply(1:3, function(i) coef(lm(Ozone ~ Solar.R + log(Wind) + I(Temp^2), airquality[-i, ])), tolerance = 1e-10)
-  expect_like_sapply(1:2, function(i) c(coef(lm(mtcars$mpg * i ~ design - 1)), coef(lm(dist ~ ., cars))), tolerance = 1e-10)
+  ozone <- function(i) coef(lm(Ozone ~ Solar.R + log(Wind) + I(Temp^2), airquality[-i, ]))
+  expect_like_sapply(1:3, ozone, tolerance = 1e-10)
+  others <- function(i) c(coef(lm(mtcars$mpg * i ~ design - 1)), coef(lm(dist ~ ., cars)))
+  expect_like_sapply(1:2, others, tolerance = 1e-10)
   expect_refused(function(i) coef(lm(mpg ~ wt * hp, mtcars)), "joined by `+`")
   expect_refused(function(i) coef(lm(weight ~ group, PlantGrowth)), "must be numeric")
   expect_refused(function(i) lm(dist ~ speed, cars)$qr, "not computed")

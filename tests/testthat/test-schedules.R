@@ -110,7 +110,8 @@ test_that("simple densities become formulas, and keep the library for their edge
   y <- rep_len(c(0, 1, 1, 0, 2, NA), length(x))
   densities <- function(s) {
     p <- plogis(x, 1, s)
-    c(dnorm(x, 1, s), dnorm(x, 0, s, TRUE), dcauchy(x, 1, s), dcauchy(x, 0, s, TRUE), p, dbinom(y, 1, p / 2, log = TRUE))
+    masses <- dbinom(y, 1, p / 2, log = TRUE)
+    c(dnorm(x, 1, s), dnorm(x, 0, s, TRUE), dcauchy(x, 1, s), dcauchy(x, 0, s, TRUE), p, masses)
   }
   expect_match(plan_of(1:3, function(s) sum(dnorm(x, 1, s)))[[1]]$source, "= exp\\(")
   expect_like_sapply(c(1.5, 3, 1e-5, 1e50, -1, NA), densities)

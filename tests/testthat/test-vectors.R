@@ -107,3 +107,11 @@ test_that("lists and data frames give their fields", {
     c(state$total, state$steps, sum(frame$kind == frame$kind[i]), is.null(state$other))
   })
 })
+
+test_that("seq() takes an integer start, and length<- pads names", {
+  x <- c(a = 1, b = 2)
+  expect_like_sapply(1:3, function(i) {
+    length(x) <- i
+    list(seq(i, 10, length.out = 4), seq(to = 10, by = i, length.out = 3), seq(0, i, along.with = 1:5), x)
+  })
+})
