@@ -7,10 +7,11 @@ namespace {
 
 const char* const kUneven = "number of items to replace is not a multiple of replacement length";
 
-/// Lengthens `x` with NAs to reach every selected position.
-Vector grow(Context& cx, const Vector& x, const Selection& selection) {
+/// Lengthens `x` with NAs to reach every selected position, and to at least this length.
+Vector grow(Context& cx, const Vector& x, const Selection& selection, Value least) {
   Value last = cx.reduce(selection.count, cx.monoid(Op::Max, cx.integer(-1)),
                          [&](Value i) { return Values{selection.at(i)}; })[0];
+  last = cx.max(last, cx.add(least, -1));
   if (cx.expect(cx.lt(last, x.length), "does not grow")) return x;
   cx.require(cx.lt(last, cx.integer(ir::kIntMax)), "a vector on the device can hold at most 2^31 - 1 values");
   Value length = cx.max(x.length, cx.add(last, 1));
@@ -103,7 +104,12 @@ RValue lower_replace(Call& call) {
   if (const auto replaced = replace_flagged(cx, x, subscript, value)) return *replaced;
   const Selection selection = select_items(call, x, subscript);
   cx.warn_if(is_uneven(cx, selection.count, value), kUneven);
-  return scatter(cx, selection.in_range ? x : grow(cx, x, selection), selection, value);
+  // A logical subscript lengthens the vector even where it is FALSE.
+  const auto* flags = std::get_if<Vector>(&subscript.value);
+  const bool is_logical = flags != nullptr && flags->storage == Mode::Logical;
+  Value least =
+      is_logical ? cx.select(cx.eq(cx.max(x.length, value.length), 0), x.length, flags->length) : cx.integer(0);
+  return scatter(cx, selection.in_range ? x : grow(cx, x, selection, least), selection, value);
 }
 
 RValue lower_replace_element(Call& call) {
@@ -120,7 +126,7 @@ RValue lower_replace_element(Call& call) {
   Value position = subscripts.size() == 1 ? select_one(call, subscripts[0], x.length, x.names)
                                           : select_cell(call, x, "[[ ]] improper number of subscripts");
   const Selection selection{cx.integer(1), [&](Value) { return position; }, true};
-  return scatter(cx, subscripts.size() == 1 ? grow(cx, x, selection) : x, selection, value);
+  return scatter(cx, subscripts.size() == 1 ? grow(cx, x, selection, cx.integer(0)) : x, selection, value);
 }
 
 RValue lower_replace_dollar(Call& call) {

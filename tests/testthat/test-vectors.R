@@ -115,3 +115,12 @@ test_that("seq() takes an integer start, and length<- pads names", {
     list(seq(i, 10, length.out = 4), seq(to = 10, by = i, length.out = 3), seq(0, i, along.with = 1:5), x)
   })
 })
+
+test_that("a logical subscript that is too long lengthens the vector, even where it is FALSE", {
+  expect_like_sapply(0:3, function(n) {
+    a <- b <- seq_len(n)
+    a[c(TRUE, FALSE, FALSE)] <- 7L
+    b[FALSE] <- 7L
+    list(a, b)
+  })
+})
