@@ -10,6 +10,7 @@
 #' @param device A row of [getDeviceList()].
 #' @param variable The name of a vector or matrix.
 #' @param ... The subscripts `i` and `j`, either of which may be empty. With two, the view is a matrix.
+#' @aliases %*%,subRef,ANY-method %*%,ANY,subRef-method %*%,subRef,subRef-method
 #' @return `gpuMatrix()` and `upload()` return a matrix on the device, and `download()` a plain one.
 #' @examples
 #' m <- matrix(0, 2, 2)

@@ -2,6 +2,9 @@
 % Please edit documentation in R/gpumagic-data.R
 \name{gpuMatrix}
 \alias{gpuMatrix}
+\alias{\%*\%,subRef,ANY-method}
+\alias{\%*\%,ANY,subRef-method}
+\alias{\%*\%,subRef,subRef-method}
 \alias{upload}
 \alias{download}
 \alias{t_nocpy}

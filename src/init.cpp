@@ -1,3 +1,4 @@
+// R's way into the package. R CMD check wants a source file at the top of src/; the rest of the binding is in r/.
 #include "r/device_arrays.hpp"
 #include "r/entry_points.hpp"
 
