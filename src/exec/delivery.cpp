@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "exec/stopwatch.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::exec {
 
 void Delivery::take(Launcher& launcher, Kernel& kernel, const std::map<std::size_t, std::size_t>& ragged,
                     const std::vector<runtime::Buffer>& results, const Batch& batch) {
   for (std::size_t k = 0; k + ragged.size() < results.size(); ++k) {
-    const Timer timer(report_.seconds.download);
+    const runtime::Timer timer(report_.seconds.download);
     const int slot = kernel.memory.outputs[k];
     const ir::Scalar type = kernel.memory.slots[slot].type;
     if (const auto lengths = ragged.find(k); lengths != ragged.end()) {
@@ -43,7 +43,7 @@ std::int32_t Delivery::pack(std::size_t result, ir::Scalar type, const runtime::
 
 void Delivery::finish() {
   for (const auto& [result, packed] : packed_) {
-    const Timer timer(report_.seconds.download);
+    const runtime::Timer timer(report_.seconds.download);
     std::ranges::copy(packed.bytes,
                       client_.room_for(result, packed.type, packed.bytes.size() / size_of(packed.type)).begin());
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "exec/stopwatch.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::exec {
 namespace {
@@ -47,7 +47,7 @@ void Execution::run(const Strategy& strategy) {
 }
 
 void Execution::prepare(const Strategy& strategy) {
-  const Timer timer(report_.seconds.compile);
+  const runtime::Timer timer(report_.seconds.compile);
   stages_ = &strategy.plan->stages();
   kernels_.clear();
   sizes_.clear();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "exec/stopwatch.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::exec {
 namespace {
@@ -23,7 +23,7 @@ const Inputs::Sent& Inputs::send(int slot, std::span<const std::byte> bytes) {
   const auto offset = static_cast<std::size_t>(bytes.data() - contents(slot).data());
   Sent& sent = sent_[slot];
   if (sent.offset <= offset && offset + bytes.size() <= sent.offset + sent.buffer.size()) return sent;
-  const Timer timer(report_.seconds.upload);
+  const runtime::Timer timer(report_.seconds.upload);
   sent.buffer = {};
   sent = {device_.allocate(bytes.size()), offset, sent.bytes_so_far + bytes.size()};
   device_.upload(sent.buffer, 0, bytes);

@@ -4,9 +4,9 @@
 #include <unordered_map>
 
 #include "exec/execution.hpp"
-#include "exec/stopwatch.hpp"
 #include "ir/items.hpp"
 #include "ir/print.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::exec {
 namespace {
@@ -69,7 +69,7 @@ class Runner {
  private:
   /// Work that the items share but that cannot be hoisted would be repeated by each.
   bool is_slow_by_item(Compiled& compiled, const Job& by_item, const Job& job) {
-    const Timer timer(report_.seconds.compile);
+    const runtime::Timer timer(report_.seconds.compile);
     const auto seconds = [](Planner& planner, const Job& each) {
       return planner.estimate_seconds(planner.choose(each), each);
     };
@@ -79,7 +79,7 @@ class Runner {
   }
 
   void run(Planner& planner, const Job& job, const runtime::Buffer* resident = nullptr) {
-    const Stopwatch planning;
+    const runtime::Stopwatch planning;
     const Strategy strategy = job.whole_count ? planner.choose(whole_of(job)) : planner.choose(job);
     report_.seconds.compile += planning.seconds();
     try {
@@ -113,7 +113,7 @@ void run(runtime::Device& device, const Job& job, Client& client, Report& report
   report.failure.reset();
   report.warnings = 0;
   report.lengths.clear();
-  const Stopwatch compiling;
+  const runtime::Stopwatch compiling;
   Compiled& compiled = functions[{&device, job.is_expression}].find(job, target_of(device.info()));
   report.seconds.compile += compiling.seconds();
   Runner(device, client, report).run(compiled, job);

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "exec/stopwatch.hpp"
 #include "link/link.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::exec {
 namespace {
@@ -114,7 +114,7 @@ std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
 
 void Launcher::build(Kernel& kernel) {
   if (kernel.program) return;
-  const Timer timer(report_.seconds.build);
+  const runtime::Timer timer(report_.seconds.build);
   kernel.program = device_.build(link::assemble(kernel.source.kernel, kernel.source.macros));
 }
 
@@ -162,7 +162,7 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
     arguments.emplace_back(static_cast<std::int32_t>(capacity(kernel, index)));
   }
 
-  const Timer timer(report_.seconds.run);
+  const runtime::Timer timer(report_.seconds.run);
 
   device_.launch(kernel.program.value(), ir::kKernelName, arguments, groups, kernel.schedule.group_size);
   ++report_.launches;
@@ -208,7 +208,7 @@ runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elemen
   const char* name = cpu ? "product_by_vectors" : "product_by_tiles";
   runtime::Program program;
   {
-    const Timer timer(report_.seconds.build);
+    const runtime::Timer timer(report_.seconds.build);
     static const std::array kSources{link::assemble_entry("product_by_tiles"),
                                      link::assemble_entry("product_by_vectors")};
     program = device_.build(kSources.at(cpu ? 1 : 0));
@@ -218,7 +218,7 @@ runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elemen
   const std::vector<runtime::KernelArgument> arguments{
       &inputs_.whole(product.operands[0]), &inputs_.whole(product.operands[1]), &result,
       static_cast<std::int32_t>(rows),     static_cast<std::int32_t>(sizes[1]), static_cast<std::int32_t>(columns)};
-  const Timer timer(report_.seconds.run);
+  const runtime::Timer timer(report_.seconds.run);
   device_.launch(program, name, arguments, divide_up(rows, kTile) * divide_up(columns, kTile), cpu ? 1 : kTile);
   ++report_.launches;
   device_.wait(poll_);

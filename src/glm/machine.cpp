@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "exec/stopwatch.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::glm {
 
@@ -17,19 +17,19 @@ std::unique_ptr<Machine> Machine::open(const Execution& execution) {
 }
 
 void Machine::write(const Memory& memory, std::span<const std::byte> from) {
-  const exec::Timer timer(report_.upload_seconds);
+  const runtime::Timer timer(report_.upload_seconds);
   upload(memory, from);
 }
 
 std::vector<double> Machine::read(const Memory& memory, std::size_t first, std::size_t count) {
-  const exec::Timer timer(report_.download_seconds);
+  const runtime::Timer timer(report_.download_seconds);
   std::vector<double> values(count);
   download(memory, first * sizeof(double), std::as_writable_bytes(std::span(values)));
   return values;
 }
 
 int Machine::take_count(const Memory& memory) {
-  const exec::Timer timer(report_.download_seconds);
+  const runtime::Timer timer(report_.download_seconds);
   const std::int32_t zero = 0;
   std::int32_t count = 0;
   download(memory, 0, std::as_writable_bytes(std::span(&count, 1)));
@@ -45,14 +45,14 @@ void Machine::run(const Task& task, const AfterStep& after_step) {
   constexpr double kStepSeconds = 0.1;
   constexpr double kFirstStepCost = 2e6;  // for each item in parallel
   {
-    const exec::Timer timer(report_.build_seconds);
+    const runtime::Timer timer(report_.build_seconds);
     report_.compiled += prepare(task);
   }
   double turns = kFirstStepCost / task.item_cost;
   for (std::int64_t first = task.first; first < task.end;) {
     const std::int64_t items = std::min(
         {(static_cast<std::int64_t>(turns) + 1) * traits_.parallel_items, task.longest_step, task.end - first});
-    const exec::Stopwatch stopwatch;
+    const runtime::Stopwatch stopwatch;
     launch(task, first, first + items);
     const double seconds = stopwatch.seconds();
     report_.run_seconds += seconds;

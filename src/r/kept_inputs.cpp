@@ -3,9 +3,9 @@
 #include <cpp11/environment.hpp>
 #include <cpp11/external_pointer.hpp>
 
-#include "exec/stopwatch.hpp"
 #include "r/device_arrays.hpp"
 #include "r/session.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::r {
 
@@ -27,7 +27,7 @@ exec::Input KeptInputs::input_for(SEXP vector) {
   const Copies::key_type key{&device_, vector};
   kept_->insert(earlier_.extract(key));
   if (!kept_->contains(key)) {
-    const exec::Timer timer(upload_seconds_);
+    const runtime::Timer timer(upload_seconds_);
     Copy copy{vector, {}};
     retry_after_collecting([&] { copy.buffer = device_.allocate(bytes_of(vector).size()); });
     device_.upload(copy.buffer, 0, bytes_of(vector));

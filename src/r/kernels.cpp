@@ -1,13 +1,13 @@
 // cl_kernel(): a user's OpenCL C, called with R's vectors.
 #include <algorithm>
 
-#include "exec/stopwatch.hpp"
 #include "kernel/call.hpp"
 #include "link/program.hpp"
 #include "r/device_arrays.hpp"
 #include "r/entry_points.hpp"
 #include "r/link_values.hpp"
 #include "r/session.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::r {
 namespace {
@@ -100,7 +100,7 @@ SEXP run_kernel(SEXP program, SEXP name, SEXP request, SEXP arguments, SEXP size
   const std::size_t compiled_before = device.programs_compiled();
   double build = 0, upload = 0, run = 0, download = 0;
   const auto timed = [](double& seconds, auto step) -> decltype(auto) {
-    const exec::Timer timer(seconds);
+    const runtime::Timer timer(seconds);
     return step();
   };
   const kernel::BuiltKernel& built =

@@ -6,7 +6,7 @@
 #include <cpp11/function.hpp>
 #include <cstdint>
 
-#include "exec/stopwatch.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::r {
 
@@ -36,7 +36,7 @@ class ProgressReporter {
 
  private:
   cpp11::function on_progress_;
-  exec::Stopwatch since_report_;
+  runtime::Stopwatch since_report_;
 };
 
 }  // namespace clstats::r

@@ -6,7 +6,6 @@
 #include <cpp11/strings.hpp>
 
 #include "exec/job.hpp"
-#include "exec/stopwatch.hpp"
 #include "r/device_arrays.hpp"
 #include "r/entry_points.hpp"
 #include "r/kept_inputs.hpp"
@@ -18,6 +17,7 @@
 #include "rlang/reuse.hpp"
 #include "runtime/choice.hpp"
 #include "runtime/discovery.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::r {
 namespace {
@@ -237,7 +237,7 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   KeptInputs kept(task["store"], device, report.seconds.upload);
   double lowering = 0;
   for (bool is_first = true;; is_first = false) {
-    const exec::Stopwatch stopwatch;
+    const runtime::Stopwatch stopwatch;
     auto earlier = is_first ? lowerings().find(session, request) : std::nullopt;
     const bool is_reused = earlier.has_value();
     rlang::Program program = is_reused ? std::move(*earlier) : lowerings().lower(session, request);

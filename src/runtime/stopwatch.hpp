@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace clstats::exec {
+namespace clstats::runtime {
 
 class Stopwatch {
  public:
@@ -24,4 +24,4 @@ class Timer : Stopwatch {
   double& total_;
 };
 
-}  // namespace clstats::exec
+}  // namespace clstats::runtime
