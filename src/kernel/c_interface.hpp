@@ -4,8 +4,9 @@
 #include <clstats/kernel.h>
 
 #include <functional>
+#include <vector>
 
-#include "link/text.hpp"
+#include "link/files.hpp"
 
 namespace clstats::kernel {
 

@@ -20,8 +20,6 @@ Nodes sorted_by(const std::vector<Shard>& shards, Key key) {
 Shard::Shard(std::string path, std::string text)
     : path(std::move(path)), text(std::move(text)), stem(Path(this->path).stem().string()), tags(this->text) {}
 
-Path full_path(const Path& folder) { return (std::filesystem::absolute(folder) / "").lexically_normal().parent_path(); }
-
 std::vector<Path> shard_paths(const Path& folder) {
   std::error_code fault;
   std::vector<Path> paths;

@@ -65,9 +65,6 @@ class Folder {
   std::vector<Fault> faults_;
 };
 
-/// Absolute, and with no final slash.
-Path full_path(const Path& folder);
-
 /// The .cl files in a folder, other than hidden ones.
 std::vector<Path> shard_paths(const Path& folder);
 

@@ -25,9 +25,7 @@ Strings items_not_in(Strings items, const Strings& others) {
 
 /// The shard with the function's body, or else one that @provides the name. A header is the last resort.
 std::optional<std::size_t> provider_of(std::string_view name, const Library& library, const Workspace::Member& member) {
-  for (const Library::Definition& definition : library.definitions(name))
-    if (definition.kind == Library::Definition::Kind::Function)
-      if (const auto shard = member.shard_of(library.entries()[definition.entry].file)) return shard;
+  if (const auto shard = member.shard_defining(name, library)) return shard;
   std::optional<std::size_t> header;
   const std::vector<Shard>& shards = member.folder.shards();
   for (std::size_t shard = 0; shard < shards.size(); ++shard) {
@@ -37,6 +35,30 @@ std::optional<std::size_t> provider_of(std::string_view name, const Library& lib
     if (!header) header = shard;
   }
   return header;
+}
+
+bool asks_for(const Shard& launcher, std::string_view label) {
+  return std::ranges::any_of(launcher.tags.items("library_deps"), [&](auto& item) { return label_of(item) == label; });
+}
+
+/// The tags that a launcher should have. With `all` false, only for libraries of which it has some already.
+std::vector<TagEdit> fresh_tags(const Workspace& workspace, const Shard& launcher, bool all) {
+  std::vector<TagEdit> edits;
+  const auto add = [&](const std::vector<TagEdit>& more) {
+    for (const TagEdit& edit : more)
+      if (std::none_of(edits.begin(), edits.end(), [&](const TagEdit& other) { return other.name == edit.name; }))
+        edits.push_back(edit);
+  };
+  const Strings& items = launcher.tags.items("library_deps");
+  for (const Workspace::Member& member : workspace.members()) {
+    const std::string& label = member.folder.name();
+    if (!asks_for(launcher, label) || (!all && !has_generated_tags(launcher, label))) continue;
+    const LauncherNeeds needs = scan_launcher(workspace, member, launcher);
+    add(call_tags(launcher, label, needs));
+    add(closure_tags("depends_" + label, needs.all_depends));
+    if (items.size() == 1 && launcher.tags.has("all_depends")) add(closure_tags("depends", needs.all_depends));
+  }
+  return edits;
 }
 
 }  // namespace
@@ -74,8 +96,7 @@ LauncherNeeds scan_launcher(const Workspace& workspace, const Workspace::Member&
 
 std::vector<TagEdit> call_tags(const Shard& launcher, const std::string& label, const LauncherNeeds& needs) {
   Strings libraries = launcher.tags.items("library_deps");
-  if (std::none_of(libraries.begin(), libraries.end(), [&](auto& item) { return label_of(item) == label; }))
-    libraries.push_back(label);
+  if (!asks_for(launcher, label)) libraries.push_back(label);
   return {{"library_deps", libraries},
           {"calls_" + label, or_none(needs.calls)},
           {"depends_" + label, or_none(needs.depends)},
@@ -92,31 +113,6 @@ bool has_generated_tags(const Shard& launcher, const std::string& label) {
   return tags.has("calls_" + label) || tags.has("depends_" + label) || tags.has("all_depends_" + label) ||
          tags.has("all_depends");
 }
-
-namespace {
-
-/// The tags that a launcher should have. With `all` false, only for libraries of which it has some already.
-std::vector<TagEdit> fresh_tags(const Workspace& workspace, const Shard& launcher, bool all) {
-  std::vector<TagEdit> edits;
-  const auto add = [&](const std::vector<TagEdit>& more) {
-    for (const TagEdit& edit : more)
-      if (std::none_of(edits.begin(), edits.end(), [&](const TagEdit& other) { return other.name == edit.name; }))
-        edits.push_back(edit);
-  };
-  const Strings& items = launcher.tags.items("library_deps");
-  for (const Workspace::Member& member : workspace.members()) {
-    const std::string& label = member.folder.name();
-    if (std::none_of(items.begin(), items.end(), [&](auto& item) { return label_of(item) == label; })) continue;
-    if (!all && !has_generated_tags(launcher, label)) continue;
-    const LauncherNeeds needs = scan_launcher(workspace, member, launcher);
-    add(call_tags(launcher, label, needs));
-    add(closure_tags("depends_" + label, needs.all_depends));
-    if (items.size() == 1 && launcher.tags.has("all_depends")) add(closure_tags("depends", needs.all_depends));
-  }
-  return edits;
-}
-
-}  // namespace
 
 std::string retagged_launcher(const Path& file, const Search& search) {
   const Shard launcher = Shard::read(file);

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "link/files.hpp"
 #include "link/text.hpp"
 
 namespace clstats::link {

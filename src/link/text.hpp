@@ -1,7 +1,6 @@
-// Files and strings, as people save and type them.
+// Strings, as people type them.
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,18 +8,10 @@
 
 namespace clstats::link {
 
-using Path = std::filesystem::path;
 using Strings = std::vector<std::string>;
 
 /// How many faults of one kind a message lists.
 inline constexpr std::size_t kMostShown = 10;
-
-/// Every byte of a text file. UTF-16 is refused, as no OpenCL compiler reads it.
-std::string read_bytes(const Path& path);
-/// The same without a byte-order mark, which would be a syntax error in the middle of a program.
-std::string read_text(const Path& path);
-/// Replaces the file by a rename, so that it is never seen half written. Links and permissions stay.
-void write_atomically(const Path& path, std::string_view bytes);
 
 std::string_view without_byte_order_mark(std::string_view text);
 /// Each line with its ending, which is LF, CRLF or CR.

@@ -67,6 +67,13 @@ std::optional<std::size_t> Workspace::Member::shard_of(std::size_t file) const {
   return file - first_file;
 }
 
+std::optional<std::size_t> Workspace::Member::shard_defining(std::string_view function, const Library& library) const {
+  for (const Library::Definition& definition : library.definitions(function))
+    if (definition.kind == Library::Definition::Kind::Function)
+      if (const auto shard = shard_of(library.entries()[definition.entry].file)) return shard;
+  return std::nullopt;
+}
+
 std::optional<std::pair<std::size_t, std::size_t>> Workspace::Member::missing_edge(
     const Reach::Undeclared& undeclared) const {
   const auto user = undeclared.use.file ? shard_of(*undeclared.use.file) : std::nullopt;

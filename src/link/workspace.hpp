@@ -31,6 +31,8 @@ class Workspace {
     std::size_t first_file;  ///< Where its shards start among the Library's files.
 
     std::optional<std::size_t> shard_of(std::size_t file) const;
+    /// The first that has this function's body.
+    std::optional<std::size_t> shard_defining(std::string_view function, const Library& library) const;
     /// The two shards, user first, of a use that the user's @depends should lead to and does not.
     std::optional<std::pair<std::size_t, std::size_t>> missing_edge(const Reach::Undeclared& undeclared) const;
     /// A sentence for each such use. A library with no @depends anywhere has made no claim, and gets none.

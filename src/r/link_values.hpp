@@ -4,6 +4,7 @@
 #include <cpp11/list.hpp>
 #include <cpp11/strings.hpp>
 
+#include "link/files.hpp"
 #include "link/text.hpp"
 
 namespace clstats::r {

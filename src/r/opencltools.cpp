@@ -1,10 +1,10 @@
 // What R/opencltools_*.R needs of the linker.
-#include <algorithm>
 #include <cpp11/integers.hpp>
 
 #include "link/known_failures.hpp"
 #include "link/launcher_tags.hpp"
 #include "link/library_tags.hpp"
+#include "link/prototypes.hpp"
 #include "link/subset.hpp"
 #include "r/entry_points.hpp"
 #include "r/link_values.hpp"
@@ -52,22 +52,6 @@ SEXP manifest_to_r(const link::Manifest& manifest) {
   return cpp11::writable::list({"rank"_nm = ranks, "kind"_nm = kinds, "rel_path"_nm = paths});
 }
 
-/// Its header, the stem that defines it, its name, its text and its alias.
-Strings describe_prototype(const link::Workspace& workspace, std::size_t header, const link::Prototype& prototype) {
-  const link::Library& library = workspace.library();
-  const link::Workspace::Member& member = workspace.members().back();
-  const auto macro = library.macros().find(prototype.name);
-  const std::string_view alias = macro == library.macros().end() ? "" : macro->second.alias;
-  std::string defined_in;
-  for (const std::string_view name : {alias, prototype.name})
-    for (const link::Library::Definition& definition : library.definitions(name))
-      if (const auto shard = member.shard_of(library.entries()[definition.entry].file))
-        if (definition.kind == link::Library::Definition::Kind::Function)
-          defined_in = member.folder.shards()[*shard].stem;
-  return {member.folder.shards()[header].stem, defined_in, std::string(prototype.name), std::string(prototype.text),
-          std::string(alias)};
-}
-
 }  // namespace
 
 SEXP read_cl_text(SEXP path) { return cpp11::as_sexp(link::read_text(string_from(path))); }
@@ -100,17 +84,12 @@ SEXP describe_library(SEXP path) {
   return fields;
 }
 
+/// Five strings for each: its header, the stem that defines it, its name, its text and its alias.
 SEXP list_prototypes(SEXP path, SEXP header_stems) {
   const link::Workspace workspace(link::Folder::read(string_from(path)), std::nullopt);
-  const link::Workspace::Member& member = workspace.members().back();
-  const Strings headers = strings_from(header_stems);
   Strings cells;
-  for (const link::Library::Entry& entry : workspace.library().entries()) {
-    const auto shard = member.shard_of(entry.file);
-    if (!shard || !link::contains(headers, member.folder.shards()[*shard].stem)) continue;
-    for (const link::Prototype& prototype : entry.declaration.prototypes)
-      for (std::string& cell : describe_prototype(workspace, *shard, prototype)) cells.push_back(std::move(cell));
-  }
+  for (const link::HeaderFunction& function : link::header_functions(workspace, strings_from(header_stems)))
+    cells.insert(cells.end(), {function.header, function.defined_in, function.name, function.text, function.alias});
   return cpp11::as_sexp(cells);
 }
 
