@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "binding.hpp"
 
 namespace clstats::python {
@@ -23,6 +25,9 @@ std::vector<TensorKernel::Argument> to_arguments(const nb::args& values) {
 
 TensorKernel::Sizes to_sizes(nb::handle sizes) {
   const Shape shape = to_shape(sizes);
+  if (std::ranges::any_of(shape, [](std::int64_t size) { return size < 0; }))
+    throw ShapeError("A count of work-items cannot be negative, and this one is " +
+                     std::string(nb::repr(sizes).c_str()) + ".");
   return {shape.begin(), shape.end()};
 }
 
@@ -78,14 +83,16 @@ void bind_primitives(nb::module_& module) {
       [=](const Tensor& x, const std::string& expression, nb::handle out) {
         return delivered(elementwise_unary(x, expression), out);
       },
-      "x"_a, "expression"_a, "out"_a = nb::none(), "A C expression in v0, for each element.");
+      "x"_a, "expression"_a, "out"_a = nb::none(),
+      "A C expression in v0, for each element. The result keeps the dtype.");
   module.def(
       "elementwise_binary",
       [=](nb::handle a, nb::handle b, const std::string& expression, nb::handle out) {
         const std::vector<Operand> operands = to_operands(nb::make_tuple(a, b));
         return delivered(elementwise_binary(operands[0], operands[1], expression), out);
       },
-      "a"_a, "b"_a, "expression"_a, "out"_a = nb::none(), "A C expression in v0 and v1, for each pair of elements.");
+      "a"_a, "b"_a, "expression"_a, "out"_a = nb::none(),
+      "A C expression in v0 and v1, for each pair of elements. The result has their dtype.");
 }
 
 }  // namespace

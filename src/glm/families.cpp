@@ -11,16 +11,11 @@ double times_own_log(double x) { return x > 0 ? x * std::log(x) : 0; }
 
 }  // namespace
 
-const Response kGaussian{"gaussian", "", "finite", [](double y) { return std::isfinite(y); },
-                         [](double /*y*/) { return 0.0; }};
-const Response kBinomial{"binomial", "quasibinomial", "a proportion between 0 and 1",
-                         [](double y) { return y >= 0 && y <= 1; },
+const Response kGaussian{"gaussian", "", kFinite, [](double /*y*/) { return 0.0; }};
+const Response kBinomial{"binomial", "quasibinomial", kProportion,
                          [](double y) { return -times_own_log(y) - times_own_log(1 - y); }};
-const Response kPoisson{"poisson", "quasipoisson", "finite and not negative",
-                        [](double y) { return y >= 0 && std::isfinite(y); },
-                        [](double y) { return y - times_own_log(y); }};
-const Response kGamma{"Gamma", "", "finite and positive", [](double y) { return y > 0 && std::isfinite(y); },
-                      [](double y) { return std::log(y) + 1; }};
+const Response kPoisson{"poisson", "quasipoisson", kNotNegative, [](double y) { return y - times_own_log(y); }};
+const Response kGamma{"Gamma", "", kPositive, [](double y) { return std::log(y) + 1; }};
 
 const Family& find_family(std::string_view family, std::string_view link) {
   std::string choices;

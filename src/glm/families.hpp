@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <string_view>
 
@@ -8,11 +9,21 @@ namespace clstats::glm {
 #define GLM_VECTOR(scalar) scalar
 #include "../../inst/cl/glm/types.cl"
 
+/// The values that an input may take.
+struct Support {
+  std::string_view in_words;
+  bool (*holds)(double value);
+};
+
+inline constexpr Support kFinite{"finite", [](double x) { return std::isfinite(x); }};
+inline constexpr Support kNotNegative{"finite and not negative", [](double x) { return x >= 0 && std::isfinite(x); }};
+inline constexpr Support kPositive{"finite and positive", [](double x) { return x > 0 && std::isfinite(x); }};
+inline constexpr Support kProportion{"a proportion between 0 and 1", [](double x) { return x >= 0 && x <= 1; }};
+
 /// What a distribution's links share.
 struct Response {
   std::string_view family, quasi_family;
-  std::string_view support;  ///< In words, for errors.
-  bool (*is_possible)(double y);
+  Support support;
   double (*least_loss)(double y);  ///< The loss of a perfect fit, from which deviance is measured.
 };
 

@@ -4,8 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
-
-#include "glm/machine.hpp"
+#include <optional>
 
 namespace clstats::glm {
 namespace {

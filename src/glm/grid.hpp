@@ -16,6 +16,9 @@ inline constexpr int kMostPoints = 64;
 /// G and its slope along one axis, with the others at the mode. See inst/cl/glm/face.cl for G.
 using Profile = std::function<glm_term(double x)>;
 
+/// glm_slab_of(...).log_mass. It is in host.cpp, where the kernels' source is compiled.
+double slab_log_mass(double low, double high, double slope);
+
 /// `precision` is the posterior's along this axis at the mode, at least 1.
 std::vector<glm_piece> cut_axis(const Profile& profile, double precision, int points);
 

@@ -10,6 +10,7 @@
 #include <future>
 #include <thread>
 
+#include "glm/grid.hpp"
 #include "glm/machine.hpp"
 #include "glm/opencl_c.hpp"
 

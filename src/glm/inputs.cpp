@@ -19,17 +19,16 @@ void require_length(std::string_view name, std::size_t length, std::size_t wante
               std::string(of_what) + ", but has " + std::to_string(length) + ".");
 }
 
-void require_each(std::string_view name, const std::vector<double>& values, std::string_view rule,
-                  bool (*holds)(double)) {
+void require_each(std::string_view name, const std::vector<double>& values, Support support) {
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (holds(values[i])) continue;
-    throw Error(std::string(name) + " must be " + std::string(rule) + ", but value " + std::to_string(i + 1) + " is " +
-                in_digits(values[i]) + ".");
+    if (support.holds(values[i])) continue;
+    throw Error(std::string(name) + " must be " + std::string(support.in_words) + ", but value " +
+                std::to_string(i + 1) + " is " + in_digits(values[i]) + ".");
   }
 }
 
 void require_positive(std::string_view name, double value) {
-  if (!kGamma.is_possible(value))
+  if (!kPositive.holds(value))
     throw Error(std::string(name) + " must be finite and positive, but is " + in_digits(value) + ".");
 }
 
@@ -43,7 +42,7 @@ void require_square(std::string_view name, const Matrix& matrix, std::size_t siz
 void check_prior(const Prior& prior, const Model& model) {
   const std::size_t size = model.x.columns;
   require_length("The prior's mean", prior.mean.size(), size, "coefficients");
-  require_each("The prior's mean", prior.mean, kGaussian.support, kGaussian.is_possible);
+  require_each("The prior's mean", prior.mean, kFinite);
   require_square("The prior's root", prior.root, size);
   for (std::size_t j = 0; j < size; ++j) {
     for (std::size_t i = j; i < size; ++i) {
@@ -81,7 +80,7 @@ void require_finite(std::string_view name, const Matrix& matrix) {
 }
 
 Prior normal_prior(std::vector<double> mean, const Matrix& covariance) {
-  require_each("The prior's mean", mean, kGaussian.support, kGaussian.is_possible);
+  require_each("The prior's mean", mean, kFinite);
   require_square("The prior's covariance", covariance, mean.size());
   for (std::size_t j = 0; j < mean.size(); ++j) {
     for (std::size_t i = 0; i < j; ++i) {
@@ -113,9 +112,9 @@ void check(const Model& model) {
   require_length("The response", model.y.size(), rows, "observations");
   if (!model.weights.empty()) require_length("`weights`", model.weights.size(), rows, "observations");
   if (!model.offset.empty()) require_length("`offset`", model.offset.size(), rows, "observations");
-  require_each("A " + model.family + " response", model.y, response.support, response.is_possible);
-  require_each("`weights`", model.weights, kPoisson.support, kPoisson.is_possible);
-  require_each("`offset`", model.offset, kGaussian.support, kGaussian.is_possible);
+  require_each("A " + model.family + " response", model.y, response.support);
+  require_each("`weights`", model.weights, kNotNegative);
+  require_each("`offset`", model.offset, kFinite);
   require_positive("`dispersion`", model.dispersion);
   if (static_cast<std::size_t>(std::ranges::count(model.weights, 0.0)) == rows)
     throw Error("The model has no observations with a positive weight. Check the data and `weights`.");

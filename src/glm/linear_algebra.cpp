@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/QR>
 #include <Eigen/SVD>
+#include <numeric>
 
 namespace clstats::glm {
 namespace {
@@ -40,6 +41,10 @@ Matrix product(const Matrix& a, const Matrix& b) {
   Matrix result(a.rows, b.columns);
   view(result).noalias() = view(a) * view(b);
   return result;
+}
+
+double squared_length(std::span<const double> vector) {
+  return std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0);
 }
 
 std::optional<Matrix> upper_root(const Matrix& a) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <clstats/glm.hpp>
+#include <span>
 
 namespace clstats::glm {
 
 Matrix as_column(std::vector<double> values);
 Matrix transposed(const Matrix& a);
 Matrix product(const Matrix& a, const Matrix& b);
+double squared_length(std::span<const double> vector);
 
 /// The upper triangular U with U U' = a, if `a` is positive definite.
 std::optional<Matrix> upper_root(const Matrix& a);

@@ -1,16 +1,16 @@
 #include "glm/machine.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "runtime/choice.hpp"
 #include "runtime/stopwatch.hpp"
+#include "runtime/system.hpp"
 
 namespace clstats::glm {
 
 std::unique_ptr<Machine> Machine::open(const Execution& execution) {
-  const char* variable = std::getenv("CLSTATS_DEVICE");
-  const std::string request = execution.device.empty() && variable != nullptr ? variable : execution.device;
-  runtime::Device* device = request == "host" ? nullptr : runtime::choose_device(request);
+  const std::string request = execution.device.empty() ? runtime::variable("CLSTATS_DEVICE") : execution.device;
+  runtime::Device* device = runtime::lower_case(request) == "host" ? nullptr : runtime::choose_device(request);
   auto machine = device != nullptr ? device_machine(*device) : host_machine();
   machine->on_progress_ = execution.progress;
   return machine;

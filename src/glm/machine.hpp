@@ -92,7 +92,4 @@ class Machine {
 std::unique_ptr<Machine> device_machine(runtime::Device& device);
 std::unique_ptr<Machine> host_machine();
 
-/// glm_slab_of(...).log_mass on the host.
-double slab_log_mass(double low, double high, double slope);
-
 }  // namespace clstats::glm

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "glm/linear_algebra.hpp"
 
@@ -100,10 +99,6 @@ class ModeSearch {
 };
 
 }  // namespace
-
-double squared_length(std::span<const double> vector) {
-  return std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0);
-}
 
 StandardForm standard_form(const Data& data, const Prior& prior, const std::function<void()>& poll) {
   constexpr int kMostSteps = 1000;  // From far up an exponential, a step lowers eta by only 1.

@@ -28,6 +28,4 @@ StandardForm standard_form(const Data& data, const Prior& prior, const std::func
 /// Rotates theta so that `factor` is diagonal, with its largest entry first.
 void diagonalise(StandardForm& form);
 
-double squared_length(std::span<const double> vector);
-
 }  // namespace clstats::glm

@@ -1,9 +1,8 @@
 #include "kernel/c_interface.hpp"
 
-#include <cstdlib>
-
 #include "kernel/call.hpp"
 #include "link/program.hpp"
+#include "runtime/system.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): these are C's names.
 struct clstats_kernel {
@@ -119,11 +118,7 @@ int read_array(const clstats_array* handle, void* values) {
 }  // namespace
 
 Defaults& defaults() {
-  static Defaults chosen{[] {
-                           const char* request = std::getenv("CLSTATS_DEVICE");
-                           return std::string(request != nullptr ? request : "");
-                         },
-                         link::package_trees_in_environment};
+  static Defaults chosen{[] { return runtime::variable("CLSTATS_DEVICE"); }, link::package_trees_in_environment};
   return chosen;
 }
 

@@ -114,7 +114,6 @@ std::size_t Call::common_length() const {
 
 std::vector<runtime::KernelArgument> Call::arguments(std::size_t group_items) const {
   std::vector<runtime::KernelArgument> arguments;
-  std::size_t local_bytes = 0;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const Parameter& declared = kernel_.parameters[i];
     if (is_array(declared)) {
@@ -122,15 +121,10 @@ std::vector<runtime::KernelArgument> Call::arguments(std::size_t group_items) co
     } else if (declared.space == Space::Local) {
       const std::size_t size = slots_[i].is_set ? bytes(i) : group_items * declared.width * declared.type.bytes;
       arguments.emplace_back(runtime::LocalMemory{size});
-      local_bytes += size;
     } else {
       arguments.emplace_back(std::span<const std::byte>(slots_[i].value));
     }
   }
-  const runtime::DeviceInfo& device = kernel_.device.info();
-  if (local_bytes > device.local_memory)
-    throw Error(kernel_.name + "() asks for " + std::to_string(local_bytes) + " bytes of local memory, and " +
-                device.name + " has " + std::to_string(device.local_memory) + ". Use fewer items, or smaller groups.");
   return arguments;
 }
 

@@ -1,5 +1,5 @@
-#include <cstdlib>
-
+#include "runtime/choice.hpp"
+#include "runtime/system.hpp"
 #include "tensor/context.hpp"
 
 namespace clstats {
@@ -43,21 +43,25 @@ std::vector<DeviceHandle> DeviceManager::discover() {
 }
 
 DeviceHandle DeviceManager::choose(std::string_view request) {
-  if (request == "host") {
+  if (runtime::lower_case(request) == "host") {
     throw DeviceError(
         "Tensors need an OpenCL device, and \"host\" is none. Choose \"cpu\", with PoCL installed (pocl-opencl-icd on "
         "Debian and Ubuntu).");
   }
-  if (runtime::choose_device("", runtime::Precision::Single) == nullptr) {
-    throw DeviceError("Tensors need an OpenCL device. " + runtime::why_no_device(runtime::Precision::Single));
+  runtime::Device* device = nullptr;
+  try {
+    device = runtime::choose_device(request, runtime::Precision::Single);
+  } catch (const Error& error) {
+    throw DeviceError(error.what());
   }
-  return DeviceHandle(tensor::Context::of(*runtime::choose_device(request, runtime::Precision::Single)));
+  if (device == nullptr)
+    throw DeviceError("Tensors need an OpenCL device. " + runtime::why_no_device(runtime::Precision::Single));
+  return DeviceHandle(tensor::Context::of(*device));
 }
 
 DeviceHandle DeviceManager::current() {
   const tensor::Context* const context = context_in_use;
-  const char* const request = std::getenv("CLSTATS_DEVICE");
-  if (context == nullptr) use(choose(request != nullptr ? request : ""));
+  if (context == nullptr) use(choose(runtime::variable("CLSTATS_DEVICE")));
   if (context != nullptr && context->device().is_lost()) use(choose(context->device().info().name));
   return DeviceHandle(*context_in_use);
 }

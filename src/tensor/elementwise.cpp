@@ -19,6 +19,9 @@ Context& common_context(std::string_view op, std::span<const Operand> operands) 
   return context != nullptr ? *context : DeviceManager::current().context();
 }
 
+/// For floats whose width nobody chose.
+DType default_float(const Context& context) { return context.device().info().fp64 ? DType::Float64 : DType::Float32; }
+
 bool chooses_width(const Operand& operand) {
   return operand.tensor() != nullptr && is_float(operand.tensor()->dtype()) && !outline_of(*operand.tensor()).weak;
 }
@@ -55,8 +58,6 @@ std::shared_ptr<Value> input_for(std::string_view op, const Operand& operand, Co
 }
 
 }  // namespace
-
-DType default_float(const Context& context) { return context.device().info().fp64 ? DType::Float64 : DType::Float32; }
 
 DType common_dtype(std::string_view op, std::span<const Operand> operands) {
   DType dtype = DType::Bool;

@@ -10,9 +10,6 @@ Tensor apply(const Op& op, const std::vector<Operand>& operands);
 /// The dtype in which the operands meet.
 DType common_dtype(std::string_view op, std::span<const Operand> operands);
 
-/// For floats whose width nobody chose.
-DType default_float(const Context& context);
-
 /// A new value of this dtype, even if `x` has it already.
 Tensor cast(const Tensor& x, DType dtype);
 

@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <chrono>
 #include <clstats/tensor/kernel.hpp>
+#include <cmath>
 
 #include "kernel/built_kernel.hpp"
 #include "runtime/disk_cache.hpp"
+#include "runtime/stopwatch.hpp"
 #include "runtime/system.hpp"
 #include "tensor/fusion.hpp"
 
@@ -28,16 +29,16 @@ std::string tuning_key(const runtime::DeviceInfo& device, const std::string& sou
 }
 
 /// The least of a few runs, after one that lets the driver compile for this size.
-std::chrono::nanoseconds time_of(const std::function<void()>& launch, DeviceHandle device) {
+double time_of(const std::function<void()>& launch, DeviceHandle device) {
   constexpr int kRuns = 5;
-  auto least = std::chrono::nanoseconds::max();
+  double least = HUGE_VAL;
   launch();
   device.synchronize();
   for (int run = 0; run < kRuns; ++run) {
-    const auto start = std::chrono::steady_clock::now();
+    const runtime::Stopwatch stopwatch;
     launch();
     device.synchronize();
-    least = std::min<std::chrono::nanoseconds>(least, std::chrono::steady_clock::now() - start);
+    least = std::min(least, stopwatch.seconds());
   }
   return least;
 }
@@ -86,7 +87,7 @@ std::size_t WorkGroupTuner::tune(const TensorKernel& kernel, std::size_t items,
   constexpr std::size_t kSmallestUseful = 16;
   std::size_t largest = std::bit_floor(std::min(max_local_, built.limits.max_group_size));
   while (!suits(built, items, largest)) largest /= 2;
-  std::pair best{std::chrono::nanoseconds::max(), largest};
+  std::pair best{HUGE_VAL, largest};
   for (std::size_t size = std::min(kSmallestUseful, largest); size <= largest; size *= 2) {
     best = std::min(best, {time_of([&] { kernel({items}, copies, {size}); }, DeviceHandle(*kernel.context_)), size});
   }

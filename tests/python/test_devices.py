@@ -12,6 +12,12 @@ def test_the_current_device_is_one_of_those_found():
     assert profile.name == device.name and profile.has_fp64 == ("cl_khr_fp64" in profile.extensions)
 
 
+@pytest.mark.parametrize(("name", "message"), [("Host", '"host" is none'), ("abacus", 'matches "abacus"')])
+def test_a_request_that_no_device_meets_is_a_device_error(name, message):
+    with pytest.raises(cs.DeviceError, match=message):
+        cs.manager.use(name)
+
+
 def test_the_pool_reuses_memory_and_gives_it_back():
     before = cs.statistics()
     x = cs.empty(1 << 20)

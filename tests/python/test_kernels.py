@@ -79,6 +79,11 @@ def test_arguments_are_checked(arguments, message):
         SHIFT.build()(4, *arguments())
 
 
+def test_a_negative_count_of_items_is_refused():
+    with pytest.raises(cs.ShapeError, match="negative, and this one is -4"):
+        SHIFT.build()(-4, zeros(4), zeros(4), 1.0, 1)
+
+
 def test_faulty_sources_are_named():
     with pytest.raises(cs.Error, match="not a C identifier"):
         cs.KernelSpec("two words", []).to_source()

@@ -33,6 +33,10 @@ TEST(Sample, AFlatPriorOnALogRateGivesAGammaPosterior) {
   EXPECT_EQ(draws.run.device, "host");
 }
 
+TEST(Sample, TheHostIsNamedInEitherCase) {
+  EXPECT_EQ(sample(counts(), flat(), {.draws = 1}, {.device = "Host"}).run.device, "host");
+}
+
 TEST(Sample, ProgressCanStopIt) {
   const Execution stopped{.device = "host", .progress = [](double /*fraction*/) { throw std::domain_error("stop"); }};
   EXPECT_THROW(sample(counts(), flat(), {}, stopped), std::domain_error);

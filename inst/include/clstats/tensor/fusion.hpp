@@ -62,7 +62,8 @@ Primitive register_primitive(const std::string& name, Primitive::Forward forward
                              std::optional<std::size_t> arity = {}, bool fusible = true);
 std::optional<Primitive> find_primitive(const std::string& name);
 
-/// An expression in `v0`, or in `v0` and `v1`. These fuse, and have no derivative.
+/// An expression in `v0`, or in `v0` and `v1`. These fuse, and have no derivative. The result has the operands'
+/// dtype, so on integers it is truncated, as in C.
 Tensor elementwise_unary(const Tensor& x, const std::string& expression);
 Tensor elementwise_binary(const Operand& a, const Operand& b, const std::string& expression);
 
