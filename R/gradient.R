@@ -30,7 +30,7 @@
 #' @export
 cl_gradient <- function(f, value = FALSE, .device = NULL) {
   f <- match.fun(f)
-  if (!isTRUE(value) && !isFALSE(value)) stop("`value` must be TRUE or FALSE, not ", quote_code(value), ".")
+  check_flag(value)
   arguments <- if (!is.null(args(f))) formals(args(f))
   if (length(arguments) == 0) stop("`f` must have an argument to take the gradient in, but it has none.")
   settings <- list(.objective = f, .gives_value = value, .on_device = .device, .store = new.env(parent = emptyenv()))
@@ -75,11 +75,14 @@ plain_gradient <- function(...) {
 
 utils::globalVariables(".objective")
 
+# By `missing` itself and not by its name, which may be that of an argument.
+is_given <- function(name, frame) !eval(as.call(list(missing, as.name(name))), frame)
+
 # The arguments that the caller of a function gave, in the order of its formals.
 given_arguments <- function(frame, formal_names) {
   one <- function(name) {
     if (name == "...") return(eval(quote(base::list(...)), frame))
-    if (!eval(as.call(list(missing, as.name(name))), frame)) mget(name, frame)
+    if (is_given(name, frame)) mget(name, frame)
   }
   do.call(c, lapply(formal_names, one))
 }

@@ -1,8 +1,9 @@
 #' Run your own OpenCL C
 #'
 #' `cl_kernel()` links a kernel to the library code that it calls, builds it, and gives an R function with the kernel's
-#' own parameters. The comment line `// @library_deps: nmath` gives it `dgamma()`, `pnorm()` and the rest of R's
-#' `Rmath.h`. A build error names your file and line. Programs are cached in memory and on disk.
+#' own parameters. The comment line `// @library_deps: nmath` gives it `dgamma()`, `pnorm()` and the other
+#' distributions and special functions of R's `Rmath.h`. A build error names your file and line. Programs are cached in
+#' memory and on disk.
 #'
 #' @section Calling the function:
 #' The types are read from the kernel, and R's logical, integer, double and raw vectors are converted to them. A value
@@ -61,20 +62,19 @@ kernel_function <- function(kernel, device) {
 }
 
 call_kernel <- function(kernel, frame, device, call) {
-  refuse <- function(name, ...) stop(simpleError(paste0("`", name, "` must be ", ...), call))
   argument <- function(name) {
-    if (eval(as.call(list(missing, as.name(name))), frame)) return(NULL)
+    if (!is_given(name, frame)) return(NULL)
     value <- get(name, frame)
     if (is.object(value) || !typeof(value) %in% c("logical", "integer", "double", "raw")) {
-      refuse(name, "a plain logical, integer, double or raw vector, not of class ", class(value)[1], ".")
+      problem <- "must be a plain logical, integer, double or raw vector, not of class"
+      stop(simpleError(paste0("`", name, "` ", problem, " ", class(value)[1], "."), call))
     }
     value
   }
   sizes <- function(name) {
     value <- frame[[name]]
-    if (!is.null(value) && !(is.numeric(value) && length(value) %in% 1:3)) {
-      refuse(name, "one to three whole numbers, not ", quote_code(value), ".")
-    }
+    are_counts <- is.numeric(value) && length(value) %in% 1:3 && isTRUE(all(value >= 0 & value %% 1 == 0))
+    if (!is.null(value) && !are_counts) refuse_argument(name, "one to three whole numbers from 0", value, call)
     as.double(value)
   }
   outcome <- .Call(

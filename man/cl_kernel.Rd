@@ -22,8 +22,9 @@ Its attribute \code{"program"} is the linked source.
 }
 \description{
 \code{cl_kernel()} links a kernel to the library code that it calls, builds it, and gives an R function with the kernel's
-own parameters. The comment line \verb{// @library_deps: nmath} gives it \code{dgamma()}, \code{pnorm()} and the rest of R's
-\code{Rmath.h}. A build error names your file and line. Programs are cached in memory and on disk.
+own parameters. The comment line \verb{// @library_deps: nmath} gives it \code{dgamma()}, \code{pnorm()} and the other
+distributions and special functions of R's \code{Rmath.h}. A build error names your file and line. Programs are cached in
+memory and on disk.
 }
 \section{Calling the function}{
 

@@ -1,5 +1,5 @@
 // What packages with `LinkingTo: clstats` find through R_GetCCallable(): the runner of <clstats/kernel.h>, and the
-// functions of <opencltools/opencltools_capi.h>, which R/opencltools_c.R carries out.
+// functions of <opencltools/opencltools_capi.h>, which R/callables.R carries out.
 #include <cpp11/function.hpp>
 #include <cstdlib>
 #include <cstring>
@@ -64,9 +64,10 @@ const char* probe_build_options(void* context, void* device) {
   });
 }
 
+/// Takes a function, or a lambda that captures nothing.
 template <class Function>
-void offer(const char* name, Function* function) {
-  R_RegisterCCallable("clstats", name, reinterpret_cast<DL_FUNC>(reinterpret_cast<void (*)()>(function)));
+void offer(const char* name, Function function) {
+  R_RegisterCCallable("clstats", name, reinterpret_cast<DL_FUNC>(reinterpret_cast<void (*)()>(+function)));
 }
 
 bool offer_all() noexcept {
@@ -78,43 +79,32 @@ bool offer_all() noexcept {
                         }};
   offer("clstats_api", clstats_linked_api);
 
-  offer(
-      "opencltools_api_version", +[] { return 1; });
+  offer("opencltools_api_version", [] { return 1; });
   offer("opencltools_last_error", clstats_linked_api()->last_error);
-  offer(
-      "opencltools_free_cstr", +[](Text text) { std::free(const_cast<char*>(text)); });
-  offer(
-      "opencltools_has_opencl", +[] { return number_from_r("has_opencl"); });
-  offer(
-      "opencltools_get_opencl_core_count", +[] { return number_from_r("get_opencl_core_count"); });
+  offer("opencltools_free_cstr", [](Text text) { std::free(const_cast<char*>(text)); });
+  offer("opencltools_has_opencl", [] { return number_from_r("has_opencl"); });
+  offer("opencltools_get_opencl_core_count", [] { return number_from_r("get_opencl_core_count"); });
   offer("opencltools_opencl_ensure_fp64_selection", has_fp64_device);
   offer("opencltools_opencl_fp64_available", has_fp64_device);
-  offer(
-      "opencltools_opencl_reset_fp64_selection", +[] { kernel::attempt([] { call_in_r("reset_selection"); }); });
+  offer("opencltools_opencl_reset_fp64_selection", [] { kernel::attempt([] { call_in_r("reset_selection"); }); });
   offer("opencltools_selected_handles", selected_handles);
   offer("opencltools_probe_build_options", probe_build_options);
-  offer(
-      "opencltools_load_kernel_source", +[](Text path, Text package) {
-        return text_from_r("load_kernel_source", {path, package});
-      });
-  offer(
-      "opencltools_load_kernel_library", +[](Text subdir, Text package, int verbose) {
-        return text_from_r("load_kernel_library", {subdir, package, spell_flag(verbose)});
-      });
-  offer(
-      "opencltools_load_library_for_kernel", +[](Text kernel, Text subdir, Text package, Text tag) {
-        return text_from_r("load_library_for_kernel", {kernel, subdir, package, tag});
-      });
-  offer(
-      "opencltools_load_library_for_kernel_cross_package",
-      +[](Text kernel, Text kernel_package, Text subdir, Text library_package, Text tag) {
-        return text_from_r("load_library_for_kernel_cross_package",
-                           {kernel, kernel_package, subdir, library_package, tag});
-      });
-  offer(
-      "opencltools_load_program_preload", +[](Text manifest, Text package, int verbose) {
-        return text_from_r("load_program_preload", {manifest, package, spell_flag(verbose)});
-      });
+  offer("opencltools_load_kernel_source", [](Text path, Text package) {
+    return text_from_r("load_kernel_source", {path, package});
+  });
+  offer("opencltools_load_kernel_library", [](Text subdir, Text package, int verbose) {
+    return text_from_r("load_kernel_library", {subdir, package, spell_flag(verbose)});
+  });
+  offer("opencltools_load_library_for_kernel", [](Text kernel, Text subdir, Text package, Text tag) {
+    return text_from_r("load_library_for_kernel", {kernel, subdir, package, tag});
+  });
+  offer("opencltools_load_library_for_kernel_cross_package", [](Text kernel, Text kernel_package, Text subdir,
+                                                                Text library_package, Text tag) {
+    return text_from_r("load_library_for_kernel_cross_package", {kernel, kernel_package, subdir, library_package, tag});
+  });
+  offer("opencltools_load_program_preload", [](Text manifest, Text package, int verbose) {
+    return text_from_r("load_program_preload", {manifest, package, spell_flag(verbose)});
+  });
   return true;
 }
 

@@ -45,7 +45,9 @@ test_that("values that would change are refused", {
   expect_error(add(1, missing = 1), "`by` of add\\(\\) is missing")
   expect_error(add(factor("a"), missing = 1, by = 1), "`c` must be.*factor")
   expect_error(add(1:2, 1:3, missing = 1, by = 1), "`.size`.*`c` has 2, `list` has 3")
-  expect_error(add(missing = 1, by = 1, .size = -1), "`.size` is -1")
+  for (size in list(-1, 1.5, NA_real_, Inf, "1", 1:4)) {
+    expect_error(add(missing = 1, by = 1, .size = size), "`.size` must be one to three whole numbers")
+  }
   expect_error(add(missing = 1, by = 1, .size = 3, .group_size = 2), "3 work-items in groups of 2")
 })
 
