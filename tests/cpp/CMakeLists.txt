@@ -16,3 +16,5 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${folder} COMMAND ${folder}_test)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT CLSTATS_CACHE_DIR=${PROJECT_BINARY_DIR}/cache TIMEOUT 600)
 endforeach()
+
+include(manual.cmake)

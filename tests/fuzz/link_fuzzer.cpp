@@ -1,4 +1,4 @@
-// Feeds any bytes to everything in src/link that reads text. docs/kernels.md has the commands.
+// Feeds any bytes to everything in src/link that reads text. docs/testing.md has the commands.
 #include <clstats/error.hpp>
 #include <cstdlib>
 

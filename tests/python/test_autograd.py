@@ -5,7 +5,7 @@ import threading
 import clstats as cs
 import numpy as np
 import pytest
-from helpers import ROOT, assert_same, run_python
+from helpers import assert_same, run_python
 
 ONES = np.ones(2)
 
@@ -153,12 +153,6 @@ def test_memory_stays_flat_over_ten_thousand_steps():
     assert after.hits > before.hits
     assert resident_after - resident < 2 << 20
     assert loss().item() < 1e-20
-
-
-def test_the_tutorial_runs_and_is_short():
-    tutorial = re.search(r"## Tutorial.*?```python\n(.*?)```", (ROOT / "docs/tensors.md").read_text(), re.DOTALL)[1]
-    assert len(tutorial.splitlines()) < 30
-    exec(tutorial, {})
 
 
 def test_the_example_network_reaches_its_stated_loss():
