@@ -65,7 +65,9 @@ Awareness awareness_of(const std::string& text) {
   Awareness awareness = Awareness::OwnIndex;
   for (const link::Token& token : link::tokenize(text)) {
     if (token.is_identifier() && link::depends_on_groups(token.text)) return Awareness::Groups;
-    if (link::is_one_of(token.text, {"get_global_size", "get_global_offset", "get_global_linear_id"}))
+    // The last two are pieces from which ## may make such a name.
+    if (link::is_one_of(token.text,
+                        {"get_global_size", "get_global_offset", "get_global_linear_id", "get_", "get_global_"}))
       awareness = Awareness::GlobalSize;
   }
   return awareness;

@@ -49,6 +49,14 @@ auto fails_with(const char* part, const char* other = "") {
   return ThrowsMessage<Error>(AllOf(HasSubstr(part), HasSubstr(other)));
 }
 
+TEST(Kernel, SeesTheWholeSizeThroughAPastedName) {
+  const Kernel size(
+      "#define ASK(what) get_##what(0)\nkernel void k(global int* n) { n[ASK(global_id)] = ASK(global_size); }");
+  std::vector<int> seen(260);
+  size(seen.size(), seen);
+  EXPECT_EQ(seen, std::vector(260, 260));
+}
+
 TEST(Kernel, RunsEachWorkItemOnceWhateverTheirNumber) {
   const Kernel scale(kSource, "scale");
   for (const std::size_t size : {0, 1, 256, 1009}) {
