@@ -51,13 +51,6 @@ split_evenly <- function(count, workers) {
   Map(c, ends[-length(ends)] + 1L, ends[-1])
 }
 
-random_state <- function() get0(".Random.seed", globalenv(), inherits = FALSE)
-
-set_random_state <- function(state) {
-  session <- globalenv()
-  if (is.null(state)) rm(".Random.seed", envir = session) else session$.Random.seed <- state
-}
-
 fields_of <- function(records, name) lapply(records, `[[`, name)
 
 start_shares <- function(task, stretches, seed, request, call) {

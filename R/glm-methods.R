@@ -44,7 +44,7 @@ vcov.clstats_glm <- function(object, ...) stats::cov(as.matrix(object))
 #' @rdname clstats_glm-methods
 #' @export
 confint.clstats_glm <- function(object, parm = TRUE, level = 0.95, ...) {
-  if (one_number(level, "level") >= 1) stop("`level` must be below 1, not ", level, ".")
+  blaming(sys.call(), if (one_number(level, "level") >= 1) stop("`level` must be below 1, not ", level, "."))
   tails <- (1 + c(-1, 1) * level) / 2
   limits <- t(apply(as.matrix(object)[, parm, drop = FALSE], 2, stats::quantile, tails, names = FALSE))
   colnames(limits) <- paste(format(100 * tails, trim = TRUE, scientific = FALSE, digits = 3), "%")

@@ -30,7 +30,7 @@ as_family <- function(family) {
   if (is.character(family) && length(family) == 1) family <- get0(family, asNamespace("stats"), "function")
   if (is.function(family)) family <- family()
   if (!inherits(family, "family")) {
-    stop("`family` must be a family such as `binomial()`, its function or its name, not ", quote_code(given), ".")
+    refuse_argument("family", "a family such as `binomial()`, its function or its name", given, NULL)
   }
   family
 }
@@ -104,7 +104,7 @@ pearson_dispersion <- function(model) {
 double_matrix <- function(x, name) {
   if (is.data.frame(x) || (is.atomic(x) && !is.null(x) && is.null(dim(x)) && !is.factor(x))) x <- as.matrix(x)
   if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
-    stop("`", name, "` must be a numeric matrix, not ", quote_code(utils::head(x)), ".")
+    refuse_argument(name, "a numeric matrix", utils::head(x), NULL)
   }
   storage.mode(x) <- "double"
   x
@@ -113,23 +113,21 @@ double_matrix <- function(x, name) {
 for_each_row <- function(values, name, rows, default) {
   if (is.null(values)) values <- default
   if (!is.numeric(values) || !length(values) %in% c(1, rows)) {
-    stop(
-      "`", name, "` must be one number, or one for each of the ", rows, " observations, not ", quote_code(values), "."
-    )
+    refuse_argument(name, paste("one number, or one for each of the", rows, "observations"), values, NULL)
   }
   rep_len(as.double(values), rows)
 }
 
 one_number <- function(value, name) {
   if (!is.numeric(value) || length(value) != 1 || is.na(value) || value <= 0) {
-    stop("`", name, "` must be one positive number, not ", quote_code(value), ".")
+    refuse_argument(name, "one positive number", value, NULL)
   }
   as.double(value)
 }
 
 one_count <- function(value, name) {
   if (one_number(value, name) != round(value) || value > .Machine$integer.max) {
-    stop("`", name, "` must be a whole number below 2^31, not ", quote_code(value), ".")
+    refuse_argument(name, "a whole number below 2^31", value, NULL)
   }
   as.integer(value)
 }

@@ -90,14 +90,15 @@ simulate.clstats_glm <- function(object, nsim = 1, seed = NULL, ...) {
   if (startsWith(object$family$family, "quasi")) {
     stop("the ", object$family$family, " family has no distribution to simulate from. Use `predict(draws = TRUE)`.")
   }
-  if (!exists(".Random.seed", globalenv())) stats::runif(1)
-  state <- get(".Random.seed", globalenv())
+  nsim <- blaming(sys.call(), one_count(nsim, "nsim"))
+  if (is.null(random_state())) stats::runif(1)
+  state <- random_state()
   if (!is.null(seed)) {
-    on.exit(assign(".Random.seed", state, globalenv()))
+    on.exit(set_random_state(state))
     set.seed(seed)
   }
   draws <- as.matrix(object)
-  chosen <- sample.int(nrow(draws), one_count(nsim, "nsim"), replace = nsim > nrow(draws))
+  chosen <- sample.int(nrow(draws), nsim, replace = nsim > nrow(draws))
   columns <- lapply(chosen, function(draw) {
     mean <- object$family$linkinv(drop(object$x %*% draws[draw, ]) + object$offset)
     stats::naresid(object$na.action, simulate_response(object, mean, object$dispersion[draw]))

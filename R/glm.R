@@ -92,7 +92,8 @@ cl_glm_objective <- function(at, x, y, family = stats::gaussian, prior = NULL, w
   blaming(match.call(), {
     model <- glm_model(x, y, family, weights, offset, one_number(dispersion, "dispersion"))
     at <- double_matrix(if (is.null(dim(at))) t(at) else at, "at")
-    outcome <- run_glm(C_glm_objective, model, prior_for(model, prior), at, .device)
+    prior <- prior_for(model, prior)
+    outcome <- run_glm(.device, function(request, progress) .Call(C_glm_objective, model, prior, at, request, progress))
     dimnames(outcome$gradient) <- list(rownames(at), colnames(model$x))
     outcome[c("value", "gradient")]
   })
@@ -108,7 +109,7 @@ sample_glm <- function(model, prior, draws, points, max_seconds, device, call) {
   )
   prior <- prior_for(model, prior)
   model <- with_dispersion(model, prior)
-  outcome <- run_glm(C_glm_sample, model, prior, sampling, device)
+  outcome <- run_glm(device, function(request, progress) .Call(C_glm_sample, model, prior, sampling, request, progress))
   colnames(outcome$draws) <- names(outcome$mode) <- colnames(model$x)
   prior$root <- NULL
   fit <- c(
@@ -119,10 +120,10 @@ sample_glm <- function(model, prior, draws, points, max_seconds, device, call) {
   structure(fit, class = "clstats_glm")
 }
 
-run_glm <- function(entry_point, model, prior, job, device) {
+run_glm <- function(device, run) {
   request <- device_request(device)
   if (device_name(request) == "host") request <- "host"
-  outcome <- .Call(entry_point, model, prior, job, request, progress_reporter(environment()))
+  outcome <- run(request, progress_reporter(environment()))
   if (!is.null(outcome$refusal)) stop(new_error("clstats_unsupported", outcome$refusal, NULL))
   record_run(outcome$run$device, outcome$run)
   outcome

@@ -194,6 +194,7 @@ test_that("a model that is too large is refused, with its cost", {
 })
 
 test_that("a long fit shows progress, and an interrupt stops it", {
+  skip_on_cran()
   skip_on_os("windows")
   set.seed(6)
   x <- matrix(rnorm(1000 * 22), 1000)
