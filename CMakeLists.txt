@@ -9,6 +9,10 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(CLSTATS_TESTS "Build the tests and benchmarks" ${top_level})
 option(CLSTATS_PYTHON "Build the Python module" OFF)
 
+if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CLSTATS_DEV)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
 # A folder compiled as one unit takes a fraction of the time.
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
@@ -26,15 +30,9 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 find_package(Threads REQUIRED)
 include(cmake/sanitizers.cmake)
 
-add_library(clstats INTERFACE)
-add_library(clstats::clstats ALIAS clstats)
-
 # Makes src/<folder> the library clstats_<folder>, which may use the folders named after it.
 function(clstats_folder folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_library(clstats_${folder} STATIC ${sources})
   target_compile_features(clstats_${folder} PUBLIC cxx_std_20)
   target_include_directories(clstats_${folder} PUBLIC
@@ -42,19 +40,13 @@ function(clstats_folder folder)
   foreach(used IN LISTS ARGN)
     target_link_libraries(clstats_${folder} PUBLIC clstats_${used})
   endforeach()
-  target_link_libraries(clstats INTERFACE clstats_${folder})
 endfunction()
 
 clstats_folder(runtime)
 clstats_folder(link)
 clstats_folder(kernel runtime link)
 clstats_folder(ir)
-clstats_folder(exec runtime link ir)
-clstats_folder(rlang ir)
 clstats_folder(tensor runtime link kernel ir)
-if(NOT SKBUILD) # The wheel has no use for it, and so none for Eigen.
-  clstats_folder(glm runtime link)
-endif()
 
 target_link_libraries(clstats_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 include(cmake/probe.cmake)
@@ -71,27 +63,37 @@ add_dependencies(clstats_link clstats_embed_cl)
 # First, since building the R package leaves a copy in src/.
 target_include_directories(clstats_link BEFORE PRIVATE ${PROJECT_BINARY_DIR})
 
-if(TARGET clstats_glm)
-  set_source_files_properties(src/glm/host.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # It sets its own options.
-  find_package(Eigen3 REQUIRED NO_MODULE)
-  target_link_libraries(clstats_glm PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
-endif()
-if(EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt AND NOT SKBUILD)
-  add_subdirectory(cli)
-endif()
 if(SKBUILD OR CLSTATS_PYTHON)
   add_subdirectory(python)
 endif()
-if(NOT SKBUILD)
-  include(cmake/package.cmake)
+if(SKBUILD) # The wheel has no use for the rest, and so none for Eigen.
+  return()
 endif()
 
+clstats_folder(glm runtime link)
+set_source_files_properties(src/glm/host.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # It sets its own options.
+find_package(Eigen3 REQUIRED NO_MODULE)
+target_link_libraries(clstats_glm PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+
+# All that stands behind the public headers.
+add_library(clstats INTERFACE)
+add_library(clstats::clstats ALIAS clstats)
+target_link_libraries(clstats INTERFACE
+  clstats_tensor clstats_glm clstats_kernel clstats_ir clstats_link clstats_runtime)
+
+add_subdirectory(cli)
+include(cmake/package.cmake)
+
 if(CLSTATS_TESTS)
+  # Only R uses these two. They are built here for their warnings and tests.
+  clstats_folder(exec runtime link ir)
+  clstats_folder(rlang ir)
+
   enable_testing()
   add_subdirectory(tests/cpp)
   add_subdirectory(tests/commands)
-  add_executable(linking EXCLUDE_FROM_ALL bench/linking.cpp)
-  target_link_libraries(linking PRIVATE clstats_link)
-  add_executable(transfers bench/transfers.cpp)
-  target_link_libraries(transfers PRIVATE clstats_runtime)
+  foreach(benchmark IN ITEMS discovery linking transfers)
+    add_executable(${benchmark} EXCLUDE_FROM_ALL bench/${benchmark}.cpp)
+    target_link_libraries(${benchmark} PRIVATE clstats_link clstats_runtime)
+  endforeach()
 endif()

@@ -37,6 +37,7 @@ void add_report(CLI::App& app, const char* name, const char* description, void (
 int main(int argc, char** argv) try {
   using namespace clstats::cli;
   CLI::App app("Statistical computing on any GPU, through OpenCL.", "clstats");
+  app.set_version_flag("--version", "clstats " CLSTATS_VERSION);
   app.require_subcommand(1);
   add_report(app, "doctor", "Say what is wrong with this machine's OpenCL, and what to do", print_diagnosis);
   add_report(app, "devices", "List the OpenCL devices, and mark the one that will be used", print_devices);

@@ -20,8 +20,3 @@ add_custom_command(OUTPUT ${embedded_probe}
 target_sources(clstats_runtime PRIVATE ${embedded_probe})
 # First, since building the R package leaves a copy in src/.
 target_include_directories(clstats_runtime BEFORE PRIVATE ${PROJECT_BINARY_DIR}/probe)
-
-if(CLSTATS_TESTS)
-  add_executable(discovery EXCLUDE_FROM_ALL bench/discovery.cpp)
-  target_link_libraries(discovery PRIVATE clstats_runtime)
-endif()

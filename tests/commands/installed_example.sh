@@ -1,19 +1,20 @@
 #!/bin/sh
-# Installs a finished build, and builds and runs examples/cmake against it, with a driver and without.
+# Builds a copy of examples/cmake against an installed clstats, and runs it with a driver and without.
 #
-#   installed_example.sh BUILD_FOLDER
+#   installed_example.sh PREFIX
 set -eu
-example=$(cd "$(dirname "$0")/../../examples/cmake" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+cp -R "$(dirname "$0")/../../examples/cmake/." "$work"
+cd "$work"
 
-cmake --install "$1" --prefix "$work/my prefix" >/dev/null
-cmake -S "$example" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/my prefix" >/dev/null
-cmake --build "$work/build"
+cmake -S . -B build -DCMAKE_PREFIX_PATH="$1" >/dev/null
+cmake --build build
 
 set -x
 densities="0.161314 0.276738 0.287952 0.110224" # dgamma(c(0.5, 1, 2, 4), 2.5) in R
-test "$("$work/build/density" "$example/density.cl")" = "With OpenCL: $densities"
-mkdir "$work/no drivers"
-test "$(OCL_ICD_VENDORS="$work/no drivers" "$work/build/density" "$example/density.cl")" = "Without OpenCL: $densities"
-test "$(objdump -p "$work/build/density" | grep NEEDED | grep -c OpenCL)" = 0
+test "$(build/density density.cl)" = "With OpenCL: $densities"
+mkdir "no drivers"
+test "$(OCL_ICD_VENDORS="$work/no drivers" build/density density.cl)" = "Without OpenCL: $densities"
+test "$(build/slope)" = "Slope: 1.99286" # coef(lm(c(2.1, 3.9, 6) ~ 0 + c(1, 2, 3))) in R
+test "$(objdump -p build/density build/slope | grep NEEDED | grep -c OpenCL)" = 0

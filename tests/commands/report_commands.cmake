@@ -1,4 +1,6 @@
-# cmake -DCOMMAND=path/to/clstats -P command_test.cmake
+# The commands that report on the machine. This is a CMake script for the sake of its JSON parser.
+#
+#   cmake -DCOMMAND=CLSTATS -P report_commands.cmake
 function(expect pattern)
   cmake_parse_arguments(PARSE_ARGV 1 "" "" "" "FROM;AT")
   execute_process(COMMAND ${COMMAND} ${_FROM} OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
@@ -9,6 +11,8 @@ function(expect pattern)
     message(SEND_ERROR "clstats ${_FROM} gave no match for ${pattern} in:\n${text}")
   endif()
 endfunction()
+
+expect("^clstats [0-9]+\\.[0-9]+" FROM --version)
 
 set(ENV{CLSTATS_DEVICE} "")
 expect("\n\\*  .* usable" FROM devices)
