@@ -12,7 +12,7 @@ unset NOT_CRAN
 export _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false
 export R_PROFILE_USER=$work/profile.R R_REPOSITORIES=$work/repositories
 mkdir -p empty/src/contrib
-gzip </dev/null >empty/src/contrib/PACKAGES.gz
+touch empty/src/contrib/PACKAGES
 echo "options(repos = c(CRAN = 'file://$work/empty'))" >profile.R
 printf 'menu_name\tURL\tdefault\tsource\twin.binary\tmac.binary\n' >repositories
 for name in CRAN BioC{soft,ann,exp}; do
@@ -33,7 +33,7 @@ run_demo() {
 R CMD build clstats
 mkdir from-tarball from-git
 export _R_SHLIB_BUILD_OBJECTS_SYMBOL_TABLES_=true # The checks share this installation, and read its symbols.
-R CMD INSTALL --strip --library=from-tarball clstats_*.tar.gz 2>&1 | tee install.log
+R CMD INSTALL --library=from-tarball clstats_*.tar.gz 2>&1 | tee install.log
 run_demo from-tarball
 
 check with-driver
