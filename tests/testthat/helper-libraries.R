@@ -56,6 +56,12 @@ run_rscript <- function(code, ...) {
   system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(code)), stdout = TRUE, stderr = TRUE)
 }
 
+# conda's compilers do not see the system's headers.
+r_finds_opencl_headers <- function() {
+  compiler <- tools::Rcmd(c("config", "CC"), stdout = TRUE)
+  system(paste(compiler, "-E -"), input = "#include <CL/cl.h>", ignore.stdout = TRUE, ignore.stderr = TRUE) == 0
+}
+
 # Runs R CMD with a quick compiler, and fails with its output.
 expect_r_cmd <- function(..., variables = character()) {
   makevars <- withr::local_tempfile(lines = c("CFLAGS = -O0", "CXXFLAGS = -O0", "CXX14FLAGS = -O0", variables))

@@ -71,7 +71,7 @@ test_that("the C interface loads text, and says why it cannot", {
 test_that("the C++ interface serves code written for opencltools", {
   loader <- Sys.glob("/usr/lib/*/libOpenCL.so.1")
   rcpp <- system.file("include", package = "Rcpp")
-  skip_if_not(nzchar(rcpp) && length(loader) == 1 && file.exists("/usr/include/CL/cl.h") && opencl_fp64_available())
+  skip_if_not(nzchar(rcpp) && length(loader) == 1 && r_finds_opencl_headers() && opencl_fp64_available())
   loadNamespace("Rcpp")
   local_ported_package()
   flags <- paste0("-DUSE_OPENCL -DRCPP_NO_MODULES -DRCPP_NO_SUGAR -I", shQuote(rcpp))

@@ -109,7 +109,7 @@ test_that("use_opencl_configure() writes scripts that never fail", {
   package <- local_files(broken = "CC = false")
   expect_identical(use_opencl_configure(package), file.path(package, c("configure", "configure.win")))
   expect_length(suppressMessages(use_opencl_configure(package)), 0)
-  if (file.exists("/usr/include/CL/cl.h") && length(Sys.glob("/usr/lib/*/libOpenCL.so")) > 0) {
+  if (r_finds_opencl_headers() && length(Sys.glob("/usr/lib/*/libOpenCL.so")) > 0) {
     expect_identical(run_configure(package), c("PKG_CPPFLAGS = -DUSE_OPENCL", "PKG_LIBS = -lOpenCL"))
   }
   withr::local_envvar(R_MAKEVARS_USER = file.path(package, "broken"))

@@ -19,9 +19,10 @@ for name in CRAN BioC{soft,ann,exp}; do
   printf '%s\t%s\t%s\tTRUE\tTRUE\tFALSE\tFALSE\n' "$name" "$name" "file://$work/empty" >>repositories
 done
 
+# check FOLDER [WRAPPER...]
 check() {
   mkdir "$1"
-  R CMD check --as-cran --no-manual --output="$1" --library=from-tarball --install=check:install.log clstats_*.tar.gz
+  "${@:2}" R CMD check --as-cran --no-manual --output="$1" --library=from-tarball --install=check:install.log ./*.tar.gz
   if grep 'Status:.*WARNING' "$1/clstats.Rcheck/00check.log"; then exit 1; fi
 }
 
@@ -37,10 +38,8 @@ R CMD INSTALL --library=from-tarball clstats_*.tar.gz 2>&1 | tee install.log
 run_demo from-tarball
 
 check with-driver
-# Empty files, found first, hide the real loader.
-mkdir no-loader
-touch no-loader/libOpenCL.so{,.1}
-R_LD_LIBRARY_PATH=$work/no-loader:$(R RHOME)/lib check without-driver
+check without-driver sh "$work/clstats/tools/without-opencl.sh"
+grep 'no usable OpenCL device' without-driver/clstats.Rcheck/tests/testthat.Rout
 
 Rscript -e "remotes::install_git('file://$work/clstats', lib = 'from-git', dependencies = FALSE, upgrade = 'never')"
 run_demo from-git
