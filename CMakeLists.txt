@@ -26,6 +26,10 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${CLSTATS_DEV}>:-Werror>)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 # It also takes the source files that a unit includes for headers.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# From GCC 13, any reference from a call with a temporary argument is taken to dangle.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options(-Wno-dangling-reference)
+endif()
 
 find_package(Threads REQUIRED)
 include(cmake/sanitizers.cmake)
