@@ -12,8 +12,13 @@ anyNA <- function(x) if (is.list(x)) .refuse("anyNA() takes a vector; use unlist
 
 # With several tests, both choices are evaluated whether or not any test picks them, so that they fuse.
 ifelse <- function(test, yes, no) {
-  if (.likely(length(test) != 1L)) return(.pick(test, yes, no))
-  .pick(test, if (any(test, na.rm = TRUE)) yes else NA, if (all(test, na.rm = TRUE)) NA else no)
+  if (.likely(length(test) != 1L)) return(.pick(test, .or_na(yes, test), .or_na(no, test)))
+  chosen <- if (!.likely(!is.na(test)) && is.na(test)) NA else if (test) yes else no
+  .pick(test, chosen[1L], chosen[1L])
+}
+
+.or_na <- function(choice, test) {
+  if (.likely(length(choice) > 0L || length(test) == 0L)) choice else choice[1L]
 }
 
 unname <- function(obj) {

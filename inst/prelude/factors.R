@@ -1,11 +1,12 @@
-# A factor is its `codes` and its `levels`.
+# A factor is its `codes`, its `levels`, and whether it `is_ordered`.
 
 .codes <- function(x) .parts(x)$codes
-.with_codes <- function(x, codes) .instance("factor", codes = codes, levels = levels(x))
+.with_codes <- function(x, codes) .instance("factor", codes = codes, levels = levels(x), is_ordered = is.ordered(x))
 .texts <- function(x) if (is.factor(x)) as.character(x) else x
 
 levels <- function(x) if (is.factor(x)) .parts(x)$levels
 nlevels <- function(x) length(levels(x))
+is.ordered <- function(x) is.factor(x) && .parts(x)$is_ordered
 length.factor <- function(x) length(.codes(x))
 names.factor <- function(x) names(.codes(x))
 unname.factor <- function(obj) .with_codes(obj, unname(.codes(obj)))
@@ -29,3 +30,15 @@ as.vector.factor <- function(x, mode = "any") if (mode == "any") as.character(x)
 }
 
 `!=.factor` <- function(e1, e2) !(e1 == e2)
+`<.factor` <- function(e1, e2) .place(e1, e2) < .place(e2, e1)
+`<=.factor` <- function(e1, e2) .place(e1, e2) <= .place(e2, e1)
+`>.factor` <- function(e1, e2) e2 < e1
+`>=.factor` <- function(e1, e2) e2 <= e1
+
+# Where the items of one operand stand among the levels of an ordered factor.
+.place <- function(x, other) {
+  if (!is.factor(x)) return(match(x, levels(other)))
+  if (!.known(is.ordered(x), "whether a factor is ordered")) .refuse("only an ordered factor has less and greater")
+  if (is.factor(other) && !identical(levels(x), levels(other))) stop("level sets of factors are different")
+  as.integer(x)
+}

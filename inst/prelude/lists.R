@@ -4,7 +4,12 @@
 # A record is a list whose other fields R would have, so that asking for one is refused and does not give NULL.
 
 as.list <- function(x) if (is.list(x)) x else if (is.function(x)) list(x) else lapply(x, identity)
-lengths <- function(x, use.names = TRUE) vapply(x, length, 0L, USE.NAMES = use.names && !is.null(names(x)))
+
+lengths <- function(x, use.names = TRUE) {
+  sizes <- if (is.array(x)) 1L + 0L * is.na(x) else vapply(x, length, 0L, USE.NAMES = !is.null(names(x)))
+  if (use.names) sizes else unname(sizes)
+}
+
 as.double.list <- function(x) as.double(.single_values(x))
 as.numeric.list <- as.double.list
 as.integer.list <- function(x) as.integer(.single_values(x))

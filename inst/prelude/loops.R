@@ -27,6 +27,23 @@ sapply.data.frame <- function(X, ...) sapply(as.list(X), ...)
   .with_axes(unlist(results), c(sizes[[1L]], length(sizes)), list(names(results[[1L]]), names(results)))
 }
 
+# The same for results whose lengths only the device knows, so that some elements may get a list and others not.
+.simplify_varying <- function(results) {
+  sizes <- lengths(results, use.names = FALSE)
+  width <- max(sizes, 0L)
+  is_even <- width > 0L && all(sizes == width)
+  if (.assumed(!is_even)) return(results)
+  values <- unlist(results)
+  if (is_even && width > 1L) {
+    values <- .with_axes(values, c(width, length(sizes)), list(names(results[[1L]]), names(results)))
+  }
+  if (.assumed(is_even)) values else .instance("unsettled", values = values, is_even = is_even)
+}
+
+unlist.unsettled <- function(x, recursive = TRUE, use.names = TRUE) {
+  if (use.names || .parts(x)$is_even) .parts(x)$values else unname(.parts(x)$values)
+}
+
 lapply <- function(X, FUN, ...) {
   f <- match.fun(FUN)
   if (is.data.frame(X)) X <- as.list(X)

@@ -4,6 +4,7 @@ NROW <- function(x) if (is.null(dim(x))) length(x) else dim(x)[[1L]]
 NCOL <- function(x) if (is.null(dim(x))) 1L else dim(x)[[2L]]
 
 matrix <- function(data = NA, nrow = 1L, ncol = 1L, byrow = FALSE, dimnames = NULL) {
+  if (is.null(data)) stop("'data' must be of a vector type, was 'NULL'")
   n <- length(data)
   if (missing(nrow) && missing(ncol)) {
     nrow <- n
@@ -42,6 +43,7 @@ diag <- function(x = 1, nrow, ncol) {
     has_names <- !is.null(rownames(x)) && !is.null(colnames(x)) && isTRUE(all(rownames(x)[at] == colnames(x)[at]))
     return(setNames(values, if (has_names) rownames(x)[at]))
   }
+  if (is.array(x)) stop("'x' is an array, but not one-dimensional.")
   if (missing(nrow) && missing(ncol) && !missing(x) && !.likely(length(x) != 1L)) return(diag(1, x))
   rows <- as.integer(if (missing(nrow)) length(x) else nrow)
   columns <- if (missing(ncol)) rows else as.integer(ncol)

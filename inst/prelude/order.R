@@ -2,6 +2,7 @@ order <- function(..., na.last = TRUE, decreasing = FALSE, method = "auto") {
   .choice(method, "auto", "shell", "radix") # They are all stable, so they agree on numbers.
   keys <- list(...)
   if (length(keys) == 0L) return(integer())
+  if (is.null(keys[[1L]])) stop("argument 1 is not a vector")
   if (length(decreasing) != 1L && length(decreasing) != length(keys)) {
     stop("length(decreasing) must match the number of order arguments")
   }

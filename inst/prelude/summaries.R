@@ -28,8 +28,8 @@ mean <- function(x, trim = 0, na.rm = FALSE) {
 weighted.mean <- function(x, w, na.rm = FALSE) {
   if (missing(w)) return(mean(x, na.rm = na.rm))
   if (length(w) != length(x)) stop("'x' and 'w' must have the same length")
-  w <- .pick(na.rm & is.na(x), 0, .numbers(w))
-  sum(.pick(is.finite(x) | w != 0, x * w, 0)) / sum(w)
+  w <- .pick(na.rm & is.na(x), 0L, .bare(w))
+  sum(.pick(is.finite(x) | w != 0, x * w, 0) + 0) / sum(w + 0)
 }
 
 median <- function(x, na.rm = FALSE) {
@@ -97,7 +97,9 @@ diff <- function(x, lag = 1L, differences = 1L) {
   if (length(lag) != 1L || length(differences) != 1L || lag < 1 || differences < 1) {
     stop("'lag' and 'differences' must be integers >= 1")
   }
-  if (is.matrix(x) && !.likely(lag * differences < nrow(x)) && lag * differences >= nrow(x)) return(x[0L])
+  # Too few values give an empty vector of x's own type, which subtraction would keep for all but logicals and matrices.
+  keeps_type <- !is.numeric(x) || is.matrix(x)
+  if (keeps_type && !.likely(lag * differences < NROW(x)) && lag * differences >= NROW(x)) return(x[0L])
   if (.likely(differences == 1)) return(.difference(x, as.integer(lag)))
   for (k in seq_len(differences)) x <- .difference(x, as.integer(lag))
   x

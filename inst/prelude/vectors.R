@@ -34,6 +34,7 @@ as.character <- function(x) {
 }
 
 `length<-` <- function(x, value) {
+  if (is.array(x) && value == length(x)) return(x)
   kept <- seq_len(value)
   setNames(.bare(x)[kept], if (!is.null(names(x))) .pick(kept <= length(x), names(x)[kept], ""))
 }
@@ -63,6 +64,14 @@ rep <- function(x, times = 1L, length.out, each = 1L) {
 }
 
 seq <- function(from = 1, to = 1, by, length.out, along.with) {
+  is_alone <- missing(to) && missing(by) && missing(length.out) && missing(along.with)
+  if (is_alone && .likely(length(from) != 1L)) return(seq_along(from))
+  if (length(from) != 1L) stop("'from' must be of length 1")
+  if (length(to) != 1L) stop("'to' must be of length 1")
+  if (!is.finite(from)) stop("'from' must be a finite number")
+  if (!is.finite(to)) stop("'to' must be a finite number")
+  if (!missing(by) && length(by) != 1L) stop("'by' must be of length 1")
+  if (is_alone) return(1L:from)
   if (!missing(along.with)) {
     if (missing(from) && missing(to) && missing(by)) return(seq_along(along.with))
     length.out <- length(along.with)
@@ -80,10 +89,7 @@ seq <- function(from = 1, to = 1, by, length.out, along.with) {
     values <- from[[1L]] + steps * ((to[[1L]] - from[[1L]]) / max(length(steps) - 1L, 1L))
     return(.pick(steps > 0L & steps == length(steps) - 1L, to[[1L]] + 0, values))
   }
-  if (missing(by)) {
-    if (missing(to)) return(if (.likely(length(from) != 1L)) seq_along(from) else 1L:from)
-    return(from:to)
-  }
+  if (missing(by)) return(from:to)
   if (!.likely(from != to)) return(from[[1L]])
   steps <- (to[[1L]] - from[[1L]]) / by[[1L]]
   if (!is.finite(steps)) stop("invalid '(to - from)/by' in seq(.)")
@@ -93,5 +99,5 @@ seq <- function(from = 1, to = 1, by, length.out, along.with) {
 }
 
 append <- function(x, values, after = length(x)) {
-  if (missing(after)) c(x, values) else c(head(x, after), values, x[seq_along(x) > after])
+  if (missing(after)) c(x, values) else c(x[seq_len(min(after, length(x)))], values, x[seq_along(x) > after])
 }

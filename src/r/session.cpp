@@ -145,6 +145,7 @@ Object Session::inspect_data(SEXP data) {
   if (is_factor) {
     object.kind = Object::Kind::Factor;
     object.levels = keep(Rf_getAttrib(data, R_LevelsSymbol));
+    object.is_ordered = Rf_isOrdered(data) != 0;
   }
   object.names = keep(Rf_getAttrib(data, R_NamesSymbol));
   return object;

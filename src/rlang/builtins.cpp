@@ -45,6 +45,8 @@ std::string describe(const RValue& value) {
   if (class_name == "formula") return "a formula";
   if (class_name == "record") return "a fitted model or a test (take its fields with `$`)";
   if (class_name == "picked" || class_name == "ragged") return "a list whose length is not fixed (use unlist())";
+  if (class_name == "unsettled")
+    return "what sapply() makes a list for only some elements (use unlist() on it, or lapply())";
   if (!class_name.empty()) return "a list";
   if (std::holds_alternative<Message>(value)) return "pasted text, which only stop() and warning() take";
   return is_function(value) ? "a function" : "a vector";

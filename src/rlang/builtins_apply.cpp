@@ -8,6 +8,7 @@ namespace clstats::rlang {
 namespace {
 
 const char* const kOwnNames = "a name from each turn";
+const char* const kOneLength = "results of one length";
 
 class Turns {
  public:
@@ -15,8 +16,8 @@ class Turns {
       : call_(call), cx_(call.cx), interpreter_(call.interpreter), count_(count), body_(std::move(body)) {}
 
   /// The turns' results end to end: a vector if each is one value, and otherwise the columns of a matrix, or
-  /// with `keeps_axes` the layers of an array.
-  Vector run(bool keeps_axes) {
+  /// with `keeps_axes` the layers of an array. Nothing, if their lengths are not known beforehand.
+  std::optional<Vector> run(bool keeps_axes) {
     const State before = interpreter_.state();
     const auto after = interpreter_.rehearse(count_, body_);
     if (!after) {
@@ -31,7 +32,9 @@ class Turns {
         before.frames, [&](const auto& frame) { return after->frames.at(frame.first) == frame.second; });
     const bool is_parallel = independent && first.is_scalar() && cx_.sees(first.mode) && !cx_.is_demanded(kOwnNames);
     if (is_parallel) return in_parallel(first, after->draws != before.draws);
-    const Vector results = in_order(first);
+    Value width = cx_.sees(first.length) ? first.length : cx_.integer(1);
+    if (cx_.is_demanded(kOneLength) || !cx_.expect(cx_.ne(width, 0), "results not empty")) return std::nullopt;
+    const Vector results = in_order(first, width);
     if (!keeps_axes || !may_hold(has_dimensions(cx_, first))) return results;
     Axes axes = axes_of(first, 2);
     const auto is_fixed = [&](const Axis& axis) {
@@ -77,9 +80,8 @@ class Turns {
   }
 
   /// The results so far are a hidden variable, so that the loop carries them like any other.
-  Vector in_order(const Vector& first) {
+  Vector in_order(const Vector& first, Value width) {
     const std::string variable = "<results " + std::to_string(interpreter_.nesting()) + ">";
-    Value width = cx_.sees(first.length) ? first.length : cx_.integer(1);
     Value zero = cx_.zero({scalar_of(first.storage)});
     Vector results = make_vector(cx_, first.storage, multiply_lengths(cx_, width, count_), [&](Value) { return zero; });
     results.mode = cx_.sees(first.mode) ? first.mode : mode_value(cx_, Mode::Logical);
@@ -87,16 +89,12 @@ class Turns {
     interpreter_.assign(variable, results, call_.frame);
     const auto so_far = [&] { return std::get<Vector>(interpreter_.find_variable(variable, call_.frame)); };
 
-    bool ragged = false;
     interpreter_.loop(count_, -1, [&](Value i) {
       const Vector value = call_.as_vector(body_(i));
-      ragged = !cx_.expect(cx_.eq(value.length, width), "results of one length");
+      if (!cx_.expect(cx_.eq(value.length, width), kOneLength))
+        cx_.refuse("the results of this apply change their length after the first turn; use lapply()");
       interpreter_.assign(variable, with_column(so_far(), i, width, value), call_.frame);
     });
-    if (ragged || !cx_.expect(cx_.ne(width, 0), "results not empty")) {
-      cx_.refuse(
-          "inside the function, the results of an apply must be single values, or all have a length known beforehand");
-    }
     results = so_far();
     interpreter_.unset(variable, call_.frame);
 
@@ -151,20 +149,26 @@ RValue lower_sapply(Call& call) {
   const RValue function = match_function(call);
   const bool keeps_axes = call.has("simplify") && call.vector("simplify").storage == Mode::Character;
   if (keeps_axes && call.text("simplify") != "array") cx.refuse("`simplify` must be TRUE, FALSE or \"array\"");
-  if (!keeps_axes && !cx.holds(call.flag("simplify", true))) {
-    if (!cx.holds(cx.invert(call.flag("simplify", true)))) cx.refuse("`simplify` must be the same for every element");
+  const auto as_list = [&] {
     std::vector<Actual> actuals{{.value = x}, {.value = function}};
     if (call.has("USE.NAMES")) actuals.push_back({.name = "USE.NAMES", .value = call.value("USE.NAMES")});
     actuals.insert(actuals.end(), call.dots().begin(), call.dots().end());
     return call.interpreter.call(BuiltinFunction{".sapply_to_list"}, actuals, call.frame);
+  };
+  if (!keeps_axes && !cx.holds(call.flag("simplify", true))) {
+    if (!cx.holds(cx.invert(call.flag("simplify", true)))) cx.refuse("`simplify` must be the same for every element");
+    return as_list();
   }
 
-  Vector results = Turns(call, x.length, [&](Value i) {
-                     std::vector<Actual> actuals = call.dots();
-                     actuals.insert(actuals.begin(), {.value = element(cx, x, i)});
-                     return call.interpreter.call(function, actuals, call.frame);
-                   }).run(keeps_axes);
+  const auto turn = [&](Value i) {
+    std::vector<Actual> actuals = call.dots();
+    actuals.insert(actuals.begin(), {.value = element(cx, x, i)});
+    return call.interpreter.call(function, actuals, call.frame);
+  };
+  const std::optional<Vector> regular = Turns(call, x.length, turn).run(keeps_axes);
+  if (!regular) return call.interpreter.apply(".simplify_varying", {as_list()}, call.frame);
 
+  Vector results = *regular;
   Value is_plain = cx.invert(has_dimensions(cx, results));
   Labels labels = x.names;
   if (x.storage == Mode::Character)

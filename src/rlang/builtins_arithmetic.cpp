@@ -11,7 +11,7 @@ namespace {
 using Binary = std::function<Value(Value, Value)>;
 const char* const kOverflow = "NAs produced by integer overflow";
 
-/// An array gives the result its shape. Otherwise the names are those of the first full-length operand.
+/// An array gives the result its shape. With none, the names are those of the first full-length operand.
 void copy_attributes(Context& cx, Vector& result, const Vector& a, const Vector& b, const Recycled& operands) {
   Value both = cx.both(has_dimensions(cx, a), has_dimensions(cx, b));
   Value conform = cx.both(cx.both(cx.eq(a.nrow, b.nrow), cx.eq(a.ncol, b.ncol)), cx.eq(a.layers, b.layers));
@@ -32,7 +32,7 @@ void copy_attributes(Context& cx, Vector& result, const Vector& a, const Vector&
     result.*labels = choose(cx, a_has_dimnames, a.*labels, only_if(cx, from_b, b.*labels));
   const Labels names =
       choose(cx, cx.both(a.names.present, operands.spans(0)), a.names, only_if(cx, operands.spans(1), b.names));
-  result.names = only_if(cx, cx.invert(is_array), names);
+  result.names = only_if(cx, cx.invert(cx.either(has_dimensions(cx, a), has_dimensions(cx, b))), names);
 }
 
 Vector combine(Context& cx, const Vector& a, const Vector& b, Mode storage, const Binary& operation) {
@@ -115,7 +115,7 @@ RValue lower_closed(Call& call, const Binary& on_reals, const Binary& on_integer
 
 RValue lower_sign(Call& call, Op op) {
   Context& cx = call.cx;
-  const Vector x = call.numbers("e1");
+  const Vector x = unless_null(cx, call.numbers("e1"), "invalid argument to unary operator");
   Vector result = map(cx, x, std::max(x.storage, Mode::Integer), [&](Value v) {
     if (op == Op::Add) return v;
     return x.storage == Mode::Double ? cx.apply(Op::Neg, {v}) : cx.sub(cx.integer(0), v);  // NA wraps to itself
@@ -188,7 +188,7 @@ Builtin connective(const std::string& name, std::int32_t decisive) {
 
 RValue lower_not(Call& call) {
   Context& cx = call.cx;
-  return map(cx, call.numbers("x"), Mode::Logical, [&](Value x) {
+  return map(cx, unless_null(cx, call.numbers("x"), "invalid argument type"), Mode::Logical, [&](Value x) {
     return cx.select(is_missing(cx, x), na_of(cx, Mode::Logical), from_condition(cx, cx.eq(x, cx.zero(x->type))));
   });
 }

@@ -47,7 +47,7 @@ RValue lower_set_dim(Call& call) {
     cx.require(cx.eq(size, x.length), dimensions_mismatch(cx, size, x.length));
     return with_axes(cx, x, axes);
   };
-  Value removes = cx.eq(dim.mode, mode_value(cx, Mode::Null));
+  Value removes = is_null(cx, dim);
   return call.interpreter.branch(
       removes, [&] { return without_attributes(cx, x); },
       [&] {
@@ -87,7 +87,7 @@ Builtin label_setter(const std::string& name, Extent extent) {
                 is_factor ? call.as_vector(call.interpreter.apply("as.character", {call.value("value")}, call.frame))
                           : call.vector("value");
             if (names.storage != Mode::Null && names.storage != Mode::Character) cx.refuse("names must be strings");
-            Value present = cx.ne(names.mode, mode_value(cx, Mode::Null));
+            Value present = cx.invert(is_null(cx, names));
             Value length = cx.max(x.*extent.length, cx.integer(0));
             if (extent.labels == kItems.labels) {
               cx.require(cx.le(names.length, length), "'names' attribute must be the same length as the vector");

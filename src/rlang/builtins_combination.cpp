@@ -89,7 +89,7 @@ RValue lower_prefixed(Call& call) {
   Context& cx = call.cx;
   const Vector names = call.vector("names");
   Value length = call.count("length", "invalid length");
-  const Labels own{cx.ne(names.mode, mode_value(cx, Mode::Null)), as_array(cx, names)};
+  const Labels own{cx.invert(is_null(cx, names)), as_array(cx, names)};
   return wrap(cx, Mode::Character, length, prefixed_labels(cx, call.text("prefix"), "", own, length).ids);
 }
 
@@ -139,8 +139,8 @@ RValue lower_bind(Call& call) {
   Value level = call.has("deparse.level") ? call.count("deparse.level", "invalid 'deparse.level'") : cx.integer(1);
   const bool names_variables = cx.holds(cx.eq(level, 1));
   if (!names_variables && !cx.holds(cx.eq(level, 0))) cx.refuse("`deparse.level` must be 0 or 1");
-  const auto is_null = [&](const Actual& actual) { return call.as_vector(actual.value).storage == Mode::Null; };
-  if (std::ranges::all_of(call.dots(), is_null)) return null(cx);
+  const auto is_nothing = [&](const Actual& actual) { return call.as_vector(actual.value).storage == Mode::Null; };
+  if (std::ranges::all_of(call.dots(), is_nothing)) return null(cx);
   std::vector<Strip> strips;
   Values counts;
   for (const Actual& actual : call.dots())

@@ -76,7 +76,7 @@ RValue lower_recycle(Call& call) {
     return source(
         i, [&](Value index) { return item(cx, x, index); }, na_of(cx, x.storage));
   });
-  cx.require(cx.either(cx.ne(x.mode, mode_value(cx, Mode::Null)), cx.eq(length, 0)), "attempt to replicate non-vector");
+  cx.require(cx.either(cx.invert(is_null(cx, x)), cx.eq(length, 0)), "attempt to replicate non-vector");
   result.mode = x.mode;
   result.names = make_labels(cx, x.names.present, length, [&](Value i) {
     return source(

@@ -6,11 +6,7 @@ namespace clstats::rlang {
 namespace {
 
 Vector take(Context& cx, const Vector& x, const Selection& selection) {
-  // Any part of NULL is NULL.
-  const bool never_null = cx.expect(cx.ne(x.mode, mode_value(cx, Mode::Null)), "not NULL");
-  Value count = never_null ? selection.count
-                           : cx.select(cx.eq(x.mode, mode_value(cx, Mode::Null)), cx.integer(0), selection.count);
-  Vector result = make_vector(cx, x.storage, count, [&](Value i) {
+  Vector result = make_vector(cx, x.storage, selection.count, [&](Value i) {
     return read_selected(
         cx, selection, i, x.length, [&](Value position) { return item(cx, x, position); }, na_of(cx, x.storage));
   });
@@ -81,18 +77,26 @@ RValue take_block(Call& call, const Vector& x) {
   return block.axes.size() == 2 ? drop_dimensions(cx, result, wanted) : drop_axes(call, result, wanted);
 }
 
+/// Any part of NULL is NULL, whatever the subscripts.
+RValue part_of(Call& call, const Vector& x, const Interpreter::Path& part) {
+  Context& cx = call.cx;
+  if (x.storage == Mode::Null) return x;
+  if (cx.expect(cx.invert(is_null(cx, x)), "not NULL")) return part();
+  return call.interpreter.branch(
+      is_null(cx, x), [&] { return null(cx); }, part);
+}
+
 RValue lower_subset(Call& call) {
   const Vector x = call.vector("x");
   const auto& subscripts = call.dots();
-  if (subscripts.size() > 1) return x.storage == Mode::Null ? x : take_block(call, x);
-  return subscripts.empty() || subscripts[0].is_empty() ? x : take(call.cx, x, select_items(call, x, subscripts[0]));
+  if (subscripts.size() > 1) return part_of(call, x, [&] { return take_block(call, x); });
+  if (subscripts.empty() || subscripts[0].is_empty()) return x;
+  return part_of(call, x, [&] { return take(call.cx, x, select_items(call, x, subscripts[0])); });
 }
 
 RValue lower_element(Call& call) {
-  Context& cx = call.cx;
   const Vector x = call.vector("x");
-  if (x.storage == Mode::Null) return x;
-  return element(cx, x, select_cell(call, x, "incorrect number of subscripts"));
+  return part_of(call, x, [&] { return element(call.cx, x, select_cell(call, x, "incorrect number of subscripts")); });
 }
 
 RValue lower_dollar(Call& call) {
@@ -103,7 +107,7 @@ RValue lower_dollar(Call& call) {
     return call.interpreter.call(BuiltinFunction{"[["}, {{.value = object}, {.value = field_name(call)}, partial},
                                  call.frame);
   }
-  cx.require(cx.eq(call.as_vector(object).mode, mode_value(cx, Mode::Null)),
+  cx.require(is_null(cx, call.as_vector(object)),
              "$ operator is invalid for atomic vectors");
   return null(cx);
 }

@@ -192,6 +192,10 @@ RValue lower_likely(Call& call) {
   return logical_scalar(call.cx, call.cx.expect(condition, "likely") ? call.cx.boolean(true) : condition);
 }
 
+RValue lower_assumed(Call& call) {
+  return logical_scalar(call.cx, call.cx.boolean(call.cx.expect(call.flag("condition", false), "assumed")));
+}
+
 }  // namespace
 
 Builtins language_builtins() {
@@ -221,6 +225,8 @@ Builtins language_builtins() {
       {"::", kSpecialForm, lower_exported},
       // TRUE if the condition may be taken for granted, and otherwise the condition itself.
       {".likely", Formals{"condition"}, lower_likely},
+      // The same, but otherwise FALSE, so that only one branch is compiled.
+      {".assumed", Formals{"condition"}, lower_assumed},
       // The value as a constant, to which the code is specialised.
       {".known", Formals{"x", "what"}, lower_known},
       {".refuse", Formals{"reason"}, [](Call& call) -> RValue { call.cx.refuse(call.text("reason")); }},

@@ -86,7 +86,7 @@ RValue lower_replace_field(Call& call) {
   const RValue& value = call.value("value");
   const auto* vector = std::get_if<Vector>(&value);
   const bool removes = vector != nullptr && vector->storage == Mode::Null;
-  if (vector != nullptr && !removes && !cx.expect(cx.ne(vector->mode, mode_value(cx, Mode::Null)), "not NULL"))
+  if (vector != nullptr && !removes && !cx.expect(cx.invert(is_null(cx, *vector)), "not NULL"))
     cx.refuse("a value that is sometimes NULL would sometimes remove the field, and a list's fields must be fixed");
 
   const auto name = fixed_name(call);

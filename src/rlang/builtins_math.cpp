@@ -18,12 +18,16 @@ Value guard(Context& cx, Value result, const Values& arguments, bool can_make_na
   return guarded;
 }
 
+Vector math_operand(Call& call, const RValue& value) {
+  return unless_null(call.cx, call.as_numbers(value), "non-numeric argument to mathematical function");
+}
+
 enum class Domain : std::uint8_t { Whole, Partial };
 
 Builtin math(const std::string& name, Op op, Domain domain) {
   return {name, Formals{"x"}, [=](Call& call) {
             Context& cx = call.cx;
-            return map(cx, call.numbers("x"), Mode::Double, [&](Value item) {
+            return map(cx, math_operand(call, call.value("x")), Mode::Double, [&](Value item) {
               Value x = to_real(cx, item);
               return guard(cx, cx.apply(op, {x}), {x}, domain == Domain::Partial);
             });
@@ -32,7 +36,7 @@ Builtin math(const std::string& name, Op op, Domain domain) {
 
 RValue lower_abs(Call& call) {
   Context& cx = call.cx;
-  const Vector x = call.numbers("x");
+  const Vector x = math_operand(call, call.value("x"));
   Vector result = map(cx, x, std::max(x.storage, Mode::Integer), [&](Value v) { return cx.apply(Op::Abs, {v}); });
   result.mode = cx.max(x.mode, mode_value(cx, Mode::Integer));
   return result;
@@ -62,7 +66,7 @@ RValue lower_library(Call& call) {
   std::vector<Vector> vectors;
   Values flags;
   for (const Actual& actual : call.dots()) {
-    const Vector x = call.as_numbers(actual.value);
+    const Vector x = math_operand(call, actual.value);
     if (actual.name.empty()) {
       vectors.push_back(x);
     } else {
@@ -89,7 +93,7 @@ RValue lower_library(Call& call) {
 
 RValue lower_atan2(Call& call) {
   Context& cx = call.cx;
-  return map_several(cx, {call.numbers("y"), call.numbers("x")}, Mode::Double, [&](Values x) {
+  return map_several(cx, {math_operand(call, call.value("y")), math_operand(call, call.value("x"))}, Mode::Double, [&](Values x) {
     for (Value& item : x) item = to_real(cx, item);
     return guard(cx, cx.apply(Op::Atan2, x), x, false);
   });

@@ -19,8 +19,9 @@ Vector orient(Context& cx, const Vector& x, Value usual, bool usual_is_row) {
 
 RValue lower_product(Call& call) {
   Context& cx = call.cx;
-  const Vector x = widen(cx, call.numbers("x"), Mode::Double);
-  const Vector y = widen(cx, call.numbers("y"), Mode::Double);
+  const std::string not_numbers = "requires numeric/complex matrix/vector arguments";
+  const Vector x = widen(cx, unless_null(cx, call.numbers("x"), not_numbers), Mode::Double);
+  const Vector y = widen(cx, unless_null(cx, call.numbers("y"), not_numbers), Mode::Double);
   Value row_conforms =
       cx.select(y.is_matrix, cx.eq(x.length, y.nrow), cx.either(cx.eq(x.length, y.length), cx.ne(y.length, 1)));
   const Vector a = orient(cx, x, row_conforms, true);
@@ -39,7 +40,7 @@ RValue lower_product(Call& call) {
 
 RValue lower_transpose(Call& call) {
   Context& cx = call.cx;
-  const Vector x = call.vector("x");
+  const Vector x = unless_null(cx, call.vector("x"), "argument is not a matrix");
   cx.require(cx.invert(has_rank(cx, x, 3)), "argument is not a matrix");
   Value nrow = cx.select(x.is_matrix, x.ncol, cx.integer(1));
   Value ncol = cx.select(x.is_matrix, x.nrow, x.length);

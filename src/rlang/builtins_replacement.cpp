@@ -117,7 +117,7 @@ RValue lower_replace_element(Call& call) {
   const auto& subscripts = call.dots();
   if (call.vector("x").storage == Mode::Null && subscripts.size() == 1)
     return call.interpreter.apply("[[<-", {List{}, subscripts[0].value, call.value("value")}, call.frame);
-  if (!cx.expect(cx.ne(call.vector("x").mode, mode_value(cx, Mode::Null)), "not NULL"))
+  if (!cx.expect(cx.invert(is_null(cx, call.vector("x"))), "not NULL"))
     cx.refuse("`[[<-` on NULL makes a list; use `[<-`");
   const Vector value = call.vector("value");
   Vector x = promote(cx, call.vector("x"), value);

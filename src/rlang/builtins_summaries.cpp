@@ -161,7 +161,7 @@ Builtin cumulative(const std::string& name, bool keeps_integers, Value (*step)(C
               Value running = step(cx, to_real(cx, item(cx, x, i)), mode);
               return storage == Mode::Double ? running : to_integer(cx, running);
             }));
-            result.mode = mode;
+            result.mode = cx.select(is_null(cx, x), mode_value(cx, storage), mode);
             result.names = x.names;
             return result;
           }};

@@ -8,7 +8,8 @@
 namespace clstats::rlang {
 namespace {
 
-constexpr std::array kClasses{"list", "factor", "data.frame", "picked", "ragged", "record", "formula", "subRef"};
+constexpr std::array kClasses{"list",      "factor", "data.frame", "picked", "ragged",
+                              "unsettled", "record", "formula",    "subRef"};
 
 std::string why_not_compiled(const std::string& name) {
   const std::string call = "`" + name + "()`";
@@ -49,6 +50,8 @@ std::string Interpreter::choose_method(const std::string& name, std::vector<Actu
     actual.value = force(actual);
     const std::string class_name = class_of(actual.value);
     if (!class_name.empty() && is_defined(name + "." + class_name)) return name + "." + class_name;
+    // It is not even known to be a list, as other instances are.
+    if (class_name == "unsettled" && name != ".parts") cx_.refuse("this is " + describe(actual.value));
   }
   return name;
 }

@@ -33,6 +33,7 @@ struct Object {
 
   std::vector<Handle> fields{};
   Handle levels = nullptr;
+  bool is_ordered = false;
   bool has_row_numbers = false;  ///< a data frame whose rows are named by numbers, as after a subset
 
   Handle environment = nullptr;  ///< of a Closure

@@ -62,7 +62,7 @@ RValue import_value(Context& cx, Handle handle, bool compile_in) {
     case Object::Kind::Vector: return import_vector(cx, handle, object, compile_in);
     case Object::Kind::List: return host_list(handle);
     case Object::Kind::Factor:
-      return make_factor(import_vector(cx, handle, object, false), import_object(cx, object.levels));
+      return make_factor(cx, import_vector(cx, handle, object, false), import_object(cx, object.levels), cx.boolean(object.is_ordered));
     case Object::Kind::DataFrame: return import_data_frame(cx, handle, object);
     case Object::Kind::Closure: return Closure{&cx.host().syntax_of(handle), -1, object.environment};
     case Object::Kind::Builtin: return BuiltinFunction{object.name};
@@ -132,8 +132,9 @@ List with_fields(Context& cx, const List& list) {
   return fetched;
 }
 
-Instance make_factor(RValue codes, RValue levels) {
-  return {"factor", {{"codes", "levels"}, {std::move(codes), std::move(levels)}}};
+Instance make_factor(Context& cx, RValue codes, RValue levels, Value is_ordered) {
+  return {"factor",
+          {{"codes", "levels", "is_ordered"}, {std::move(codes), std::move(levels), logical_scalar(cx, is_ordered)}}};
 }
 
 Instance make_data_frame(Context& cx, List columns, Value rows, RValue row_names) {

@@ -49,6 +49,14 @@ Vector logical_scalar(Context& cx, Value condition) { return scalar(cx, Mode::Lo
 
 Vector null(Context& cx) { return wrap(cx, Mode::Null, cx.integer(0), cx.pack(ir::Scalar::Int, {})); }
 
+Value is_null(Context& cx, const Vector& x) { return cx.eq(x.mode, mode_value(cx, Mode::Null)); }
+
+Vector unless_null(Context& cx, const Vector& x, const std::string& message) {
+  if (x.storage == Mode::Null) cx.fail({{message}, {}});
+  cx.require(cx.either(cx.ne(x.length, 0), cx.invert(is_null(cx, x))), message);
+  return x;
+}
+
 Vector make_vector(Context& cx, Mode mode, Value length, const ItemAt& item_at) {
   return wrap(cx, mode, length, length == cx.integer(1) ? item_at(cx.integer(0)) : cx.generate(length, item_at));
 }

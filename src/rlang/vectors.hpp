@@ -23,6 +23,9 @@ Vector wrap(Context& cx, Mode mode, Value length, Value data);
 Vector scalar(Context& cx, Mode mode, Value item);
 Vector logical_scalar(Context& cx, Value condition);
 Vector null(Context& cx);
+Value is_null(Context& cx, const Vector& x);
+/// `x`, with R's error if it is NULL, as a misspelt field is.
+Vector unless_null(Context& cx, const Vector& x, const std::string& message);
 Vector make_vector(Context& cx, Mode mode, Value length, const ItemAt& item_at);
 /// Gives `x` other contents of the same length, and keeps its attributes.
 Vector map(Context& cx, const Vector& x, Mode mode, const ItemAt& transform);

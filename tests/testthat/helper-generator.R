@@ -15,7 +15,9 @@ random_program <- function() {
       S() + S(), S() - S(), S() * 2L, (S() + 1) %% 3, S() %/% 2L, abs(S()), sum(V()), sum(V(), na.rm = TRUE),
       length(V()), max(V(), S()), min(c(V(), 9L), na.rm = TRUE), median(V()), c(V(), 0L)[n], if (L()) S() else S(),
       m[n %% 3 + 1, 2], sum(sapply(1:n, function(j) j + S())), twice(S()), as.integer(S()), s$p,
-      Reduce(`+`, V(), S()), sum(sets[[n %% 3 + 1]]), frame$y[n], frame[n %% 3 + 1, 2], cube[2, n %% 2 + 1, 1]
+      Reduce(`+`, V(), S()), sum(sets[[n %% 3 + 1]]), frame$y[n], frame[n %% 3 + 1, 2], cube[2, n %% 2 + 1, 1],
+      switch(n %% 3 + 1, S(), S(), 4L), sum(V() %in% V()), ifelse(L(), S(), S()), any(V() > S()), shifted(S()),
+      sum(outer(V(), c(1, 2)))
     ))
   }
   vector <- function(depth) {
@@ -24,7 +26,8 @@ random_program <- function() {
       order(V()), which(V() > S()), rep(V(), 2), pmax(V(), S()), ifelse(V() > 1, S(), 0L), if (L()) V() else V(),
       head(V(), 3), diff(V()), n:2, twice(V()), as.vector(m %*% c(S(), 1)), is.na(V()), s$q, sets[[n %% 3 + 1]],
       rep_len(c(V(), 1L), 4 * n), frame[frame$g == "a", "y"], cube[1, 2, ], unique(V()),
-      unlist(s, use.names = FALSE), apply(m, 1, max)
+      unlist(s, use.names = FALSE), apply(m, 1, max), append(V(), S(), 1), rank(V()), match(V(), V()), tail(V(), -1),
+      cummax(V()), c(unlist(sapply(1:n, function(k) rep(S() + 0.5, k %% 3)))), colSums(rbind(m, S()))
     ))
   }
   condition <- function(depth) {
@@ -65,6 +68,7 @@ random_program <- function() {
   start <- expression(a <- n, b <- 1.5, u <- c(2L, 7L, 1L), v <- x / 2, s <- list(p = n, q = c(0.5, 2)))
   globals <- list2env(list(
     x = c(3, -1, NA, 4.5, 0), m = matrix(c(1, 4, 2, 8, 5, 7), 3), twice = function(z) z + z,
+    shifted = function(z, by = z %/% 2L) if (isTRUE(z > 2)) z - by else z,
     sets = list(1:3, c(0.5, NA), 7), frame = data.frame(g = factor(c("a", "b", "a")), y = c(2, 0.25, -1)),
     cube = array(1:12, c(2, 2, 3))
   ))

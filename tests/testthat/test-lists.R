@@ -105,3 +105,17 @@ test_that("coef(lm()) takes numeric terms, and leaves out incomplete rows", {
   expect_refused(function(i) coef(lm(weight ~ group, PlantGrowth)), "must be numeric")
   expect_refused(function(i) lm(dist ~ speed, cars)$qr, "not computed")
 })
+
+test_that("an inner sapply() gives a list when its results' lengths differ", {
+  expect_like_sapply(1:4, function(n) unlist(sapply(1:n, seq_len)))
+  expect_like_sapply(2:4, function(n) sapply(1:n, function(k) rep(n, k))[[2]])
+  expect_like_sapply(1:3, function(n) sapply(1:2, function(k) k * seq_len(n + k - k)), simplify = FALSE)
+  expect_refused(function(n) is.list(sapply(1:n, seq_len)), "a list for only some elements")
+})
+
+test_that("ordered factors have less and greater", {
+  dose <- factor(c("low", "high", NA, "mid"), c("low", "mid", "high"), ordered = TRUE)
+  expect_like_sapply(1:4, function(i) c(dose > "low", "mid" >= dose, dose[i] < dose, is.ordered(dose[i])))
+  dose <- factor(dose, ordered = FALSE)
+  expect_refused(function(i) dose[i] < "mid", "only an ordered factor")
+})

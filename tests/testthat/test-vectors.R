@@ -124,3 +124,26 @@ test_that("a logical subscript that is too long lengthens the vector, even where
     list(a, b)
   })
 })
+
+test_that("functions keep R's types and shapes for short, empty and matrix arguments", {
+  odd <- list(logical(), TRUE, c(TRUE, FALSE), 3L, c(0.5, 2), NULL, matrix(1:4, 2), matrix(c(1, 5, 2), 1))
+  expect_like_sapply(odd, simplify = FALSE, function(v) {
+    resized <- v
+    length(resized) <- 3L
+    list(diff(v), append(v, 9L, 1), lengths(v), cumsum(v), resized, ifelse(c(TRUE, FALSE), 1L, c(v, NA)[0]))
+  })
+  expect_like_sapply(list(NULL, m), function(v) list(v[, 1], v[[1]]), simplify = FALSE)
+  expect_like_sapply(1:2, function(i) suppressWarnings(named / matrix(i)))
+  expect_like_sapply(1:2, function(i) weighted.mean(c(i, 5L), c(2000000000L, 1L)))
+  expect_like_sapply(1:3, function(i) ifelse(i > 1, "many", "one"))
+  expect_fails_like_sapply(1:2, function(i) seq(1:i, 5))
+})
+
+test_that("a NULL is an error where R needs a number", {
+  prior <- list(mean = 0, sigma = 2)
+  expect_fails_like_sapply(1:2, function(i) sum(dnorm(x, i, prior$sd)), message = "argument to mathematical function")
+  for (f in list(sqrt, abs, `-`, `!`, t, matrix, order, tabulate, function(v) v %*% x)) {
+    expect_fails_like_sapply(1:2, function(i) sum(f(prior$sd)))
+  }
+  expect_fails_like_sapply(1:3, function(i) sum(exp(if (i < 3) x)))
+})
