@@ -6,19 +6,34 @@
 
 namespace clstats::exec {
 
-void Delivery::take(Launcher& launcher, Kernel& kernel, const std::map<std::size_t, std::size_t>& ragged,
-                    const std::vector<runtime::Buffer>& results, const Batch& batch) {
-  for (std::size_t k = 0; k + ragged.size() < results.size(); ++k) {
-    const runtime::Timer timer(report_.seconds.download);
+std::span<std::byte> Delivery::room(Launcher& launcher, const Kernel& kernel, std::size_t result, const Batch& batch) {
+  const int slot = kernel.memory.outputs[result];
+  const ir::Scalar type = kernel.memory.slots[slot].type;
+  const auto width = static_cast<std::size_t>(launcher.capacity(kernel, slot));
+  if (!rooms_.contains(result)) rooms_[result] = client_.room_for(result, type, width * elements_);
+  return rooms_[result].subspan(batch.first_element * width * size_of(type), batch.tasks * width * size_of(type));
+}
+
+void Delivery::expect(Launcher& launcher, const Kernel& kernel, const Batch& batch) {
+  const runtime::Timer timer(report_.seconds.download);
+  touches_.clear();
+  for (std::size_t k = 0; k + ragged_.size() < kernel.memory.outputs.size(); ++k) {
+    if (!ragged_.contains(k)) touches_.push_back(runtime::touch_pages(room(launcher, kernel, k, batch)));
+  }
+}
+
+void Delivery::take(Launcher& launcher, Kernel& kernel, const std::vector<runtime::Buffer>& results,
+                    const Batch& batch) {
+  const runtime::Timer timer(report_.seconds.download);
+  touches_.clear();
+  for (std::size_t k = 0; k + ragged_.size() < results.size(); ++k) {
     const int slot = kernel.memory.outputs[k];
-    const ir::Scalar type = kernel.memory.slots[slot].type;
-    if (const auto lengths = ragged.find(k); lengths != ragged.end()) {
+    if (const auto lengths = ragged_.find(k); lengths != ragged_.end()) {
+      const ir::Scalar type = kernel.memory.slots[slot].type;
       launcher.fit_capacity(kernel, slot, pack(k, type, results[k], results[lengths->second]));
-      continue;
+    } else {
+      device_.download(results[k], 0, room(launcher, kernel, k, batch));
     }
-    const auto width = static_cast<std::size_t>(launcher.capacity(kernel, slot));
-    if (!rooms_.contains(k)) rooms_[k] = client_.room_for(k, type, width * elements_);
-    device_.download(results[k], 0, rooms_[k].subspan(batch.first_element * width * size_of(type), results[k].size()));
   }
 }
 

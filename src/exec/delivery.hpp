@@ -3,17 +3,19 @@
 #pragma once
 
 #include "exec/launcher.hpp"
+#include "runtime/fresh_memory.hpp"
 
 namespace clstats::exec {
 
 class Delivery {
  public:
-  Delivery(runtime::Device& device, Client& client, Report& report, std::int32_t elements)
-      : device_(device), client_(client), report_(report), elements_(elements) {}
-
   /// `ragged` is the planner's: the results that vary in length, and the further results that give their lengths.
-  void take(Launcher& launcher, Kernel& kernel, const std::map<std::size_t, std::size_t>& ragged,
-            const std::vector<runtime::Buffer>& results, const Batch& batch);
+  Delivery(runtime::Device& device, Client& client, Report& report, const std::map<std::size_t, std::size_t>& ragged, std::int32_t elements)
+      : device_(device), client_(client), report_(report), ragged_(ragged), elements_(elements) {}
+
+  /// Readies the client's memory for a batch while it runs.
+  void expect(Launcher& launcher, const Kernel& kernel, const Batch& batch);
+  void take(Launcher& launcher, Kernel& kernel, const std::vector<runtime::Buffer>& results, const Batch& batch);
   void finish();
 
  private:
@@ -22,15 +24,18 @@ class Delivery {
     std::vector<std::byte> bytes;
   };
 
+  std::span<std::byte> room(Launcher& launcher, const Kernel& kernel, std::size_t result, const Batch& batch);
   /// Gives the greatest length.
   std::int32_t pack(std::size_t result, ir::Scalar type, const runtime::Buffer& values, const runtime::Buffer& lengths);
 
   runtime::Device& device_;
   Client& client_;
   Report& report_;
+  const std::map<std::size_t, std::size_t>& ragged_;
   std::int32_t elements_;
   std::map<std::size_t, std::span<std::byte>> rooms_;
   std::map<std::size_t, Packed> packed_;
+  std::vector<std::vector<std::future<void>>> touches_;
 };
 
 }  // namespace clstats::exec

@@ -22,7 +22,7 @@ Execution::Execution(runtime::Device& device, Planner& planner, const Job& job, 
       report_(report),
       resident_(resident),
       launcher_(device, job, report, [this] { client_.progress(static_cast<double>(done_) / job_.count); }),
-      delivery_(device, client, report, job.count) {}
+      delivery_(device, client, report, planner.ragged_results(), job.count) {}
 
 void Execution::run(const Strategy& strategy) {
   prepare(strategy);
@@ -62,13 +62,14 @@ void Execution::prepare(const Strategy& strategy) {
 bool Execution::run_batches(double first_batch) {
   for (std::int32_t count = fit_batch(first_batch); done_ < job_.count;) {
     const double before = report_.seconds.run;
+    if (resident_ == nullptr && !planner_.target().cpu) delivery_.expect(launcher_, *kernels_.back(), {done_, count});
     const auto results = run_stages(count);
     if (status_.first_unfinished < status_.first_failed) {
       count = std::max(status_.first_unfinished, 1);  // those before the long result, or else that one alone
       continue;
     }
     if (status_.first_failed != Status::kNone) return true;
-    delivery_.take(launcher_, *kernels_.back(), planner_.ragged_results(), results, {done_, count});
+    delivery_.take(launcher_, *kernels_.back(), results, {done_, count});
     done_ += count;
     client_.progress(static_cast<double>(done_) / job_.count);
     count = fit_batch(count * std::min(kMaxBatchGrowth, kBatchSeconds / (report_.seconds.run - before)));
