@@ -10,7 +10,8 @@ namespace clstats::exec {
 class Delivery {
  public:
   /// `ragged` is the planner's: the results that vary in length, and the further results that give their lengths.
-  Delivery(runtime::Device& device, Client& client, Report& report, const std::map<std::size_t, std::size_t>& ragged, std::int32_t elements)
+  Delivery(runtime::Device& device, Client& client, Report& report, const std::map<std::size_t, std::size_t>& ragged,
+           std::int32_t elements)
       : device_(device), client_(client), report_(report), ragged_(ragged), elements_(elements) {}
 
   /// Readies the client's memory for a batch while it runs.

@@ -51,7 +51,7 @@ bool moves_values_about(const ir::Function& function) {
 }  // namespace
 
 Kernel::Kernel(const ir::Function& stage_function, const ir::Schedule& schedule)
-    : function(ir::take_shortcuts(stage_function, schedule)),
+    : function(ir::take_shortcuts(stage_function)),
       schedule(schedule),
       memory(ir::plan_memory(function, schedule)),
       source(ir::emit(function, schedule, memory)) {}

@@ -77,8 +77,8 @@ void Emitter::emit(const Node& node) {
     case Kind::Check:
       return fault_if("!" + name(x[0]), std::to_string(node.number), operands_of(std::span(x).subspan(1)));
     case Kind::Warn:
-      return line("if (" + (vectors_.contains(x[0]) ? "any(" + name(x[0]) + ")" : name(x[0])) + ") warnings |= 1U << " +
-                  std::to_string(node.number) + ";");
+      return line("if (" + (vectors_.contains(x[0]) ? "any_lane(" + name(x[0]) + ")" : name(x[0])) +
+                  ") warnings |= 1U << " + std::to_string(node.number) + ";");
     case Kind::Scope:
     case Kind::If: return emit_branches(node);
     case Kind::For:

@@ -3,9 +3,10 @@
 //
 // Vector code takes only the paths on which all its lanes agree, and changes nothing until its last statement. So when
 // the lanes part, or a check fails, or a path calls for what has no vector form, it can leave those turns to the scalar
-// code, which also takes the turns left over.
+// code, which also takes the turns left over in loops that cannot step back.
 #include <algorithm>
 
+#include "ir/cost.hpp"
 #include "ir/emitter.hpp"
 #include "ir/print.hpp"
 #include "ir/sums.hpp"
@@ -30,7 +31,7 @@ bool has_vector_form(const Block& block, const Node& loop) {
       case Kind::Warn:
       case Kind::Yield: return true;
       case Kind::Read: return node->result()->type.scalar != Scalar::Bool;
-      case Kind::Call: return draws_in_order(*node, loop);
+      case Kind::Call: return node->callee == "nm_log" || draws_in_order(*node, loop);
       case Kind::Scan: return &block == &loop.body();
       case Kind::Reduce: return !is_inside(node->operands[0]->block, loop) && has_vector_form(node->body(), loop);
       case Kind::Exit: return node->target == block.owner;
@@ -40,6 +41,18 @@ bool has_vector_form(const Block& block, const Node& loop) {
       default: return false;
     }
   });
+}
+
+/// Whether the turns left over at the end should take a whole vector, which overlaps the one before.
+bool may_step_back(const Node& loop) {
+  constexpr int kCostWorthAMask = 25;
+  int cost = 0;
+  bool keeps_its_place = is_ordered(loop);
+  walk(loop.body(), [&](const Node& node) {
+    cost += cost_of(node);
+    keeps_its_place |= node.style != CallStyle::Plain;
+  });
+  return cost >= kCostWorthAMask && !keeps_its_place;
 }
 
 std::string lane_of(const std::string& vector, Scalar type, const std::string& lane) {
@@ -70,7 +83,7 @@ bool Emitter::can_vectorize(const Node& loop) const {
 }
 
 std::optional<std::string> Emitter::first_of_run(Value index) const {
-  if (index == vector_loop_->body().parameters[0]) return "(uint)start";
+  if (index == vector_loop_->body().parameters[0]) return "(uint)first";
   const bool adds = defined_by(index, Op::Add) != nullptr;
   if (!adds && defined_by(index, Op::Sub) == nullptr) return std::nullopt;
   Value moving = index->node->operands[0];
@@ -88,7 +101,10 @@ std::string Emitter::vector_read(const Node& read) const {
   Strings lanes;
   for (int lane = 0; lane < Schedule::kVectorWidth; ++lane)
     lanes.push_back(at(slot, index + ".s" + std::to_string(lane)));
-  return "(" + vector_type(read.result()->type.scalar) + ")(" + join(lanes) + ")";
+  const std::string gathered = "(" + vector_type(read.result()->type.scalar) + ")(" + join(lanes) + ")";
+  // An index that skips a place, as in `x[-i]`, runs on in all turns but one.
+  if (defined_by(read.operands[1], Op::Select) == nullptr) return gathered;
+  return "is_run(" + index + ") ? vload" + kWidth + "(0, &" + at(slot, index + ".s0") + ") : " + gathered;
 }
 
 std::string Emitter::leave_vector_code() {
@@ -101,7 +117,7 @@ void Emitter::emit_vector_branches(const Node& node) {
   std::string chain;
   for (const Block* side : node.blocks) {
     if (!has_vector_form(*side, *vector_loop_)) continue;
-    nest(chain + (side == node.blocks[0] ? "if (all(" : "if (!any(") + condition + "))", [&] {
+    nest(chain + (side == node.blocks[0] ? "if (all_lanes(" : "if (!any_lane(") + condition + "))", [&] {
       for (const Node* inner : side->nodes) {
         if (inner != &side->terminator()) emit(*inner);
       }
@@ -111,6 +127,12 @@ void Emitter::emit_vector_branches(const Node& node) {
     chain = "else ";
   }
   line("else " + leave_vector_code());
+}
+
+/// Unrolled, so that vectors stay in registers.
+void Emitter::for_each_lane(const Action& body) {
+  if (!is_large_) line("#pragma unroll");
+  nest("for (int part = 0; part < " + kWidth + "; ++part)", body);
 }
 
 /// The lanes take their turns in order, on a copy of the running totals.
@@ -125,7 +147,7 @@ void Emitter::emit_vector_scan(const Node& scan) {
     totals.push_back("running" + id);
     terms.push_back(lane_of("terms" + id, type, "part"));
   }
-  nest("for (int part = 0; part < " + kWidth + "; ++part)", [&] {
+  for_each_lane([&] {
     combine(scan, totals, terms);
     for (Value total : scan.results) {
       const Scalar type = total->type.scalar;
@@ -141,10 +163,14 @@ bool Emitter::emit_vector_node(const Node& node) {
   switch (node.kind) {
     case Kind::If: emit_vector_branches(node); return true;
     case Kind::Scan: emit_vector_scan(node); return true;
-    case Kind::Check: line("if (!all(" + vector_of(x[0]) + ")) " + leave_vector_code()); return true;
+    case Kind::Check: line("if (!all_lanes(" + vector_of(x[0]) + ")) " + leave_vector_code()); return true;
+    case Kind::Apply:
+      if (node.op == Op::Exp) define(node.result(), "exp" + kWidth + "(" + name(x[0]) + ")");
+      return node.op == Op::Exp;
     case Kind::Call: {
-      Strings arguments{name(x[0]), name(x[1]), name(x[2]), "start"};
-      for (Value parameter : std::span(x).subspan(4)) arguments.push_back(vector_of(parameter));
+      Strings arguments =
+          node.style == CallStyle::Plain ? Strings{} : Strings{name(x[0]), name(x[1]), name(x[2]), "first"};
+      for (Value parameter : std::span(x).subspan(arguments.size())) arguments.push_back(vector_of(parameter));
       define(node.result(), node.callee + kWidth + "(" + join(arguments) + ")");
       return true;
     }
@@ -165,11 +191,17 @@ void Emitter::emit_vector_turn(const Node& loop, const Strings& partials) {
   vector_loop_ = &loop;
   vectors_ = {loop.body().parameters[0]};
   nest("", [&] {
-    define(loop.body().parameters[0], "(int)start + (int" + kWidth + ")(" + join(offsets) + ")");
+    define(loop.body().parameters[0], "first + (int" + kWidth + ")(" + join(offsets) + ")");
     emit(loop.body());
-    const Strings items = operands_of(loop.body().terminator().operands, true);
+    Strings items = operands_of(loop.body().terminator().operands, true);
+    for (std::size_t k = 0; loop.kind == Kind::Reduce && may_step_back(loop) && k < items.size(); ++k) {
+      const std::string is_new = name(loop.body().parameters[0]) + " >= (int)start";
+      items[k] = "((" +
+                 (loop.results[k]->type.scalar == Scalar::Int ? is_new : "convert_long" + kWidth + "(" + is_new + ")") +
+                 ") ? " + items[k] + " : " + vector_of(loop.operands[1 + k]) + ")";
+    }
     if (loop.kind == Kind::Generate) {
-      line("vstore" + kWidth + "(" + items[0] + ", 0, &" + at(slot_of(loop.result()), "start") + ");");
+      line("vstore" + kWidth + "(" + items[0] + ", 0, &" + at(slot_of(loop.result()), "first") + ");");
     } else if (may_add_in_runs(loop)) {
       line(partials.back() + " += " + items[0] + ";");
     } else if (!partials.empty()) {
@@ -195,7 +227,8 @@ void Emitter::emit_vector_loop(const Node& loop) {
   const std::string index = name(loop.body().parameters[0]);
   const auto turns = [&](const std::string& from, const std::string& to, const Strings& sums) {
     nest("for (long start = " + from + "; start < " + to + "; start += " + kWidth + ")", [&] {
-      nest("if (" + to + " - start >= " + kWidth + ")", [&] {
+      line("const int first = " + (may_step_back(loop) ? "min((int)start, " + to + " - " + kWidth + ");" : "start;"));
+      nest("if (first >= 0 && " + to + " - first >= " + kWidth + ")", [&] {
         emit_vector_turn(loop, sums);
         line("continue;");
       });
@@ -217,7 +250,7 @@ void Emitter::emit_vector_loop(const Node& loop) {
     turns("0", name(loop.operands[0]), partials);
   }
   if (totals.empty()) return;
-  nest("for (int part = 0; part < " + kWidth + "; ++part)", [&] { combine(loop, operands_of(totals), lanes); });
+  for_each_lane([&] { combine(loop, operands_of(totals), lanes); });
 }
 
 }  // namespace clstats::ir

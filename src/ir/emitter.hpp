@@ -94,6 +94,7 @@ class Emitter {
   std::string vector_read(const Node& read) const;
   std::string leave_vector_code();
   void emit_vector_branches(const Node& node);
+  void for_each_lane(const Action& body);
   void emit_vector_scan(const Node& scan);
   /// Whether the node differs so much from its scalar form that it has been emitted here.
   bool emit_vector_node(const Node& node);

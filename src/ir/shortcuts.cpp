@@ -18,8 +18,7 @@ struct Shortcut {
 
 class Shortcutter : public Rewriter {
  public:
-  Shortcutter(const Function& function, const Schedule& schedule)
-      : Rewriter(function), b_(builder()), has_vectors_(schedule.style == Schedule::Style::Vector) {}
+  explicit Shortcutter(const Function& function) : Rewriter(function), b_(builder()) {}
 
   void visit(const Node& node) override {
     // The front end asks this of every result, and need not where the formula holds.
@@ -60,10 +59,8 @@ class Shortcutter : public Rewriter {
   Value is_within(Value x, double low, double high) { return b_.both(b_.le(b_.real(low), x), b_.le(x, b_.real(high))); }
   Value fma(Value x, Value y, Value z) { return b_.apply(Op::Fma, {x, y, z}); }
 
-  /// Of a positive normal number. The library's has no edge cases to test for, but only the device's takes vectors.
-  Value log(Value x) {
-    return has_vectors_ || is_uniform(x) ? b_.apply(Op::Log, {x}) : b_.call("nm_log", Scalar::Double, {x});
-  }
+  /// Of a positive normal number. The library's has no edge cases to test for, but the host cannot evaluate it.
+  Value log(Value x) { return is_uniform(x) ? b_.apply(Op::Log, {x}) : b_.call("nm_log", Scalar::Double, {x}); }
 
   Shortcut normal_density(Value x, Value mean, Value sd, bool gives_log) {
     const double peak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
@@ -106,14 +103,11 @@ class Shortcutter : public Rewriter {
   }
 
   Builder& b_;
-  bool has_vectors_;
   std::map<Value, Value> is_nan_;
 };
 
 }  // namespace
 
-Function take_shortcuts(const Function& function, const Schedule& schedule) {
-  return prune(Shortcutter(function, schedule).run());
-}
+Function take_shortcuts(const Function& function) { return prune(Shortcutter(function).run()); }
 
 }  // namespace clstats::ir

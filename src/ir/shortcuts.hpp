@@ -1,12 +1,12 @@
 #pragma once
 
-#include "ir/schedule.hpp"
+#include "ir/ir.hpp"
 
 namespace clstats::ir {
 
 /// Replaces calls of the simplest distribution functions by their formulas, and keeps the call for the arguments at
 /// which a formula does not hold. The builder then folds constant parameters and lifts invariant ones out of loops, and
 /// the vector schedule can vectorise what is left.
-Function take_shortcuts(const Function& function, const Schedule& schedule);
+Function take_shortcuts(const Function& function);
 
 }  // namespace clstats::ir

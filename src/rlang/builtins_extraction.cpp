@@ -107,8 +107,7 @@ RValue lower_dollar(Call& call) {
     return call.interpreter.call(BuiltinFunction{"[["}, {{.value = object}, {.value = field_name(call)}, partial},
                                  call.frame);
   }
-  cx.require(is_null(cx, call.as_vector(object)),
-             "$ operator is invalid for atomic vectors");
+  cx.require(is_null(cx, call.as_vector(object)), "$ operator is invalid for atomic vectors");
   return null(cx);
 }
 

@@ -93,10 +93,11 @@ RValue lower_library(Call& call) {
 
 RValue lower_atan2(Call& call) {
   Context& cx = call.cx;
-  return map_several(cx, {math_operand(call, call.value("y")), math_operand(call, call.value("x"))}, Mode::Double, [&](Values x) {
-    for (Value& item : x) item = to_real(cx, item);
-    return guard(cx, cx.apply(Op::Atan2, x), x, false);
-  });
+  return map_several(cx, {math_operand(call, call.value("y")), math_operand(call, call.value("x"))}, Mode::Double,
+                     [&](Values x) {
+                       for (Value& item : x) item = to_real(cx, item);
+                       return guard(cx, cx.apply(Op::Atan2, x), x, false);
+                     });
 }
 
 /// Items of `yes` where `test` is TRUE, of `no` where it is FALSE, and otherwise NA; in the shape of `test`.

@@ -62,7 +62,8 @@ RValue import_value(Context& cx, Handle handle, bool compile_in) {
     case Object::Kind::Vector: return import_vector(cx, handle, object, compile_in);
     case Object::Kind::List: return host_list(handle);
     case Object::Kind::Factor:
-      return make_factor(cx, import_vector(cx, handle, object, false), import_object(cx, object.levels), cx.boolean(object.is_ordered));
+      return make_factor(cx, import_vector(cx, handle, object, false), import_object(cx, object.levels),
+                         cx.boolean(object.is_ordered));
     case Object::Kind::DataFrame: return import_data_frame(cx, handle, object);
     case Object::Kind::Closure: return Closure{&cx.host().syntax_of(handle), -1, object.environment};
     case Object::Kind::Builtin: return BuiltinFunction{object.name};

@@ -93,7 +93,8 @@ RValue own_part(Context& cx, Handle handle) {
     switch (object.kind) {
       case Object::Kind::Vector: return own_item(cx, handle, object.mode);
       case Object::Kind::Factor:
-        return make_factor(cx, own_item(cx, handle, object.mode), import_object(cx, object.levels), cx.boolean(object.is_ordered));
+        return make_factor(cx, own_item(cx, handle, object.mode), import_object(cx, object.levels),
+                           cx.boolean(object.is_ordered));
       case Object::Kind::List:
       case Object::Kind::DataFrame: return import_element(cx, handle, cx.element());
       default: break;

@@ -59,8 +59,8 @@ bool has_same_form(const Object& a, const Object& b) {
     return x.mode == Mode::Logical ? x.number.bits : x.mode == Mode::Integer && x.number.bits == ir::kIntMin ? 1 : 0;
   };
   return a.kind == b.kind && a.name == b.name && a.mode == b.mode && a.has_row_numbers == b.has_row_numbers &&
-         a.is_ordered == b.is_ordered && size_class(a.length) == size_class(b.length) && value_class(a) == value_class(b) &&
-         std::ranges::equal(a.dim, b.dim, {}, size_class, size_class);
+         a.is_ordered == b.is_ordered && size_class(a.length) == size_class(b.length) &&
+         value_class(a) == value_class(b) && std::ranges::equal(a.dim, b.dim, {}, size_class, size_class);
 }
 
 class Recorder : public Host {

@@ -26,7 +26,9 @@ class Stack {
       case Object::Kind::Vector: return pick_vector(objects, path);
       case Object::Kind::List: return pick_fields(objects, path);
       case Object::Kind::Factor:
-        return make_factor(cx_, pick_vector(objects, path), pick_vector(parts(objects, &Object::levels), path + " levels"), cx_.ne(fact(objects, path + " ordered", &Object::is_ordered), 0));
+        return make_factor(cx_, pick_vector(objects, path),
+                           pick_vector(parts(objects, &Object::levels), path + " levels"),
+                           cx_.ne(fact(objects, path + " ordered", &Object::is_ordered), 0));
       case Object::Kind::DataFrame: {
         Value rows = fact(objects, path + " rows", [](const Object& x) { return x.dim[0]; });
         return make_data_frame(cx_, pick_fields(objects, path), rows, logical_scalar(cx_, cx_.boolean(true)));

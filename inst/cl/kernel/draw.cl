@@ -27,14 +27,31 @@ double draw_uniform(draw_pair* pair, ulong key, int element, long call, int posi
   return (isnan(width) ? NAN : low) + width * rng_unit(draw_bits(pair, key, element, call, position));
 }
 
+// The point of the unit circle at some `turns`, for scalars and vectors. The angle is a number of right angles, and a
+// rest that is small enough for Taylor's series.
+#define DRAW_ON_CIRCLE(real, turns, x, y)                            \
+  const real quarters = 4 * (turns) + 0x1.8p52 - 0x1.8p52;           \
+  const real rest = M_PI_2 * (4 * (turns)-quarters);                 \
+  real cosine = INVERSE_FACTORIALS[16];                              \
+  real sine = INVERSE_FACTORIALS[17];                                \
+  _Pragma("unroll") for (int k = 14; k >= 0; k -= 2) {               \
+    cosine = fma(-rest * rest, cosine, (real)INVERSE_FACTORIALS[k]); \
+    sine = fma(-rest * rest, sine, (real)INVERSE_FACTORIALS[k + 1]); \
+  }                                                                  \
+  sine *= rest;                                                      \
+  const real along = fabs(2 - quarters) - 1;                         \
+  const real across = (2 - quarters) * (1 - fabs(along));            \
+  const real x = fma(along, cosine, -across * sine);                 \
+  const real y = fma(along, sine, across * cosine)
+
 // Box and Muller's transform.
 double draw_normal(draw_pair* pair, ulong key, int element, long call, int position, double mean, double sd) {
   const bool valid = !isnan(mean) && sd >= 0 && isfinite(sd);
   if (draw_refill(pair, key, element, call, position)) {
     const double radius = sqrt(-2 * nm_log(rng_unit(pair->even)));
-    const double half_turns = 2 * rng_unit(pair->odd);
-    pair->even = as_ulong(radius * cospi(half_turns));
-    pair->odd = as_ulong(radius * sinpi(half_turns));
+    DRAW_ON_CIRCLE(double, rng_unit(pair->odd), x, y);
+    pair->even = as_ulong(radius * x);
+    pair->odd = as_ulong(radius * y);
   }
   return fma(valid ? sd : NAN, as_double(position & 1 ? pair->odd : pair->even), valid ? mean : NAN);
 }
@@ -72,21 +89,9 @@ double8 draw_uniform8(ulong key, int element, long call, int position, double8 l
 
 double8 draw_normal8(ulong key, int element, long call, int position, double8 mean, double8 sd) {
   const double8 units = draw_units8(key, element, call, position);
-  // The angle is a number of right angles, and a rest that is small enough for Taylor's series.
-  const double4 quarters = rint(4 * units.odd);
-  const double4 rest = M_PI_2 * (4 * units.odd - quarters);
-  double4 sine = 1;
-  double4 cosine = 1;
-#pragma unroll
-  for (int k = 16; k > 0; k -= 2) {
-    sine = fma(rest * rest * (-1.0 / (k * (k + 1))), sine, (double4)1);
-    cosine = fma(rest * rest * (-1.0 / (k * (k - 1))), cosine, (double4)1);
-  }
-  sine *= rest;
-  const double4 along = fabs(2 - quarters) - 1;
-  const double4 across = (2 - quarters) * (1 - fabs(along));
-  const double4 radius = sqrt(-2 * log(units.even));
-  const double8 z = (double8)(radius * (along * cosine - across * sine), radius * (across * cosine + along * sine));
+  DRAW_ON_CIRCLE(double4, units.odd, x, y);
+  const double4 radius = sqrt(-2 * nm_log4(units.even));
+  const double8 z = (double8)(radius * x, radius * y);
   return !isnan(mean) && sd >= 0 && isfinite(sd) ? fma(sd, z.s04152637, mean) : (double8)NAN;
 }
 

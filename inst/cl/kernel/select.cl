@@ -20,18 +20,15 @@ void array_select(task_team team, int n, double_array keys, int k, double* at_ra
 
     int less = 0;
     int greater = 0;
-    double least_greater = above;
     for (int i = 0; i < mine; ++i) {
-      const double key = ITEM(from, i);
-      less += key < pivot;
-      greater += key > pivot;
-      least_greater = key > pivot && key < least_greater ? key : least_greater;
+      less += ITEM(from, i) < pivot;
+      greater += ITEM(from, i) > pivot;
     }
-    const double2 upper = team_sum_and_min(team, greater, least_greater);
     const int all_less = (int)team_sum_and_min(team, less, 0).x;
-    const int not_greater = left - (int)upper.x;
+    const int not_greater = left - (int)team_sum_and_min(team, greater, 0).x;
     if (k >= all_less && k < not_greater) {
-      above = k + 1 < not_greater ? pivot : upper.y;
+      for (int i = 0; i < mine; ++i) above = ITEM(from, i) > pivot ? fmin(ITEM(from, i), above) : above;
+      above = team_sum_and_min(team, 0, k + 1 < not_greater ? pivot : above).y;
       break;
     }
 
