@@ -8,11 +8,11 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <thread>
 
 #include "glm/grid.hpp"
 #include "glm/machine.hpp"
 #include "glm/opencl_c.hpp"
+#include "runtime/system.hpp"
 
 // Hidden, so that a shared library may inline these functions.
 #pragma GCC visibility push(hidden)
@@ -138,7 +138,7 @@ class HostMachine : public Machine {
   HostMachine()
       : Machine("host", {.lanes = kCpuLanes,
                          .width_multiple = 1,
-                         .parallel_items = std::max(std::thread::hardware_concurrency(), 1U),
+                         .parallel_items = runtime::thread_limit(),
                          .memory = std::size_t{1} << 30}) {}
 
   Memory allocate(std::size_t bytes) override { return {{}, std::unique_ptr<std::byte[]>(new std::byte[bytes])}; }

@@ -106,8 +106,10 @@ SEXP Results::element(const rlang::Layout& layout, R_xlen_t index) const {
   const auto [start, length] = extent_of(std::get<std::size_t>(*layout.values), index);
   SEXP values = PROTECT(count_ == 1 ? all : Rf_allocVector(TYPEOF(all), length));
   const std::size_t size = item_size(TYPEOF(all));
-  if (count_ > 1 && length > 0)
-    std::memcpy(DATAPTR(values), static_cast<const std::byte*>(DATAPTR_RO(all)) + start * size, length * size);
+  if (count_ > 1 && length > 0) {
+    void* fresh = TYPEOF(values) == REALSXP ? static_cast<void*>(REAL(values)) : INTEGER(values);
+    std::memcpy(fresh, static_cast<const std::byte*>(DATAPTR_RO(all)) + start * size, length * size);
+  }
   values = PROTECT(in_mode(values, integers(*layout.mode, index)[0]));
   if (values != R_NilValue) {
     set_dimensions(values, layout, index);

@@ -5,6 +5,7 @@
 #include <cpp11/function.hpp>
 #include <cpp11/list.hpp>
 
+#include "r/backports.hpp"
 #include "rlang/lower.hpp"
 
 namespace clstats::r {
@@ -32,10 +33,18 @@ bool has_only_classes(SEXP object, std::initializer_list<std::string_view> known
 
 Object unsupported(const std::string& what) { return {.kind = Object::Kind::Unsupported, .name = what}; }
 
+/// Unlike missing(), false for an argument with a default. It allocates, so it runs under cpp11::unwind_protect().
+bool is_missing_argument(SEXP symbol, SEXP frame) {
+  SEXP call = PROTECT(Rf_lang2(Rf_findFun(Rf_install("substitute"), R_BaseEnv), symbol));
+  const bool is_missing = Rf_eval(call, frame) == R_MissingArg;
+  UNPROTECT(1);
+  return is_missing;
+}
+
 /// The namespace of R's own that a function comes from, or null. Such a function is known by name, not by its code.
 SEXP home_in_r(SEXP function) {
   if (TYPEOF(function) != CLOSXP) return R_BaseEnv;
-  SEXP home = CLOENV(function);
+  SEXP home = R_ClosureEnv(function);
   if (!R_IsNamespaceEnv(home)) return nullptr;
   const std::string package = text_of(STRING_ELT(R_NamespaceEnvSpec(home), 0));
   for (const char* own :
@@ -64,16 +73,16 @@ Handle Session::keep(SEXP object) { return object == R_NilValue ? nullptr : kept
 SEXP Session::get(SEXP environment, const std::string& name, bool only_functions, bool inherits) {
   SEXP value = cpp11::unwind_protect([&] {
     SEXP symbol = Rf_installChar(Rf_mkCharCE(name.c_str(), CE_UTF8));
-    for (; environment != R_EmptyEnv; environment = inherits ? ENCLOS(environment) : R_EmptyEnv) {
-      SEXP found = Rf_findVarInFrame3(environment, symbol, TRUE);
-      if (found == R_UnboundValue || (found == R_MissingArg && only_functions)) continue;
-      // R forces the promise, or gives its own error for a missing argument.
-      if (TYPEOF(found) == PROMSXP || found == R_MissingArg) found = Rf_eval(symbol, environment);
+    for (; environment != R_EmptyEnv; environment = inherits ? R_ParentEnv(environment) : R_EmptyEnv) {
+      if (!R_existsVarInFrame(environment, symbol)) continue;
+      if (only_functions && is_missing_argument(symbol, environment)) continue;
+      // R forces a promise, or gives its own error for a missing argument.
+      SEXP found = Rf_eval(symbol, environment);
       if (!only_functions || Rf_isFunction(found) != 0) return found;
     }
-    return R_UnboundValue;
+    return SEXP{};
   });
-  if (value == R_UnboundValue) return nullptr;
+  if (value == nullptr) return nullptr;
   found_as_.try_emplace(value, name);
   return kept_.emplace_back(value);
 }
@@ -100,7 +109,7 @@ Object Session::inspect_function(SEXP function) {
   if (Rf_isS4(function)) return unsupported("an S4 function");
   SEXP home = home_in_r(function);
   if (home == nullptr) {
-    return {.kind = Object::Kind::Closure, .environment = CLOENV(function)};
+    return {.kind = Object::Kind::Closure, .environment = R_ClosureEnv(function)};
   }
   const auto alias = found_as_.find(function);
   const std::string name = alias != found_as_.end() ? alias->second : "";
@@ -204,7 +213,7 @@ std::string Session::deparse(Handle code) {
 Session::Code Session::keep_code(Handle closure) {
   SEXP function = sexp_of(closure);
   return std::make_shared<const KeptCode>(
-      KeptCode{FORMALS(function), R_ClosureExpr(function), Syntax::place_of(function)});
+      KeptCode{R_ClosureFormals(function), R_ClosureExpr(function), Syntax::place_of(function)});
 }
 
 bool Session::has_code(Handle closure, const Code& code) {
@@ -212,7 +221,7 @@ bool Session::has_code(Handle closure, const Code& code) {
   const auto& kept = *static_cast<const KeptCode*>(code.get());
   SEXP function = sexp_of(closure);
   return R_compute_identical(kept.body, R_ClosureExpr(function), kExactly) != 0 &&
-         R_compute_identical(kept.formals, FORMALS(function), kExactly) != 0 &&
+         R_compute_identical(kept.formals, R_ClosureFormals(function), kExactly) != 0 &&
          R_compute_identical(kept.place, Syntax::place_of(function), kExactly) != 0;
 }
 

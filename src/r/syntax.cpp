@@ -1,5 +1,7 @@
 #include "r/syntax.hpp"
 
+#include "r/backports.hpp"
+
 #include <cpp11/protect.hpp>
 
 #include "rlang/lower.hpp"
@@ -12,7 +14,7 @@ std::string text_of(SEXP string) { return cpp11::safe[Rf_translateCharUTF8](stri
 
 const Expr& Syntax::of_closure(SEXP closure) {
   if (!closures_.contains(closure))
-    closures_[closure] = convert_function(FORMALS(closure), R_ClosureExpr(closure), place_of(closure), 0);
+    closures_[closure] = convert_function(R_ClosureFormals(closure), R_ClosureExpr(closure), place_of(closure), 0);
   return *closures_.at(closure);
 }
 

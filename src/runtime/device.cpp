@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 std::optional<Staging> default_staging(const DeviceInfo& info) {
   if (info.type != DeviceType::Gpu || info.shares_host_memory) return std::nullopt;
   Staging staging;
-  staging.threads = std::clamp<std::size_t>(std::thread::hardware_concurrency() * 3 / 4, 1, staging.threads);
+  staging.threads = std::clamp<std::size_t>(thread_limit() * 3 / 4, 1, staging.threads);
   return staging;
 }
 

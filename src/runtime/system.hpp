@@ -79,6 +79,9 @@ std::string variable(const char* name);
 /// An empty value removes it.
 void set_variable(const char* name, const std::string& value);
 
+/// How many threads may work at once: one for each core, or OMP_THREAD_LIMIT if that is fewer.
+unsigned thread_limit();
+
 /// Hints that `memory` is about to be overwritten, so that fresh pages arrive 2 MB at a time and not 4 KB.
 void prefer_huge_pages(std::span<std::byte> memory);
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "runtime/system.hpp"
 
@@ -26,6 +27,12 @@ void refuse_forked_child() {
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";
+}
+
+unsigned thread_limit() {
+  const unsigned long cores = std::max(std::thread::hardware_concurrency(), 1U);
+  const unsigned long limit = std::strtoul(variable("OMP_THREAD_LIMIT").c_str(), nullptr, 10);
+  return limit > 0 ? std::min(limit, cores) : cores;
 }
 
 std::filesystem::path cache_folder() {

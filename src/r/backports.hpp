@@ -1,0 +1,14 @@
+// What R's API gained in 4.5. The older spellings are gone from 4.6.
+#pragma once
+
+#include <Rversion.h>
+
+#include <cpp11/R.hpp>
+
+#if R_VERSION < R_Version(4, 5, 0)
+// NOLINTBEGIN(readability-identifier-naming)
+inline SEXP R_ClosureEnv(SEXP closure) { return CLOENV(closure); }
+inline SEXP R_ClosureFormals(SEXP closure) { return FORMALS(closure); }
+inline SEXP R_ParentEnv(SEXP environment) { return ENCLOS(environment); }
+// NOLINTEND(readability-identifier-naming)
+#endif
