@@ -6,6 +6,7 @@ Usage: Rscript bench/run.R [OPTION...] [WORKLOAD...]
   --times K      repeat each X K times, to see how time grows; leaves out JAX
   --cpp          also time plain C++ loops, on as many threads as the device has compute units
   --stages       print the milliseconds of each stage of the last call
+  --memory       also give a call's device memory, and how far it raised the process's (on Linux)
   --no-base      leave out sapply(), and so the checks
   --no-jax       leave out JAX
 "
@@ -29,7 +30,7 @@ parse_arguments <- function(arguments) {
   }
   fraction <- number_after("--fraction", 1)
   times <- number_after("--times", 100)
-  chosen <- setdiff(arguments, c("--stages", "--cpp", "--no-base", "--no-jax"))
+  chosen <- setdiff(arguments, c("--stages", "--memory", "--cpp", "--no-base", "--no-jax"))
   unknown <- setdiff(chosen, names(workloads))
   if (length(unknown) > 0) {
     stop("Unknown: ", toString(unknown), ". The workloads are ", toString(names(workloads)), ".\n\n", usage,
@@ -37,7 +38,7 @@ parse_arguments <- function(arguments) {
   }
   list(workloads = if (length(chosen) > 0) chosen else names(workloads), fraction = fraction, times = times,
        cpp = "--cpp" %in% arguments, stages = "--stages" %in% arguments, base = !"--no-base" %in% arguments,
-       jax = fraction == 1 && times == 1 && !"--no-jax" %in% arguments)
+       memory = "--memory" %in% arguments, jax = fraction == 1 && times == 1 && !"--no-jax" %in% arguments)
 }
 
 # system.time() rounds to milliseconds.
@@ -60,6 +61,17 @@ time_clstats <- function(workload) {
     seconds[i] <- run$seconds
   }
   list(value = run$value, first = seconds[1], warm = median(seconds[-1]))
+}
+
+# In megabytes, for one more call.
+measure_memory <- function(workload) {
+  peak <- function() as.numeric(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1e3
+  gc()
+  cat(5, file = "/proc/self/clear_refs") # Resets the peak.
+  before <- peak()
+  result <- apply_with(clstats::cl_sapply, workload)
+  list(data = as.numeric(object.size(c(list(workload$X, result), workload$args))) / 1e6, host = peak() - before,
+       device = clstats::cl_last_run()$device_bytes / 1e6)
 }
 
 # Runs sapply() on evenly spread elements: at least `count`, and enough to take a second. Scales the time to all of X.
@@ -120,6 +132,7 @@ measure <- function(name, settings) {
   ours <- time_clstats(workload)
   if (settings$stages) print(round(1000 * clstats::cl_last_run()$seconds, 2))
   row <- data.frame(workload = name, first = ours$first, warm = ours$warm, base = NA, passed = TRUE, check = "")
+  if (settings$memory) row[c("data", "host", "device")] <- measure_memory(workload)
   if (settings$cpp) row$cpp <- time_cpp(name, workload, ours$value)
   if (settings$base) {
     is_random <- name %in% random_workloads
@@ -150,6 +163,11 @@ print_table <- function(results, jax, settings) {
     columns[["JAX first call s"]] <- with_mean(jax$first)
     columns[["JAX warm ms"]] <- with_mean(1000 * jax$warm)
     columns[["Against JAX"]] <- with_mean(jax$warm / results$warm, "x")
+  }
+  if (settings$memory) {
+    columns[c("In and out MB", "Host MB", "Device MB")] <- lapply(results[c("data", "host", "device")], function(mb) {
+      c(sprintf("%.0f", mb), "")
+    })
   }
   if (settings$cpp) {
     columns[["C++ ms"]] <- with_mean(1000 * results$cpp)

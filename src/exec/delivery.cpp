@@ -24,9 +24,9 @@ void Delivery::expect(Launcher& launcher, const Kernel& kernel, const Batch& bat
 
 void Delivery::take(Launcher& launcher, Kernel& kernel, const std::vector<runtime::Buffer>& results,
                     const Batch& batch) {
-  const runtime::Timer timer(report_.seconds.download);
-  touches_.clear();
   for (std::size_t k = 0; k + ragged_.size() < results.size(); ++k) {
+    const runtime::Timer timer(report_.seconds.download);
+    touches_.clear();
     const int slot = kernel.memory.outputs[k];
     if (const auto lengths = ragged_.find(k); lengths != ragged_.end()) {
       const ir::Scalar type = kernel.memory.slots[slot].type;

@@ -86,7 +86,7 @@ std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
       launcher_.inputs().provide(stage.outputs[0], launcher_.multiply(stage, count));
       continue;
     }
-    const std::int64_t tasks = stage.role == Role::Setup ? 1 : count * sizes_[k][0];
+    const std::int64_t tasks = (stage.role == Role::Setup ? 1 : count) * sizes_[k][0];
     results = launcher_.run(*kernels_[k], {done_, tasks, k + 1 == kernels_.size() ? resident_ : nullptr}, status_);
     if (status_.first_failed != Status::kNone) break;
     report_.warnings |= status_.warnings;

@@ -133,7 +133,8 @@ std::vector<StageText> explain(const ir::Target& target, const Job& job) {
     }
     const std::int64_t tasks = sizes_of(stage, job)[0];
     text.role = tasks == 1 ? "a task per element" : std::to_string(tasks) + " tasks per element";
-    if (stage.role == ir::Stage::Role::Setup) text.role = "once for all elements";
+    if (stage.role == ir::Stage::Role::Setup)
+      text.role = "once for all elements" + (tasks == 1 ? "" : ", in " + std::to_string(tasks) + " tasks");
     const Kernel& kernel = planner.kernel(stage, strategy.schedules[k]);
     text.ir = print(stage.function);
     text.memory = describe(kernel.memory);

@@ -66,6 +66,7 @@ struct Report {
   std::map<std::size_t, std::vector<std::int32_t>> lengths;
   std::vector<std::string> schedules;  ///< one for each stage
   int launches = 0;
+  std::size_t device_bytes = 0;  ///< the most that were in use during a launch
   Seconds seconds;
 };
 

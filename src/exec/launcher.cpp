@@ -60,8 +60,12 @@ std::int64_t Launcher::capacity(const Kernel& kernel, int slot) {
   const std::int64_t affordable = memory_budget() / (kernel.schedule.group_size * std::ssize(kernel.memory.slots) * 8);
   const auto learned = kernel.learned_capacities.find(slot);
   const std::int64_t guess = learned != kernel.learned_capacities.end() ? learned->second : kGuessedLength;
+  // A filter seldom keeps all that it could, and room for that should not leave the device short of workers.
+  const std::int64_t workers = resident_workers(target_of(device_.info()), kernel.schedule);
+  const std::int64_t spare = memory_budget() / (workers * std::ssize(kernel.memory.slots) * 8);
   for (ir::Value length : lengths) {
-    const std::int64_t bound = sizes_.bound(length).value_or(guess);
+    std::int64_t bound = sizes_.bound(length).value_or(guess);
+    if (!ir::is_uniform(length) && !kernel.schedule.has_local_arena) bound = std::min(bound, std::max(guess, spare));
     const bool is_result = kernel.memory.slots[slot].space == Space::Output && ir::is_uniform(length);
     if (bound <= affordable || is_result) entry->second = std::max(entry->second, bound);
   }
@@ -118,6 +122,12 @@ void Launcher::build(Kernel& kernel) {
   kernel.program = device_.build(link::assemble(kernel.source.kernel, kernel.source.macros));
 }
 
+void Launcher::finish_launch() {
+  ++report_.launches;
+  report_.device_bytes = std::max(report_.device_bytes, device_.pool_statistics().bytes_in_use);
+  device_.wait(poll_);
+}
+
 std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
                                            const std::vector<runtime::Buffer>& outputs, Status& status) {
   const std::int64_t groups = group_count(kernel, batch.tasks);
@@ -165,8 +175,7 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
   const runtime::Timer timer(report_.seconds.run);
 
   device_.launch(kernel.program.value(), ir::kKernelName, arguments, groups, kernel.schedule.group_size);
-  ++report_.launches;
-  device_.wait(poll_);
+  finish_launch();
   device_.download(*record_buffer, 0, record);
   if (record == blank) kernel.blank_status = std::move(record_buffer);
   std::memcpy(static_cast<void*>(&status), record.data(), sizeof status);
@@ -220,8 +229,7 @@ runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elemen
       static_cast<std::int32_t>(rows),     static_cast<std::int32_t>(sizes[1]), static_cast<std::int32_t>(columns)};
   const runtime::Timer timer(report_.seconds.run);
   device_.launch(program, name, arguments, divide_up(rows, kTile) * divide_up(columns, kTile), cpu ? 1 : kTile);
-  ++report_.launches;
-  device_.wait(poll_);
+  finish_launch();
   return result;
 }
 

@@ -40,6 +40,7 @@ class Launcher {
   /// The most that one buffer of ours should take.
   std::int64_t memory_budget() const;
   void build(Kernel& kernel);
+  void finish_launch();
 
   /// The bytes of arena that each work-group takes.
   std::int64_t arena_share(const Kernel& kernel);

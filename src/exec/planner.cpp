@@ -159,9 +159,25 @@ Planner::Tuned& Planner::tuned_plan(const Job& job) {
     ir::Plan plan(ir::substitute(function_, small));
     if (hoists) plan.hoist_invariants();
     plan.batch_products(is_large);
-    tuned_.emplace(key, Tuned{plan, plan, {}}).first->second.fused.fuse_stages();
+    tuned_.emplace(key, plan);
   }
-  return tuned_.at(key);
+  return with_setup_spread(tuned_.at(key), job);
+}
+
+Planner::Tuned& Planner::with_setup_spread(Tuned& tuned, const Job& job) {
+  const ir::Stage& setup = tuned.fused.stages().front();
+  if (setup.role != Role::Setup) return tuned;
+  const bool is_long = is_clearly_slower(estimate_seconds(setup, ir::schedules_for(target_).back(), job), 0);
+  if (!is_long && job.overrides.staging != Staging::Spread) return tuned;
+  ir::Evaluator sizes(job.parameters);
+  const auto key = std::pair(&tuned, ir::outline_for_spreading(setup.function, sizes));
+  if (key.second.empty()) return tuned;
+  if (!spread_setups_.contains(key)) {
+    ir::Plan plan = tuned.unfused;
+    plan.split_setup([&](ir::Plan shared) { return ir::spread(std::move(shared), sizes, target_); });
+    spread_setups_.emplace(key, plan);
+  }
+  return spread_setups_.at(key);
 }
 
 const ir::Plan* Planner::spread_plan(Tuned& tuned, const Job& job) {

@@ -55,6 +55,8 @@ class Planner {
 
  private:
   struct Tuned {
+    explicit Tuned(const ir::Plan& plan) : unfused(plan), fused(plan) { fused.fuse_stages(); }
+
     ir::Plan unfused, fused;
     std::map<std::vector<int>, ir::Plan> spread;  ///< by outline
   };
@@ -63,6 +65,8 @@ class Planner {
   double estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const;
   Strategy schedule(const ir::Plan& plan, const Job& job) const;
   Tuned& tuned_plan(const Job& job);
+  /// Or the same, if the work that all elements share is too short to need the whole device.
+  Tuned& with_setup_spread(Tuned& tuned, const Job& job);
   const ir::Plan* spread_plan(Tuned& tuned, const Job& job);
 
   std::map<std::size_t, std::size_t> ragged_results_;
@@ -71,6 +75,7 @@ class Planner {
   ir::Plan plain_;
   /// By what each matrix product's sizes call for.
   std::map<std::vector<int>, Tuned> tuned_;
+  std::map<std::pair<Tuned*, std::vector<int>>, Tuned> spread_setups_;  ///< by outline
   using KernelKey = std::tuple<const ir::Stage*, ir::Schedule::Style, int, bool>;
   std::map<KernelKey, Kernel> kernels_;
   mutable std::map<KernelKey, ir::MemoryPlan> local_plans_;

@@ -44,7 +44,9 @@ class Steps {
       case Kind::Generate:
       case Kind::Reduce: {
         const double turn = 2 + of(node.body(), 1) + (node.kind == Kind::Reduce ? of(node.combiner(), 1) : 2);
-        return std::ceil(turns(node) / (is_ordered(node) ? 1 : width)) * turn + exchange;
+        const int passes = width > 1 ? team_passes(node) : 0;
+        return passes == 0 ? turns(node) * turn + exchange
+                           : passes * (std::ceil(turns(node) / width) * turn + exchange);
       }
       case Kind::Run: {
         const RoutineInfo& routine = info(node.routine);

@@ -71,8 +71,7 @@ void Emitter::emit(const Node& node) {
     case Kind::Update: return emit_update(node);
     case Kind::Generate:
     case Kind::Reduce: return emit_parallel_loop(node);
-    case Kind::Scan:
-      return combine(node, operands_of(node.results), operands_of(std::span(x).last(node.results.size())));
+    case Kind::Scan: return emit_scan(node);
     case Kind::Run: return emit_routine(node);
     case Kind::Check:
       return fault_if("!" + name(x[0]), std::to_string(node.number), operands_of(std::span(x).subspan(1)));

@@ -55,8 +55,7 @@ void Emitter::combine(const Node& node, const Strings& totals, const Strings& va
       define(combiner.parameters[totals.size() + k], values[k]);
     }
     emit(combiner);
-    const Strings sums = operands_of(combiner.terminator().operands, as_vectors);
-    for (std::size_t k = 0; k < totals.size(); ++k) line(totals[k] + " = " + sums[k] + ";");
+    assign(totals, operands_of(combiner.terminator().operands, as_vectors));
   });
   vectors_ = outer_vectors;
 }
@@ -104,61 +103,73 @@ void Emitter::emit_solo_loop(const Node& loop) {
   });
 }
 
-void Emitter::emit_shared_loop(const Node& loop) {
+/// Lanes take turns in rotation, so that neighbours read neighbouring values.
+void Emitter::emit_strided_turns(const Node& loop) {
   const std::string turn = label("turn", loop);
-  const std::string count = name(loop.operands[0]);
-  const bool ordered = is_ordered(loop);  // then the first lane takes every turn
-  shared_loop_ = &loop;
-  declare_loop_state(loop);
-  line("long " + turn + " = " + (ordered ? "lane == 0 ? 0 : " + count : "lane") + ";");
+  line(turn + " = lane;");
   const auto turns = [&](const std::string& to, const std::string& plain_sum) {
-    nest("for (; " + turn + " < " + to + "; " + turn + " += " + (ordered ? "1" : "GROUP_SIZE") + ")", [&] {
+    nest("for (; " + turn + " < " + to + "; " + turn + " += GROUP_SIZE)", [&] {
       define(loop.body().parameters[0], turn);
       emit_turn(loop, plain_sum);
     });
   };
-  if (may_add_in_runs(loop) && !ordered) {
-    for_each_run(loop, schedule_.group_size, [&](const std::string&, const std::string& to, const std::string& sum) {
-      line("double " + sum + " = -0.0;");
-      turns(to, sum);
-      combine(loop, operands_of(loop.results), {sum, "-0.0"});
-    });
-  } else {
-    turns(count, "");
-  }
-  shared_loop_ = nullptr;
+  if (!may_add_in_runs(loop)) return turns(name(loop.operands[0]), "");
+  for_each_run(loop, schedule_.group_size, [&](const std::string&, const std::string& to, const std::string& sum) {
+    line("double " + sum + " = -0.0;");
+    turns(to, sum);
+    combine(loop, operands_of(loop.results), {sum, "-0.0"});
+  });
+}
+
+void Emitter::leave_if_stuck(const Node& loop) {
   if (!used_labels_.contains(label("stuck", loop))) return;
   place_label(label("stuck", loop));
   used_labels_.insert("abandon");
-  line("if (team_is_stuck(team, " + turn + ", " + count + ", &reports)) goto abandon;");
+  line("if (team_is_stuck(team, " + label("turn", loop) + ", " + name(loop.operands[0]) + ", &reports)) goto abandon;");
+}
+
+void Emitter::emit_shared_loop(const Node& loop) {
+  shared_loop_ = &loop;
+  declare_loop_state(loop);
+  line("long " + label("turn", loop) + ";");
+  if (is_ordered(loop)) {
+    emit_passes(loop);
+  } else {
+    emit_strided_turns(loop);
+    leave_if_stuck(loop);
+  }
+  shared_loop_ = nullptr;
+}
+
+Emitter::Strings Emitter::exchange_cells(const Values& values, const std::string& lane) {
+  std::map<std::string, int> rows;
+  Strings cells;
+  for (Value value : values) {
+    const std::string type = stored_type(value->type.scalar);
+    cells.push_back("exchange_" + type + "[" + std::to_string(rows[type]++) + "][" + lane + "]");
+    exchange_rows_[type] = std::max(exchange_rows_[type], rows[type]);
+  }
+  return cells;
+}
+
+void Emitter::assign(const Strings& places, const Strings& values) {
+  for (std::size_t k = 0; k < places.size(); ++k) line(places[k] + " = " + values[k] + ";");
 }
 
 /// A tree over local memory. Every lane ends with the first lane's totals, so that they stay in step to the bit.
 void Emitter::combine_lanes(const Node& reduce) {
   const Strings totals = operands_of(reduce.results);
-  std::map<std::string, int> rows;
-  Strings cells;
-  for (Value total : reduce.results) {
-    const std::string type = stored_type(total->type.scalar);
-    cells.push_back("exchange_" + type + "[" + std::to_string(rows[type]++) + "]");
-    exchange_rows_[type] = std::max(exchange_rows_[type], rows[type]);
-  }
-  const auto publish = [&] {
-    for (std::size_t k = 0; k < cells.size(); ++k) line(cells[k] + "[lane] = " + totals[k] + ";");
-  };
-  Strings partners = cells;
-  for (std::string& cell : partners) cell += "[lane + reach]";
-
-  publish();
+  const Strings own_cells = exchange_cells(reduce.results, "lane");
+  assign(own_cells, totals);
   line("team_barrier(team);");
   nest("for (int reach = GROUP_SIZE / 2; reach > 0; reach /= 2)", [&] {
     nest("if (lane < reach)", [&] {
-      combine(reduce, totals, partners);
-      publish();
+      combine(reduce, totals, exchange_cells(reduce.results, "lane + reach"));
+      assign(own_cells, totals);
     });
     line("team_barrier(team);");
   });
-  for (std::size_t k = 0; k < cells.size(); ++k) line(totals[k] + " = " + cells[k] + "[0];");
+  assign(totals, exchange_cells(reduce.results, "0"));
   line("team_barrier(team);");
 }
 

@@ -80,9 +80,19 @@ class Emitter {
   using Run = std::function<void(const std::string&, const std::string&, const std::string&)>;
   void for_each_run(const Node& sum, int step, const Run& run);
   void emit_solo_loop(const Node& loop);
+  void emit_strided_turns(const Node& loop);
+  void leave_if_stuck(const Node& loop);
   void emit_shared_loop(const Node& loop);
+  /// One lane's places in local memory for these values.
+  Strings exchange_cells(const Values& values, const std::string& lane);
+  void assign(const Strings& places, const Strings& values);
   void combine_lanes(const Node& reduce);
   void emit_parallel_loop(const Node& loop);
+
+  // emit_scans.cpp
+  void emit_scan(const Node& scan);
+  void scan_lanes(const Node& scan);
+  void emit_passes(const Node& loop);
 
   // emit_vectors.cpp
   static std::string vector_type(Scalar type);
@@ -116,6 +126,8 @@ class Emitter {
   std::unordered_map<const Node*, int> label_numbers_;
   /// Paired draws whose spare is kept across the turns of their loop.
   std::set<const Node*> remembered_draws_;
+  /// The scans that a team shares, and the pass of its loop that ends at each.
+  std::map<const Node*, std::size_t> passes_;
   /// For each type, how many values per lane the team exchanges at once.
   std::map<std::string, int> exchange_rows_;
   /// The values that are vectors just now, and the loop whose turns are their lanes.

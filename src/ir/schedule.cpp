@@ -37,6 +37,16 @@ std::int64_t local_arena_limit(const Target& target, const Schedule& schedule) {
   return target.local_memory * 3 / 4 - std::int64_t{kExchangeBytesPerLane} * schedule.team_width();
 }
 
+int team_passes(const Node& loop) {
+  int scans = 0;
+  bool fails_late = false;  // then a later pass could meet an earlier turn's failure
+  for (const Node* node : loop.body().nodes) {
+    walk(*node, [&](const Node& inner) { fails_late |= scans > 0 && inner.kind == Kind::Check; });
+    scans += node->kind == Kind::Scan ? 1 : 0;
+  }
+  return fails_late ? 0 : scans + 1;
+}
+
 std::int64_t resident_workers(const Target& target, const Schedule& schedule) {
   constexpr int kLanesPerGpuUnit = 2048;
   constexpr int kGroupsPerGpuUnit = 32;

@@ -44,6 +44,9 @@ std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule
 Schedule with_local_arena(Schedule schedule);
 /// The most bytes that such an arena may take.
 std::int64_t local_arena_limit(const Target& target, const Schedule& schedule);
+/// How often a team goes through a parallel loop, or 0 if one lane must take all its turns. Each scan takes a pass,
+/// which finds the total that every lane starts from.
+int team_passes(const Node& loop);
 /// How many workers fill the device.
 std::int64_t resident_workers(const Target& target, const Schedule& schedule);
 std::string describe(const Schedule& schedule);

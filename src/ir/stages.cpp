@@ -120,6 +120,16 @@ void Plan::hoist_invariants() {
   split_off({setup}, rest);
 }
 
+void Plan::split_setup(const std::function<Plan(Plan)>& split) {
+  Plan setup(stages_.front().function);
+  setup.next_slot_ = next_slot_;
+  setup = split(setup);
+  next_slot_ = setup.next_slot_;
+  setup.stages_.back().outputs = stages_.front().outputs;
+  for (Stage& stage : setup.stages_) stage.role = Stage::Role::Setup;
+  stages_.insert(stages_.erase(stages_.begin()), setup.stages_.begin(), setup.stages_.end());
+}
+
 void Plan::batch_products(const Chooser& is_large) {
   const auto can_batch = [&](const Node* node) {
     return node->kind == Kind::Product && defined_by(node->operands[0], Kind::Input) != nullptr && is_large(*node);

@@ -11,7 +11,7 @@ namespace clstats::ir {
 
 struct Stage {
   enum class Role : std::uint8_t {
-    Setup,    ///< one task for the whole job
+    Setup,    ///< runs once for the whole job; `sizes` gives its number of tasks
     Tasks,    ///< `sizes` gives the number of tasks per element
     Product,  ///< multiplies two inputs; `sizes` gives rows, inner dimension and columns per element
   };
@@ -32,6 +32,8 @@ class Plan {
 
   /// Computes once whatever is costly and the same for every element.
   void hoist_invariants();
+  /// Lets `split` make several stages of that one, as of a job with one element.
+  void split_setup(const std::function<Plan(Plan)>& split);
   /// Makes one large matrix product out of the products of a shared matrix with each element's own operand.
   /// Only those that `is_large` accepts, whose sizes must be uniform.
   void batch_products(const Chooser& is_large);

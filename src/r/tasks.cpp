@@ -198,7 +198,7 @@ SEXP describe_outcome(const cpp11::list& task, const exec::Job& job, const rlang
       {"compiled"_nm = static_cast<int>(compiled), "launches"_nm = report.launches, "schedule"_nm = report.schedules,
        "seconds"_nm = cpp11::writable::doubles({"compile"_nm = lowering + s.compile, "build"_nm = s.build,
                                                 "upload"_nm = s.upload, "run"_nm = s.run, "download"_nm = s.download}),
-       "warnings"_nm = warnings});
+       "device_bytes"_nm = static_cast<double>(report.device_bytes), "warnings"_nm = warnings});
   if (report.failure) {
     outcome.push_back("failure"_nm = describe_failure(*report.failure, program, share ? share->elements_before : 0));
     return outcome;

@@ -22,9 +22,7 @@ std::string why_not_compiled(const std::string& name) {
     return "elements run in parallel, so none can assign outside the function; return the value instead";
   if (name == "set.seed") return call + " belongs before the call, where it decides the draws of every element";
   if (name == "Recall") return "recursion cannot run on the device; write it as a loop";
-  return call +
-         " is not among the functions that run on the device; compute it before the call, or write it with those that "
-         "do";
+  return call + " is not among the functions that run on the device";
 }
 
 }  // namespace

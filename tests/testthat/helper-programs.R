@@ -30,6 +30,12 @@ schedule_programs <- function() {
       while (length(found) < n) found <- c(found, length(found)^2)
       found
     }),
+    scans = list(X = 1:3, FUN = function(i) {
+      long <- rep(x, 4)
+      checked <- sapply(cumsum(x > 0), function(k) x[[k + i]])
+      c(cummax(cumsum(long * i)), sum(exp(cummin(long) * i)), cumsum(c(1:70, NA, i)), checked)
+    }),
+    shared = list(X = 1:3, FUN = function(i) sum(sin(x * mean(exp(x))) * i) / sum(x^2)),
     nested = list(X = c(0.5, 1), FUN = function(h) {
       sum(sapply(1:40, function(i) median(abs(x[i] - x[1:20])) + log(mean(exp(-(x[i] - x[-i])^2 / h)))))
     }),

@@ -85,3 +85,11 @@ test_that("one long result among many short ones takes only its own room", {
   sizes <- c(rep(1:2, 2e4), 2e6, 3, 0)
   expect_identical(cl_sapply(sizes, seq_len), sapply(sizes, seq_len))
 })
+
+test_that("a filter's room is what it turns out to need, when room for all it could keep would cost workers", {
+  skip_without_device()
+  group <- rep_len(1:1000, 2e6)
+  group[1:3e5] <- 7L
+  expect_like_sapply(c(1:3, 7L), function(g) median(which(group == g) / 2))
+  expect_gte(cl_last_run()$device_bytes, 4 * length(group))
+})

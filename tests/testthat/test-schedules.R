@@ -51,6 +51,12 @@ test_that("work that all elements share is done once", {
   expect_false(grepl("cos|array_select", stages[[2]]$ir))
 })
 
+test_that("long shared work is spread over the device, and a team shares a scan", {
+  x <- numeric(1e7)
+  expect_match(roles_of(1:1e6, function(i) i * mean(cos(x)))[1], "once for all elements, in [0-9]+ tasks")
+  expect_match(plan_of(1:100, function(i) max(cumsum(x + i)))[[1]]$source, "pass <= 1")
+})
+
 test_that("products of one large matrix become a single product", {
   a <- matrix(0, 1000, 1000)
   expect_true("one product for all elements" %in% roles_of(1:1000, function(j) a %*% a[, j]))
@@ -102,6 +108,26 @@ test_that("vector code takes draws, scans, checks and branches, and leaves the o
   expect_match(plan_of(1:3, mixed)[[1]]$source, "goto scalar")
   expect_like_sapply(c(1, 4, 7), mixed)
   expect_fails_like_sapply(c(3, 30), function(i) sum(sapply(1:20, function(k) x[[k + i]] + x[[k]])))
+})
+
+test_that("the vector exp() is within a unit in the last place, to both ends of its range", {
+  skip_without_device()
+  withr::local_options(clstats.schedule = "vector", clstats.staging = "plain")
+  x <- c(withr::with_seed(1, runif(4000, -708, 709)), seq(-1, 1, 1 / 64))
+  x <- c(709.78, 709.79, -746, -1e300, Inf, -Inf, NA, NaN, x)
+  expect_match(plan_of(1:2, function(i) exp(x / i))[[1]]$source, "exp8")
+  expect_like_sapply(1:2, function(i) exp(x / i), tolerance = .Machine$double.eps)
+  tiny <- seq(-746, -708, length.out = 200)
+  expect_lte(max(abs(cl_sapply(0:1, function(i) exp(tiny - i)) - sapply(0:1, function(i) exp(tiny - i)))), 2^-1073)
+})
+
+test_that("a costly loop's last turns overlap the ones before, and count once", {
+  skip_without_device()
+  withr::local_options(clstats.schedule = "vector")
+  x <- sqrt(1:30)
+  summaries <- function(n) c(sum(sin(x[1:n])), sum(sin(x[1:n]) > 0), which.max(cos(x[-n])), rev(cos(x[1:n]))[1:3])
+  expect_match(plan_of(1:3, summaries)[[1]]$source, "first = min.*is_run")
+  expect_like_sapply(3:25, summaries)
 })
 
 test_that("simple densities become formulas, and keep the library for their edges", {

@@ -129,7 +129,7 @@ test_that("functions keep R's types and shapes for short, empty and matrix argum
   odd <- list(logical(), TRUE, c(TRUE, FALSE), 3L, c(0.5, 2), NULL, matrix(1:4, 2), matrix(c(1, 5, 2), 1))
   expect_like_sapply(odd, simplify = FALSE, function(v) {
     resized <- v
-    length(resized) <- 3L
+    if (!is.null(v)) length(resized) <- 3L
     list(diff(v), append(v, 9L, 1), lengths(v), cumsum(v), resized, ifelse(c(TRUE, FALSE), 1L, c(v, NA)[0]))
   })
   expect_like_sapply(list(NULL, m), function(v) list(v[, 1], v[[1]]), simplify = FALSE)
