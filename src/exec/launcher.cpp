@@ -49,7 +49,7 @@ std::int64_t Launcher::memory_budget() const {
       std::min({device_.info().max_allocation, device_.info().global_memory / 8, kEnough}));
 }
 
-std::int64_t Launcher::output_budget() const { return std::min(memory_budget(), std::int64_t{1} << 30); }
+std::int64_t Launcher::output_budget() const { return std::min(memory_budget(), kMaxBatchBytes); }
 
 std::int64_t Launcher::capacity(const Kernel& kernel, int slot) {
   const auto [entry, is_new] = capacities_.try_emplace({&kernel, slot}, 0);

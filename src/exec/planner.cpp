@@ -41,6 +41,16 @@ ir::Function with_lengths(const ir::Function& function, std::map<std::size_t, st
   });
 }
 
+/// A stage with many tasks for each element forces small batches, which may leave the other stages short of tasks.
+double least_batches(const ir::Plan& plan, const Job& job) {
+  double most_tasks = 1;
+  for (const ir::Stage& stage : plan.stages()) {
+    if (stage.role == Role::Tasks) most_tasks = std::max(most_tasks, static_cast<double>(sizes_of(stage, job)[0]));
+  }
+  return std::clamp<double>(std::ceil(job.count * most_tasks * sizeof(double) / kMaxBatchBytes), 1,
+                            std::max(job.count, 1));
+}
+
 bool moves_values_about(const ir::Function& function) {
   bool found = false;
   walk(function,
@@ -101,27 +111,30 @@ bool Planner::fits_local_memory(const ir::Stage& stage, const ir::Schedule& sche
   return bytes <= local_arena_limit(target_, schedule);
 }
 
-double Planner::estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const {
-  double work = stage.role == Role::Setup ? 1 : job.count;
+double Planner::estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job,
+                                 double batches) const {
+  if (stage.role == Role::Setup) batches = 1;
+  double work = stage.role == Role::Setup ? 1 : job.count / batches;
   for (const std::int64_t size : sizes_of(stage, job)) work *= static_cast<double>(size);
-  if (stage.role == Role::Product) return ir::estimate_product_seconds(work, target_);
+  if (stage.role == Role::Product) return batches * ir::estimate_product_seconds(work, target_);
   if (schedule.has_local_arena && !fits_local_memory(stage, schedule, job)) return INFINITY;
   ir::Evaluator sizes(job.parameters);
-  return ir::estimate_seconds(stage.function, work, schedule, target_, sizes);
+  return batches * ir::estimate_seconds(stage.function, work, schedule, target_, sizes);
 }
 
 double Planner::estimate_seconds(const Strategy& strategy, const Job& job) const {
+  const double batches = least_batches(*strategy.plan, job);
   double seconds = 0;
-  for (std::size_t k = 0; k < strategy.schedules.size(); ++k) {
-    seconds += estimate_seconds(strategy.plan->stages()[k], strategy.schedules[k], job);
-  }
+  for (std::size_t k = 0; k < strategy.schedules.size(); ++k)
+    seconds += estimate_seconds(strategy.plan->stages()[k], strategy.schedules[k], job, batches);
   return seconds;
 }
 
 Strategy Planner::schedule(const ir::Plan& plan, const Job& job) const {
   Strategy strategy{&plan, {}};
+  const double batches = least_batches(plan, job);
   for (const ir::Stage& stage : plan.stages()) {
-    const auto seconds = [&](const ir::Schedule& schedule) { return estimate_seconds(stage, schedule, job); };
+    const auto seconds = [&](const ir::Schedule& schedule) { return estimate_seconds(stage, schedule, job, batches); };
     std::vector<ir::Schedule> schedules = ir::schedules_for(target_, job.overrides.style);
     if (!target_.cpu && stage.role != Role::Product && moves_values_about(stage.function)) {
       for (const ir::Schedule& each : std::vector(schedules)) {
@@ -167,7 +180,7 @@ Planner::Tuned& Planner::tuned_plan(const Job& job) {
 Planner::Tuned& Planner::with_setup_spread(Tuned& tuned, const Job& job) {
   const ir::Stage& setup = tuned.fused.stages().front();
   if (setup.role != Role::Setup) return tuned;
-  const bool is_long = is_clearly_slower(estimate_seconds(setup, ir::schedules_for(target_).back(), job), 0);
+  const bool is_long = is_clearly_slower(estimate_seconds(setup, ir::schedules_for(target_).back(), job, 1), 0);
   if (!is_long && job.overrides.staging != Staging::Spread) return tuned;
   ir::Evaluator sizes(job.parameters);
   const auto key = std::pair(&tuned, ir::outline_for_spreading(setup.function, sizes));

@@ -11,6 +11,9 @@
 
 namespace clstats::exec {
 
+/// The most that the results of one stage of a batch take, on a device with room.
+constexpr std::int64_t kMaxBatchBytes = 1 << 30;
+
 /// One stage under one schedule.
 struct Kernel {
   Kernel(const ir::Function& stage_function, const ir::Schedule& schedule);
@@ -62,7 +65,7 @@ class Planner {
   };
 
   bool fits_local_memory(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const;
-  double estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const;
+  double estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job, double batches) const;
   Strategy schedule(const ir::Plan& plan, const Job& job) const;
   Tuned& tuned_plan(const Job& job);
   /// Or the same, if the work that all elements share is too short to need the whole device.

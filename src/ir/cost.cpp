@@ -1,6 +1,7 @@
 #include "ir/cost.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace clstats::ir {
@@ -20,6 +21,13 @@ constexpr double kDivergence = 12;
 constexpr double kLocalArenaShare = 0.5;
 
 constexpr double kVectorShare = 0.4;
+
+/// Most distribution functions sum a series, and most quantile functions search.
+int cost_of_function(const std::string& name) {
+  constexpr std::array kClosedForms{"cauchy", "exp", "geom", "lnorm", "logis", "norm", "unif", "weibull"};
+  if (std::ranges::count(kClosedForms, std::string_view(name).substr(1)) > 0) return 60;
+  return name.starts_with('q') ? 5000 : name.starts_with('p') ? 1000 : 60;
+}
 
 class Steps {
  public:
@@ -74,7 +82,7 @@ class Steps {
 int cost_of(const Node& node) {
   switch (node.kind) {
     case Kind::Apply: return info(node.op).cost;
-    case Kind::Call: return node.style == CallStyle::Generator ? 300 : 60;
+    case Kind::Call: return node.style == CallStyle::Generator ? 300 : cost_of_function(node.callee);
     case Kind::Read:
     case Kind::Update: return 3;
     default: return is_terminator(node.kind) ? 0 : 1;

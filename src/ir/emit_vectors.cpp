@@ -5,6 +5,7 @@
 // the lanes part, or a check fails, or a path calls for what has no vector form, it can leave those turns to the scalar
 // code, which also takes the turns left over in loops that cannot step back.
 #include <algorithm>
+#include <array>
 
 #include "ir/cost.hpp"
 #include "ir/emitter.hpp"
@@ -15,6 +16,9 @@ namespace clstats::ir {
 namespace {
 
 const std::string kWidth = std::to_string(Schedule::kVectorWidth);
+
+/// Those of the library that have a vector form in inst/cl/kernel/vectors.cl.
+constexpr std::array kVectorFunctions{"nm_log", "nm_gauss"};
 
 /// inst/cl/kernel/draw.cl has a vector form of each paired generator, for consecutive positions of one stream.
 bool draws_in_order(const Node& call, const Node& loop) {
@@ -31,7 +35,7 @@ bool has_vector_form(const Block& block, const Node& loop) {
       case Kind::Warn:
       case Kind::Yield: return true;
       case Kind::Read: return node->result()->type.scalar != Scalar::Bool;
-      case Kind::Call: return node->callee == "nm_log" || draws_in_order(*node, loop);
+      case Kind::Call: return std::ranges::count(kVectorFunctions, node->callee) > 0 || draws_in_order(*node, loop);
       case Kind::Scan: return &block == &loop.body();
       case Kind::Reduce: return !is_inside(node->operands[0]->block, loop) && has_vector_form(node->body(), loop);
       case Kind::Exit: return node->target == block.owner;

@@ -1,6 +1,7 @@
 #include "ir/evaluate.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace clstats::ir {
 
@@ -19,6 +20,37 @@ std::optional<std::int64_t> Evaluator::bound(Value count) {
   if (const auto known = bounds_.find(count); known != bounds_.end()) return known->second;
   const auto found = find_bound(count);
   return bounds_[count] = found;
+}
+
+std::optional<std::int64_t> Evaluator::bound_at_jumps(const Node& target, std::size_t position) {
+  std::int64_t most = 0;
+  for (const Node* jump : jumps_to(target)) {
+    const auto passed = bound(jump->operands[position]);
+    if (!passed) return std::nullopt;
+    most = std::max(most, *passed);
+  }
+  return most;
+}
+
+/// Supposes that the integers which a loop carries keep their first bounds, and raises those that a turn exceeds. One
+/// that must be raised twice has none.
+void Evaluator::bound_carried_values(const Node& loop) {
+  std::map<std::size_t, std::optional<std::int64_t>> supposed;
+  for (Value result : loop.results) {
+    if (result->type == Type{Scalar::Int}) supposed[result->index] = bound(loop.initial()[result->index]);
+  }
+  const auto outside = bounds_;
+  for (bool may_raise = true, holds = false; !holds; may_raise = false) {
+    bounds_ = outside;
+    for (const auto& [k, most] : supposed) bounds_[loop.carried()[k]] = most;
+    holds = true;
+    for (auto& [k, most] : supposed) {
+      const auto later = most ? bound_at_jumps(loop, k) : std::nullopt;
+      if (!most || (later && later <= most)) continue;
+      most = may_raise ? later : std::nullopt;
+      holds = false;
+    }
+  }
 }
 
 std::optional<std::int64_t> Evaluator::find_bound(Value count) {
@@ -40,7 +72,18 @@ std::optional<std::int64_t> Evaluator::find_bound(Value count) {
     }
   }
   const auto limit = range.limit != nullptr && range.slack <= kSmall ? bound(range.limit) : std::nullopt;
-  return limit ? std::optional(std::max<std::int64_t>(*limit + range.slack, 0)) : std::nullopt;
+  if (limit) return std::max<std::int64_t>(*limit + range.slack, 0);
+
+  if (const Node* origin = count->node) {
+    if (is_sequential_loop(origin->kind)) return bound(origin->carried()[count->index]);
+    return origin->kind == Kind::If || origin->kind == Kind::Scope ? bound_at_jumps(*origin, count->index)
+                                                                   : std::nullopt;
+  }
+  const Node* loop = count->block->owner;
+  if (loop == nullptr || !is_sequential_loop(loop->kind) || std::ranges::count(loop->carried(), count) == 0)
+    return std::nullopt;
+  bound_carried_values(*loop);
+  return bounds_.at(count);
 }
 
 }  // namespace clstats::ir

@@ -21,6 +21,9 @@ class Evaluator {
 
  private:
   std::optional<std::int64_t> find_bound(Value count);
+  /// The greatest that any of the jumps to `target` passes in this position.
+  std::optional<std::int64_t> bound_at_jumps(const Node& target, std::size_t position);
+  void bound_carried_values(const Node& loop);
 
   const std::vector<Literal>& parameters_;
   std::unordered_map<Value, Literal> values_;

@@ -66,9 +66,8 @@ class Shortcutter : public Rewriter {
     const double peak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
     Value inverse = b_.div(b_.real(1), sd);
     Value z = b_.mul(b_.sub(x, mean), inverse);
-    Value slope = b_.mul(z, b_.real(-0.5));
-    Value value = gives_log ? fma(slope, z, b_.sub(b_.real(std::log(peak)), log(sd)))
-                            : b_.mul(b_.apply(Op::Exp, {b_.mul(slope, z)}), b_.mul(b_.real(peak), inverse));
+    Value value = gives_log ? fma(b_.mul(z, b_.real(-0.5)), z, b_.sub(b_.real(std::log(peak)), log(sd)))
+                            : b_.call("nm_gauss", Scalar::Double, {z, b_.mul(b_.real(peak), inverse)});
     // A higher peak would magnify an exponential that has lost its digits to underflow.
     Value is_regular = is_within(sd, gives_log ? 0x1p-100 : 0x1p-10, 0x1p100);
     return {value, b_.both(is_regular, b_.apply(Op::IsFinite, {z})), gives_log ? 0 : 1};

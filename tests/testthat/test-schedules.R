@@ -35,6 +35,20 @@ test_that("on a GPU, many elements get a work-item each and few long ones a work
   expect_match(plan_of(1:1e7, sum_of_waves, x = x)[[1]]$schedule, "a work-group of")
 })
 
+test_that("the cost model sees lengths that a loop keeps, costly quantiles, and the batches that spreading forces", {
+  moves <- diag(3)
+  chain <- function(i, steps) {
+    state <- c(1, 0, i)
+    for (k in seq_len(steps)) state <- state %*% moves / sum(state)
+    state[[1]]
+  }
+  expect_match(plan_of(1:2e4, chain, steps = 500L)[[1]]$schedule, "a work-item per task")
+  shapes <- 1:50
+  expect_identical(roles_of(1:1e6, function(i) sum(qbeta(0.1, shapes, 2) < i))[1], "once for all elements")
+  group <- integer(2e4)
+  expect_false(any(grepl("tasks per", roles_of(1:2e5, function(i) quantile(group[group == i], c(0.25, 0.75))))))
+})
+
 test_that("a costly inner loop of a few elements is spread over the device", {
   x <- numeric(8000)
   expect_identical(
@@ -139,7 +153,7 @@ test_that("simple densities become formulas, and keep the library for their edge
     masses <- dbinom(y, 1, p / 2, log = TRUE)
     c(dnorm(x, 1, s), dnorm(x, 0, s, TRUE), dcauchy(x, 1, s), dcauchy(x, 0, s, TRUE), p, masses)
   }
-  expect_match(plan_of(1:3, function(s) sum(dnorm(x, 1, s)))[[1]]$source, "= exp\\(")
+  expect_match(plan_of(1:3, function(s) sum(dnorm(x, 1, s)))[[1]]$source, "= nm_gauss\\(")
   expect_like_sapply(c(1.5, 3, 1e-5, 1e50, -1, NA), densities)
 })
 

@@ -48,6 +48,8 @@ __attribute__((always_inline)) double8 exp8(double8 x) {
   return x < -746 ? (double8)0 : scaled * as_double8(as_ulong8(second) << 52);
 }
 
+__attribute__((always_inline)) double8 nm_gauss8(double8 z, double8 peak) { return peak * exp8(-0.5 * z * z); }
+
 // nm_log() of four values, and of eight.
 __attribute__((always_inline)) double4 nm_log4(double4 x) {
   const ulong4 biased_twos = (as_ulong4(x) + (as_ulong(1.0) - as_ulong(M_SQRT1_2))) >> 52;
