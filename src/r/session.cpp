@@ -6,6 +6,8 @@
 #include <cpp11/list.hpp>
 
 #include "r/backports.hpp"
+#include "r/kinds.hpp"
+#include "r/stacks.hpp"
 #include "rlang/lower.hpp"
 
 namespace clstats::r {
@@ -19,17 +21,6 @@ using rlang::Object;
 struct KeptCode {
   cpp11::sexp formals, body, place;
 };
-
-std::string class_name(SEXP object) { return text_of(STRING_ELT(Rf_getAttrib(object, R_ClassSymbol), 0)); }
-
-/// Whether all the object's classes are among these, so that no other has methods for it.
-bool has_only_classes(SEXP object, std::initializer_list<std::string_view> known) {
-  SEXP classes = Rf_getAttrib(object, R_ClassSymbol);
-  for (R_xlen_t k = 0; k < Rf_xlength(classes); ++k) {
-    if (std::ranges::count(known, CHAR(STRING_ELT(classes, k))) == 0) return false;
-  }
-  return true;
-}
 
 Object unsupported(const std::string& what) { return {.kind = Object::Kind::Unsupported, .name = what}; }
 
@@ -105,54 +96,44 @@ const Object& Session::inspect(Handle object) {
   return objects_[object] = Rf_isFunction(x) ? inspect_function(x) : inspect_data(x);
 }
 
+Handle Session::field(Handle list, std::size_t position) {
+  const auto index = static_cast<R_xlen_t>(position);
+  return index < Rf_xlength(sexp_of(list)) ? VECTOR_ELT(sexp_of(list), index) : nullptr;
+}
+
+Handle Session::stack(Handle list) {
+  if (!stacks_.contains(list)) stacks_[list] = keep(stack_elements(sexp_of(list)));
+  return stacks_.at(list);
+}
+
 Object Session::inspect_function(SEXP function) {
   if (Rf_isS4(function)) return unsupported("an S4 function");
   SEXP home = home_in_r(function);
   if (home == nullptr) {
     return {.kind = Object::Kind::Closure, .environment = R_ClosureEnv(function)};
   }
-  const auto alias = found_as_.find(function);
-  const std::string name = alias != found_as_.end() ? alias->second : "";
-  if (!name.empty() && get(home, name, true, false) == function) return {.kind = Object::Kind::Builtin, .name = name};
-  return {.kind = Object::Kind::Builtin,
-          .name = cpp11::as_cpp<std::string>(cpp11::package("clstats")["name_of_function"](function, home))};
+  // A search of the namespace takes milliseconds, so its answers are kept. The address may since have been reused.
+  static std::unordered_map<SEXP, std::string> searched;
+  for (const auto* names : {&found_as_, &searched}) {
+    const auto alias = names->find(function);
+    if (alias != names->end() && get(home, alias->second, true, false) == function)
+      return {.kind = Object::Kind::Builtin, .name = alias->second};
+  }
+  searched[function] = cpp11::as_cpp<std::string>(cpp11::package("clstats")["name_of_function"](function, home));
+  return {.kind = Object::Kind::Builtin, .name = searched[function]};
 }
 
 Object Session::inspect_data(SEXP data) {
-  Object object{.kind = Object::Kind::Vector};
-  const bool is_data_frame =
-      TYPEOF(data) == VECSXP && Rf_inherits(data, "data.frame") != 0 && has_only_classes(data, {"data.frame"});
-  const bool is_factor = Rf_isFactor(data) != 0 && has_only_classes(data, {"factor", "ordered"});
-  if (Rf_isObject(data) != 0 && !is_data_frame && !is_factor) {
-    const char* way_out = Rf_inherits(data, "data.frame") != 0 ? "as.data.frame()" : "as.numeric() or unclass()";
-    return unsupported("an object of class " + class_name(data) + ", whose methods would be missed (convert it with " +
-                       way_out + " before the call)");
-  }
-  switch (TYPEOF(data)) {
-    case NILSXP: return object;
-    case LGLSXP: object.mode = Mode::Logical; break;
-    case INTSXP: object.mode = Mode::Integer; break;
-    case REALSXP: object.mode = Mode::Double; break;
-    case STRSXP: object.mode = Mode::Character; break;
-    case VECSXP: object.kind = Object::Kind::List; break;
-    default: return unsupported(std::string("an object of type ") + Rf_type2char(TYPEOF(data)));
-  }
-  object.length = Rf_xlength(data);
+  if (kind_of(data) == Object::Kind::Unsupported) return unsupported(describe_unsupported(data));
+  Object object{.kind = kind_of(data), .mode = mode_of(data), .length = static_cast<std::size_t>(Rf_xlength(data))};
+  if (data == R_NilValue) return object;
   if (object.length == 1 && object.mode != Mode::Character && TYPEOF(data) != VECSXP) {
     object.number = object.mode == Mode::Double ? ir::Literal::of(cpp11::safe[Rf_asReal](data))
                                                 : ir::Literal::of(std::int32_t{cpp11::safe[Rf_asInteger](data)});
   }
-  for (R_xlen_t k = 0; TYPEOF(data) == VECSXP && k < Rf_xlength(data); ++k)
-    object.fields.push_back(VECTOR_ELT(data, k));
-
-  const R_xlen_t rank = Rf_xlength(Rf_getAttrib(data, R_DimSymbol));
-  if (rank == 1) return unsupported("an array of one dimension (make it a vector with c() before the call)");
-  if (rank > 0 && (rank > static_cast<R_xlen_t>(rlang::kMaxDimensions) || TYPEOF(data) == VECSXP || is_factor))
-    return unsupported("an array that has over three dimensions, or does not hold numbers or strings");
-  if (rank > 0) inspect_dimensions(data, object);
-  if (is_data_frame) inspect_rows(data, object);
-  if (is_factor) {
-    object.kind = Object::Kind::Factor;
+  inspect_dimensions(data, object);
+  if (object.kind == Object::Kind::DataFrame) inspect_rows(data, object);
+  if (object.kind == Object::Kind::Factor) {
     object.levels = keep(Rf_getAttrib(data, R_LevelsSymbol));
     object.is_ordered = Rf_isOrdered(data) != 0;
   }
@@ -172,7 +153,6 @@ void Session::inspect_dimensions(SEXP array, Object& object) {
 void Session::inspect_rows(SEXP data_frame, Object& object) {
   static const cpp11::function kRowNamesInfo = cpp11::package("base")[".row_names_info"];
   const int signed_count = cpp11::as_cpp<int>(kRowNamesInfo(data_frame));  // negative if the names are automatic
-  object.kind = Object::Kind::DataFrame;
   object.dim = {std::abs(signed_count)};
   if (signed_count <= 0) return;
   SEXP names = cpp11::safe[Rf_getAttrib](data_frame, R_RowNamesSymbol);

@@ -31,6 +31,8 @@ class Session : public rlang::Host {
   rlang::Handle find_in_prelude(const std::string& name) override;
   bool is_prelude(rlang::Handle environment) override { return environment == prelude_; }
   const rlang::Object& inspect(rlang::Handle object) override;
+  rlang::Handle field(rlang::Handle list, std::size_t position) override;
+  rlang::Handle stack(rlang::Handle list) override;
   std::span<const std::byte> numbers(rlang::Handle vector) override { return bytes_of(sexp_of(vector)); }
   rlang::Strings strings(rlang::Handle vector) override;
   std::optional<std::int32_t> run_start(rlang::Handle vector) override;
@@ -52,6 +54,7 @@ class Session : public rlang::Host {
   Syntax syntax_;
   std::unordered_map<rlang::Handle, std::optional<std::int32_t>> run_starts_;
   std::unordered_map<rlang::Handle, rlang::Object> objects_;
+  std::unordered_map<rlang::Handle, rlang::Handle> stacks_;
   /// The name by which each object was found: usually a base function's own.
   std::unordered_map<SEXP, std::string> found_as_;
 };

@@ -95,8 +95,6 @@ std::vector<exec::Input> inputs_of(const rlang::Program& program, const runtime:
   for (const auto& input : program.inputs) {
     if (const auto* integers = std::get_if<rlang::Integers>(&input))
       inputs.emplace_back(std::as_bytes(std::span(*integers)));
-    if (const auto* reals = std::get_if<std::vector<double>>(&input))
-      inputs.emplace_back(std::as_bytes(std::span(*reals)));
     if (!std::holds_alternative<rlang::Handle>(input)) continue;
     SEXP vector = sexp_of(std::get<rlang::Handle>(input));
     const runtime::Buffer* resident = buffer_of(vector, device);

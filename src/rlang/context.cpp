@@ -100,12 +100,6 @@ Value Context::add_parameter(const ParameterSource& source, ir::Range range) {
   return parameter(static_cast<int>(parameters_.size()) - 1, parameters_.back().type, range);
 }
 
-Value Context::add_parameter(ir::Literal literal, ir::Range range) {
-  forbid_reuse();
-  parameters_.push_back(literal);
-  return parameter(static_cast<int>(parameters_.size()) - 1, literal.type, range);
-}
-
 Value Context::add_input(InputSource source, Mode mode, Value length) {
   inputs_.push_back(std::move(source));
   return input(static_cast<int>(inputs_.size()) - 1, scalar_of(mode), length);

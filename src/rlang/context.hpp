@@ -80,8 +80,6 @@ class Context : public ir::Builder {
   Value add_input(InputSource source, Mode mode, Value length);
   /// Says that the program depends on this call's data in a way that no source describes.
   void forbid_reuse() { dependence_.is_complete = false; }
-  /// For facts of this call alone.
-  Value add_parameter(ir::Literal literal, ir::Range range = {});
   /// Imports that are made once and shared, by the host's object and a name for the part of it.
   std::map<std::pair<Handle, std::string>, RValue> imports;
 

@@ -31,7 +31,6 @@ struct Object {
   Handle names = nullptr;
   std::array<Handle, kMaxDimensions> dimnames{};
 
-  std::vector<Handle> fields{};
   Handle levels = nullptr;
   bool is_ordered = false;
   bool has_row_numbers = false;  ///< a data frame whose rows are named by numbers, as after a subset
@@ -55,6 +54,10 @@ class Host {
   virtual bool is_prelude(Handle environment) = 0;
 
   virtual const Object& inspect(Handle object) = 0;
+  /// Null past the end of the list.
+  virtual Handle field(Handle list, std::size_t position) = 0;
+  /// The elements of a list that has some, laid out as `stacked.hpp` describes.
+  virtual Handle stack(Handle list) = 0;
   /// The 32-bit or 64-bit values of a logical, integer or double vector.
   virtual std::span<const std::byte> numbers(Handle vector) = 0;
   /// In UTF-8; NA is absent.

@@ -111,7 +111,7 @@ Axis axis_of(Context& cx, const List& list) {
 std::vector<std::string> field_names(Context& cx, const List& list) {
   if (list.source == nullptr) return list.names;
   const Object& object = cx.host().inspect(list.source);
-  std::vector<std::string> names(object.length);
+  std::vector<std::string> names(cx.peek(axis_of(cx, list).extent).value().bits);
   if (object.names != nullptr)
     std::ranges::transform(cx.host().strings(object.names), names.begin(),
                            [](auto& name) { return name.value_or(""); });
@@ -121,7 +121,7 @@ std::vector<std::string> field_names(Context& cx, const List& list) {
 RValue field(Context& cx, const List& list, std::size_t position) {
   if (list.source == nullptr) return list.fields.at(position);
   return shared_part(cx, list, std::to_string(position),
-                     [&] { return import_object(cx, cx.host().inspect(list.source).fields.at(position)); });
+                     [&] { return import_object(cx, cx.host().field(list.source, position)); });
 }
 
 List with_fields(Context& cx, const List& list) {

@@ -33,20 +33,15 @@ struct WholeVector {
   Handle vector = nullptr;
   bool unless_run = false;  ///< then a run of integers is not read, and can stay in R's compact form
 };
-/// Vectors end to end.
-struct Concatenation {
-  std::vector<Handle> vectors;
-  Mode storage{};
-};
 /// How many strings there are, and then each of them with this prefix.
 struct PrefixedStrings {
   std::string prefix;
 };
 using Integers = std::vector<std::int32_t>;
-using InputSource = std::variant<WholeVector, Concatenation, PrefixedStrings, Integers>;
+using InputSource = std::variant<WholeVector, PrefixedStrings, Integers>;
 
 /// A vector of numbers that the host holds, or values of our own.
-using Input = std::variant<Handle, Integers, std::vector<double>>;
+using Input = std::variant<Handle, Integers>;
 
 std::vector<Input> fetch(Host& host, const std::vector<InputSource>& sources, StringTable& strings);
 

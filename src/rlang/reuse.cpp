@@ -36,7 +36,6 @@ constexpr std::size_t kMaxRecords = 64;
 std::vector<Handle> handles_in(const Object& object) {
   std::vector<Handle> handles{object.names, object.levels, object.environment};
   handles.insert(handles.end(), object.dimnames.begin(), object.dimnames.end());
-  handles.insert(handles.end(), object.fields.begin(), object.fields.end());
   return handles;
 }
 
@@ -70,21 +69,23 @@ class Recorder : public Host {
   std::vector<Question> questions;
 
   Handle find(Handle environment, const std::string& name, bool only_functions) override {
-    Handle found = host_.find(environment, name, only_functions);
-    if (only_functions && is_prelude(environment)) return found;
-    follow({found});
-    questions.emplace_back([=](Host& host, Correspondence& handles) {
-      return handles.match(found, host.find(handles(environment), name, only_functions));
-    });
-    return found;
+    if (only_functions && is_prelude(environment)) return host_.find(environment, name, only_functions);
+    return record(
+        [=](Host& host, const Correspondence& now) { return host.find(now(environment), name, only_functions); });
   }
 
   Handle find_exported(const std::string& package, const std::string& name) override {
-    Handle found = host_.find_exported(package, name);
-    follow({found});
-    questions.emplace_back(
-        [=](Host& host, Correspondence& handles) { return handles.match(found, host.find_exported(package, name)); });
-    return found;
+    return record([=](Host& host, const Correspondence&) { return host.find_exported(package, name); });
+  }
+
+  Handle field(Handle list, std::size_t position) override {
+    inspect(list);
+    return record([=](Host& host, const Correspondence& now) { return host.field(now(list), position); });
+  }
+
+  Handle stack(Handle list) override {
+    inspect(list);
+    return record([=](Host& host, const Correspondence& now) { return host.stack(now(list)); });
   }
 
   const Object& inspect(Handle handle) override {
@@ -118,6 +119,15 @@ class Recorder : public Host {
   bool has_code(Handle closure, const Code& code) override { return host_.has_code(closure, code); }
 
  private:
+  /// For a question whose answer is an object.
+  Handle record(const std::function<Handle(Host&, const Correspondence&)>& ask) {
+    Handle found = ask(host_, {});
+    follow({found});
+    questions.emplace_back(
+        [=](Host& host, Correspondence& handles) { return handles.match(found, ask(host, handles)); });
+    return found;
+  }
+
   void follow(const std::vector<Handle>& handles) { followed_.insert(handles.begin(), handles.end()); }
 
   Host& host_;

@@ -4,8 +4,7 @@
 
 namespace clstats::rlang {
 
-/// The element of the host's list at a position that only the device knows. Vectors are laid end to end; lists with
-/// the same fields, data frames and factors are taken apart, and each part is laid out so.
+/// The element of the host's list at a position that only the device knows.
 RValue import_element(Context& cx, Handle list, Value position);
 /// Whether all the elements are of one form, and none is a function.
 bool can_stack(Context& cx, Handle list);

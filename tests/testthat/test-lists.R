@@ -119,3 +119,18 @@ test_that("ordered factors have less and greater", {
   dose <- factor(dose, ordered = FALSE)
   expect_refused(function(i) dose[i] < "mid", "only an ordered factor")
 })
+
+test_that("one lowering serves lists of other lengths and contents, and notices another form", {
+  describe <- function(v) c(length(v), sum(v), is.integer(v), NCOL(v), length(names(v)))
+  lists <- list(
+    list(c(1, 2), c(3, 4, 5)), list(c(7, 8, 9), 1:2 / 2, c(0, 6)), list(c(1, 2), c(3, 4)), list(1:3 / 2, 4:6 / 2), list(2, 3),
+    list(1:2, c(0.5, NA, 2), TRUE), list(c(1, 2), diag(2)), list(c(1, 2), c(a = 3, b = 4, c = 5)), list(numeric(), 1)
+  )
+  for (each in lists) expect_like_sapply(each, describe)
+  for (parts in list(list(1, 2:3), list(1, 2:3, 4), list(1, 2:3))) expect_like_sapply(1:2, function(i) unlist(parts) * i)
+  for (second in list(2, "b")) {
+    records <- list(list(a = 1, b = 1), list(a = 2, b = second))
+    expect_like_sapply(records, function(record) record$a)
+  }
+  expect_refused(function(record) record$b + 1, "of different kinds", X = records)
+})
