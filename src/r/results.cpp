@@ -139,6 +139,12 @@ bool Results::are_regular(bool labelled) const {
   return std::equal(ids.begin() + longest, ids.end(), ids.begin());
 }
 
+bool Results::are_separable() const {
+  if (!layout_.mode || (layout_.names && !std::holds_alternative<rlang::Integers>(*layout_.names))) return false;
+  const auto modes = all_integers(*layout_.mode);
+  return std::ranges::adjacent_find(modes, std::not_equal_to{}) == modes.end();
+}
+
 SEXP Results::side_by_side() const {
   const std::int32_t length = all_integers(layout_.length.value())[0];
   const std::int32_t mode = std::ranges::max(all_integers(layout_.mode.value()));

@@ -17,6 +17,8 @@ class Results {
 
   /// Whether sapply() would simply lay the results side by side. `labelled` says whether X has names.
   bool are_regular(bool labelled) const;
+  /// Whether they could then be taken apart again, as they must if another worker's are unlike them.
+  bool are_separable() const;
   /// A vector, or a matrix with a column for each element.
   SEXP side_by_side() const;
   SEXP listed() const;

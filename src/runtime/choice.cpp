@@ -37,6 +37,16 @@ std::optional<std::size_t> best_match(std::span<const DeviceInfo> devices, std::
   return best;
 }
 
+std::optional<std::size_t> match_for_seat(std::vector<DeviceInfo> devices, std::string_view request, std::size_t seat) {
+  const auto kind_of = [&](std::size_t k) { return std::pair(devices[k].type, devices[k].shares_host_memory); };
+  std::vector<std::size_t> peers;
+  while (const auto next = best_match(devices, request)) {
+    if (peers.empty() || kind_of(*next) == kind_of(peers[0])) peers.push_back(*next);
+    devices[*next].usable = false;
+  }
+  return peers.empty() ? std::nullopt : std::optional(peers[seat % peers.size()]);
+}
+
 std::string describe_devices(std::span<const DeviceInfo> devices) {
   std::string text;
   for (const DeviceInfo& device : devices) {

@@ -17,6 +17,9 @@ std::string lower_case(std::string_view text);
 std::optional<std::size_t> best_match(std::span<const DeviceInfo> devices, std::string_view request,
                                       Precision precision = Precision::Double);
 
+/// The same for one of several workers, which take turns at the matches that are of the same kind as the best.
+std::optional<std::size_t> match_for_seat(std::vector<DeviceInfo> devices, std::string_view request, std::size_t seat);
+
 /// The devices' names and types, and what keeps each unusable one from use.
 std::string describe_devices(std::span<const DeviceInfo> devices);
 

@@ -204,6 +204,9 @@ enum class Precision { Double, Single };
 /// Devices live until the process ends.
 Device* choose_device(std::string_view request, Precision precision = Precision::Double);
 
+/// The same for the worker in some seat of a machine, counted from 0. Each gets its own device where there are several.
+Device* choose_device_for_seat(std::string_view request, std::size_t seat);
+
 /// Why choose_device("") gives nullptr, with the remedy. Empty when it does not.
 std::string why_no_device(Precision precision = Precision::Double);
 

@@ -142,6 +142,11 @@ Device* choose_device(std::string_view request, Precision precision) {
               (left_out.empty() ? "" : " " + left_out));
 }
 
+Device* choose_device_for_seat(std::string_view request, std::size_t seat) {
+  const auto index = seat > 0 ? match_for_seat(machine().devices(), request, seat) : std::nullopt;
+  return index ? &machine().open(*index) : choose_device(request);
+}
+
 std::string why_no_device(Precision precision) {
   const auto& devices = machine().devices();
   if (best_match(devices, "", precision)) return {};

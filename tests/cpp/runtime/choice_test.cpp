@@ -57,6 +57,15 @@ TEST(Choice, AdmitsADeviceWithoutDoublesOnlyForSingles) {
   EXPECT_EQ(best_match(devices, "", Precision::Single), 0);
 }
 
+TEST(Choice, SeatsTakeTurnsAtTheBestKindOfDevice) {
+  const std::vector devices{kProcessor, kSmallCard, kIntegrated, kLargeCard};
+  EXPECT_EQ(match_for_seat(devices, "", 0), 3);
+  EXPECT_EQ(match_for_seat(devices, "", 1), 1);
+  EXPECT_EQ(match_for_seat(devices, "", 2), 3);
+  EXPECT_EQ(match_for_seat(devices, "cpu", 1), 0);
+  EXPECT_EQ(match_for_seat(devices, "none", 1), std::nullopt);
+}
+
 TEST(Choice, SaysWhyADeviceIsUnusable) {
   EXPECT_EQ(describe_devices(std::vector{kProcessor, kFloatOnly}),
             R"("Processor" (cpu), "Float Only" (gpu, no double precision))");
