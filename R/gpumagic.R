@@ -82,7 +82,7 @@ gpumagic_dialect <- list(
   },
   `%*%` = function(x, y) {
     is_column <- is.matrix(x) && is.matrix(y) && NROW(y) == 1 && NCOL(x) != 1 && NCOL(y) == NCOL(x)
-    base::`%*%`(x, if (is_column) as.vector(y) else y)
+    base::`%*%`(if (length(y) == 1) as.matrix(x) else x, if (is_column) as.vector(y) else y)
   },
   nrow = function(x) NROW(x),
   ncol = function(x) NCOL(x),

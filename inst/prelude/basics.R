@@ -35,8 +35,8 @@ setNames <- function(object, nm) {
 is.function <- function(x) .class(x) == "function"
 is.factor <- function(x) .class(x) == "factor"
 is.data.frame <- function(x) .class(x) == "data.frame"
-is.atomic <- function(x) .class(x) == "atomic" || is.factor(x)
-is.list <- function(x) !is.atomic(x) && !is.function(x)
+is.atomic <- function(x) (.class(x) == "atomic" && (.null_is_atomic || !is.null(x))) || is.factor(x)
+is.list <- function(x) .class(x) != "atomic" && !is.factor(x) && !is.function(x)
 is.array <- function(x) .class(x) == "atomic" && !is.null(dim(x))
 is.vector <- function(x) {
   switch(.class(x), atomic = !is.null(x) && is.null(dim(x)), list = , picked = , ragged = TRUE, FALSE)

@@ -54,21 +54,31 @@ names.picked <- function(x) names(.parts(x)$at)
 
 .ragged <- function(n, f, labels) {
   values <- NULL
+  filled <- 0L
   ends <- integer(n)
   for (k in seq_len(n)) {
     value <- f(k)
     if (is.list(value) || !.likely(is.null(dim(value)))) {
       .refuse("a list whose length is not fixed can hold only plain vectors; use sapply() or a loop")
     }
-    values <- c(values, value)
-    ends[[k]] <- length(values)
+    values <- .appended(values, filled, value)
+    ends[[k]] <- filled <- filled + length(value)
     # One vector holds them all, so it could not give each its own type back.
     if (k == 1L) first <- value
     alike <- is.double(value) == is.double(first) && is.logical(value) == is.logical(first) &&
       is.null(value) == is.null(first) && is.null(names(value)) == is.null(names(first))
     is_mixed <- (k > 1L && is_mixed) || !alike
   }
+  values <- .take(values, seq_len(filled))
   .instance("ragged", values = values, ends = setNames(ends, labels), is_mixed = n > 0L && is_mixed)
+}
+
+# Of `values`, the first `filled` count. Their room doubles when it runs out, so that they are seldom copied.
+.appended <- function(values, filled, value) {
+  if (!is.null(names(value)) || !is.null(names(values))) return(c(.take(values, seq_len(filled)), value))
+  if (filled + length(value) > length(values)) values <- c(values, values, value)
+  values[filled + seq_along(value)] <- value
+  values
 }
 
 length.ragged <- function(x) length(.parts(x)$ends)

@@ -32,12 +32,14 @@ sapply.data.frame <- function(X, ...) sapply(as.list(X), ...)
   sizes <- lengths(results, use.names = FALSE)
   width <- max(sizes, 0L)
   is_even <- width > 0L && all(sizes == width)
-  if (.assumed(!is_even)) return(results)
+  # This guess comes first, since more code can be compiled for a matrix than for a list.
+  is_always_even <- .assumed(is_even)
+  if (!is_always_even && .assumed(!is_even)) return(results)
   values <- unlist(results)
   if (is_even && width > 1L) {
     values <- .with_axes(values, c(width, length(sizes)), list(names(results[[1L]]), names(results)))
   }
-  if (.assumed(is_even)) values else .instance("unsettled", values = values, is_even = is_even)
+  if (is_always_even) values else .instance("unsettled", values = values, is_even = is_even)
 }
 
 unlist.unsettled <- function(x, recursive = TRUE, use.names = TRUE) {

@@ -1,7 +1,7 @@
 nrow <- function(x) dim(x)[1L]
 ncol <- function(x) dim(x)[2L]
 NROW <- function(x) if (is.null(dim(x))) length(x) else dim(x)[[1L]]
-NCOL <- function(x) if (is.null(dim(x))) 1L else dim(x)[[2L]]
+NCOL <- function(x) if (is.null(x)) .columns_of_null else if (is.null(dim(x))) 1L else dim(x)[[2L]]
 
 matrix <- function(data = NA, nrow = 1L, ncol = 1L, byrow = FALSE, dimnames = NULL) {
   if (is.null(data)) stop("'data' must be of a vector type, was 'NULL'")

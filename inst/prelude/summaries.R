@@ -45,8 +45,8 @@ quantile <- function(x, probs = c(0, 0.25, 0.5, 0.75, 1), na.rm = FALSE, names =
   if (anyNA(x)) stop("missing values and NaN's not allowed if 'na.rm' is FALSE")
   if (any(probs < -100 * 2^-52 | probs > 1 + 100 * 2^-52, na.rm = TRUE)) stop("'probs' outside [0,1]")
   if (!type %in% 1:9) stop("'type' must be from 1 to 9")
-  # Other types than 7 keep integers, unless they interpolate.
-  if (.likely(type == 7) || is.null(x)) x <- as.double(x)
+  # Other types than 7 may keep integers, unless they interpolate.
+  if (!.quantile_keeps_integers || .likely(type == 7) || is.null(x)) x <- as.double(x)
   probs <- pmax(pmin(.numbers(probs), 1), 0)
   values <- c(x[0L], sapply(probs, function(p) {
     if (is.na(p) && is.double(x)) return(p)

@@ -92,17 +92,20 @@ class Planner {
   /// Results take over the slot of a source that dies here, which saves the copy.
   void inherit_or_allocate(const Node& node, const std::function<Values(Value)>& sources) {
     SlotSet busy = slots_of(live_.across(node));
+    const SlotSet before = slots_of(live_.before(node));
     Values homeless;
     for (Value result : node.results) {
       if (!result->type.array) continue;
       const Slot wish = wish_for(result);
-      const Values candidates = sources(result);
+      // A path that leaves an array where it was then costs nothing, and one that rebuilds it has made a pass anyway.
+      Values candidates = sources(result);
+      std::ranges::stable_partition(candidates, [&](Value x) { return before.contains(plan_.slot_of.at(x)); });
       const auto heir =
           std::ranges::find_if(candidates, [&](Value x) { return claim(plan_.slot_of.at(x), wish, busy); });
       if (heir == candidates.end()) homeless.push_back(result);
       if (heir != candidates.end()) plan_.slot_of[result] = plan_.slot_of.at(*heir);
     }
-    busy.merge(slots_of(live_.before(node)));
+    busy.insert(before.begin(), before.end());
     for (Value result : homeless) plan_.slot_of[result] = allocate(wish_for(result), busy);
   }
 

@@ -91,8 +91,9 @@ class Turns {
 
     interpreter_.loop(count_, -1, [&](Value i) {
       const Vector value = call_.as_vector(body_(i));
+      // If they plainly differ, lowering starts over as after a wrong guess.
       if (!cx_.expect(cx_.eq(value.length, width), kOneLength))
-        cx_.refuse("the results of this apply change their length after the first turn; use lapply()");
+        cx_.require(cx_.placeholder(kOneLength, {ir::Scalar::Bool}), kOneLength);
       interpreter_.assign(variable, with_column(so_far(), i, width, value), call_.frame);
     });
     results = so_far();

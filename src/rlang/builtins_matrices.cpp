@@ -22,8 +22,7 @@ RValue lower_product(Call& call) {
   const std::string not_numbers = "requires numeric/complex matrix/vector arguments";
   const Vector x = widen(cx, unless_null(cx, call.numbers("x"), not_numbers), Mode::Double);
   const Vector y = widen(cx, unless_null(cx, call.numbers("y"), not_numbers), Mode::Double);
-  Value row_conforms =
-      cx.select(y.is_matrix, cx.eq(x.length, y.nrow), cx.either(cx.eq(x.length, y.length), cx.ne(y.length, 1)));
+  Value row_conforms = cx.either(cx.invert(y.is_matrix), cx.eq(x.length, y.nrow));
   const Vector a = orient(cx, x, row_conforms, true);
   const Vector b = orient(cx, y, cx.eq(y.length, a.ncol), false);
   Value conforms = cx.eq(a.ncol, b.nrow);

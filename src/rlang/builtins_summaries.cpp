@@ -179,11 +179,13 @@ Value running_sum(Context& cx, Value x, Value mode) {
 
 template <Op Extreme>
 Value running_extreme(Context& cx, Value x, Value /*mode*/) {
-  const ir::Monoid monoid{{cx.real(Extreme == Op::Min ? INFINITY : -INFINITY)}, [&](const Values& a, const Values& b) {
-                            Value missing = cx.either(is_missing(cx, a[0]), is_missing(cx, b[0]));
-                            return Values{cx.select(missing, cx.select(is_na(cx, b[0]), b[0], cx.add(a[0], b[0])),
-                                                    cx.apply(Extreme, {a[0], b[0]}))};
-                          }};
+  const ir::Monoid monoid{
+      {cx.real(Extreme == Op::Min ? INFINITY : -INFINITY)}, [&](const Values& a, const Values& b) {
+        Value missing = cx.either(is_missing(cx, a[0]), is_missing(cx, b[0]));
+        return Values{cx.select(
+            missing, cx.select(cx.either(is_na(cx, a[0]), is_na(cx, b[0])), na_of(cx, Mode::Double), cx.real(NAN)),
+            cx.apply(Extreme, {a[0], b[0]}))};
+      }};
   return cx.scan(monoid, {x})[0];
 }
 

@@ -110,6 +110,8 @@ test_that("an inner sapply() gives a list when its results' lengths differ", {
   expect_like_sapply(1:4, function(n) unlist(sapply(1:n, seq_len)))
   expect_like_sapply(2:4, function(n) sapply(1:n, function(k) rep(n, k))[[2]])
   expect_like_sapply(1:3, function(n) sapply(1:2, function(k) k * seq_len(n + k - k)), simplify = FALSE)
+  y <- c(a = 2, b = 5, c = 3, d = 8, e = 1)
+  expect_like_sapply(1:2, function(n) c(lengths(sapply(2:3, function(k) y[1:k])), sapply(1:3, function(k) y[k:(k + n)])))
   expect_refused(function(n) is.list(sapply(1:n, seq_len)), "a list for only some elements")
 })
 

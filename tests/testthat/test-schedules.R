@@ -91,6 +91,15 @@ test_that("a loop updates its vector in place, and proven subscripts have no che
   expect_false(grepl("check", sub(".* for @", "", stage$ir)))
 })
 
+test_that("a vector that a branch seldom rebuilds is copied only in that branch", {
+  source <- plan_of(1:1e6, function(i, n) {
+    found <- numeric()
+    for (k in seq_len(n)) if (k %% i == 0L) found <- c(found, k)
+    found[[1]] + found[[length(found)]]
+  }, n = 1000L)[[1]]$source
+  expect_length(gregexpr("for \\(int i = 0; i < [nv]", source)[[1]], 1)
+})
+
 test_that("the head of an order is a selection", {
   a <- matrix(0, 500, 3)
   expect_match(plan_of(1:3, function(j) order(a[, j])[1:10])[[1]]$ir, "min %[0-9]+, 10\n")

@@ -137,6 +137,7 @@ test_that("functions keep R's types and shapes for short, empty and matrix argum
   expect_like_sapply(1:2, function(i) weighted.mean(c(i, 5L), c(2000000000L, 1L)))
   expect_like_sapply(1:3, function(i) ifelse(i > 1, "many", "one"))
   expect_fails_like_sapply(1:2, function(i) seq(1:i, 5))
+  expect_fails_like_sapply(1:2, function(i) x %*% i)
 })
 
 test_that("a NULL is an error where R needs a number", {
@@ -146,4 +147,8 @@ test_that("a NULL is an error where R needs a number", {
     expect_fails_like_sapply(1:2, function(i) sum(f(prior$sd)))
   }
   expect_fails_like_sapply(1:3, function(i) sum(exp(if (i < 3) x)))
+})
+
+test_that("NULL is what the running R takes it for", {
+  expect_like_sapply(list(NULL, 1:2), function(v) c(is.atomic(v), is.list(v), NCOL(v)))
 })

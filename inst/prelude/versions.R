@@ -1,0 +1,4 @@
+# Where R's versions differ, we ask the running one.
+.null_is_atomic <- base::is.atomic(NULL)
+.columns_of_null <- base::NCOL(NULL)
+.quantile_keeps_integers <- base::is.integer(stats::quantile(1:3, 0.5, type = 1))
