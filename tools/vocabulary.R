@@ -24,7 +24,7 @@ prelude_rows <- function(file) {
   definitions <- new.env()
   sys.source(file, definitions)
   family <- tools::file_path_sans_ext(basename(file))
-  lapply(names(definitions), function(name) c(family, name, names(formals(definitions[[name]]))))
+  lapply(lsf.str(definitions, all.names = TRUE), function(name) c(family, name, names(formals(definitions[[name]]))))
 }
 
 prelude_files <- list.files(system.file("prelude", package = "clstats"), full.names = TRUE)
@@ -35,7 +35,7 @@ names(rows) <- vapply(rows, `[[`, "", 2)
 unplaced <- setdiff(families, unlist(headings))
 if (length(unplaced) > 0) stop("add these to `headings` in tools/vocabulary.R: ", toString(unplaced))
 
-generics <- sub("\\.(list|factor|data\\.frame|picked|ragged|record|subRef)$", "", names(rows))
+generics <- sub("\\.(list|factor|data\\.frame|picked|ragged|unsettled|record|subRef)$", "", names(rows))
 is_method <- generics != names(rows) & generics %in% names(rows)
 is_listed <- !is_method & (!startsWith(names(rows), ".") | vapply(names(rows), exists, NA))
 
