@@ -1,9 +1,8 @@
 #include <cpp11/integers.hpp>
-#include <cpp11/list.hpp>
-#include <cpp11/strings.hpp>
 #include <type_traits>
 
 #include "r/entry_points.hpp"
+#include "r/lists.hpp"
 #include "runtime/choice.hpp"
 #include "runtime/device.hpp"
 #include "runtime/discovery.hpp"
@@ -26,26 +25,6 @@ auto cell_of(const Field& field) {
   else
     return field;
 }
-
-/// cpp11's own push_back() pads a list that has names.
-class NamedList {
- public:
-  void add(const char* name, SEXP value) {
-    values_.emplace_back(value);
-    names_.emplace_back(name);
-  }
-
-  cpp11::sexp finish() const {
-    cpp11::writable::list list(std::ssize(values_));
-    for (R_xlen_t i = 0; i < list.size(); ++i) list[i] = values_[i];
-    list.names() = names_;
-    return static_cast<SEXP>(list);
-  }
-
- private:
-  std::vector<std::string> names_;
-  std::vector<cpp11::sexp> values_;
-};
 
 template <class Record>
 cpp11::sexp data_frame_of(const std::vector<Record>& records) {

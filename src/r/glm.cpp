@@ -1,9 +1,9 @@
 #include <clstats/glm.hpp>
 #include <cpp11/doubles.hpp>
 #include <cpp11/function.hpp>
-#include <cpp11/list.hpp>
 
 #include "r/entry_points.hpp"
+#include "r/lists.hpp"
 #include "r/running.hpp"
 
 namespace clstats::r {
@@ -50,7 +50,7 @@ glm::Execution glm_execution_of(SEXP device, SEXP on_progress) {
 }
 
 /// As record_run() takes it.
-cpp11::writable::list describe_glm_run(const glm::Run& run) {
+List describe_glm_run(const glm::Run& run) {
   return {"device"_nm = run.device, "compiled"_nm = run.compiled, "launches"_nm = run.launches,
           "seconds"_nm = cpp11::writable::doubles({"build"_nm = run.build_seconds, "upload"_nm = run.upload_seconds,
                                                    "run"_nm = run.run_seconds, "download"_nm = run.download_seconds})};
@@ -77,19 +77,18 @@ SEXP glm_sample(SEXP model, SEXP prior, SEXP options, SEXP device, SEXP on_progr
                                .max_seconds = cpp11::as_cpp<double>(given["max_seconds"])};
   const glm::Draws draws =
       glm::sample(glm_model_of(model), glm_prior_of(prior), sampling, glm_execution_of(device, on_progress));
-  return cpp11::writable::list({"draws"_nm = describe_matrix(draws.coefficients), "dispersion"_nm = draws.dispersion,
-                                "deviances"_nm = draws.deviance, "candidates"_nm = draws.candidates,
-                                "mode"_nm = draws.mode, "grid"_nm = draws.grid,
-                                "run"_nm = describe_glm_run(draws.run)});
+  return List({"draws"_nm = describe_matrix(draws.coefficients), "dispersion"_nm = draws.dispersion,
+               "deviances"_nm = draws.deviance, "candidates"_nm = draws.candidates, "mode"_nm = draws.mode,
+               "grid"_nm = draws.grid, "run"_nm = describe_glm_run(draws.run)});
 } catch (const glm::TooCostly& refusal) {
-  return cpp11::writable::list({"refusal"_nm = std::string(refusal.what())});
+  return List({"refusal"_nm = std::string(refusal.what())});
 }
 
 SEXP glm_objective(SEXP model, SEXP prior, SEXP points, SEXP device, SEXP on_progress) {
   const glm::Objective objective = glm::objective(glm_model_of(model), glm_prior_of(prior), glm_matrix_of(points),
                                                   glm_execution_of(device, on_progress));
-  return cpp11::writable::list({"value"_nm = objective.value, "gradient"_nm = describe_matrix(objective.gradient),
-                                "run"_nm = describe_glm_run(objective.run)});
+  return List({"value"_nm = objective.value, "gradient"_nm = describe_matrix(objective.gradient),
+               "run"_nm = describe_glm_run(objective.run)});
 }
 
 CLSTATS_ENTRY_POINT(glm_check);

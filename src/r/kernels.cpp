@@ -6,6 +6,7 @@
 #include "r/device_arrays.hpp"
 #include "r/entry_points.hpp"
 #include "r/link_values.hpp"
+#include "r/lists.hpp"
 #include "r/session.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -80,7 +81,7 @@ SEXP link_kernel(SEXP source, SEXP library_paths, SEXP package_trees, SEXP known
   const link::Linked linked =
       link::link_program(link::source_or_file(string_from(source)),
                          {paths_from(library_paths), paths_from(package_trees)}, paths_from(known_failures));
-  return cpp11::writable::list({"program"_nm = linked.text, "warnings"_nm = linked.warnings()});
+  return List({"program"_nm = linked.text, "warnings"_nm = linked.warnings()});
 }
 
 SEXP describe_kernel(SEXP program, SEXP name, SEXP request) {
@@ -91,7 +92,7 @@ SEXP describe_kernel(SEXP program, SEXP name, SEXP request) {
     names.push_back(parameter.name);
     declarations.push_back(parameter.declaration());
   }
-  return cpp11::writable::list({"name"_nm = built.name, "parameters"_nm = names, "declarations"_nm = declarations});
+  return List({"name"_nm = built.name, "parameters"_nm = names, "declarations"_nm = declarations});
 }
 
 /// `arguments` has NULL for each that was left out. Gives the outputs by name, and the figures of the run.
@@ -118,18 +119,17 @@ SEXP run_kernel(SEXP program, SEXP name, SEXP request, SEXP arguments, SEXP size
   const std::size_t launches = timed(run, [&] {
     return call.run(sizes_from(size, "`.size`"), sizes_from(group_size, "`.group_size`"), cpp11::check_user_interrupt);
   });
-  cpp11::writable::list outputs(R_xlen_t{0});
+  NamedList outputs;
   timed(download, [&] {
     for (R_xlen_t i = 0; i < given.size(); ++i) {
-      if (!built.parameters[i].is_output) continue;
-      const cpp11::sexp output = output_of(call, built, i, given[i], has_resident);
-      outputs.push_back(cpp11::named_arg(built.parameters[i].name.c_str()) = output);
+      if (built.parameters[i].is_output)
+        outputs.add(built.parameters[i].name, output_of(call, built, i, given[i], has_resident));
     }
   });
-  return cpp11::writable::list({"outputs"_nm = outputs, "device"_nm = device.info().name,
-                                "launches"_nm = static_cast<int>(launches),
-                                "compiled"_nm = static_cast<int>(device.programs_compiled() - compiled_before),
-                                "seconds"_nm = std::vector{build, upload, run, download}});
+  return List({"outputs"_nm = outputs.finish(), "device"_nm = device.info().name,
+               "launches"_nm = static_cast<int>(launches),
+               "compiled"_nm = static_cast<int>(device.programs_compiled() - compiled_before),
+               "seconds"_nm = std::vector{build, upload, run, download}});
 }
 
 CLSTATS_ENTRY_POINT(link_kernel);

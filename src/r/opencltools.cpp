@@ -8,6 +8,7 @@
 #include "link/subset.hpp"
 #include "r/entry_points.hpp"
 #include "r/link_values.hpp"
+#include "r/lists.hpp"
 
 namespace clstats::r {
 namespace {
@@ -15,21 +16,12 @@ namespace {
 using cpp11::literals::operator""_nm;
 using link::Strings;
 
-/// The list of `value(item)`.
-template <class Items, class Value>
-cpp11::writable::list list_of_each(const Items& items, Value value) {
-  cpp11::writable::list values(static_cast<R_xlen_t>(items.size()));
-  R_xlen_t i = 0;
-  for (const auto& item : items) values[i++] = value(item);
-  return values;
-}
-
 SEXP index_to_r(const link::Index& index) {
   Strings stems;
   for (const link::IndexRow& row : index) stems.push_back(row.stem);
-  return cpp11::writable::list({"stems_ordered"_nm = stems,
-                                "all_depends"_nm = list_of_each(
-                                    index, [](const link::IndexRow& row) { return cpp11::as_sexp(row.all_depends); })});
+  return List({"stems_ordered"_nm = stems, "all_depends"_nm = list_of_each(index, [](const link::IndexRow& row) {
+                                             return cpp11::as_sexp(row.all_depends);
+                                           })});
 }
 
 link::Manifest manifest_from(SEXP table) {
@@ -49,7 +41,7 @@ SEXP manifest_to_r(const link::Manifest& manifest) {
     kinds.push_back(entry.kind);
     paths.push_back(entry.path);
   }
-  return cpp11::writable::list({"rank"_nm = ranks, "kind"_nm = kinds, "rel_path"_nm = paths});
+  return List({"rank"_nm = ranks, "kind"_nm = kinds, "rel_path"_nm = paths});
 }
 
 }  // namespace
@@ -64,7 +56,7 @@ SEXP read_cl_tag(SEXP path, SEXP name) {
 
 SEXP read_whole_library(SEXP path) {
   const link::Folder folder = link::Folder::read(string_from(path));
-  return cpp11::writable::list({"text"_nm = folder.whole_text(), "stems"_nm = folder.stems(folder.whole_order())});
+  return List({"text"_nm = folder.whole_text(), "stems"_nm = folder.stems(folder.whole_order())});
 }
 
 /// Each shard's stem, pass and tags, in load order, and the first few faults.
@@ -75,13 +67,12 @@ SEXP describe_library(SEXP path) {
   Strings faults;
   for (const link::Folder::Fault& fault : folder.faults())
     if (faults.size() < link::kMostShown) faults.push_back(folder.describe(fault));
-  cpp11::writable::list fields(
-      {"stem"_nm = folder.stems(link::all_nodes(passes.size())), "pass"_nm = passes, "faults"_nm = faults});
-  for (const char* tag : {"source_origin", "source_type", "includes", "depends", "provides"})
-    fields.push_back(cpp11::named_arg(tag) = list_of_each(folder.shards(), [&](const link::Shard& shard) {
-                       return cpp11::as_sexp(shard.tags.items(tag));
-                     }));
-  return fields;
+  NamedList fields{"stem"_nm = folder.stems(link::all_nodes(passes.size())), "pass"_nm = passes, "faults"_nm = faults};
+  for (const char* tag : {"source_origin", "source_type", "includes", "depends", "provides"}) {
+    const auto items_of = [&](const link::Shard& shard) { return cpp11::as_sexp(shard.tags.items(tag)); };
+    fields.add(tag, list_of_each(folder.shards(), items_of));
+  }
+  return fields.finish();
 }
 
 /// Five strings for each: its header, the stem that defines it, its name, its text and its alias.
@@ -137,8 +128,8 @@ SEXP find_subset(SEXP launcher_paths, SEXP library, SEXP tag, SEXP order, SEXP k
     for (std::string& warning : link::check_known_failures(lists, strings_from(launcher_paths), stems))
       subset.warnings.push_back(std::move(warning));
   }
-  return cpp11::writable::list({"requested"_nm = subset.requested, "stems"_nm = folder.stems(subset.shards),
-                                "missing"_nm = subset.missing, "warnings"_nm = subset.warnings});
+  return List({"requested"_nm = subset.requested, "stems"_nm = folder.stems(subset.shards),
+               "missing"_nm = subset.missing, "warnings"_nm = subset.warnings});
 }
 
 // The writers of tags say for each file whether it changes, or would if `write` is FALSE.
@@ -163,8 +154,8 @@ SEXP write_call_tags(SEXP launcher_paths, SEXP library, SEXP library_label, SEXP
     for (const link::TagEdit& outdated : link::closure_tags("depends_" + label, {}))
       edits.push_back({outdated.name, std::nullopt});
     const bool changed = link::edit_tags(path, edits, link::TagPosition::BeforeFirstPragma, cpp11::as_cpp<bool>(write));
-    return cpp11::writable::list({"calls"_nm = link::join(needs.calls), "depends"_nm = link::join(needs.depends),
-                                  "opencl_builtins"_nm = link::join(needs.builtins), "changed"_nm = changed});
+    return List({"calls"_nm = link::join(needs.calls), "depends"_nm = link::join(needs.depends),
+                 "opencl_builtins"_nm = link::join(needs.builtins), "changed"_nm = changed});
   });
 }
 

@@ -10,30 +10,25 @@ namespace clstats::r {
 using cpp11::literals::operator""_nm;
 
 SEXP describe_refusal(const rlang::Unsupported& unsupported) {
-  List refusals;
-  for (const auto& [reason, source] : unsupported.refusals())
-    refusals.push_back(
-        List({"reason"_nm = reason, "code"_nm = sexp_of(source.code), "place"_nm = sexp_of(source.place)}));
-  return List({"refusal"_nm = refusals});
+  return List(
+      {"refusal"_nm = list_of_each(unsupported.refusals(), [](const auto& refusal) -> SEXP {
+         const auto& [reason, source] = refusal;
+         return List({"reason"_nm = reason, "code"_nm = sexp_of(source.code), "place"_nm = sexp_of(source.place)});
+       })});
 }
 
 SEXP describe_failure(const exec::Failure& failure, const rlang::Program& program, std::int32_t elements_before) {
   const rlang::Site& site = program.sites[failure.site];
-  List parts;
   std::size_t detail = 0;
-  for (const auto& part : site.message) {
-    if (const auto* text = std::get_if<std::string>(&part)) {
-      parts.push_back(cpp11::as_sexp(*text));
-    } else {
-      parts.push_back(
-          List({"mode"_nm = static_cast<int>(std::get<rlang::Mode>(part)), "value"_nm = failure.details.at(detail++)}));
-    }
-  }
+  const List parts = list_of_each(site.message, [&](const auto& part) -> SEXP {
+    if (const auto* text = std::get_if<std::string>(&part)) return cpp11::as_sexp(*text);
+    return List({"mode"_nm = static_cast<int>(std::get<rlang::Mode>(part)), "value"_nm = failure.details.at(detail++)});
+  });
   return List({"element"_nm = elements_before + failure.element + 1, "parts"_nm = parts, "strings"_nm = program.strings,
                "code"_nm = sexp_of(site.source.code), "place"_nm = sexp_of(site.source.place)});
 }
 
-List describe_run(const rlang::Program& program, const exec::Report& report, std::size_t compiled) {
+NamedList describe_run(const rlang::Program& program, const exec::Report& report, std::size_t compiled) {
   std::vector<std::string> warnings;
   for (std::size_t k = 0; k < program.warnings.size(); ++k) {
     if ((report.warnings >> k & 1) != 0) warnings.push_back(program.warnings[k]);
@@ -41,9 +36,12 @@ List describe_run(const rlang::Program& program, const exec::Report& report, std
   const exec::Seconds& s = report.seconds;
   const cpp11::writable::doubles seconds({"compile"_nm = s.compile, "build"_nm = s.build, "upload"_nm = s.upload,
                                           "run"_nm = s.run, "download"_nm = s.download});
-  return List({"compiled"_nm = static_cast<int>(compiled), "launches"_nm = report.launches,
-               "schedule"_nm = report.schedules, "seconds"_nm = seconds,
-               "device_bytes"_nm = static_cast<double>(report.device_bytes), "warnings"_nm = warnings});
+  return {"compiled"_nm = static_cast<int>(compiled),
+          "launches"_nm = report.launches,
+          "schedule"_nm = report.schedules,
+          "seconds"_nm = seconds,
+          "device_bytes"_nm = static_cast<double>(report.device_bytes),
+          "warnings"_nm = warnings};
 }
 
 }  // namespace clstats::r

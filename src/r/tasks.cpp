@@ -139,15 +139,16 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
       continue;
     }
 
-    List outcome = describe_run(program, report, device.programs_compiled() - compiled_before);
+    NamedList outcome = describe_run(program, report, device.programs_compiled() - compiled_before);
     if (report.failure) {
-      outcome.push_back("failure"_nm = describe_failure(*report.failure, program, elements_before));
+      outcome.add("failure"_nm = describe_failure(*report.failure, program, elements_before));
     } else {
-      outcome.push_back(
+      outcome.add(
           results_of(task, program, Results(program, report, receiver.results(), job.count), share.has_value()));
     }
-    if (!share) return outcome;
-    return List({"outcome"_nm = outcome, "device"_nm = device.info().name.c_str(), "drew"_nm = seed.has_value()});
+    if (!share) return outcome.finish();
+    return List(
+        {"outcome"_nm = outcome.finish(), "device"_nm = device.info().name.c_str(), "drew"_nm = seed.has_value()});
   }
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
@@ -184,27 +185,26 @@ SEXP explain_task(SEXP task_list, SEXP device_request) try {
       device_request == R_NilValue ? kTypicalGpu : exec::target_of(requested_device(device_request).info());
   Session session(task["prelude"]);
   const rlang::Program program = rlang::lower(session, request_of(task));
-  List stages;
-  for (const exec::StageText& stage : exec::explain(target, job_of(task, program))) {
-    stages.push_back(List({"role"_nm = stage.role, "ir"_nm = stage.ir, "schedule"_nm = stage.schedule,
-                           "memory"_nm = stage.memory, "source"_nm = stage.source}));
-  }
-  return List({"stages"_nm = stages});
+  const auto describe = [](const exec::StageText& stage) -> SEXP {
+    return List({"role"_nm = stage.role, "ir"_nm = stage.ir, "schedule"_nm = stage.schedule, "memory"_nm = stage.memory,
+                 "source"_nm = stage.source});
+  };
+  return List({"stages"_nm = list_of_each(exec::explain(target, job_of(task, program)), describe)});
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
 }
 
 /// For each builtin, its family, its name and its formal arguments.
 SEXP builtin_table() {
-  cpp11::writable::list rows;
+  std::vector<std::vector<std::string>> rows;
   for (const rlang::Family& family : rlang::builtin_families()) {
     for (const rlang::Builtin& builtin : family.builtins) {
       std::vector<std::string> row = builtin.formals.value_or(rlang::Formals{});
       row.insert(row.begin(), {family.name, builtin.name});
-      rows.push_back(cpp11::as_sexp(row));
+      rows.push_back(std::move(row));
     }
   }
-  return rows;
+  return list_of_each(rows, [](const auto& row) { return cpp11::as_sexp(row); });
 }
 
 CLSTATS_ENTRY_POINT(builtin_table);

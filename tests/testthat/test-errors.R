@@ -88,3 +88,22 @@ test_that("vectors too long for the device are an error, and the next call works
   expect_error(cl_sapply(1:2, function(i, n) sum(outer(1:n, 1:n)), n = 1e5), "at most 2\\^31 - 1|invalid 'length'")
   expect_identical(cl_sapply(1:2, function(i) if (i > 2) median(runif(2e9)) else 0), c(0, 0))
 })
+
+test_that("errors, refusals and results are whole when R collects garbage at every allocation", {
+  outcomes <- function(torture) {
+    parts <- list(a = 1:2, b = c(x = 0.5), c = 3)
+    failing <- function(i) stop("one ", i, " two ", i / 2, " three ", i > 1, " four")
+    refused <- function(i) c(print(i), readline(), Sys.time())
+    lapply(list(failing, refused, function(i) list(k = i, part = parts[[i]])), function(f) {
+      task <- new_task(list(1:3), f, list(), environment(), simplify = FALSE)
+      on.exit(gctorture(FALSE))
+      gctorture(torture)
+      outcome <- .Call(C_run_task, task, device_request(NULL), ignore_progress)
+      gctorture(FALSE)
+      outcome[intersect(names(outcome), c("failure", "refusal", "listed"))]
+    })
+  }
+  expected <- outcomes(FALSE)
+  expect_identical(lapply(expected, names), list("failure", "refusal", "listed"))
+  expect_identical(outcomes(TRUE), expected)
+})
