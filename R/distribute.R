@@ -113,7 +113,8 @@ join_shares <- function(shares) {
   joined <- list(
     device = unlist(fields_of(shares, "device")), compiled = sum(all_of("compiled")), launches = all_of("launches"),
     schedule = unlist(unique(fields_of(outcomes, "schedule"))), seconds = do.call(pmax, fields_of(outcomes, "seconds")),
-    warnings = unique(all_of("warnings")), failure = outcomes[[length(outcomes)]]$failure
+    device_bytes = all_of("device_bytes"), warnings = unique(all_of("warnings")),
+    failure = outcomes[[length(outcomes)]]$failure
   )
   if (is.null(joined$failure)) c(joined, join_results(outcomes)) else joined
 }

@@ -14,10 +14,11 @@ cl_last_run()
 \item \code{seconds}: the time spent to \code{compile} R to OpenCL C, \code{build} that, \code{upload}, \code{run} and \code{download}.
 \item \code{schedule}: how each stage was laid on the device.
 \item \code{launches}: how many times a kernel was started.
+\item \code{device_bytes}: the most device memory in use during the call, with that of any \code{\link[=cl_array]{cl_array()}}.
 }
 
 After a distributed call, \code{device} has a name for each worker, \code{compiled} and \code{launches} are totals, and \code{seconds}
-are the longest of any worker.
+and \code{device_bytes} are the most of any worker.
 }
 \description{
 The last run

@@ -25,6 +25,7 @@ test_that("draws, and R's generator after them, are identical alone and on two a
     local_workers(workers[seq_len(count)])
     expect_identical(with_seed_and_state(cl_sapply(1:100, draw, .distribute = TRUE)), alone)
     expect_length(cl_last_run()$device, count)
+    expect_gt(cl_last_run()$device_bytes, 0)
   }
   # Other offsets, and fewer elements than workers.
   expect_identical(with_seed_and_state(cl_sapply(1:50, draw, .distribute = TRUE))$value, alone$value[, 1:50])
