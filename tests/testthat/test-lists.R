@@ -111,7 +111,9 @@ test_that("an inner sapply() gives a list when its results' lengths differ", {
   expect_like_sapply(2:4, function(n) sapply(1:n, function(k) rep(n, k))[[2]])
   expect_like_sapply(1:3, function(n) sapply(1:2, function(k) k * seq_len(n + k - k)), simplify = FALSE)
   y <- c(a = 2, b = 5, c = 3, d = 8, e = 1)
-  expect_like_sapply(1:2, function(n) c(lengths(sapply(2:3, function(k) y[1:k])), sapply(1:3, function(k) y[k:(k + n)])))
+  expect_like_sapply(1:2, function(n) {
+    c(lengths(sapply(2:3, function(k) y[1:k])), sapply(1:3, function(k) y[k:(k + n)]))
+  })
   expect_refused(function(n) is.list(sapply(1:n, seq_len)), "a list for only some elements")
 })
 
@@ -125,11 +127,14 @@ test_that("ordered factors have less and greater", {
 test_that("one lowering serves lists of other lengths and contents, and notices another form", {
   describe <- function(v) c(length(v), sum(v), is.integer(v), NCOL(v), length(names(v)))
   lists <- list(
-    list(c(1, 2), c(3, 4, 5)), list(c(7, 8, 9), 1:2 / 2, c(0, 6)), list(c(1, 2), c(3, 4)), list(1:3 / 2, 4:6 / 2), list(2, 3),
-    list(1:2, c(0.5, NA, 2), TRUE), list(c(1, 2), diag(2)), list(c(1, 2), c(a = 3, b = 4, c = 5)), list(numeric(), 1)
+    list(c(1, 2), c(3, 4, 5)), list(c(7, 8, 9), 1:2 / 2, c(0, 6)), list(c(1, 2), c(3, 4)), list(1:3 / 2, 4:6 / 2),
+    list(2, 3), list(1:2, c(0.5, NA, 2), TRUE), list(c(1, 2), diag(2)), list(c(1, 2), c(a = 3, b = 4, c = 5)),
+    list(numeric(), 1)
   )
   for (each in lists) expect_like_sapply(each, describe)
-  for (parts in list(list(1, 2:3), list(1, 2:3, 4), list(1, 2:3))) expect_like_sapply(1:2, function(i) unlist(parts) * i)
+  for (parts in list(list(1, 2:3), list(1, 2:3, 4), list(1, 2:3))) {
+    expect_like_sapply(1:2, function(i) unlist(parts) * i)
+  }
   for (second in list(2, "b")) {
     records <- list(list(a = 1, b = 1), list(a = 2, b = second))
     expect_like_sapply(records, function(record) record$a)
