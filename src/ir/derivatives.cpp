@@ -73,7 +73,7 @@ class Paths {
 }  // namespace
 
 bool varies_with(const Node& node, std::size_t k) {
-  constexpr std::array kSteps{Op::Floor, Op::Ceil, Op::Trunc, Op::Rint};
+  constexpr std::array kSteps{Op::Floor, Op::Ceil, Op::Trunc, Op::Rint, Op::Unscaler};
   if (!is_real_scalar(node.result()) || !is_real_scalar(node.operands[k])) return false;
   return node.kind != Kind::Apply || std::ranges::count(kSteps, node.op) == 0;
 }

@@ -24,6 +24,10 @@ const Literal* constant_of(Value value) {
   return node != nullptr ? &node->literal : nullptr;
 }
 
+bool is_constant(Value value, double number) {
+  return constant_of(value) != nullptr && *constant_of(value) == Literal::of(number);
+}
+
 bool is_uniform(Value value) { return value->block->parent == nullptr && !value->type.array; }
 
 bool is_inside(const Block* block, const Node& node) {

@@ -166,6 +166,8 @@ const Node* defined_by(Value value, Kind kind);
 const Node* defined_by(Value value, Op op);
 /// The value's literal, if it is a constant.
 const Literal* constant_of(Value value);
+/// Whether it is this Double, to the bit.
+bool is_constant(Value value, double number);
 bool is_uniform(Value value);
 /// Whether `block` is one of `node`'s blocks, or nested in one.
 bool is_inside(const Block* block, const Node& node);

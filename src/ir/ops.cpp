@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 namespace clstats::ir {
@@ -17,6 +18,9 @@ Integer scale_bits(Integer bits, Integer n) {
 }
 
 double saturate(double a) { return std::isnan(a) ? 0 : std::clamp<double>(a, kIntMin, kIntMax); }
+
+int biased_exponent(double a) { return static_cast<int>(std::bit_cast<std::uint64_t>(a) >> 52); }
+double unscaler(double a) { return std::bit_cast<double>(static_cast<std::uint64_t>(2046 - biased_exponent(a)) << 52); }
 
 // clang-format off
 #define REALS(e) []([[maybe_unused]] double a, [[maybe_unused]] double b, [[maybe_unused]] double c) -> double { return (e); }
@@ -54,6 +58,8 @@ constexpr std::array kOps{
   OpInfo{Op::ToLong, "to_long", 1, Scalar::Long, 1, "", "convert_long#($0)", nullptr, INTEGERS(a)},
   OpInfo{Op::ToDouble, "to_double", 1, Scalar::Double, 2, "", "convert_double#($0)", nullptr, INTEGERS(a)},
   OpInfo{Op::LowWord, "low_word", 1, Scalar::Int, 1, "convert_int#(as_long#($0))", "", REALS(static_cast<std::int32_t>(Literal::of(a).bits)), nullptr},
+  OpInfo{Op::Exponent, "exponent", 1, Scalar::Long, 2, "as_long#(as_ulong#($0) >> 52) - 1023", "", REALS(biased_exponent(a) - 1023), nullptr},
+  OpInfo{Op::Unscaler, "unscaler", 1, kSame, 2, "as_double#((2046 - (as_ulong#($0) >> 52)) << 52)", "", REALS(unscaler(a)), nullptr},
   MATH(Floor, floor, 2), MATH(Ceil, ceil, 2), MATH(Trunc, trunc, 2), MATH(Rint, rint, 2), MATH(Sqrt, sqrt, 12),
   MATH(Exp, exp, 25), MATH(Expm1, expm1, 30), MATH(Log, log, 35), MATH(Log1p, log1p, 40), MATH(Log2, log2, 35),
   MATH(Log10, log10, 35), MATH(Sin, sin, 35), MATH(Cos, cos, 35), MATH(Tan, tan, 45), MATH(Asin, asin, 40),

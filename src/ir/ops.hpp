@@ -21,6 +21,7 @@ enum class Op : std::uint8_t {
   Below,                // 0 <= a < b, for b >= 0
   And, Or, Not, Select,
   ToInt, ToLong, ToDouble, LowWord,
+  Exponent, Unscaler,   // of a positive normal number in [2^k, 2^(k + 1)): k as a Long, and 2^-k
   Floor, Ceil, Trunc, Rint, Sqrt, Exp, Expm1, Log, Log1p, Log2, Log10,
   Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Erfc,
 };

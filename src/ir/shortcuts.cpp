@@ -1,108 +1,150 @@
 #include "ir/shortcuts.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
 
+#include "ir/formulas.hpp"
 #include "ir/prune.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/sums.hpp"
 
 namespace clstats::ir {
 namespace {
 
-struct Shortcut {
-  Value value = nullptr;
-  Value holds = nullptr;  ///< then the value is not NaN
-  int sign = 0;           ///< of the function wherever it is defined, if it has only one
-};
+/// The node that makes a sum's terms, if they are logarithms of factors. A factor that R would compute to the same bits
+/// is left alone, since a tie can rest on the rounding of its logarithm.
+const Node* logarithm_in(const Node& sum) {
+  Value term = sum.body().terminator().operands[0];
+  if (term->block != &sum.body() || term->node == nullptr) return nullptr;
+  if (const ShortcutRule* rule = formula_for(*term->node)) return rule->power != 0 ? term->node : nullptr;
+  const Node* log = defined_by(unguarded(term), Op::Log);
+  if (log == nullptr || log->parent != &sum.body() || !rounds_its_own_way(log->operands[0])) return nullptr;
+  return term == log->result() || term->node->operands[1] == log->operands[0] ? log : nullptr;
+}
+
+/// Whether the statement does nothing unless its operand holds, which is rare.
+bool is_alarm(const Node& statement) {
+  if (statement.kind != Kind::If) return statement.kind == Kind::Warn;
+  return statement.results.empty() && statement.blocks[1]->nodes.size() == 1 &&
+         defined_by(statement.operands[0], Op::IsNan) != nullptr;
+}
+
+bool has_no_effect(const Node& statement) {
+  bool is_plain = true;
+  walk(statement, [&](const Node& node) {
+    is_plain &= node.kind == Kind::Apply || node.kind == Kind::Read || node.kind == Kind::If ||
+                node.kind == Kind::Exit || node.kind == Kind::Yield;
+  });
+  return is_plain;
+}
+
+bool is_worth_trying(const Node& node) {
+  if (!is_compensated_sum(node)) return false;
+  const Node* logarithm = logarithm_in(node);
+  bool has_formula = false;
+  for (const Node* statement : node.body().nodes) {
+    if (statement == logarithm || formula_for(*statement) != nullptr) {
+      has_formula = true;
+    } else if (statement->kind == Kind::Check) {
+      if (has_formula) return false;  // it could fail on a value for which the formula does not hold
+    } else if (!is_alarm(*statement) && !has_no_effect(*statement)) {
+      return false;
+    }
+  }
+  return has_formula;
+}
 
 class Shortcutter : public Rewriter {
  public:
   explicit Shortcutter(const Function& function) : Rewriter(function), b_(builder()) {}
 
   void visit(const Node& node) override {
+    if (is_as_written_) return copy(node);
     // The front end asks this of every result, and need not where the formula holds.
     if (node.kind == Kind::Apply && node.op == Op::IsNan && is_nan_.contains(node.operands[0]))
       return bind(node.result(), is_nan_.at(node.operands[0]));
-    const Values x = node.kind == Kind::Call ? copies_of(node.operands) : Values{};
-    const Shortcut shortcut = node.kind == Kind::Call ? shortcut_for(node.callee, x) : Shortcut{};
-    if (shortcut.value == nullptr) return copy(node);
-
-    const auto in_full = [&] {
-      Value value = b_.call(node.callee, Scalar::Double, x);
-      return Values{value, b_.apply(Op::IsNan, {value})};
-    };
-    const Values result = b_.branch(
-        shortcut.holds,
-        [&] {
-          return Values{shortcut.value, b_.boolean(false)};
-        },
-        in_full);
-    is_nan_[node.result()] = result[1];
-    // This costs nothing, and shows a sum that its terms cannot cancel.
-    Value size = b_.apply(Op::Abs, {result[0]});
-    bind(node.result(), shortcut.sign > 0 ? size : shortcut.sign < 0 ? b_.sub(b_.real(0), size) : result[0]);
+    if (const ShortcutRule* rule = formula_for(node)) return branch_to_formula(node, *rule);
+    if (is_worth_trying(node)) return try_formulas(node);
+    copy(node);
   }
 
  private:
-  Shortcut shortcut_for(const std::string& callee, const Values& x) {
-    const Literal* flag = x.empty() ? nullptr : constant_of(x.back());
-    if (flag == nullptr) return {};
-    const bool gives_log = flag->bits != 0;
-    if (callee == "dnorm") return normal_density(x[0], x[1], x[2], gives_log);
-    if (callee == "dcauchy") return cauchy_density(x[0], x[1], x[2], gives_log);
-    if (callee == "dbinom" && x[1] == b_.real(1)) return bernoulli_mass(x[0], x[2], gives_log);
-    if (callee == "plogis" && !gives_log) return logistic(x[0], x[1], x[2], b_.ne(x[3], 0));
-    return {};
+  void bind_result(const Node& call, const ShortcutRule& rule, Value value, Value is_nan) {
+    is_nan_[call.result()] = is_nan;
+    // This costs nothing, and shows a sum that its terms cannot cancel.
+    Value size = b_.apply(Op::Abs, {value});
+    bind(call.result(), rule.sign > 0 ? size : rule.sign < 0 ? b_.sub(b_.real(0), size) : value);
   }
 
-  Value is_within(Value x, double low, double high) { return b_.both(b_.le(b_.real(low), x), b_.le(x, b_.real(high))); }
-  Value fma(Value x, Value y, Value z) { return b_.apply(Op::Fma, {x, y, z}); }
-
-  /// Of a positive normal number. The library's has no edge cases to test for, but the host cannot evaluate it.
-  Value log(Value x) { return is_uniform(x) ? b_.apply(Op::Log, {x}) : b_.call("nm_log", Scalar::Double, {x}); }
-
-  Shortcut normal_density(Value x, Value mean, Value sd, bool gives_log) {
-    const double peak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
-    Value inverse = b_.div(b_.real(1), sd);
-    Value z = b_.mul(b_.sub(x, mean), inverse);
-    Value value = gives_log ? fma(b_.mul(z, b_.real(-0.5)), z, b_.sub(b_.real(std::log(peak)), log(sd)))
-                            : b_.call("nm_gauss", Scalar::Double, {z, b_.mul(b_.real(peak), inverse)});
-    // A higher peak would magnify an exponential that has lost its digits to underflow.
-    Value is_regular = is_within(sd, gives_log ? 0x1p-100 : 0x1p-10, 0x1p100);
-    return {value, b_.both(is_regular, b_.apply(Op::IsFinite, {z})), gives_log ? 0 : 1};
+  void branch_to_formula(const Node& call, const ShortcutRule& rule) {
+    const Values x = copies_of(call.operands);
+    const Shortcut formula = rule.make(b_, x);
+    const auto in_short = [&] { return Values{formula.value, b_.boolean(false)}; };
+    const auto in_full = [&] {
+      Value value = b_.call(call.callee, Scalar::Double, x);
+      return Values{value, b_.apply(Op::IsNan, {value})};
+    };
+    const Values result = b_.branch(formula.holds, in_short, in_full);
+    bind_result(call, rule, result[0], result[1]);
   }
 
-  Shortcut cauchy_density(Value x, Value location, Value scale, bool gives_log) {
-    Value pi = b_.real(std::numbers::pi);
-    Value distance = b_.sub(x, location);
-    Value reciprocal = fma(b_.mul(distance, b_.div(pi, scale)), distance, b_.mul(pi, scale));
-    return {gives_log ? b_.apply(Op::Neg, {log(reciprocal)}) : b_.div(b_.real(1), reciprocal),
-            b_.both(is_within(scale, 0x1p-100, 0x1p100), b_.lt(reciprocal, b_.real(0x1p1000))), gives_log ? 0 : 1};
+  static const ShortcutRule& rule_of(const Node& node) {
+    return node.kind == Kind::Call ? *formula_for(node) : logarithm_formula();
   }
 
-  Shortcut bernoulli_mass(Value x, Value p, bool gives_log) {
-    Value one = b_.real(1);
-    Value succeeds = b_.eq(x, one);
-    Value q = b_.sub(one, p);
-    Value mass = b_.select(succeeds, p, q);
-    Value holds =
-        b_.both(b_.either(succeeds, b_.eq(x, b_.real(0))), b_.both(b_.le(b_.real(0x1p-1000), p), b_.lt(p, one)));
-    if (!gives_log) return {mass, holds, 1};
-    // log1p(-p) is log(q), and what rounding took from q over q. Rounding happens only where 1 + p is near enough to 1
-    // / q.
-    Value lost = b_.select(succeeds, b_.real(0), b_.sub(b_.sub(one, q), p));
-    return {b_.add(log(mass), fma(lost, p, lost)), holds, -1};
+  /// One turn of a sum: its term, whether every formula held with no alarm, and the factor of `logarithm`.
+  Shortcut try_turn(const Node& sum, const Node* logarithm, Value index) {
+    Shortcut turn{.holds = b_.boolean(true)};
+    bind(sum.body().parameters[0], index);
+    for (const Node* node : sum.body().nodes) {
+      if (node->kind == Kind::Call || node == logarithm) {
+        const Shortcut formula = rule_of(*node).make(b_, copies_of(node->operands));
+        bind_result(*node, rule_of(*node), formula.value, b_.boolean(false));
+        turn.holds = b_.both(turn.holds, formula.holds);
+        if (node == logarithm) turn.factor = formula.factor;
+      } else if (is_alarm(*node)) {
+        turn.holds = b_.both(turn.holds, b_.invert(copy_of(node->operands[0])));
+      } else if (node->kind == Kind::Yield) {
+        turn.value = copy_of(node->operands[0]);
+      } else {
+        visit(*node);
+      }
+    }
+    return turn;
   }
 
-  Shortcut logistic(Value x, Value location, Value scale, Value is_lower_tail) {
-    Value against = b_.mul(b_.sub(x, location), b_.div(b_.select(is_lower_tail, b_.real(-1), b_.real(1)), scale));
-    return {b_.div(b_.real(1), b_.add(b_.real(1), b_.apply(Op::Exp, {against}))),
-            b_.both(is_within(scale, 0x1p-100, 0x1p100), b_.lt(b_.apply(Op::Abs, {against}), b_.real(700))), 1};
+  Values try_sum(const Node& sum) {
+    Value count = copy_of(sum.operands[0]);
+    const Node* logarithm = logarithm_in(sum);
+    if (logarithm == nullptr) {
+      return b_.reduce(count, monoid_of(sum), [&](Value i) {
+        const Shortcut turn = try_turn(sum, nullptr, i);
+        return Values{b_.select(turn.holds, turn.value, b_.real(NAN)), b_.real(-0.0)};
+      });
+    }
+    const Values total = sum_logarithms(b_, count, [&](Value i) {
+      const Shortcut turn = try_turn(sum, logarithm, i);
+      return Factor{b_.select(turn.holds, turn.factor.value, b_.real(NAN)), turn.factor.lost};
+    });
+    if (rule_of(*logarithm).power > 0) return total;
+    return {b_.sub(b_.real(0), total[0]), b_.sub(b_.real(0), total[1])};
+  }
+
+  void try_formulas(const Node& sum) {
+    const Values tried = try_sum(sum);
+    const auto as_written = [&] {
+      is_as_written_ = true;
+      copy(sum);
+      is_as_written_ = false;
+      return copies_of(sum.results);
+    };
+    bind(sum.results, b_.branch(b_.apply(Op::IsNan, {tried[0]}), as_written, [&] { return tried; }));
   }
 
   Builder& b_;
   std::map<Value, Value> is_nan_;
+  bool is_as_written_ = false;
 };
 
 }  // namespace

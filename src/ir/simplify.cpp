@@ -99,6 +99,13 @@ Value narrow(Builder& builder, Op op, Value a, Value b) {
   const bool sum = op == Op::Add || op == Op::Sub;
   const bool comparison = op == Op::Eq || op == Op::Ne || op == Op::Lt || op == Op::Le;
   if (!sum && !comparison) return nullptr;
+  // An integer that may be NA becomes a double through such a choice.
+  const Node* choice = comparison && constant_of(b) != nullptr ? defined_by(a, Op::Select) : nullptr;
+  if (choice != nullptr && constant_of(choice->operands[1]) != nullptr &&
+      defined_by(choice->operands[2], Op::ToDouble) != nullptr) {
+    const Values& arms = choice->operands;
+    return builder.select(arms[0], builder.apply(op, {arms[1], b}), builder.apply(op, {arms[2], b}));
+  }
   if (defined_by(a, Op::ToDouble) == nullptr && defined_by(b, Op::ToDouble) == nullptr) return nullptr;
   Value x = as_exact_int(builder, a);
   Value y = as_exact_int(builder, b);

@@ -1,6 +1,7 @@
 #include "ir/sums.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace clstats::ir {
 namespace {
@@ -20,16 +21,20 @@ bool is_nonnegative(Value x, int depth = 0) {
     case Op::Mul: return operands[0] == operands[1] || (is_nonnegative_at(0) && is_nonnegative_at(1));
     case Op::Add:
     case Op::Div: return is_nonnegative_at(0) && is_nonnegative_at(1);
-    case Op::Select: {
-      const Node* test = defined_by(operands[0], Op::IsNan);
-      return ((test != nullptr && test->operands[0] == operands[1]) || is_nonnegative_at(1)) && is_nonnegative_at(2);
-    }
+    case Op::Select: return (unguarded(x) != x || is_nonnegative_at(1)) && is_nonnegative_at(2);
     default: return false;
   }
 }
 
-/// Whether the value passes through an op whose last bit is not R's in any case.
-bool rounds_its_own_way(Value x, int depth = 0) {
+}  // namespace
+
+Value unguarded(Value x) {
+  const Node* choice = defined_by(x, Op::Select);
+  const Node* test = choice != nullptr ? defined_by(choice->operands[0], Op::IsNan) : nullptr;
+  return test != nullptr && test->operands[0] == choice->operands[1] ? choice->operands[2] : x;
+}
+
+bool rounds_its_own_way(Value x, int depth) {
   constexpr int kMaxDepth = 8;
   if (x->node == nullptr || depth == kMaxDepth) return false;
   const Node& node = *x->node;
@@ -40,21 +45,23 @@ bool rounds_its_own_way(Value x, int depth = 0) {
   return node.op == Op::Fma || node.op == Op::Exp || node.op == Op::Log || std::ranges::any_of(node.operands, does);
 }
 
-bool is_constant(Value x, double number) { return constant_of(x) != nullptr && *constant_of(x) == Literal::of(number); }
-
-}  // namespace
-
-bool may_add_in_runs(const Node& node) {
+bool is_compensated_sum(const Node& node) {
   if (node.kind != Kind::Reduce || node.results.size() != 2) return false;
   // A term comes with minus zero as its correction, and the leading parts are simply added.
-  const Values& terms = node.body().terminator().operands;
   const Values& pair = node.combiner().parameters;
   const Node* sum = defined_by(node.combiner().terminator().operands[0], Op::Add);
-  if (!is_constant(terms[1], -0.0) || sum == nullptr || sum->operands != Values{pair[0], pair[2]}) return false;
-  if (!rounds_its_own_way(terms[0])) return false;
-  const Node* negation = defined_by(terms[0], Op::Sub);
-  return is_nonnegative(negation != nullptr && is_constant(negation->operands[0], 0) ? negation->operands[1]
-                                                                                     : terms[0]);
+  return is_constant(node.body().terminator().operands[1], -0.0) && sum != nullptr &&
+         sum->operands == Values{pair[0], pair[2]};
+}
+
+bool may_add_in_runs(const Node& node) {
+  if (!is_compensated_sum(node)) return false;
+  Value term = node.body().terminator().operands[0];
+  const Node* trial = defined_by(term, Op::Select);
+  if (trial != nullptr && is_constant(trial->operands[2], NAN)) term = trial->operands[1];
+  const Node* negation = defined_by(term, Op::Sub);
+  return rounds_its_own_way(term) &&
+         is_nonnegative(negation != nullptr && is_constant(negation->operands[0], 0) ? negation->operands[1] : term);
 }
 
 }  // namespace clstats::ir

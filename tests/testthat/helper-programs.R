@@ -35,6 +35,9 @@ schedule_programs <- function() {
       checked <- sapply(cumsum(x > 0), function(k) x[[k + i]])
       c(cummax(cumsum(long * i)), sum(exp(cummin(long) * i)), cumsum(c(1:70, NA, i)), checked)
     }),
+    likelihoods = list(X = c(0.5, 2, 900), FUN = function(t) {
+      c(sum(dcauchy(x, t, log = TRUE)), sum(dbinom(x > 0, 1, plogis(x * t), log = TRUE)), sum(dnorm(x, 1, 1 / t^2)))
+    }),
     shared = list(X = 1:3, FUN = function(i) sum(sin(x * mean(exp(x))) * i) / sum(x^2)),
     nested = list(X = c(0.5, 1), FUN = function(h) {
       sum(sapply(1:40, function(i) median(abs(x[i] - x[1:20])) + log(mean(exp(-(x[i] - x[-i])^2 / h)))))

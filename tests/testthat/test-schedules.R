@@ -166,6 +166,37 @@ test_that("simple densities become formulas, and keep the library for their edge
   expect_like_sapply(c(1.5, 3, 1e-5, 1e50, -1, NA), densities)
 })
 
+test_that("a sum is tried with formulas alone, and made again where one does not hold", {
+  skip_without_device()
+  x <- withr::with_seed(1, rnorm(45))
+  likelihood <- function(s, x) c(sum(dnorm(x, 1, s, log = TRUE)), mean(sqrt(dnorm(x, 0, s) - 1e-9 * s)))
+  source <- plan_of(1:3, likelihood, x = x)[[1]]$source
+  expect_match(source, "(?s)= nm_gauss\\([^{]*= sqrt\\(.*if .*= dnorm\\(", perl = TRUE)
+  for (edge in list(NULL, NaN, Inf, 1e200)) {
+    expect_like_sapply(c(1.5, 3, 1e-5, 1e50, 0, -1, NA), likelihood, x = c(x, edge, x))
+  }
+  # With no NaN beside it, since a sum of both may be either.
+  expect_like_sapply(c(1.5, 3, NA), likelihood, x = c(x, NA, x))
+})
+
+test_that("a sum of logarithms is the logarithm of a product, and as accurate", {
+  skip_without_device()
+  x <- withr::with_seed(1, rnorm(5003))
+  y <- as.integer(x > 1)
+  likelihoods <- function(t, n) {
+    i <- seq_len(n)
+    p <- plogis(t + x[i])
+    c(sum(dcauchy(x[i], t, 1 / pi, log = TRUE)), sum(dbinom(y[i], 1, p, log = TRUE)), mean(log(exp(x[i] * t) + 1)),
+      sum(dbinom(0 * y[i], 1, p, log = TRUE)))
+  }
+  expect_gte(lengths(gregexpr("- 1023", plan_of(1:3, likelihoods, n = 9)[[1]]$source)), 4)
+  # Products that would overflow or underflow, that lie a hair from 1, and that have a factor of 0 or infinity.
+  for (n in c(0, 1, 7, 5003)) {
+    expect_like_sapply(c(0.5, 3, -20, -30, -60, 80, 400, -800, NA), likelihoods, n = n, tolerance = 1e-14)
+  }
+  expect_no_match(plan_of(1:3, function(t) sum(log(abs(x) + t)))[[1]]$source, "- 1023")
+})
+
 test_that("only a sum of inexact terms of one sign is compensated by runs, and it still rounds as R's does", {
   skip_without_device()
   x <- withr::with_seed(1, rnorm(20011))

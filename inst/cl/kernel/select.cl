@@ -10,12 +10,11 @@ void array_select(task_team team, int n, double_array keys, int k, double* at_ra
   double above = INFINITY;  // the least key known to lie above all survivors
   double pivot = NAN;
   uint noise = team.lane;
+  int chooser = 0;  // a lane that has survivors
 
   for (int left = k >= 0 && k < n ? n : 0; left > 0;) {
     // A pseudo-random survivor, so that no order of the keys is slow in practice.
     noise = noise * 1664525U + 1013904223U;
-    const double ticket = mine > 0 ? (double)(noise >> 12) * team.width + team.lane : INFINITY;
-    const int chooser = (int)team_sum_and_min(team, 0, ticket).y % team.width;
     pivot = team_broadcast(team, mine > 0 ? ITEM(from, mul_hi(noise * 2654435761U, (uint)mine)) : 0, chooser);
 
     int less = 0;
@@ -24,8 +23,11 @@ void array_select(task_team team, int n, double_array keys, int k, double* at_ra
       less += ITEM(from, i) < pivot;
       greater += ITEM(from, i) > pivot;
     }
-    const int all_less = (int)team_sum_and_min(team, less, 0).x;
-    const int not_greater = left - (int)team_sum_and_min(team, greater, 0).x;
+    // For each side, the lanes with keys on it draw lots to be the next chooser.
+    const int lot = (noise >> 12) * team.width + team.lane;
+    const int4 tally = team_tally(team, (int4)(less, greater, less > 0 ? lot : -1, greater > 0 ? lot : -1));
+    const int all_less = tally.s0;
+    const int not_greater = left - tally.s1;
     if (k >= all_less && k < not_greater) {
       for (int i = 0; i < mine; ++i) above = ITEM(from, i) > pivot ? fmin(ITEM(from, i), above) : above;
       above = team_sum_and_min(team, 0, k + 1 < not_greater ? pivot : above).y;
@@ -39,6 +41,7 @@ void array_select(task_team team, int n, double_array keys, int k, double* at_ra
       ITEM(to, kept) = key;  // without a branch, which no CPU could predict
       kept += go_down ? key < pivot : key > pivot;
     }
+    chooser = (go_down ? tally.s2 : tally.s3) % team.width;
     mine = kept;
     from = to;
     left = go_down ? all_less : left - not_greater;

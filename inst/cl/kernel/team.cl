@@ -37,6 +37,22 @@ double2 team_sum_and_min(task_team team, double x, double y) {
   return result;
 }
 
+// Over the team, the sums of the first two counts and the greatest of the last two, where one is not negative.
+int4 team_tally(task_team team, int4 counts) {
+  if (team.width == 1) return counts;
+  volatile local int* cells = (volatile local int*)team.exchange;
+  if (team.lane == 0) cells[0] = cells[1] = cells[2] = cells[3] = 0;
+  team_barrier(team);
+  atomic_add(&cells[0], counts.s0);
+  atomic_add(&cells[1], counts.s1);
+  atomic_max(&cells[2], counts.s2);
+  atomic_max(&cells[3], counts.s3);
+  team_barrier(team);
+  counts = (int4)(cells[0], cells[1], cells[2], cells[3]);
+  team_barrier(team);
+  return counts;
+}
+
 // The x of lane `source`.
 double team_broadcast(task_team team, double x, int source) {
   if (team.width == 1) return x;
