@@ -99,7 +99,8 @@ class Planner {
       const Slot wish = wish_for(result);
       // A path that leaves an array where it was then costs nothing, and one that rebuilds it has made a pass anyway.
       Values candidates = sources(result);
-      std::ranges::stable_partition(candidates, [&](Value x) { return before.contains(plan_.slot_of.at(x)); });
+      std::stable_partition(candidates.begin(), candidates.end(),
+                            [&](Value x) { return before.contains(plan_.slot_of.at(x)); });
       const auto heir =
           std::ranges::find_if(candidates, [&](Value x) { return claim(plan_.slot_of.at(x), wish, busy); });
       if (heir == candidates.end()) homeless.push_back(result);
