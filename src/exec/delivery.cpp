@@ -15,7 +15,6 @@ std::span<std::byte> Delivery::room(Launcher& launcher, const Kernel& kernel, st
 }
 
 void Delivery::expect(Launcher& launcher, const Kernel& kernel, const Batch& batch) {
-  const runtime::Timer timer(report_.seconds.download);
   touches_.clear();
   for (std::size_t k = 0; k + ragged_.size() < kernel.memory.outputs.size(); ++k) {
     if (!ragged_.contains(k)) touches_.push_back(runtime::touch_pages(room(launcher, kernel, k, batch)));

@@ -1,6 +1,7 @@
 #include "exec/execution.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/stopwatch.hpp"
 
@@ -62,7 +63,6 @@ void Execution::prepare(const Strategy& strategy) {
 bool Execution::run_batches(double first_batch) {
   for (std::int32_t count = fit_batch(first_batch); done_ < job_.count;) {
     const double before = report_.seconds.run;
-    if (resident_ == nullptr && !planner_.target().cpu) delivery_.expect(launcher_, *kernels_.back(), {done_, count});
     const auto results = run_stages(count);
     if (status_.first_unfinished < status_.first_failed) {
       count = std::max(status_.first_unfinished, 1);  // those before the long result, or else that one alone
@@ -78,16 +78,22 @@ bool Execution::run_batches(double first_batch) {
 }
 
 std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
+  // A large result costs the client a garbage collection and page faults, which a GPU need not wait for.
+  bool needs_room = resident_ == nullptr && !planner_.target().cpu;
+  const Meanwhile make_room = [&] {
+    if (std::exchange(needs_room, false)) delivery_.expect(launcher_, *kernels_.back(), {done_, count});
+  };
   std::vector<runtime::Buffer> results;
   for (std::size_t k = 0; k < kernels_.size(); ++k) {
     const ir::Stage& stage = (*stages_)[k];
     if (stage.role == Role::Setup && done_ > 0) continue;
     if (stage.role == Role::Product) {
-      launcher_.inputs().provide(stage.outputs[0], launcher_.multiply(stage, count));
+      launcher_.inputs().provide(stage.outputs[0], launcher_.multiply(stage, count, make_room));
       continue;
     }
     const std::int64_t tasks = (stage.role == Role::Setup ? 1 : count) * sizes_[k][0];
-    results = launcher_.run(*kernels_[k], {done_, tasks, k + 1 == kernels_.size() ? resident_ : nullptr}, status_);
+    const Batch batch{done_, tasks, k + 1 == kernels_.size() ? resident_ : nullptr};
+    results = launcher_.run(*kernels_[k], batch, status_, stage.role == Role::Setup ? Meanwhile{} : make_room);
     if (status_.first_failed != Status::kNone) break;
     report_.warnings |= status_.warnings;
     for (std::size_t j = 0; j < stage.outputs.size(); ++j)

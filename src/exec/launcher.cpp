@@ -122,14 +122,16 @@ void Launcher::build(Kernel& kernel) {
   kernel.program = device_.build(link::assemble(kernel.source.kernel, kernel.source.macros));
 }
 
-void Launcher::finish_launch() {
+void Launcher::finish_launch(const Meanwhile& meanwhile) {
   ++report_.launches;
   report_.device_bytes = std::max(report_.device_bytes, device_.pool_statistics().bytes_in_use);
+  if (meanwhile) meanwhile();
   device_.wait(poll_);
 }
 
 std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
-                                           const std::vector<runtime::Buffer>& outputs, Status& status) {
+                                           const std::vector<runtime::Buffer>& outputs, Status& status,
+                                           const Meanwhile& meanwhile) {
   const std::int64_t groups = group_count(kernel, batch.tasks);
   const std::int64_t share = arena_share(kernel);
   const bool is_local = kernel.schedule.has_local_arena;
@@ -175,7 +177,7 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
   const runtime::Timer timer(report_.seconds.run);
 
   device_.launch(kernel.program.value(), ir::kKernelName, arguments, groups, kernel.schedule.group_size);
-  finish_launch();
+  finish_launch(meanwhile);
   device_.download(*record_buffer, 0, record);
   if (record == blank) kernel.blank_status = std::move(record_buffer);
   std::memcpy(static_cast<void*>(&status), record.data(), sizeof status);
@@ -185,7 +187,8 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
   return needed;
 }
 
-std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, Status& status) {
+std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, Status& status,
+                                           const Meanwhile& meanwhile) {
   build(kernel);
   for (status = {};; poll_()) {
     std::vector<runtime::Buffer> outputs;
@@ -193,7 +196,7 @@ std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, S
       if (batch.destination == nullptr) outputs.push_back(device_.allocate(batch.tasks * slot_bytes(kernel, slot)));
     }
     if (batch.tasks == 0) return outputs;
-    const auto needed = launch(kernel, batch, outputs, status);
+    const auto needed = launch(kernel, batch, outputs, status, meanwhile);
     // Only the lowest failure is reported, so the tasks above it need not finish.
     if (status.first_unfinished >= status.first_failed) return outputs;
 
@@ -208,7 +211,7 @@ std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, S
   }
 }
 
-runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elements) {
+runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elements, const Meanwhile& meanwhile) {
   constexpr std::int64_t kTile = 64;
   const auto sizes = sizes_of(product, job_);
   const std::int64_t rows = sizes[0];
@@ -229,7 +232,7 @@ runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elemen
       static_cast<std::int32_t>(rows),     static_cast<std::int32_t>(sizes[1]), static_cast<std::int32_t>(columns)};
   const runtime::Timer timer(report_.seconds.run);
   device_.launch(program, name, arguments, divide_up(rows, kTile) * divide_up(columns, kTile), cpu ? 1 : kTile);
-  finish_launch();
+  finish_launch(meanwhile);
   return result;
 }
 

@@ -14,6 +14,9 @@ struct Batch {
   const runtime::Buffer* destination = nullptr;
 };
 
+/// Work for the host while a launch runs.
+using Meanwhile = std::function<void()>;
+
 /// The vectors have outgrown an arena in local memory.
 struct ArenaOutgrown {};
 
@@ -31,8 +34,8 @@ class Launcher {
 
   /// Gives one buffer for each result. They are incomplete if `status` names a task that failed, or one that is
   /// unfinished because its result is too long for a batch of this size.
-  std::vector<runtime::Buffer> run(Kernel& kernel, const Batch& batch, Status& status);
-  runtime::Buffer multiply(const ir::Stage& product, std::int32_t elements);
+  std::vector<runtime::Buffer> run(Kernel& kernel, const Batch& batch, Status& status, const Meanwhile& meanwhile = {});
+  runtime::Buffer multiply(const ir::Stage& product, std::int32_t elements, const Meanwhile& meanwhile);
 
   Inputs& inputs() { return inputs_; }
 
@@ -40,7 +43,7 @@ class Launcher {
   /// The most that one buffer of ours should take.
   std::int64_t memory_budget() const;
   void build(Kernel& kernel);
-  void finish_launch();
+  void finish_launch(const Meanwhile& meanwhile);
 
   /// The bytes of arena that each work-group takes.
   std::int64_t arena_share(const Kernel& kernel);
@@ -49,7 +52,7 @@ class Launcher {
   std::int64_t group_count(const Kernel& kernel, std::int64_t tasks);
   /// Gives the lengths that tasks found no room for, by slot.
   std::vector<std::int32_t> launch(Kernel& kernel, const Batch& batch, const std::vector<runtime::Buffer>& outputs,
-                                   Status& status);
+                                   Status& status, const Meanwhile& meanwhile);
 
   runtime::Device& device_;
   const Job& job_;
