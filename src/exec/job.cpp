@@ -1,11 +1,11 @@
 #include "exec/job.hpp"
 
 #include <mutex>
-#include <unordered_map>
 
 #include "exec/execution.hpp"
 #include "ir/items.hpp"
 #include "ir/print.hpp"
+#include "runtime/recent.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace clstats::exec {
@@ -30,21 +30,19 @@ struct Compiled {
 /// Functions that print alike share their kernels.
 class Catalogue {
  public:
-  Compiled& find(const Job& job, const ir::Target& target) {
-    constexpr std::size_t kMaxRecent = 256;
+  std::shared_ptr<Compiled> find(const Job& job, const ir::Target& target) {
     // A function that comes again need not be printed again.
-    const auto recent = recent_.find(&job.function.body());
-    if (recent != recent_.end()) return *recent->second.second;
-    Compiled& compiled = by_text_.try_emplace(print(job.function), job, target).first->second;
-    if (recent_.size() == kMaxRecent) recent_.clear();
-    recent_[&job.function.body()] = {job.function, &compiled};
-    return compiled;
+    if (const auto* known = by_body_.find(&job.function.body())) return known->second;
+    const std::string text = print(job.function);
+    const auto* known = by_text_.find(text);
+    const auto compiled = known != nullptr ? *known : by_text_.keep(text, std::make_shared<Compiled>(job, target));
+    return by_body_.keep(&job.function.body(), {job.function, compiled}).second;
   }
 
  private:
-  std::unordered_map<std::string, Compiled> by_text_;
+  runtime::Recent<std::string, std::shared_ptr<Compiled>> by_text_;
   /// The copy of the function keeps its address from being used again.
-  std::unordered_map<const ir::Block*, std::pair<ir::Function, Compiled*>> recent_;
+  runtime::Recent<const ir::Block*, std::pair<ir::Function, std::shared_ptr<Compiled>>> by_body_;
 };
 
 Job whole_of(Job part) {
@@ -114,9 +112,9 @@ void run(runtime::Device& device, const Job& job, Client& client, Report& report
   report.warnings = 0;
   report.lengths.clear();
   const runtime::Stopwatch compiling;
-  Compiled& compiled = functions[{&device, job.is_expression}].find(job, target_of(device.info()));
+  const auto compiled = functions[{&device, job.is_expression}].find(job, target_of(device.info()));
   report.seconds.compile += compiling.seconds();
-  Runner(device, client, report).run(compiled, job);
+  Runner(device, client, report).run(*compiled, job);
 }
 
 std::vector<StageText> explain(const ir::Target& target, const Job& job) {

@@ -1,12 +1,12 @@
 #include "kernel/built_kernel.hpp"
 
 #include <algorithm>
-#include <map>
 #include <mutex>
 
 #include "link/builtins.hpp"
 #include "link/lexer.hpp"
 #include "link/text.hpp"
+#include "runtime/recent.hpp"
 
 namespace clstats::kernel {
 namespace {
@@ -77,7 +77,7 @@ BuiltKernel build(runtime::Device& device, const std::string& text, const std::s
   const runtime::Program program = device.build(text, build_options(device, text));
   const runtime::KernelSignature& signature = choose_kernel(device.signatures(program), name);
   BuiltKernel kernel{
-      device, program, signature.name, {}, device.limits(program, signature.name.c_str()), awareness_of(text)};
+      device, program, signature.name, {}, device.limits(program, signature.name.c_str()), awareness_of(text), {}};
   for (const runtime::KernelParameter& given : signature.parameters) {
     const bool is_pointer = given.type.ends_with('*');
     const std::string item(link::trim(std::string_view(given.type).substr(0, given.type.size() - is_pointer)));
@@ -100,17 +100,20 @@ std::string Parameter::declaration() const {
   return (is_output ? "__global " : kQualifiers.at(static_cast<std::size_t>(space))) + declared_type + " " + name;
 }
 
-const BuiltKernel& BuiltKernel::get(runtime::Device& device, const std::string& text, const std::string& name) {
+std::shared_ptr<const BuiltKernel> BuiltKernel::get(runtime::Device& device, const std::string& text,
+                                                    const std::string& name) {
+  using Key = std::tuple<const runtime::Device*, std::string, std::string>;
   static std::mutex mutex;
-  static std::map<std::tuple<const runtime::Device*, std::string, std::string>, BuiltKernel, std::less<>> built;
+  // Never destroyed, since a driver may not be called as the process ends.
+  static auto& built = *new runtime::Recent<Key, std::shared_ptr<const BuiltKernel>>;
   const runtime::Device* const owner = &device;
   {
     const std::scoped_lock lock(mutex);
-    if (const auto known = built.find(std::tie(owner, name, text)); known != built.end()) return known->second;
+    if (const auto* known = built.find(std::tie(owner, name, text))) return *known;
   }
-  BuiltKernel kernel = build(device, text, name);
+  auto kernel = std::make_shared<const BuiltKernel>(build(device, text, name));
   const std::scoped_lock lock(mutex);
-  return built.try_emplace({owner, name, text}, std::move(kernel)).first->second;
+  return built.keep({owner, name, text}, std::move(kernel));
 }
 
 std::string BuiltKernel::describe(std::size_t parameter) const {

@@ -1,6 +1,8 @@
 // A user's kernel, built for one device, with what the driver says of its parameters.
 #pragma once
 
+#include <map>
+
 #include "kernel/numbers.hpp"
 #include "runtime/device.hpp"
 
@@ -23,8 +25,9 @@ struct Parameter {
 enum class Awareness { OwnIndex, GlobalSize, Groups };
 
 struct BuiltKernel {
-  /// Builds a linked program, once for each device. `name` may be empty if it has only one kernel.
-  static const BuiltKernel& get(runtime::Device& device, const std::string& text, const std::string& name);
+  /// Builds a linked program, unless it is in memory. `name` may be empty if it has only one kernel.
+  static std::shared_ptr<const BuiltKernel> get(runtime::Device& device, const std::string& text,
+                                                const std::string& name);
 
   /// "Argument `x` of f()".
   std::string describe(std::size_t parameter) const;
@@ -35,6 +38,8 @@ struct BuiltKernel {
   std::vector<Parameter> parameters;
   runtime::KernelLimits limits;
   Awareness awareness;
+  /// The tuner's, under its lock: the size on disk for each bit width of the number of items, or zero.
+  mutable std::map<std::size_t, std::size_t> tuned_group_sizes;
 };
 
 /// As runtime::choose_device(), but an Error stands in for the host, where OpenCL C cannot run.

@@ -45,8 +45,8 @@ clstats_kernel* create_kernel(const char* source, const char* name, const char* 
       search.folders.emplace_back(&required(path, "a library's path"));
     const link::Linked linked = link::link_program(link::source_or_file(&required(source, "the source")), search);
     const std::string request = request_for(device);
-    const BuiltKernel& built = BuiltKernel::get(device_for_kernels(request), linked.text, name != nullptr ? name : "");
-    kernel = new clstats_kernel{linked.text, built.name, request, link::join(linked.warnings(), "\n")};
+    const auto built = BuiltKernel::get(device_for_kernels(request), linked.text, name != nullptr ? name : "");
+    kernel = new clstats_kernel{linked.text, built->name, request, link::join(linked.warnings(), "\n")};
   });
   return kernel;
 }
@@ -81,7 +81,8 @@ int run_kernel(const clstats_kernel* handle, const clstats_argument* arguments, 
                const std::size_t* items, const std::size_t* group, std::size_t dimensions) {
   return attempt([&] {
     const clstats_kernel& linked = required(handle, "the kernel");
-    const BuiltKernel& kernel = BuiltKernel::get(device_for_kernels(linked.device_request), linked.text, linked.name);
+    const auto built = BuiltKernel::get(device_for_kernels(linked.device_request), linked.text, linked.name);
+    const BuiltKernel& kernel = *built;
     if (count != kernel.parameters.size())
       throw Error(kernel.name + "() takes " + std::to_string(kernel.parameters.size()) + " arguments, and was given " +
                   std::to_string(count) + ".");

@@ -86,13 +86,13 @@ SEXP link_kernel(SEXP source, SEXP library_paths, SEXP package_trees, SEXP known
 
 SEXP describe_kernel(SEXP program, SEXP name, SEXP request) {
   runtime::Device& device = kernel::device_for_kernels(string_from(request));
-  const auto& built = kernel::BuiltKernel::get(device, string_from(program), string_from(name));
+  const auto built = kernel::BuiltKernel::get(device, string_from(program), string_from(name));
   link::Strings names, declarations;
-  for (const kernel::Parameter& parameter : built.parameters) {
+  for (const kernel::Parameter& parameter : built->parameters) {
     names.push_back(parameter.name);
     declarations.push_back(parameter.declaration());
   }
-  return List({"name"_nm = built.name, "parameters"_nm = names, "declarations"_nm = declarations});
+  return List({"name"_nm = built->name, "parameters"_nm = names, "declarations"_nm = declarations});
 }
 
 /// `arguments` has NULL for each that was left out. Gives the outputs by name, and the figures of the run.
@@ -104,8 +104,9 @@ SEXP run_kernel(SEXP program, SEXP name, SEXP request, SEXP arguments, SEXP size
     const runtime::Timer timer(seconds);
     return step();
   };
-  const kernel::BuiltKernel& built =
-      *timed(build, [&] { return &kernel::BuiltKernel::get(device, string_from(program), string_from(name)); });
+  const auto kept =
+      timed(build, [&] { return kernel::BuiltKernel::get(device, string_from(program), string_from(name)); });
+  const kernel::BuiltKernel& built = *kept;
   const cpp11::list given(arguments);
   if (given.size() != std::ssize(built.parameters))
     throw Error(built.name + "() has other parameters on " + device.info().name + ". Call cl_kernel() again.");

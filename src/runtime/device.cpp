@@ -157,7 +157,7 @@ struct Device::State {
                   ". Use smaller local arrays or work-groups.");
   }
 
-  BuiltProgram& own(BuiltProgram* program) const {
+  BuiltProgram& own(const std::shared_ptr<BuiltProgram>& program) const {
     if (!program || program->context() != context.get())
       throw InternalError("a program was not built for " + info.name);
     return *program;
@@ -271,7 +271,7 @@ void Device::set_staging(std::optional<Staging> staging) {
 
 Program Device::build(const std::string& source, const std::string& options) {
   Program program;
-  program.built_ = &state().programs.get(source, options);
+  program.built_ = state().programs.get(source, options);
   return program;
 }
 

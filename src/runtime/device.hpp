@@ -58,11 +58,11 @@ class Buffer {
 
 class BuiltProgram;
 
-/// A handle to a program that its device keeps for good.
+/// A shared handle to a built program.
 class Program {
  private:
   friend class Device;
-  BuiltProgram* built_ = nullptr;
+  std::shared_ptr<BuiltProgram> built_;
 };
 
 /// Room for a `__local` pointer parameter.

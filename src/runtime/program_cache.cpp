@@ -72,12 +72,12 @@ std::string ProgramCache::key_of(const std::string& source, const std::string& o
   return toolchain_ + with_our_options(options) + "\n" + source;
 }
 
-BuiltProgram& ProgramCache::get(const std::string& source, const std::string& options) {
+std::shared_ptr<BuiltProgram> ProgramCache::get(const std::string& source, const std::string& options) {
   const std::scoped_lock lock(mutex_);
-  auto& known = programs_[options];
-  if (const auto program = known.find(source); program != known.end()) return program->second;
-  keeping_signal_handlers([&] { known.try_emplace(source, load_or_compile(source, options)); });
-  return known.at(source);
+  if (const auto* known = programs_.find(std::tie(options, source))) return *known;
+  std::shared_ptr<BuiltProgram> program;
+  keeping_signal_handlers([&] { program = std::make_shared<BuiltProgram>(load_or_compile(source, options)); });
+  return programs_.keep({options, source}, std::move(program));
 }
 
 bool ProgramCache::can_build(const std::string& source, const std::string& options) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "runtime/device.hpp"
+#include "runtime/recent.hpp"
 
 namespace clstats::runtime {
 
@@ -42,7 +43,7 @@ class ProgramCache {
  public:
   ProgramCache(cl::Context context, cl::Device device, const DeviceInfo& info);
 
-  BuiltProgram& get(const std::string& source, const std::string& options);
+  std::shared_ptr<BuiltProgram> get(const std::string& source, const std::string& options);
   bool can_build(const std::string& source, const std::string& options);
   std::string probed_options();
   std::size_t compiled() const { return compiled_; }
@@ -60,7 +61,7 @@ class ProgramCache {
   bool has_fp64_;
   std::string toolchain_;  // all but the source and options that decides what the binary is
   std::mutex mutex_;
-  std::map<std::string, std::unordered_map<std::string, BuiltProgram>> programs_;  // by options, then by source
+  Recent<std::tuple<std::string, std::string>, std::shared_ptr<BuiltProgram>> programs_;  // by options and source
   std::unordered_map<std::string, bool> trials_;
   std::atomic<std::size_t> compiled_ = 0;
 };

@@ -20,8 +20,8 @@ void Context::require_fp64(std::string_view what) const {
 
 runtime::Program Context::program(const std::string& key, const std::function<std::string()>& source) {
   const std::scoped_lock lock(mutex_);
-  if (const auto known = programs_.find(key); known != programs_.end()) return known->second;
-  return programs_[key] = device_.build(source());
+  if (const auto* known = programs_.find(key)) return *known;
+  return programs_.keep(key, device_.build(source()));
 }
 
 void Context::launch(const runtime::Program& program, const char* kernel,

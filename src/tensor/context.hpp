@@ -4,9 +4,9 @@
 #include <clstats/tensor/tensor.hpp>
 #include <map>
 #include <mutex>
-#include <unordered_map>
 
 #include "runtime/device.hpp"
+#include "runtime/recent.hpp"
 
 namespace clstats::tensor {
 
@@ -24,7 +24,7 @@ class Context {
   /// Throws a DeviceError unless the device has double precision. `what` is the subject of "... needs".
   void require_fp64(std::string_view what) const;
 
-  /// The program for `key`. `source` is called only the first time.
+  /// The program for `key`. `source` is called only if it is not in memory.
   runtime::Program program(const std::string& key, const std::function<std::string()>& source);
   void launch(const runtime::Program& program, const char* kernel, std::span<const runtime::KernelArgument> arguments,
               std::size_t groups, std::size_t group_size);
@@ -42,7 +42,8 @@ class Context {
   runtime::Device& device_;
   std::atomic<std::size_t> launches_ = 0;
   std::mutex mutex_;
-  std::unordered_map<std::string, runtime::Program> programs_;
+  /// These are small, and one step of a model may go through hundreds.
+  runtime::Recent<std::string, runtime::Program> programs_{4 * runtime::kMaxKeptPrograms};
   SharedBuffer tickets_;
   std::map<DType, SharedBuffer> ones_;
 };

@@ -115,7 +115,7 @@ std::string KernelSpec::to_source(bool linked) const {
 TensorKernel::TensorKernel(const KernelSpec& spec, DeviceHandle device)
     : context_(&device.context()),
       source_(spec.to_source(true)),
-      built_(&kernel::BuiltKernel::get(context_->device(), source_, spec.name)) {}
+      built_(kernel::BuiltKernel::get(context_->device(), source_, spec.name)) {}
 
 void TensorKernel::operator()(const Sizes& items, const std::vector<Argument>& arguments, Sizes local_size) const {
   if (arguments.size() != built_->parameters.size()) {

@@ -13,8 +13,6 @@
 namespace clstats {
 namespace {
 
-/// What is known on disk, for a kernel and the bit width of its number of items. Zero stands for nothing.
-std::map<std::pair<const kernel::BuiltKernel*, std::size_t>, std::size_t> tuned_sizes;
 std::mutex tuned_sizes_mutex;
 
 /// Only a kernel that sees nothing but its own index can leave a remainder to another launch.
@@ -61,7 +59,7 @@ std::pair<std::size_t, std::size_t> WorkGroupTuner::global_local_sizes(std::size
 std::optional<std::size_t> WorkGroupTuner::remembered(const TensorKernel& kernel, std::size_t items) {
   const kernel::BuiltKernel& built = *kernel.built_;
   const std::scoped_lock lock(tuned_sizes_mutex);
-  const auto [entry, is_new] = tuned_sizes.try_emplace({&built, std::bit_width(items)}, 0);
+  const auto [entry, is_new] = built.tuned_group_sizes.try_emplace(std::bit_width(items), 0);
   const auto stored =
       is_new ? runtime::DiskCache(runtime::cache_folder()).load(tuning_key(built.device.info(), kernel.source_, items))
              : std::nullopt;
@@ -94,7 +92,7 @@ std::size_t WorkGroupTuner::tune(const TensorKernel& kernel, std::size_t items,
   runtime::DiskCache(runtime::cache_folder())
       .store(tuning_key(built.device.info(), kernel.source_, items), std::to_string(best.second));
   const std::scoped_lock lock(tuned_sizes_mutex);
-  return tuned_sizes[{&built, std::bit_width(items)}] = best.second;
+  return built.tuned_group_sizes[std::bit_width(items)] = best.second;
 }
 
 }  // namespace clstats

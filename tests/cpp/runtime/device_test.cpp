@@ -8,6 +8,7 @@
 #include <numeric>
 #include <thread>
 
+#include "runtime/recent.hpp"
 #include "temporary_folder.hpp"
 
 namespace clstats::runtime {
@@ -267,6 +268,25 @@ TEST(NewProcess, ExplainsAMissingDriver) {
     unsetenv("OCL_ICD_FILENAMES");
     return !(list_devices().empty() && !choose_device("") && why_no_device().starts_with("No OpenCL driver"));
   });
+}
+
+TEST(Device, ForgetsOldProgramsWhoseHandlesStillWork) {
+  // The disk cache leaves out a source that may include a file, so that only memory spares it a build.
+  const std::string source = std::string(kSource) + "// #include";
+  const Program program = device().build(source);
+  const auto compiles = [&] {
+    const std::size_t before = device().programs_compiled();
+    device().build(source);
+    return device().programs_compiled() > before;
+  };
+  EXPECT_FALSE(compiles());
+  for (std::size_t k = 0; k < kMaxKeptPrograms; ++k) device().build("// " + std::to_string(k));
+  EXPECT_TRUE(compiles());
+
+  const Buffer x = to_device({1});
+  const std::vector<KernelArgument> arguments = {&x, std::int64_t{1}, std::int32_t{2}, 0.5};
+  device().launch(program, "affine", arguments, 1, 1);
+  EXPECT_EQ(to_host(x).front(), 2.5);
 }
 
 TEST(NewProcess, CompilesOnlyWhatTheDiskCacheLacks) {

@@ -53,7 +53,7 @@ class TensorKernel {
 
   tensor::Context* context_;
   std::string source_;
-  const kernel::BuiltKernel* built_;
+  std::shared_ptr<const kernel::BuiltKernel> built_;
 };
 
 class WorkGroupTuner {
