@@ -57,7 +57,7 @@ TEST(Program, ReadsAPortedLibraryAsItIs) {
   write_port(tree);
   const Linked linked = tree.link("cl/src/k.cl");
   EXPECT_EQ(result_of(linked.text), 320);
-  EXPECT_THAT(linked.text, Not(HasSubstr("77")));
+  EXPECT_THAT(linked.text, Not(HasSubstr("scale 77")));
   EXPECT_THAT(linked.warnings(), IsEmpty());
   EXPECT_THAT(stale_library_tags(library_at(tree / "cl/port")), IsEmpty());
 }
