@@ -15,6 +15,7 @@ set -x
 densities="0.161314 0.276738 0.287952 0.110224" # dgamma(c(0.5, 1, 2, 4), 2.5) in R
 test "$(build/density density.cl)" = "With OpenCL: $densities"
 mkdir "no drivers"
-test "$(OCL_ICD_VENDORS="$work/no drivers" build/density density.cl)" = "Without OpenCL: $densities"
+without_drivers=$(OCL_ICD_VENDORS="$work/no drivers" OCL_ICD_FILENAMES='' build/density density.cl)
+test "$without_drivers" = "Without OpenCL: $densities"
 test "$(build/slope)" = "Slope: 1.99286" # coef(lm(c(2.1, 3.9, 6) ~ 0 + c(1, 2, 3))) in R
 test "$(objdump -p build/density build/slope | grep NEEDED | grep -c OpenCL)" = 0

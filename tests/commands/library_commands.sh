@@ -47,6 +47,6 @@ grep "warning: stale.cl" log
 
 printf '\n__kernel void k(void) { undeclared = 1; }\n' >broken.cl
 fails "broken.cl:2" check broken.cl
-export OCL_ICD_VENDORS="$work/no drivers"
+export OCL_ICD_VENDORS="$work/no drivers" OCL_ICD_FILENAMES=''
 fails "was not built" check k.cl
 "$clstats" check --no-build k.cl

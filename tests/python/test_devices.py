@@ -30,9 +30,8 @@ def test_the_pool_reuses_memory_and_gives_it_back():
 
 
 def test_with_no_driver_the_error_names_what_to_install(tmp_path):
-    run = run_python(
-        "-c", "import clstats; print(clstats.manager.discover()); clstats.tensor([1.0])", OCL_ICD_VENDORS=str(tmp_path)
-    )
+    code = "import clstats; print(clstats.manager.discover()); clstats.tensor([1.0])"
+    run = run_python("-c", code, OCL_ICD_VENDORS=str(tmp_path), OCL_ICD_FILENAMES="")
     assert run.stdout == "[]\n"
     assert "DeviceError" in run.stderr and "pocl-opencl-icd" in run.stderr
 

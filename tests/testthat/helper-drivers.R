@@ -45,7 +45,7 @@ installation <- function(vendors, libraries = NULL) {
     OCL_ICD_VENDORS = vendors, OCL_ICD_FILENAMES = "", CLSTATS_DEVICE = "", REAL_DRIVER = workshop()$pocl[1],
     CLSTATS_CACHE_DIR = file.path(workshop()$folder, "cache"), POCL_CACHE_DIR = file.path(workshop()$folder, "pocl"),
     R_LD_LIBRARY_PATH = paste(c(libraries, R.home("lib")), collapse = ":"),
-    LD_LIBRARY_PATH = libraries # for conda's R, which ignores the former
+    LD_LIBRARY_PATH = paste(c(libraries, Sys.getenv("LD_LIBRARY_PATH")), collapse = ":") # conda's R ignores the former
   )
 }
 

@@ -16,7 +16,8 @@ test_that("the example package installs, and runs with a driver and without", {
     clstats::cl_use_device('host')
     cat(agrees(), substr(gives(use_opencl = TRUE), 1, 31))"
   expect_identical(run_rscript(code), "TRUE TRUE TRUE TRUE OpenCL C needs an OpenCL device")
-  expect_identical(run_rscript(code, OCL_ICD_VENDORS = work), "TRUE TRUE FALSE TRUE OpenCL C needs an OpenCL device")
+  without_drivers <- run_rscript(code, OCL_ICD_VENDORS = work, OCL_ICD_FILENAMES = NA)
+  expect_identical(without_drivers, "TRUE TRUE FALSE TRUE OpenCL C needs an OpenCL device")
 })
 
 # Compiles one file against the installed headers, and gives its function `run`.
