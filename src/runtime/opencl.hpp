@@ -50,7 +50,8 @@ constexpr Uint kDeviceName = 0x102B, kDeviceVendor = 0x102C, kDriverVersion = 0x
 constexpr Uint kDeviceDoubleConfig = 0x1032, kDeviceSharesHostMemory = 0x1035;
 constexpr Uint kDeviceFloatVectorWidth = 0x100A, kDeviceMegahertz = 0x100C, kDeviceConstantMemory = 0x1020;
 constexpr Uint kDevicePlatform = 0x1031;
-constexpr Uint kDeviceExtensions = 0x1030, kMemorySize = 0x1102, kMemoryContext = 0x1106, kProgramKernelNames = 0x1168;
+constexpr Uint kDeviceExtensions = 0x1030, kMemorySize = 0x1102, kMemoryContext = 0x1106;
+constexpr Uint kProgramKernelCount = 0x1167, kProgramKernelNames = 0x1168;
 constexpr Uint kProgramBinarySizes = 0x1165, kProgramBinaries = 0x1166, kProgramBuildLog = 0x1183;
 constexpr Uint kKernelArgumentCount = 0x1191, kEventStatus = 0x11D3;
 constexpr Uint kArgumentSpace = 0x1196, kArgumentType = 0x1198, kArgumentQualifiers = 0x1199, kArgumentName = 0x119A;

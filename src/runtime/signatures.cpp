@@ -8,6 +8,8 @@ namespace clstats::runtime {
 std::string write_signatures(cl::Program program) {
   const auto ask = cl::api().GetKernelArgInfo;
   if (!ask) throw Error("The OpenCL loader is too old to describe a kernel's parameters. Install one for OpenCL 1.2.");
+  // NVIDIA's driver crashes when asked for the names of no kernels.
+  if (cl::query<cl::Size>(cl::api().GetProgramInfo, program, cl::kProgramKernelCount) == 0) return {};
   std::istringstream names(cl::query_text(cl::api().GetProgramInfo, program, cl::kProgramKernelNames));
   std::ostringstream text;
   for (std::string name; std::getline(names, name, ';');) {

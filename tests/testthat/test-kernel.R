@@ -101,6 +101,7 @@ test_that("mistakes in the source name their place", {
   expect_error(cl_kernel(path), "k.cl:2")
   expect_error(cl_kernel(sub("dgamma", "dgama", source_text)), ":4: unknown function dgama. Did you mean dgamma?")
   expect_error(cl_kernel(source_text), "several kernels")
+  expect_error(cl_kernel("double one(void) { return 1; }"), "has no kernel")
   expect_error(cl_kernel(source_text, "density", .device = "host"), "needs an OpenCL device")
   expect_error(cl_kernel(1), "`source` must be")
 })

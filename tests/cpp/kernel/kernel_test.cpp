@@ -94,6 +94,7 @@ TEST(Kernel, NamesWhatItCannotRun) {
   EXPECT_THAT([] { Kernel(kSource, "boxed"); }, fails_with("`box`", "Box"));
   EXPECT_THAT([] { Kernel(kSource, "scael"); }, fails_with("Did you mean scale?"));
   EXPECT_THAT([] { Kernel(kSource, ""); }, fails_with("several kernels", "mixed"));
+  EXPECT_THAT([] { Kernel("double one(void) { return 1; }"); }, fails_with("has no kernel"));
   EXPECT_THAT([] { Kernel("absent.cl"); }, fails_with("Cannot read absent.cl"));
   EXPECT_THAT([] { Kernel(kSource, "scale", {{}, "host"}); }, fails_with("needs an OpenCL device"));
   EXPECT_TRUE(has_opencl_device());

@@ -58,6 +58,7 @@ static_assert(kDeviceExtensions == CL_DEVICE_EXTENSIONS);
 static_assert(kDevicePlatform == CL_DEVICE_PLATFORM);
 static_assert(kMemorySize == CL_MEM_SIZE);
 static_assert(kMemoryContext == CL_MEM_CONTEXT);
+static_assert(kProgramKernelCount == CL_PROGRAM_NUM_KERNELS);
 static_assert(kProgramKernelNames == CL_PROGRAM_KERNEL_NAMES);
 static_assert(kArgumentSpace == CL_KERNEL_ARG_ADDRESS_QUALIFIER);
 static_assert(kArgumentType == CL_KERNEL_ARG_TYPE_NAME);
