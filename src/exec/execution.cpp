@@ -12,6 +12,9 @@ using Role = ir::Stage::Role;
 
 constexpr double kBatchSeconds = 0.1;
 constexpr double kMaxBatchGrowth = 16;
+// Past both of these, a larger batch is no faster and only takes memory.
+constexpr double kAmpleWaves = 4;
+constexpr std::int64_t kAmpleBytes = 256 << 20;
 
 }  // namespace
 
@@ -32,7 +35,7 @@ void Execution::run(const Strategy& strategy) {
   const double batch = job_.count * kBatchSeconds / estimate;
   std::optional<double>& correction = planner_.correction(strategy);
   const double before = report_.seconds.run;
-  if (!run_batches(correction ? batch / *correction : std::min(batch, wave() * kMaxBatchGrowth))) {
+  if (!run_batches(correction ? batch / *correction : std::min(batch, waves().least * kMaxBatchGrowth))) {
     correction = (report_.seconds.run - before) / estimate;
     return delivery_.finish();
   }
@@ -109,20 +112,22 @@ bool Execution::fails_alone(std::int32_t element) {
   return true;
 }
 
-double Execution::wave() const {
+Execution::Waves Execution::waves() const {
   const ir::Target& target = planner_.target();
-  double elements = job_.count;
+  Waves waves{static_cast<double>(job_.count), 1};
   for (std::size_t k = 0; k < kernels_.size(); ++k) {
     if ((*stages_)[k].role != Role::Tasks) continue;
     const std::int64_t workers = target.cpu ? target.compute_units : resident_workers(target, kernels_[k]->schedule);
-    elements = std::min(elements, static_cast<double>(workers) / std::max(1.0, static_cast<double>(sizes_[k][0])));
+    const double elements = std::max(static_cast<double>(workers) / std::max<double>(sizes_[k][0], 1), 1.0);
+    waves = {std::min(waves.least, elements), std::max(waves.most, elements)};
   }
-  return std::max(elements, 1.0);
+  return waves;
 }
 
 std::int32_t Execution::fit_batch(double wanted) {
   const std::int32_t left = job_.count - done_;
-  wanted = std::max(wanted, wave());
+  const Waves wave = waves();
+  wanted = std::max(wanted, wave.least);
   std::int64_t count = wanted * 1.5 >= left ? left : static_cast<std::int64_t>(wanted);
   for (std::size_t k = 0; k < kernels_.size(); ++k) {
     if ((*stages_)[k].role == Role::Setup) continue;
@@ -130,7 +135,9 @@ std::int32_t Execution::fit_batch(double wanted) {
     for (const int slot : kernels_[k] != nullptr ? kernels_[k]->memory.outputs : std::vector<int>{}) {
       values += sizes_[k][0] * launcher_.capacity(*kernels_[k], slot);
     }
-    count = std::min(count, launcher_.output_budget() / 8 / std::max<std::int64_t>(values, 1));
+    const std::int64_t bytes = 8 * std::max<std::int64_t>(values, 1);
+    const std::int64_t ample = std::max(kAmpleBytes / bytes, static_cast<std::int64_t>(kAmpleWaves * wave.most));
+    count = std::min({count, ample, launcher_.output_budget() / bytes});
     while (count > 1 && kernels_[k] != nullptr &&
            !launcher_.inputs().fit(kernels_[k]->function, done_, count * sizes_[k][0]))
       count /= 2;

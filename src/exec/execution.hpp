@@ -21,8 +21,11 @@ class Execution {
   std::vector<runtime::Buffer> run_stages(std::int32_t count);
   bool fails_alone(std::int32_t element);
 
-  /// The fewest elements that fill the device in the stage with the most tasks.
-  double wave() const;
+  /// The fewest elements that fill the device: in some stage, and in every stage.
+  struct Waves {
+    double least, most;
+  };
+  Waves waves() const;
   std::int32_t fit_batch(double wanted);
 
   Planner& planner_;
