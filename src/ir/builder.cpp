@@ -1,6 +1,7 @@
 #include "ir/builder.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "ir/range.hpp"
 #include "ir/simplify.hpp"
@@ -75,8 +76,10 @@ Function Builder::finish(const Values& results) {
 }
 
 Definition& Builder::define(Type type, const Block& block) {
+  static std::atomic<std::uint64_t> serials;
   Definition& definition = function_.storage_->definitions.emplace_back();
   definition.id = static_cast<int>(function_.value_count()) - 1;
+  definition.serial = ++serials;
   definition.type = type;
   definition.block = &block;
   return definition;

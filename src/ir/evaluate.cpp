@@ -9,17 +9,17 @@ Literal Evaluator::operator()(Value uniform) {
   const Node& node = *uniform->node;
   if (node.kind == Kind::Constant) return node.literal;
   if (node.kind == Kind::Parameter) return parameters_.at(node.number);
-  if (const auto known = values_.find(uniform); known != values_.end()) return known->second;
+  if (const auto known = values_.find(uniform->serial); known != values_.end()) return known->second;
   std::vector<Literal> operands;
   for (Value operand : node.operands) operands.push_back((*this)(operand));
-  return values_[uniform] = fold(node.op, operands);
+  return values_[uniform->serial] = fold(node.op, operands);
 }
 
 std::optional<std::int64_t> Evaluator::bound(Value count) {
   if (is_uniform(count)) return std::max<std::int64_t>((*this)(count).bits, 0);
-  if (const auto known = bounds_.find(count); known != bounds_.end()) return known->second;
+  if (const auto known = bounds_.find(count->serial); known != bounds_.end()) return known->second;
   const auto found = find_bound(count);
-  return bounds_[count] = found;
+  return bounds_[count->serial] = found;
 }
 
 std::optional<std::int64_t> Evaluator::bound_at_jumps(const Node& target, std::size_t position) {
@@ -42,7 +42,7 @@ void Evaluator::bound_carried_values(const Node& loop) {
   const auto outside = bounds_;
   for (bool may_raise = true, holds = false; !holds; may_raise = false) {
     bounds_ = outside;
-    for (const auto& [k, most] : supposed) bounds_[loop.carried()[k]] = most;
+    for (const auto& [k, most] : supposed) bounds_[loop.carried()[k]->serial] = most;
     holds = true;
     for (auto& [k, most] : supposed) {
       const auto later = most ? bound_at_jumps(loop, k) : std::nullopt;
@@ -83,7 +83,7 @@ std::optional<std::int64_t> Evaluator::find_bound(Value count) {
   if (loop == nullptr || !is_sequential_loop(loop->kind) || std::ranges::count(loop->carried(), count) == 0)
     return std::nullopt;
   bound_carried_values(*loop);
-  return bounds_.at(count);
+  return bounds_.at(count->serial);
 }
 
 }  // namespace clstats::ir

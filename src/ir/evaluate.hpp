@@ -26,8 +26,9 @@ class Evaluator {
   void bound_carried_values(const Node& loop);
 
   const std::vector<Literal>& parameters_;
-  std::unordered_map<Value, Literal> values_;
-  std::unordered_map<Value, std::optional<std::int64_t>> bounds_;
+  /// By serial, since an evaluator may outlive the functions that it has seen.
+  std::unordered_map<std::uint64_t, Literal> values_;
+  std::unordered_map<std::uint64_t, std::optional<std::int64_t>> bounds_;
 };
 
 }  // namespace clstats::ir

@@ -44,6 +44,7 @@ struct Range {
 
 struct Definition {
   int id = 0;
+  std::uint64_t serial = 0;  ///< unlike the id or the address, never that of another function's value
   Type type;
   const Block* block = nullptr;
   const Node* node = nullptr;  ///< null for a block's parameter

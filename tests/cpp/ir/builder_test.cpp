@@ -123,6 +123,17 @@ TEST(Builder, SimplifiesWithoutChangingValuesOrOverstatingRanges) {
   }
 }
 
+TEST(Evaluator, DoesNotTakeAValueForAFormerOneAtItsAddress) {
+  const std::vector parameters{Literal::of(100)};
+  Evaluator evaluate(parameters);
+  for (int k = 1; k <= 20; ++k) {
+    Builder b;
+    Value size = b.add(b.parameter(0, Scalar::Int), k);
+    EXPECT_EQ(evaluate(size).bits, 100 + k);
+    EXPECT_EQ(evaluate.bound(b.min(b.function().task(), size)), 100 + k);
+  }
+}
+
 TEST(Print, ShowsEveryNode) {
   Builder b;
   Value n = b.parameter(0, Scalar::Int);
