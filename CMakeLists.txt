@@ -50,7 +50,10 @@ clstats_folder(runtime)
 clstats_folder(link)
 clstats_folder(kernel runtime link)
 clstats_folder(ir)
-clstats_folder(tensor runtime link kernel ir)
+clstats_folder(stats ir)
+clstats_folder(codegen stats)
+clstats_folder(passes codegen)
+clstats_folder(tensor runtime link kernel passes)
 
 target_link_libraries(clstats_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 include(cmake/probe.cmake)
@@ -83,15 +86,16 @@ target_link_libraries(clstats_glm PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 add_library(clstats INTERFACE)
 add_library(clstats::clstats ALIAS clstats)
 target_link_libraries(clstats INTERFACE
-  clstats_tensor clstats_glm clstats_kernel clstats_ir clstats_link clstats_runtime)
+  clstats_tensor clstats_glm clstats_kernel clstats_passes clstats_codegen clstats_stats clstats_ir clstats_link clstats_runtime)
 
 add_subdirectory(cli)
 include(cmake/package.cmake)
 
 if(CLSTATS_TESTS)
-  # Only R uses these two. They are built here for their warnings and tests.
-  clstats_folder(exec runtime link ir)
-  clstats_folder(rlang ir)
+  # Only R uses these three. They are built here for their warnings and tests.
+  clstats_folder(exec runtime link passes)
+  clstats_folder(rlang passes)
+  clstats_folder(driver exec rlang)
 
   enable_testing()
   add_subdirectory(tests/cpp)

@@ -1,8 +1,8 @@
 // A job's inputs on the device. A small one is sent whole; of a large one, the part that a launch can read.
 #pragma once
 
+#include "codegen/reach.hpp"
 #include "exec/job.hpp"
-#include "ir/reach.hpp"
 
 namespace clstats::exec {
 

@@ -1,4 +1,4 @@
-// Runs an IR function for every element of a job, on one device.
+// What it takes to run an IR function for every element, on one device, and what comes of it.
 #pragma once
 
 #include <array>
@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "ir/schedule.hpp"
+#include "codegen/schedule.hpp"
 #include "runtime/device.hpp"
 
 namespace clstats::exec {
@@ -16,8 +16,8 @@ namespace clstats::exec {
 /// Overrides of the cost model, to test and to time each way of running a function.
 struct Overrides {
   std::optional<ir::Schedule::Style> style;
-  /// How far to split the function into stages: not at all; hoisting and batching; or spreading too.
-  enum class Staging : std::uint8_t { Plain, Tuned, Spread };
+  /// How far to split the function into stages: not at all; hoisting and batching; or fission too.
+  enum class Staging : std::uint8_t { Plain, Tuned, Fission };
   std::optional<Staging> staging;
 };
 
@@ -70,15 +70,9 @@ struct Report {
   Seconds seconds;
 };
 
-/// Times and launches are added to those in `report`, so that it can cover several attempts.
-void run(runtime::Device& device, const Job& job, Client& client, Report& report);
-
-struct StageText {
-  std::string role, ir, schedule, memory, source;
-};
-
-/// How the job would run on this target. Builds nothing.
-std::vector<StageText> explain(const ir::Target& target, const Job& job);
-ir::Target target_of(const runtime::DeviceInfo& device);
+inline ir::Target target_of(const runtime::DeviceInfo& device) {
+  return {device.type == runtime::DeviceType::Cpu, device.compute_units, static_cast<int>(device.max_group_size),
+          static_cast<std::int64_t>(device.local_memory)};
+}
 
 }  // namespace clstats::exec

@@ -16,8 +16,9 @@ using Space = ir::Slot::Space;
 constexpr std::int64_t kGuessedLength = 64;
 /// Learned capacities above this are forgotten, so that one huge job does not slow the later ones.
 constexpr std::int64_t kMaxLearnedLength = 1 << 16;
-/// While loops get this many turns at first, and more in each further launch, so that an endless one can be stopped.
-constexpr std::int64_t kFirstTurnLimit = 1 << 18;
+/// While loops get this many iterations at first, and more in each further launch, so that an endless one can be
+/// stopped.
+constexpr std::int64_t kFirstIterationLimit = 1 << 18;
 
 /// More groups than fit at once let a GPU even out their work, but each costs it time to start.
 constexpr std::int64_t kOversubscription = 4;
@@ -41,7 +42,7 @@ Launcher::Launcher(runtime::Device& device, const Job& job, Report& report, std:
       poll_(std::move(poll)),
       sizes_(job.parameters),
       inputs_(device, job, report),
-      turn_limit_(kFirstTurnLimit) {}
+      iteration_limit_(kFirstIterationLimit) {}
 
 std::int64_t Launcher::memory_budget() const {
   constexpr std::size_t kEnough = std::size_t{4} << 30;
@@ -99,7 +100,7 @@ std::int64_t Launcher::arena_share(const Kernel& kernel) {
 /// Each worker needs its own arena, so then there are only as many as can run at once.
 std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   const ir::Target target = target_of(device_.info());
-  const int workers_per_group = kernel.schedule.group_size / kernel.schedule.team_width();
+  const int workers_per_group = kernel.schedule.group_size / kernel.schedule.lanes_per_task();
   const std::int64_t groups = divide_up(tasks, workers_per_group);
   const std::int64_t share = arena_share(kernel);
   const std::int64_t resident = ir::resident_workers(target, kernel.schedule) / workers_per_group;
@@ -149,7 +150,7 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
       &*record_buffer,
       batch.first_element,
       static_cast<std::int32_t>(batch.tasks),
-      turn_limit_,
+      iteration_limit_,
       is_local ? runtime::KernelArgument(runtime::LocalMemory{static_cast<std::size_t>(share)}) : &arena,
       is_local ? 0 : share,
       first_output};
@@ -200,7 +201,7 @@ std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, S
     // Only the lowest failure is reported, so the tasks above it need not finish.
     if (status.first_unfinished >= status.first_failed) return outputs;
 
-    if (status.out_of_turns != 0) turn_limit_ *= 4;
+    if (status.out_of_iterations != 0) iteration_limit_ *= 4;
     for (int slot = 0; slot < std::ssize(needed); ++slot) {
       if (needed[slot] == 0) continue;
       const std::int64_t length = std::clamp<std::int64_t>(2 * capacity(kernel, slot), needed[slot], ir::kIntMax);

@@ -1,8 +1,9 @@
-// Launches single stages: sizes their memory, and runs them again with more of it, or more turns, until they finish.
+// Launches single stages: sizes their memory, and runs them again with more of it, or more iterations, until they
+// finish.
 #pragma once
 
 #include "exec/inputs.hpp"
-#include "exec/planner.hpp"
+#include "exec/kernel.hpp"
 #include "exec/status.hpp"
 
 namespace clstats::exec {
@@ -61,7 +62,7 @@ class Launcher {
   ir::Evaluator sizes_;
   Inputs inputs_;
   std::map<std::pair<const Kernel*, int>, std::int64_t> capacities_;
-  std::int64_t turn_limit_;
+  std::int64_t iteration_limit_;
 };
 
 }  // namespace clstats::exec

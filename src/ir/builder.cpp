@@ -9,7 +9,7 @@
 namespace clstats::ir {
 namespace {
 
-constexpr std::int64_t kMaxUnrolledTurns = 9;
+constexpr std::int64_t kMaxUnrolledIterations = 9;
 constexpr std::int64_t kMaxUnrolledSize = 400;
 /// An op up to this cost is worth evaluating even where its branch may not be taken.
 constexpr int kCheapOp = 2;
@@ -23,9 +23,9 @@ int code_size(const Node& node) {
 }
 
 /// How many copies of its body should replace this Generate or Reduce, if any number should.
-std::optional<int> unrolled_turns(const Node& loop) {
+std::optional<int> unrolled_iterations(const Node& loop) {
   const Literal* count = constant_of(loop.operands[0]);
-  if (count == nullptr || count->bits > kMaxUnrolledTurns || is_ordered(loop)) return std::nullopt;
+  if (count == nullptr || count->bits > kMaxUnrolledIterations || is_ordered(loop)) return std::nullopt;
   std::int64_t size = 0;
   walk(loop.body(), [&](const Node& node) { size += code_size(node); });
   if (count->bits > 1 && count->bits * size > kMaxUnrolledSize) return std::nullopt;
@@ -305,9 +305,9 @@ Value Builder::generate(Value count, const std::function<Value(Value)>& body) {
     jump(Kind::Yield, nullptr, {body(block_->parameters[0])});
   }
   Value item = node.body().terminator().operands[0];
-  if (const auto turns = unrolled_turns(node)) {
+  if (const auto iterations = unrolled_iterations(node)) {
     Values values;
-    for (int turn = 0; turn < *turns; ++turn) values.push_back(body(integer(turn)));
+    for (int iteration = 0; iteration < *iterations; ++iteration) values.push_back(body(integer(iteration)));
     return pack(item->type.scalar, values);
   }
   Definition& array = edit(place(node, {{item->type.scalar, true}})[0]);
@@ -332,9 +332,10 @@ Values Builder::reduce(Value count, const Monoid& monoid, const std::function<Va
     jump(Kind::Yield, nullptr, body(block_->parameters[0]));
   }
   if (node.body().nodes.size() == 1 && node.body().terminator().operands == monoid.identity) return monoid.identity;
-  if (const auto turns = unrolled_turns(node)) {
-    Values totals = *turns > 0 ? body(integer(0)) : monoid.identity;
-    for (int turn = 1; turn < *turns; ++turn) totals = monoid.combine(totals, body(integer(turn)));
+  if (const auto iterations = unrolled_iterations(node)) {
+    Values totals = *iterations > 0 ? body(integer(0)) : monoid.identity;
+    for (int iteration = 1; iteration < *iterations; ++iteration)
+      totals = monoid.combine(totals, body(integer(iteration)));
     return totals;
   }
   add_combiner(node, monoid);

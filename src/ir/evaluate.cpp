@@ -32,8 +32,8 @@ std::optional<std::int64_t> Evaluator::bound_at_jumps(const Node& target, std::s
   return most;
 }
 
-/// Supposes that the integers which a loop carries keep their first bounds, and raises those that a turn exceeds. One
-/// that must be raised twice has none.
+/// Supposes that the integers which a loop carries keep their first bounds, and raises those that an iteration exceeds.
+/// One that must be raised twice has none.
 void Evaluator::bound_carried_values(const Node& loop) {
   std::map<std::size_t, std::optional<std::int64_t>> supposed;
   for (Value result : loop.results) {

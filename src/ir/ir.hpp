@@ -77,7 +77,7 @@ enum class Kind : std::uint8_t {
   For,          ///< (n, initial...) {i, carried...} -> the carried values at the end, or what an Exit gives it
   While,        ///< (initial...) {carried...} -> what an Exit gives it, typed as the carried values
   Exit,         ///< (x...): leaves `target`, which may be any enclosing node inside the nearest Generate or Reduce
-  Continue,     ///< (x...): starts the next turn of `target`
+  Continue,     ///< (x...): starts the next iteration of `target`
   Yield,        ///< (x...): ends the function, or a block of a Generate, Reduce or Scan
   Unreachable,  ///< ends a block that cannot be left this way
 };
@@ -86,7 +86,7 @@ enum class CallStyle : std::uint8_t {
   Plain,
   /// The first four operands are a place in a random stream: key, element, call and position.
   Generator,
-  /// A generator that makes two neighbouring positions at once, and keeps the spare for the next turn of a loop.
+  /// A generator that makes two neighbouring positions at once, and keeps the spare for the next iteration of a loop.
   PairedGenerator,
 };
 
@@ -101,7 +101,8 @@ struct Attributes {
   int number = 0;
   Literal literal{};
   std::string callee{};
-  /// Of a For: its turns do nothing with the carried values but add to them, so they may be split up and reordered.
+  /// Of a For: its iterations do nothing with the carried values but add to them, so they may be split up and
+  /// reordered.
   bool accumulates = false;
   bool operator==(const Attributes&) const = default;
 };
@@ -174,7 +175,7 @@ bool is_uniform(Value value);
 bool is_inside(const Block* block, const Node& node);
 /// Whether a use at `position` in `block` may refer to `value`.
 bool is_visible(Value value, const Block* block, std::size_t position = Node::kUnplaced);
-/// Whether the turns of this Generate or Reduce must run in order.
+/// Whether the iterations of this Generate or Reduce must run in order.
 bool is_ordered(const Node& loop);
 
 /// Picks the nodes that a pass is to change.

@@ -57,7 +57,7 @@ struct RoutineInfo {
   std::vector<Scalar> scalar_results;
   std::vector<Scalar> scratch;
   int cost_per_value;
-  int rounds;  ///< of exchange between the lanes of a team; 0 when one lane does all the work
+  int rounds;  ///< of exchange between the lanes of a group; 0 when one lane does all the work
 };
 
 const RoutineInfo& info(Routine routine);

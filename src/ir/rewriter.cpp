@@ -62,14 +62,14 @@ Values Rewriter::inline_block(const Block& block, const Values& arguments) {
 }
 
 void Rewriter::copy_loop(const Node& loop, Value count) {
-  const auto turn = [&](Value index, Values arguments = {}) {
+  const auto iteration = [&](Value index, Values arguments = {}) {
     arguments.insert(arguments.begin(), index);
     return inline_block(loop.body(), arguments);
   };
   switch (loop.kind) {
-    case Kind::Generate: return bind(loop.result(), builder_.generate(count, [&](Value i) { return turn(i)[0]; }));
-    case Kind::Reduce: return bind(loop.results, builder_.reduce(count, monoid_of(loop), turn));
-    default: return bind(loop.results, builder_.loop(count, copies_of(loop.initial()), turn, loop));
+    case Kind::Generate: return bind(loop.result(), builder_.generate(count, [&](Value i) { return iteration(i)[0]; }));
+    case Kind::Reduce: return bind(loop.results, builder_.reduce(count, monoid_of(loop), iteration));
+    default: return bind(loop.results, builder_.loop(count, copies_of(loop.initial()), iteration, loop));
   }
 }
 

@@ -6,7 +6,7 @@
 #include "link/builtins.hpp"
 #include "link/lexer.hpp"
 #include "link/text.hpp"
-#include "runtime/recent.hpp"
+#include "runtime/lru_cache.hpp"
 
 namespace clstats::kernel {
 namespace {
@@ -105,7 +105,7 @@ std::shared_ptr<const BuiltKernel> BuiltKernel::get(runtime::Device& device, con
   using Key = std::tuple<const runtime::Device*, std::string, std::string>;
   static std::mutex mutex;
   // Never destroyed, since a driver may not be called as the process ends.
-  static auto& built = *new runtime::Recent<Key, std::shared_ptr<const BuiltKernel>>;
+  static auto& built = *new runtime::LruCache<Key, std::shared_ptr<const BuiltKernel>>;
   const runtime::Device* const owner = &device;
   {
     const std::scoped_lock lock(mutex);

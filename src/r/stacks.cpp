@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "r/kinds.hpp"
-#include "rlang/stacked.hpp"
+#include "rlang/struct_of_arrays.hpp"
 
 namespace clstats::r {
 namespace {
 
-using rlang::Stacked;
+using rlang::SoaField;
 using Objects = std::vector<SEXP>;
 using Table = std::vector<int>;
 
@@ -75,19 +75,19 @@ class Stacker {
     for (std::size_t k = 0; k < objects.size(); ++k) objects[k] = objects[is_usual[k] != 0 ? k : usual[0]];
 
     Stacker stacker(objects);
-    stacker.set(Stacked::Example, objects[0]);
-    stacker.set_fact(Stacked::IsUsual, is_usual);
+    stacker.set(SoaField::Example, objects[0]);
+    stacker.set_fact(SoaField::IsUsual, is_usual);
     stacker.add_contents(depth);
     return stacker.stack_;
   }
 
  private:
   explicit Stacker(const Objects& objects)
-      : objects_(objects), stack_(cpp11::safe[Rf_allocVector](VECSXP, static_cast<R_xlen_t>(Stacked::Count))) {}
+      : objects_(objects), stack_(cpp11::safe[Rf_allocVector](VECSXP, static_cast<R_xlen_t>(SoaField::Count))) {}
 
-  void set(Stacked field, SEXP value) { SET_VECTOR_ELT(stack_, static_cast<R_xlen_t>(field), value); }
+  void set(SoaField field, SEXP value) { SET_VECTOR_ELT(stack_, static_cast<R_xlen_t>(field), value); }
 
-  void set_fact(Stacked field, const Table& table) {
+  void set_fact(SoaField field, const Table& table) {
     const bool agree = std::ranges::count(table, table[0]) == std::ssize(table);
     set(field, integers_of(std::span(table).first(agree ? 1 : table.size())));
   }
@@ -95,12 +95,12 @@ class Stacker {
   void add_contents(int depth) {
     switch (kind_of(objects_[0])) {
       case rlang::Object::Kind::Factor:
-        set(Stacked::Levels, stack_strings(attributes_of(objects_, R_LevelsSymbol)));
-        set_fact(Stacked::IsOrdered, each_of(objects_, [](SEXP x) { return Rf_isOrdered(x) != 0 ? 1 : 0; }));
+        set(SoaField::Levels, stack_strings(attributes_of(objects_, R_LevelsSymbol)));
+        set_fact(SoaField::IsOrdered, each_of(objects_, [](SEXP x) { return Rf_isOrdered(x) != 0 ? 1 : 0; }));
         [[fallthrough]];
       case rlang::Object::Kind::Vector: add_items(); return add_attributes();
       case rlang::Object::Kind::DataFrame:
-        set_fact(Stacked::Rows,
+        set_fact(SoaField::Rows,
                  each_of(objects_, [](SEXP x) { return Rf_length(cpp11::safe[Rf_getAttrib](x, R_RowNamesSymbol)); }));
         [[fallthrough]];
       case rlang::Object::Kind::List: return add_fields(depth);
@@ -115,28 +115,28 @@ class Stacker {
     R_xlen_t total = 0;
     for (const R_xlen_t length : lengths) starts.push_back(static_cast<int>(std::exchange(total, total + length)));
     if (total > ir::kIntMax) return;
-    set_fact(Stacked::Mode, modes);
-    set_fact(Stacked::Length, Table(lengths.begin(), lengths.end()));
-    set_fact(Stacked::Longest, {static_cast<int>(std::ranges::max(lengths))});
-    set(Stacked::Starts, integers_of(starts));
+    set_fact(SoaField::Mode, modes);
+    set_fact(SoaField::Length, Table(lengths.begin(), lengths.end()));
+    set_fact(SoaField::Longest, {static_cast<int>(std::ranges::max(lengths))});
+    set(SoaField::Starts, integers_of(starts));
 
     SEXP widest = objects_[std::ranges::max_element(modes) - modes.begin()];
     const cpp11::sexp items = cpp11::safe[Rf_allocVector](TYPEOF(widest), total);
     cpp11::unwind_protect([&] {
       for (std::size_t k = 0; k < objects_.size(); ++k) copy_items(objects_[k], items, starts[k]);
     });
-    set(Stacked::Items, items);
+    set(SoaField::Items, items);
   }
 
   void add_attributes() {
-    set(Stacked::Names, stack_strings(attributes_of(objects_, R_NamesSymbol)));
+    set(SoaField::Names, stack_strings(attributes_of(objects_, R_NamesSymbol)));
     const Objects dims = attributes_of(objects_, R_DimSymbol);
     const Objects dimnames = attributes_of(objects_, R_DimNamesSymbol);
-    set_fact(Stacked::Rank, each_of(dims, Rf_length));
-    for (int k = 0; k < std::ssize(rlang::kStackedExtents); ++k) {
-      set_fact(rlang::kStackedExtents.at(k),
+    set_fact(SoaField::Rank, each_of(dims, Rf_length));
+    for (int k = 0; k < std::ssize(rlang::kSoaExtents); ++k) {
+      set_fact(rlang::kSoaExtents.at(k),
                each_of(dims, [&](SEXP dim) { return k < Rf_length(dim) ? INTEGER_ELT(dim, k) : 0; }));
-      set(rlang::kStackedLabels.at(k), stack_strings(each_of(dimnames, [&](SEXP all) {
+      set(rlang::kSoaLabels.at(k), stack_strings(each_of(dimnames, [&](SEXP all) {
             return k < Rf_length(all) ? VECTOR_ELT(all, k) : R_NilValue;
           })));
     }
@@ -146,7 +146,7 @@ class Stacker {
     const cpp11::sexp fields = cpp11::safe[Rf_allocVector](VECSXP, Rf_xlength(objects_[0]));
     for (R_xlen_t k = 0; k < Rf_xlength(fields); ++k)
       SET_VECTOR_ELT(fields, k, stack(each_of(objects_, [&](SEXP x) { return VECTOR_ELT(x, k); }), depth + 1));
-    set(Stacked::Fields, fields);
+    set(SoaField::Fields, fields);
   }
 
   /// Of labels or levels. NULL if there are none.

@@ -1,7 +1,7 @@
 #include <cpp11/list.hpp>
 #include <cpp11/strings.hpp>
 
-#include "exec/job.hpp"
+#include "driver/call.hpp"
 #include "r/device_arrays.hpp"
 #include "r/entry_points.hpp"
 #include "r/kept_inputs.hpp"
@@ -11,9 +11,6 @@
 #include "r/running.hpp"
 #include "r/session.hpp"
 #include "rlang/builtins.hpp"
-#include "rlang/draws.hpp"
-#include "rlang/reuse.hpp"
-#include "runtime/stopwatch.hpp"
 
 namespace clstats::r {
 namespace {
@@ -95,11 +92,41 @@ cpp11::named_arg results_of(const cpp11::list& task, const rlang::Program& progr
   return "listed"_nm = results.listed();
 }
 
-/// Never destroyed, since it holds R's objects.
-rlang::Lowerings& lowerings() {
-  static auto& known = *new rlang::Lowerings;
-  return known;
-}
+class TaskBinding : public driver::Binding {
+ public:
+  TaskBinding(const cpp11::list& task, runtime::Device& device, SEXP on_progress, exec::Report& report)
+      : task_(task),
+        share_(share_of(task)),
+        device_(device),
+        on_progress_(on_progress),
+        kept_(task["store"], device, report.seconds.upload) {}
+
+  std::uint64_t seed() override {
+    drew = true;
+    return share_ ? share_->seed : seed_from_r();
+  }
+
+  void run(const rlang::Program& program, exec::Report& report) override {
+    exec::Job job = job_of(task_, program);
+    if (share_) job.whole_count = share_->whole_count;
+    job.inputs = inputs_of(program, device_, kept_);
+    Receiver receiver(device_, program, job, on_progress_);
+    retry_after_collecting([&] { driver::run_job(device_, job, receiver, report); });
+    received = receiver.results();
+    count = job.count;
+  }
+
+  std::map<std::size_t, cpp11::sexp> received;
+  std::int32_t count = 0;
+  bool drew = false;
+
+ private:
+  const cpp11::list& task_;
+  std::optional<Share> share_;
+  runtime::Device& device_;
+  SEXP on_progress_;
+  KeptInputs kept_;
+};
 
 }  // namespace
 
@@ -113,43 +140,20 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
       *runtime::choose_device_for_seat(cpp11::as_cpp<std::string>(device_request), share ? share->seat : 0);
   const std::size_t compiled_before = device.programs_compiled();
   Session session(task["prelude"]);
-  rlang::Request request = request_of(task);
-  std::optional<std::uint64_t> seed;
   exec::Report report;
-  KeptInputs kept(task["store"], device, report.seconds.upload);
+  TaskBinding binding(task, device, on_progress, report);
   const std::int32_t elements_before = share ? share->elements_before : 0;
-  for (bool is_first = true;; is_first = false) {
-    const runtime::Stopwatch stopwatch;
-    auto earlier = is_first ? lowerings().find(session, request) : std::nullopt;
-    const bool is_reused = earlier.has_value();
-    rlang::Program program = is_reused ? std::move(*earlier) : lowerings().lower(session, request);
-    report.seconds.compile += stopwatch.seconds();
-    if (program.seed_slot) {
-      if (!seed) seed = share ? share->seed : seed_from_r();
-      place_draws(program, *seed, elements_before);
-    }
-    exec::Job job = job_of(task, program);
-    if (share) job.whole_count = share->whole_count;
-    job.inputs = inputs_of(program, device, kept);
-    Receiver receiver(device, program, job, on_progress);
-    retry_after_collecting([&] { exec::run(device, job, receiver, report); });
-    if (const auto guess = report.failure ? program.sites[report.failure->site].guess : std::nullopt) {
-      if (!is_reused && !request.wrong_guesses.insert(*guess).second)
-        throw InternalError("a wrong guess was made again");
-      continue;
-    }
+  const rlang::Program program = driver::run_call(session, request_of(task), elements_before, binding, report);
 
-    NamedList outcome = describe_run(program, report, device.programs_compiled() - compiled_before);
-    if (report.failure) {
-      outcome.add("failure"_nm = describe_failure(*report.failure, program, elements_before));
-    } else {
-      outcome.add(
-          results_of(task, program, Results(program, report, receiver.results(), job.count), share.has_value()));
-    }
-    if (!share) return outcome.finish();
-    return List(
-        {"outcome"_nm = outcome.finish(), "device"_nm = device.info().name.c_str(), "drew"_nm = seed.has_value()});
+  NamedList outcome = describe_run(program, report, device.programs_compiled() - compiled_before);
+  if (report.failure) {
+    outcome.add("failure"_nm = describe_failure(*report.failure, program, elements_before));
+  } else {
+    outcome.add(
+        results_of(task, program, Results(program, report, binding.received, binding.count), share.has_value()));
   }
+  if (!share) return outcome.finish();
+  return List({"outcome"_nm = outcome.finish(), "device"_nm = device.info().name.c_str(), "drew"_nm = binding.drew});
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
 }
@@ -158,8 +162,7 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
 SEXP check_task(SEXP task_list) try {
   const cpp11::list task(task_list);
   Session session(task["prelude"]);
-  const rlang::Request request = request_of(task);
-  if (!lowerings().find(session, request)) lowerings().lower(session, request);
+  driver::check_call(session, request_of(task));
   return R_NilValue;
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
@@ -185,11 +188,11 @@ SEXP explain_task(SEXP task_list, SEXP device_request) try {
       device_request == R_NilValue ? kTypicalGpu : exec::target_of(requested_device(device_request).info());
   Session session(task["prelude"]);
   const rlang::Program program = rlang::lower(session, request_of(task));
-  const auto describe = [](const exec::StageText& stage) -> SEXP {
+  const auto describe = [](const driver::StageText& stage) -> SEXP {
     return List({"role"_nm = stage.role, "ir"_nm = stage.ir, "schedule"_nm = stage.schedule, "memory"_nm = stage.memory,
                  "source"_nm = stage.source});
   };
-  return List({"stages"_nm = list_of_each(exec::explain(target, job_of(task, program)), describe)});
+  return List({"stages"_nm = list_of_each(driver::explain_job(target, job_of(task, program)), describe)});
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
 }

@@ -70,7 +70,7 @@ RValue Interpreter::evaluate(const Expr& expr, int frame, Use use) {
     give_up(
         "the function is too large once its calls are inlined (over a million steps); use a loop for repeated calls");
   if (expr.kind == Expr::Kind::Symbol) return find_variable(expr.name, frame);
-  return survey_ != nullptr && quotable ? evaluate_in_survey(expr, frame, use) : evaluate_call(expr, frame, use);
+  return recovery_ != nullptr && quotable ? evaluate_with_recovery(expr, frame, use) : evaluate_call(expr, frame, use);
 }
 
 void Interpreter::give_up(const std::string& reason) {
@@ -149,11 +149,11 @@ RValue Interpreter::call_closure(const Closure& closure, std::vector<Actual> act
   const bool in_prelude =
       closure.frame >= 0 ? frame_of(closure.frame).in_prelude : cx_.host().is_prelude(closure.environment);
   // Lazy arguments and nested applies enter a function again without recursion, but not this often.
-  // A survey goes on past each refusal, and so would take every path through the recursion.
+  // error recovery goes on past each refusal, and so would take every path through the recursion.
   constexpr int kMaxEntries = 12;
   const auto entries = std::ranges::count(running_, &function, &Closure::function);
-  if (entries == kMaxEntries || (survey_ != nullptr && entries > 0 && survey_->recursive.contains(&function))) {
-    if (survey_ != nullptr) survey_->recursive.insert(&function);
+  if (entries == kMaxEntries || (recovery_ != nullptr && entries > 0 && recovery_->recursive.contains(&function))) {
+    if (recovery_ != nullptr) recovery_->recursive.insert(&function);
     cx_.refuse("recursion cannot run on the device; write it as a loop");
   }
   auto running = running_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/pipeline.hpp"
+
 namespace clstats::rlang {
 
 Context::Context(Host& host, const Request& request)
@@ -17,7 +19,7 @@ Quotation Context::source() const {
   return where.user_call != nullptr ? Quotation{where.user_call->source, where.user_call->place} : Quotation{};
 }
 
-Guess Context::guess(const std::string& claim) const {
+Speculation Context::speculation(const std::string& claim) const {
   return {where.expr != nullptr ? where.expr->source : nullptr, source().code, claim};
 }
 
@@ -29,7 +31,7 @@ Value Context::refuse_if_used(const std::string& reason, ir::Type type) {
 }
 
 Value Context::placeholder(const std::string& what, ir::Type type) {
-  poisons_.emplace_back(guess(what));
+  poisons_.emplace_back(speculation(what));
   return poison(static_cast<int>(poisons_.size()) - 1, type);
 }
 
@@ -60,29 +62,29 @@ int Context::add_warning(const std::string& message) {
   return static_cast<int>(number);
 }
 
-std::optional<ir::Literal> Context::peek(Value value) {
+std::optional<ir::Literal> Context::specialize(Value value) {
   if (!ir::is_uniform(value)) return std::nullopt;
   const ir::Literal literal = evaluate_(value);
-  if (ir::constant_of(value) == nullptr) dependence_.peeked.emplace_back(value, literal);
+  if (ir::constant_of(value) == nullptr) dependence_.specialized.emplace_back(value, literal);
   return literal;
 }
 
-bool Context::expect(Value condition, const std::string& claim) {
+bool Context::speculate(Value condition, const std::string& claim) {
   if (ir::is_uniform(condition)) return holds(condition);
-  return expect_lazily([&] { return condition; }, claim);
+  return speculate_lazily([&] { return condition; }, claim);
 }
 
-bool Context::expect_lazily(const std::function<Value()>& test, const std::string& claim) {
-  if (request_.wrong_guesses.contains(guess(claim))) return false;
+bool Context::speculate_lazily(const std::function<Value()>& test, const std::string& claim) {
+  if (request_.failed_speculations.contains(speculation(claim))) return false;
   Value condition = test();
   if (ir::is_uniform(condition)) return holds(condition);
-  program_.sites.push_back({{}, source(), guess(claim)});
+  program_.sites.push_back({{}, source(), speculation(claim)});
   check(condition, static_cast<int>(program_.sites.size()) - 1);
   return true;
 }
 
-Value Context::expect_equal(Value a, Value b, const std::string& claim) {
-  if (!expect(eq(a, b), claim)) return nullptr;
+Value Context::speculate_equal(Value a, Value b, const std::string& claim) {
+  if (!speculate(eq(a, b), claim)) return nullptr;
   if (ir::is_uniform(a) && ir::is_uniform(b)) assumptions_.equal.emplace_back(a, b);
   const auto rank = [](Value x) { return ir::constant_of(x) != nullptr ? -2 : ir::is_uniform(x) ? -1 : x->id; };
   return rank(b) < rank(a) ? b : a;
@@ -112,17 +114,16 @@ void Context::reject_poison(const ir::Function& function) const {
     if (node.kind != ir::Kind::Poison) return;
     const auto& poison = poisons_.at(node.number);
     if (const auto* refusal = std::get_if<Refusal>(&poison)) refusals.push_back(*refusal);
-    if (const auto* guess = std::get_if<Guess>(&poison)) demanded.guesses.insert(*guess);
+    if (const auto* speculation = std::get_if<Speculation>(&poison)) demanded.speculations.insert(*speculation);
   });
-  if (!demanded.guesses.empty()) throw std::move(demanded);
+  if (!demanded.speculations.empty()) throw std::move(demanded);
   if (!refusals.empty()) throw Unsupported(refusals);
 }
 
 Program Context::finish(const Values& results, Layout layout) {
   std::vector<int> input_slots;
   dependence_.draft = Builder::finish(results);
-  program_.function =
-      compact_slots(substitute(dependence_.draft, assumptions_), dependence_.used_parameters, input_slots);
+  program_.function = canonicalize(dependence_.draft, assumptions_, dependence_.used_parameters, input_slots);
   reject_poison(program_.function);
   for (const int slot : dependence_.used_parameters) {
     if (slot == seed_->node->number) program_.seed_slot = program_.parameters.size();

@@ -5,7 +5,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/evaluate.hpp"
-#include "ir/substitute.hpp"
+#include "passes/substitute.hpp"
 #include "rlang/value.hpp"
 
 namespace clstats::rlang {
@@ -17,7 +17,7 @@ struct Diverged {
 
 /// Thrown when placeholders turn out to be used.
 struct Demanded {
-  std::set<Guess> guesses;
+  std::set<Speculation> speculations;
 };
 
 class Context : public ir::Builder {
@@ -50,20 +50,21 @@ class Context : public ir::Builder {
   int add_warning(const std::string& message);
 
   /// The value's literal for this call's arguments, if they settle it. Code that relies on it is specialised.
-  std::optional<ir::Literal> peek(Value value);
+  std::optional<ir::Literal> specialize(Value value);
   /// The same for all the items of a short vector.
-  std::optional<std::vector<ir::Literal>> peek_items(const Vector& x);
-  bool holds(Value condition) { return peek(condition) == ir::Literal::of(true); }
-  /// Whether the code that follows may take `condition` for granted. `claim` tells guesses in one expression apart.
-  bool expect(Value condition, const std::string& claim);
+  std::optional<std::vector<ir::Literal>> specialize_items(const Vector& x);
+  bool holds(Value condition) { return specialize(condition) == ir::Literal::of(true); }
+  /// Whether the code that follows may take `condition` for granted. `claim` tells speculations in one expression
+  /// apart.
+  bool speculate(Value condition, const std::string& claim);
   /// The better known of two lengths if they may be taken to be equal, or else null.
-  Value expect_equal(Value a, Value b, const std::string& claim);
-  /// Like `expect`, for a condition that `test` evaluates only if the guess is to be made.
-  bool expect_lazily(const std::function<Value()>& test, const std::string& claim);
+  Value speculate_equal(Value a, Value b, const std::string& claim);
+  /// Like `speculate`, for a condition that `test` evaluates only if the speculation is to be made.
+  bool speculate_lazily(const std::function<Value()>& test, const std::string& claim);
   /// Stands for `what`, which is costly to make and seldom used. If it is used, lowering starts over and finds it
   /// demanded.
   Value placeholder(const std::string& what, ir::Type type);
-  bool is_demanded(const std::string& what) const { return request_.wrong_guesses.contains(guess(what)); }
+  bool is_demanded(const std::string& what) const { return request_.failed_speculations.contains(speculation(what)); }
 
   Value string(const std::string& text) { return integer(intern(text)); }
   std::int32_t intern(const std::optional<std::string>& text) { return strings_.intern(text); }
@@ -88,10 +89,10 @@ class Context : public ir::Builder {
  private:
   /// A uniform value that equals the item, or null.
   Value uniform_item(Value array, Value index);
-  /// The same for a value in this turn of a loop.
-  Value uniform_form(Value value, std::map<Value, Value>::value_type turn);
+  /// The same for a value in this iteration of a loop.
+  Value uniform_form(Value value, std::map<Value, Value>::value_type iteration);
   Quotation source() const;
-  Guess guess(const std::string& claim) const;
+  Speculation speculation(const std::string& claim) const;
   void reject_poison(const ir::Function& function) const;
 
   Host& host_;
@@ -101,7 +102,7 @@ class Context : public ir::Builder {
 
   std::vector<ir::Literal> parameters_;
   std::vector<InputSource> inputs_;
-  std::vector<std::variant<Refusal, Guess>> poisons_;
+  std::vector<std::variant<Refusal, Speculation>> poisons_;
   StringTable strings_;
   std::deque<Expr> made_up_code_;
   ir::Assumptions assumptions_;

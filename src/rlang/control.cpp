@@ -72,7 +72,7 @@ RValue Interpreter::join(Target& target, const State& before) {
 RValue Interpreter::branch(Value condition, const Path& yes, const Path& no) {
   if (const ir::Literal* known = ir::constant_of(condition)) return known->bits != 0 ? yes() : no();
   const auto taken = [&] { return cx_.holds(condition) ? yes() : no(); };
-  if (survey_ != nullptr && ir::is_uniform(condition)) return taken();
+  if (recovery_ != nullptr && ir::is_uniform(condition)) return taken();
   Target target{.node = &cx_.start(ir::Kind::If, {condition}), .use = Use::Result};
   const State before = state_;
   const auto roll_back = checkpoint();
@@ -102,7 +102,7 @@ std::function<void()> Interpreter::checkpoint() {
   };
 }
 
-/// What a loop carries is found by trial: start by carrying nothing, and add whatever a turn changes.
+/// What a loop carries is found by trial: start by carrying nothing, and add whatever an iteration changes.
 void Interpreter::loop(Value count, int frame, const std::function<void(Value)>& body) {
   if (count == cx_.integer(0)) return;
   const State before = state_;
@@ -136,7 +136,7 @@ void Interpreter::loop(Value count, int frame, const std::function<void(Value)>&
   }
 }
 
-std::optional<State> Interpreter::rehearse(Value count, const std::function<RValue(Value)>& body) {
+std::optional<State> Interpreter::evaluate_on_trial(Value count, const std::function<RValue(Value)>& body) {
   const State before = state_;
   const auto roll_back = checkpoint();
   Target target{.node = &cx_.start(ir::Kind::For, {count}), .use = Use::Result};

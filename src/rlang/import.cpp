@@ -111,7 +111,7 @@ Axis axis_of(Context& cx, const List& list) {
 std::vector<std::string> field_names(Context& cx, const List& list) {
   if (list.source == nullptr) return list.names;
   const Object& object = cx.host().inspect(list.source);
-  std::vector<std::string> names(cx.peek(axis_of(cx, list).extent).value().bits);
+  std::vector<std::string> names(cx.specialize(axis_of(cx, list).extent).value().bits);
   if (object.names != nullptr)
     std::ranges::transform(cx.host().strings(object.names), names.begin(),
                            [](auto& name) { return name.value_or(""); });

@@ -5,8 +5,8 @@
 #include <deque>
 
 #include "rlang/arguments.hpp"
+#include "rlang/recovery.hpp"
 #include "rlang/state.hpp"
-#include "rlang/survey.hpp"
 
 namespace clstats::rlang {
 
@@ -25,8 +25,8 @@ class Interpreter {
   Context& context() const { return cx_; }
   State& state() { return state_; }
 
-  /// From now on refusals go to the survey, and evaluation carries on.
-  void begin(Survey& survey) { survey_ = &survey; }
+  /// From now on refusals go to the recovery, and evaluation carries on.
+  void begin(Recovery& recovery) { recovery_ = &recovery; }
 
   RValue evaluate(const Expr& expr, int frame, Use use = Use::Result);
   RValue call(const RValue& function, std::vector<Actual> actuals, int frame, Use use = Use::Result);
@@ -55,7 +55,7 @@ class Interpreter {
   /// How many loops and functions can be left from here.
   std::size_t nesting() const { return targets_.size(); }
   /// Runs `body` on an index below `count` in code that is thrown away, and gives the state that it left, if any.
-  std::optional<State> rehearse(Value count, const std::function<RValue(Value)>& body);
+  std::optional<State> evaluate_on_trial(Value count, const std::function<RValue(Value)>& body);
   [[noreturn]] void leave_loop(ir::Kind jump, int frame);
   /// Comes back only from a function's last statement, where there is nothing to skip.
   RValue leave_function(RValue value, int frame);
@@ -78,8 +78,8 @@ class Interpreter {
   };
 
   RValue evaluate_call(const Expr& expr, int frame, Use use);
-  RValue evaluate_in_survey(const Expr& expr, int frame, Use use);
-  /// Refuses a function for its size, which also ends a survey.
+  RValue evaluate_with_recovery(const Expr& expr, int frame, Use use);
+  /// Refuses a function for its size, which also ends error recovery.
   [[noreturn]] void give_up(const std::string& reason);
   bool is_defined(const std::string& name);
   /// Evaluates the arguments that decide.
@@ -108,7 +108,7 @@ class Interpreter {
   int next_frame_ = kTopFrame + 1;
   int depth_ = 0;
   int steps_ = 0;
-  Survey* survey_ = nullptr;
+  Recovery* recovery_ = nullptr;
   bool is_exhausted_ = false;
 };
 

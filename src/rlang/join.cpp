@@ -23,9 +23,9 @@ bool same_function(const RValue& a, const RValue& b) {
          std::get<Function>(a) == std::get<Function>(b);
 }
 
-void fill_holes(Context& cx, RValue& value, std::span<const Value>& values) {
+void fill_arguments(Context& cx, RValue& value, std::span<const Value>& values) {
   if (auto* list = list_in(value)) {
-    for (RValue& field : list->fields) fill_holes(cx, field, values);
+    for (RValue& field : list->fields) fill_arguments(cx, field, values);
   }
   auto* x = std::get_if<Vector>(&value);
   if (x == nullptr) return;
@@ -65,7 +65,7 @@ void Join::merge(Vector& common, const Vector& value) {
   const auto theirs = fields_of(value);
   const auto ours = fields_of(common);
   for (std::size_t k = 0; k < ours.size(); ++k) merge(*ours[k], *theirs[k]);
-  // The same contents can go with another length or type, yet the hole must have one form.
+  // The same contents can go with another length or type, yet the argument must have one form.
   if (common.length == nullptr && common.data != nullptr && !common.data->type.array) merge(common.data, nullptr);
   if (value.storage > common.storage) {
     common.storage = value.storage;
@@ -155,10 +155,10 @@ void Join::collect(const RValue& common, const RValue& value, Values& operands) 
     x = widen(cx_, x, shape->storage);
     if (!is_scalar) x.data = as_array(cx_, x);
   }
-  const auto holes = fields_of(*shape);
+  const auto block_arguments = fields_of(*shape);
   const auto values = fields_of(x);
-  for (std::size_t k = 0; k < holes.size(); ++k) {
-    if (*holes[k] == nullptr) operands.push_back(*values[k]);
+  for (std::size_t k = 0; k < block_arguments.size(); ++k) {
+    if (*block_arguments[k] == nullptr) operands.push_back(*values[k]);
   }
 }
 
@@ -179,9 +179,9 @@ Values Join::operands(const State& path) const {
 }
 
 State Join::fill(std::span<const Value> values) const {
-  const auto take = [&](Value& hole) {
-    if (hole != nullptr) return;
-    hole = values.front();
+  const auto take = [&](Value& argument) {
+    if (argument != nullptr) return;
+    argument = values.front();
     values = values.subspan(1);
   };
   State state = common_;
@@ -190,12 +190,12 @@ State Join::fill(std::span<const Value> values) const {
     const std::size_t before = values.size();
     for (auto& [name, binding] : filled.variables) {
       take(binding.is_set);
-      fill_holes(cx_, binding.value, values);
+      fill_arguments(cx_, binding.value, values);
     }
     if (values.size() != before) frame = std::make_shared<Frame>(std::move(filled));
   }
   take(state.draws);
-  fill_holes(cx_, state.value, values);
+  fill_arguments(cx_, state.value, values);
   return state;
 }
 

@@ -14,9 +14,9 @@ class Join {
 
   /// Whether that changed anything.
   bool add(const State& path);
-  /// This path's values for the holes, converted in the current block.
+  /// This path's values for the block_arguments, converted in the current block.
   Values operands(const State& path) const;
-  /// The state with these values in the holes.
+  /// The state with these values in the block_arguments.
   State fill(std::span<const Value> values) const;
 
  private:

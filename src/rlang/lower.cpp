@@ -57,7 +57,7 @@ class Results {
     const ir::Node* pack = ir::defined_by(value, ir::Kind::Pack);
     Integers known;
     for (Value part : pack != nullptr ? pack->operands : Values{value}) {
-      const auto literal = cx_.peek(part);
+      const auto literal = cx_.specialize(part);
       if (!literal) return send(value);
       known.push_back(static_cast<std::int32_t>(literal->bits));
     }
@@ -117,10 +117,10 @@ RValue evaluate_element(Interpreter& interpreter, const Request& request) {
 }
 
 /// Goes through the function again without stopping at a refusal, and gives all that it meets.
-std::vector<Refusal> survey(Host& host, const Request& request) {
+std::vector<Refusal> find_all_refusals(Host& host, const Request& request) {
   Context cx(host, request);
   Interpreter interpreter(cx, request.caller);
-  Survey found;
+  Recovery found;
   interpreter.begin(found);
   try {
     Results(cx).lay_out(evaluate_element(interpreter, request), false);
@@ -141,16 +141,17 @@ Program lower(Host& host, Request request) {
     try {
       layout = results.lay_out(evaluate_element(interpreter, request), request.keep_dimensions);
     } catch (const Unsupported&) {
-      const std::vector<Refusal> refusals = survey(host, request);
+      const std::vector<Refusal> refusals = find_all_refusals(host, request);
       if (refusals.empty()) throw;
       throw Unsupported(refusals);
     }
     try {
       return cx.finish(results.sent(), std::move(layout));
     } catch (Demanded& demanded) {
-      const std::size_t before = request.wrong_guesses.size();
-      request.wrong_guesses.merge(demanded.guesses);
-      if (request.wrong_guesses.size() == before) throw InternalError("a placeholder was made for a value in demand");
+      const std::size_t before = request.failed_speculations.size();
+      request.failed_speculations.merge(demanded.speculations);
+      if (request.failed_speculations.size() == before)
+        throw InternalError("a placeholder was made for a value in demand");
     }
   }
 }

@@ -6,8 +6,8 @@
 //
 // Where R's general rule would make common code slow (a subscript might be negative, operands might recycle), the front
 // end *expects* the common case. If the sizes of the arguments settle the matter, it looks at them. Otherwise it
-// guesses, and checks the guess on the device; after a wrong guess the caller lowers the function again without it.
-// `reuse.hpp` spares later calls the work.
+// speculations, and checks the speculation on the device; after a failed speculation the caller lowers the function
+// again without it. driver/specialization_cache.hpp spares later calls the work.
 #pragma once
 
 #include <clstats/error.hpp>
@@ -37,7 +37,7 @@ class Unsupported : public Error {
 };
 
 /// The expression, the user's call that led to it, and what was claimed there.
-using Guess = std::tuple<Handle, Handle, std::string>;
+using Speculation = std::tuple<Handle, Handle, std::string>;
 
 /// Text, with gaps for a failed check's details, each to be shown as R shows a value of that mode.
 using MessageParts = std::vector<std::variant<std::string, Mode>>;
@@ -46,7 +46,7 @@ using MessageParts = std::vector<std::variant<std::string, Mode>>;
 struct Site {
   MessageParts message;
   Quotation source;
-  std::optional<Guess> guess;  ///< then it is no error, but a wrong guess
+  std::optional<Speculation> speculation;  ///< then it is no error, but a failed speculation
 };
 
 struct Request {
@@ -59,7 +59,7 @@ struct Request {
   Arguments arguments;
   /// Whether results keep their dimensions even if they all have one length.
   bool keep_dimensions = false;
-  std::set<Guess> wrong_guesses;
+  std::set<Speculation> failed_speculations;
 };
 
 /// One fact about each element's result: the same integers for all, or the IR function's result of this index.
@@ -79,10 +79,11 @@ struct Layout {
 
 /// What a program takes from the objects of one call.
 struct Dependence {
-  ir::Function draft;  ///< the function before pruning, whose parameters and values the lists below refer to
+  ir::Function
+      draft;  ///< the function before dead-code elimination, whose parameters and values the lists below refer to
   std::vector<ParameterSource> parameters;
   std::vector<int> used_parameters;
-  std::vector<std::pair<ir::Value, ir::Literal>> peeked;
+  std::vector<std::pair<ir::Value, ir::Literal>> specialized;
   std::vector<InputSource> inputs;
   /// False if the program holds more of this call's data than these describe.
   bool is_complete = true;

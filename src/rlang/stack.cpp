@@ -1,7 +1,7 @@
 #include "rlang/stack.hpp"
 
 #include "rlang/import.hpp"
-#include "rlang/stacked.hpp"
+#include "rlang/struct_of_arrays.hpp"
 #include "rlang/vectors.hpp"
 
 namespace clstats::rlang {
@@ -13,21 +13,21 @@ class Stack {
   Stack(Context& cx, Handle stack, Value position) : cx_(cx), stack_(stack), position_(position) {}
 
   bool exists() const { return cx_.host().inspect(stack_).kind == Object::Kind::List; }
-  bool is_uniform() const { return vector(Stacked::IsUsual).is_scalar(); }
-  Value is_usual() const { return cx_.ne(fact(Stacked::IsUsual), 0); }
-  const Object& example() const { return cx_.host().inspect(handle(Stacked::Example)); }
+  bool is_uniform() const { return vector(SoaField::IsUsual).is_scalar(); }
+  Value is_usual() const { return cx_.ne(fact(SoaField::IsUsual), 0); }
+  const Object& example() const { return cx_.host().inspect(handle(SoaField::Example)); }
 
   RValue element() const {
     switch (example().kind) {
       case Object::Kind::Vector: return with_attributes(items());
       case Object::Kind::List: return fields();
       case Object::Kind::Factor: {
-        const Stack levels = part(Stacked::Levels);
+        const Stack levels = part(SoaField::Levels);
         return make_factor(cx_, with_attributes(items()), levels.exists() ? levels.items() : null(cx_),
-                           cx_.ne(fact(Stacked::IsOrdered), 0));
+                           cx_.ne(fact(SoaField::IsOrdered), 0));
       }
       case Object::Kind::DataFrame:
-        return make_data_frame(cx_, fields(), size(Stacked::Rows), logical_scalar(cx_, cx_.boolean(true)));
+        return make_data_frame(cx_, fields(), size(SoaField::Rows), logical_scalar(cx_, cx_.boolean(true)));
       case Object::Kind::Unsupported: return Unusable{example().name};
       default: return Unusable{"a function that is chosen from a list while running (use `if` or `switch`)"};
     }
@@ -38,40 +38,40 @@ class Stack {
   }
 
  private:
-  Handle handle(Stacked field) const { return cx_.host().field(stack_, static_cast<std::size_t>(field)); }
-  Stack part(Stacked field) const { return {cx_, handle(field), position_}; }
+  Handle handle(SoaField field) const { return cx_.host().field(stack_, static_cast<std::size_t>(field)); }
+  Stack part(SoaField field) const { return {cx_, handle(field), position_}; }
 
-  Vector vector(Stacked part) const {
+  Vector vector(SoaField part) const {
     return std::get<Vector>(field(cx_, host_list(stack_), static_cast<std::size_t>(part)));
   }
 
   /// It is compiled in if all elements agree on it.
-  Value fact(Stacked field) const {
+  Value fact(SoaField field) const {
     const Vector table = vector(field);
-    if (table.is_scalar()) return cx_.constant(cx_.peek(table.data).value());
+    if (table.is_scalar()) return cx_.constant(cx_.specialize(table.data).value());
     return cx_.max(item(cx_, table, position_), cx_.integer(0));
   }
 
   /// Like any other size, it is compiled in only if it is 0 or 1.
-  Value size(Stacked field) const {
+  Value size(SoaField field) const {
     const Vector table = vector(field);
     const bool is_parameter = table.is_scalar() && cx_.holds(cx_.le(cx_.integer(2), table.data));
     return is_parameter ? cx_.max(table.data, cx_.integer(2)) : fact(field);
   }
 
   Vector items() const {
-    const Vector starts = vector(Stacked::Starts);
+    const Vector starts = vector(SoaField::Starts);
     if (starts.storage == Mode::Null) cx_.refuse("the vectors of a list can hold at most 2^31 - 1 values in all");
-    const Vector all = vector(Stacked::Items);
-    Value length = size(Stacked::Length);
-    if (!ir::is_uniform(length)) length = cx_.min(length, size(Stacked::Longest));
+    const Vector all = vector(SoaField::Items);
+    Value length = size(SoaField::Length);
+    if (!ir::is_uniform(length)) length = cx_.min(length, size(SoaField::Longest));
     Value start = item(cx_, starts, position_);
     Vector x = make_vector(cx_, all.storage, length, [&](Value i) { return item(cx_, all, cx_.add(start, i)); });
-    x.mode = cx_.min(fact(Stacked::Mode), x.mode);
+    x.mode = cx_.min(fact(SoaField::Mode), x.mode);
     return x;
   }
 
-  Labels labels(Stacked field, Value extent) const {
+  Labels labels(SoaField field, Value extent) const {
     if (!part(field).exists()) return cx_.no_labels();
     const Vector strings = part(field).items();
     Value present = cx_.invert(is_null(cx_, strings));
@@ -80,23 +80,23 @@ class Stack {
   }
 
   Vector with_attributes(Vector x) const {
-    Value rank = fact(Stacked::Rank);
+    Value rank = fact(SoaField::Rank);
     x.is_matrix = cx_.eq(rank, 2);
-    x.nrow = size(Stacked::Rows);
-    x.ncol = size(Stacked::Columns);
-    Value layers = size(Stacked::Layers);
+    x.nrow = size(SoaField::Rows);
+    x.ncol = size(SoaField::Columns);
+    Value layers = size(SoaField::Layers);
     x.layers = cx_.select(cx_.eq(rank, 3), layers, cx_.integer(-1));
-    x.names = labels(Stacked::Names, x.length);
-    x.rownames = labels(Stacked::RowNames, x.nrow);
-    x.colnames = labels(Stacked::ColumnNames, x.ncol);
-    x.layernames = labels(Stacked::LayerNames, layers);
+    x.names = labels(SoaField::Names, x.length);
+    x.rownames = labels(SoaField::RowNames, x.nrow);
+    x.colnames = labels(SoaField::ColumnNames, x.ncol);
+    x.layernames = labels(SoaField::LayerNames, layers);
     return x;
   }
 
   List fields() const {
-    List list{field_names(cx_, host_list(handle(Stacked::Example))), {}};
+    List list{field_names(cx_, host_list(handle(SoaField::Example))), {}};
     for (std::size_t k = 0; k < list.names.size(); ++k) {
-      const Stack field(cx_, cx_.host().field(handle(Stacked::Fields), k), position_);
+      const Stack field(cx_, cx_.host().field(handle(SoaField::Fields), k), position_);
       // A check of the form would fail for a part that nothing reads, so parts must all be alike.
       list.fields.push_back(!field.exists()      ? Unusable{"a list that is nested too deep"}
                             : field.is_uniform() ? field.element()
@@ -122,7 +122,7 @@ bool can_stack(Context& cx, Handle list) {
 RValue import_element(Context& cx, Handle list, Value position) {
   if (cx.host().inspect(list).length == 0) return null(cx);
   const Stack stack(cx, cx.host().stack(list), position);
-  return cx.expect(stack.is_usual(), "of the usual kind") ? stack.element() : Stack::of_different_kinds();
+  return cx.speculate(stack.is_usual(), "of the usual kind") ? stack.element() : Stack::of_different_kinds();
 }
 
 }  // namespace clstats::rlang

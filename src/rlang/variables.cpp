@@ -33,7 +33,7 @@ RValue Interpreter::read(const std::string& name, int frame, bool only_functions
     state_.edit(frame).variables[name].is_missing = binding.is_missing;
   } else if (only_functions && !may_be_function) {
     return read_outside(name, frame, true);
-  } else if (cx_.expect(binding.is_set, "`" + name + "` is set")) {
+  } else if (cx_.speculate(binding.is_set, "`" + name + "` is set")) {
     value = binding.value;
   } else {
     value = branch(binding.is_set, stored, [&]() -> RValue {
@@ -61,7 +61,7 @@ RValue Interpreter::read_global(const std::string& name, Handle environment, boo
   if (object == nullptr && only_functions && cx_.host().find_in_prelude(".declare_" + name) != nullptr)
     return BuiltinFunction{".declare_" + name};
   if (object == nullptr) {
-    if (survey_ != nullptr) return Survey::refused_value();  // refused code may have been the one to set it
+    if (recovery_ != nullptr) return Recovery::refused_value();  // refused code may have been the one to set it
     cx_.fail({{only_functions ? "could not find function \"" + name + "\"" : "object '" + name + "' not found"}, {}});
   }
   // Imports are made at the top of the function, so that every later path sees them.
@@ -88,7 +88,7 @@ int Interpreter::find_outer_frame(const std::string& name, int frame) {
     const auto& variables = frame_of(frame).variables;
     const auto found = variables.find(name);
     if (found == variables.end()) continue;
-    if (found->second.is_formal || cx_.expect(found->second.is_set, "`" + name + "` is set")) return frame;
+    if (found->second.is_formal || cx_.speculate(found->second.is_set, "`" + name + "` is set")) return frame;
     break;
   }
   cx_.refuse("elements run in parallel, so none can assign to `" + name +

@@ -219,18 +219,18 @@ Labels prefixed_labels(Context& cx, const std::string& prefix, const std::string
   if (!cx.is_demanded(prefix)) return {cx.boolean(true), cx.placeholder(prefix, {ir::Scalar::Int, true})};
 
   // The device looks the names up in tables that the host makes.
-  const auto known = cx.peek(length);
+  const auto known = cx.specialize(length);
   Integers numbers(known ? known->bits : kMaxNumbered);
   for (std::int32_t k = 0; k < std::ssize(numbers); ++k) numbers[k] = cx.intern(numbered(k));
   Value most = cx.integer(static_cast<std::int32_t>(numbers.size()));
-  if (!cx.expect(cx.le(length, most), "few names")) cx.refuse("too many names would be numbered here; use unname()");
+  if (!cx.speculate(cx.le(length, most), "few names")) cx.refuse("too many names would be numbered here; use unname()");
   Value by_position = cx.add_input(numbers, Mode::Character, most);
   Value by_name = cx.add_input(PrefixedStrings{prefix + separator}, Mode::Character, cx.integer(ir::kIntMax));
   return make_labels(cx, cx.boolean(true), length, [&](Value i) {
     Value name = label_at(cx, own, i);
     const auto pasted = [&] {
       Value id = cx.select(is_missing(cx, name), cx.string("NA"), name);
-      if (!cx.expect(cx.lt(id, cx.read(by_name, cx.integer(0))), "pasted once"))
+      if (!cx.speculate(cx.lt(id, cx.read(by_name, cx.integer(0))), "pasted once"))
         cx.refuse("a name that was pasted together at run time gets a second prefix here; use unname()");
       return Values{cx.read(by_name, cx.add(id, 1))};
     };
@@ -251,7 +251,9 @@ Recycled::Recycled(Context& cx, std::vector<Vector> operands, bool warn_of_remai
     : cx_(cx), operands_(std::move(operands)) {
   for (const Vector& x : operands_) {
     if (x.is_scalar()) continue;
-    Value same = length_ == nullptr ? x.length : wraps_ ? nullptr : cx.expect_equal(length_, x.length, "equal lengths");
+    Value same = length_ == nullptr ? x.length
+                 : wraps_           ? nullptr
+                                    : cx.speculate_equal(length_, x.length, "equal lengths");
     wraps_ = same == nullptr;
     length_ = !wraps_ ? same : cx.select(cx.eq(cx.min(length_, x.length), 0), cx.integer(0), cx.max(length_, x.length));
   }
@@ -267,7 +269,7 @@ Recycled::Recycled(Context& cx, std::vector<Vector> operands, Value length)
     : cx_(cx), operands_(std::move(operands)), length_(length) {
   wraps_ = !std::ranges::all_of(operands_, [&](const Vector& x) {
     return x.is_scalar() ||
-           (ir::is_uniform(x.length) && ir::is_uniform(length) && cx.expect_equal(length, x.length, ""));
+           (ir::is_uniform(x.length) && ir::is_uniform(length) && cx.speculate_equal(length, x.length, ""));
   });
 }
 

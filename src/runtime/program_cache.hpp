@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "runtime/device.hpp"
-#include "runtime/recent.hpp"
+#include "runtime/lru_cache.hpp"
 
 namespace clstats::runtime {
 
@@ -61,7 +61,7 @@ class ProgramCache {
   bool has_fp64_;
   std::string toolchain_;  // all but the source and options that decides what the binary is
   std::mutex mutex_;
-  Recent<std::tuple<std::string, std::string>, std::shared_ptr<BuiltProgram>> programs_;  // by options and source
+  LruCache<std::tuple<std::string, std::string>, std::shared_ptr<BuiltProgram>> programs_;  // by options and source
   std::unordered_map<std::string, bool> trials_;
   std::atomic<std::size_t> compiled_ = 0;
 };

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "runtime/device.hpp"
-#include "runtime/recent.hpp"
+#include "runtime/lru_cache.hpp"
 
 namespace clstats::tensor {
 
@@ -43,7 +43,7 @@ class Context {
   std::atomic<std::size_t> launches_ = 0;
   std::mutex mutex_;
   /// These are small, and one step of a model may go through hundreds.
-  runtime::Recent<std::string, runtime::Program> programs_{4 * runtime::kMaxKeptPrograms};
+  runtime::LruCache<std::string, runtime::Program> programs_{4 * runtime::kMaxKeptPrograms};
   SharedBuffer tickets_;
   std::map<DType, SharedBuffer> ones_;
 };

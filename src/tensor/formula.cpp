@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "ir/derivatives.hpp"
 #include "ir/real.hpp"
 #include "ir/verify.hpp"
+#include "passes/autodiff/derivatives.hpp"
 #include "tensor/expression.hpp"
 
 namespace clstats::tensor {

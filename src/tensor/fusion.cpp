@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tensor/settle.hpp"
+#include "tensor/materialize.hpp"
 
 namespace clstats {
 namespace tensor {
@@ -28,10 +28,10 @@ void warn_of_length(const Value& last) {
             "` breaks fusion, as the chain is too long for one kernel. It runs as several.");
 }
 
-void settle_in_pieces(Value& value) {
-  while (Value* const cut = try_settle(value)) {
+void materialize_in_pieces(Value& value) {
+  while (Value* const cut = try_materialize(value)) {
     warn_of_length(*cut);
-    settle_in_pieces(*cut);
+    materialize_in_pieces(*cut);
   }
 }
 
@@ -52,18 +52,18 @@ void break_fusion(std::string_view op) {
 const Array& array_of(const Tensor& x, std::string_view user) {
   Value& value = *value_of(x);
   if (value.recipe && !user.empty()) break_fusion(user);
-  settle_in_pieces(value);
+  materialize_in_pieces(value);
   return value.source.array;
 }
 
-void settle_on_return(const Tensor& x) {
+void materialize_on_return(const Tensor& x) {
   if (value_of(x)->recipe && modes().fusion != nullptr) modes().fusion->watched.push_back(x.variable());
 }
 
-void settle_watched() {
+void materialize_watched() {
   if (modes().fusion == nullptr) return;
   for (const auto& watched : std::exchange(modes().fusion->watched, {})) {
-    if (const auto variable = watched.lock()) settle_in_pieces(*variable->value);
+    if (const auto variable = watched.lock()) materialize_in_pieces(*variable->value);
   }
 }
 
@@ -75,7 +75,7 @@ Tensor make(Array outline, Recipe recipe) {
     if (!input->recipe) continue;
     if (input->recipe->reducer || input->recipe->depth >= kMaxDepth) {
       input->recipe->reducer ? break_fusion(input->recipe->name()) : warn_of_length(*input);
-      settle_in_pieces(*input);
+      materialize_in_pieces(*input);
     } else {
       recipe.depth = std::max(recipe.depth, input->recipe->depth + 1);
     }
@@ -84,8 +84,8 @@ Tensor make(Array outline, Recipe recipe) {
   recipe.fast_math = now.fast_math;
   requires_grad &= now.grad_enabled && is_float(outline.dtype);
   Tensor result = wrap(Value{{std::move(outline)}, requires_grad, nullptr, std::move(recipe)});
-  if (now.fusion == nullptr || now.detect_anomaly) settle_in_pieces(*value_of(result));
-  settle_on_return(result);
+  if (now.fusion == nullptr || now.detect_anomaly) materialize_in_pieces(*value_of(result));
+  materialize_on_return(result);
   return result;
 }
 
@@ -101,7 +101,7 @@ void run_fused(const std::function<void()>& body, const JitOptions& options) {
   if (inner.fusion == nullptr) inner.fusion = &fusion;  // a nested call joins its caller's chains
   const WithModes fusing(inner);
   body();
-  if (inner.fusion == &fusion) settle_watched();
+  if (inner.fusion == &fusion) materialize_watched();
 }
 
 }  // namespace clstats

@@ -1,4 +1,4 @@
-// When values are settled.
+// When values are materialized.
 #pragma once
 
 #include <clstats/tensor/fusion.hpp>
@@ -7,7 +7,7 @@
 
 namespace clstats::tensor {
 
-/// The result of a recipe: pending inside jit_compile, and otherwise settled.
+/// The result of a recipe: pending inside jit_compile, and otherwise materialized.
 Tensor make(Array outline, Recipe recipe);
 
 /// Inside jit_compile, warns that `op` runs apart from the chain.
@@ -16,11 +16,11 @@ void break_fusion(std::string_view op);
 /// The tensor's memory. If that means settling it early, `user` has broken fusion, unless it is "".
 const Array& array_of(const Tensor& x, std::string_view user);
 
-/// Has a pending tensor settled when jit_compile returns, if it is still alive.
-void settle_on_return(const Tensor& x);
+/// Has a pending tensor materialized when jit_compile returns, if it is still alive.
+void materialize_on_return(const Tensor& x);
 
-/// Settles them all now, as before a kernel that may write to what they read.
-void settle_watched();
+/// Materializes them all now, as before a kernel that may write to what they read.
+void materialize_watched();
 
 /// For ops that are written in other ops, under WithModes.
 template <class Body>

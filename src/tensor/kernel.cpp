@@ -126,7 +126,7 @@ void TensorKernel::operator()(const Sizes& items, const std::vector<Argument>& a
     if (const auto tuned = WorkGroupTuner::remembered(*this, items[0])) local_size = {*tuned};
   }
   break_fusion(built_->name);
-  settle_watched();
+  materialize_watched();
   Binder binder(*built_, *context_);
   std::vector<runtime::KernelArgument> bound;
   for (std::size_t k = 0; k < arguments.size(); ++k) bound.push_back(binder.bind(k, arguments[k]));

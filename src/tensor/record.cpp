@@ -44,7 +44,7 @@ void check_gradients(const std::string& name, const Gradients& gradients, const 
   }
 }
 
-/// Settles the inputs and runs `forward` on them, as one op.
+/// Materializes the inputs and runs `forward` on them, as one op.
 Array run_as_one_op(const std::string& name, const std::vector<Tensor>& inputs,
                     const std::function<Tensor()>& forward) {
   break_fusion(name);
@@ -146,7 +146,7 @@ std::vector<std::string> Tape::operations() const {
 
 Tensor apply_op(const TensorFunction& forward, const GradFn& grad_fn, const std::vector<Tensor>& inputs,
                 const std::string& name) {
-  settle_watched();
+  materialize_watched();
   Array result = run_as_one_op(name, inputs, [&] { return forward(inputs); });
   std::vector<Array> arrays;
   std::vector<std::weak_ptr<Variable>> variables;

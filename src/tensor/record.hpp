@@ -7,7 +7,7 @@ namespace clstats::tensor {
 
 std::shared_ptr<Step> record_step(std::string name, std::vector<std::shared_ptr<Step>> inputs, GradFn backward);
 
-/// `result` as a tensor made from `inputs`, which are settled. `backward` gives a gradient for each.
+/// `result` as a tensor made from `inputs`, which are materialized. `backward` gives a gradient for each.
 Tensor record(const std::string& name, const std::vector<Tensor>& inputs, Array result, GradFn backward);
 
 /// For an op that launches its own kernels. `forward` gets the inputs' values, which `backward` may keep.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tensor/frame.hpp"
+#include "tensor/skeleton.hpp"
 
 namespace clstats::tensor {
 namespace {

@@ -2,7 +2,7 @@
 // elementwise ops on broadcast sources, and store or reduce the values, or their adjoints.
 //
 //   chain ─► formula (scalar IR, differentiated) ─┐
-//   strides ─► layout ────────────────────────────┴─► frame (OpenCL C) ─► link ─► runtime
+//   strides ─► layout ────────────────────────────┴─► skeleton (OpenCL C) ─► link ─► runtime
 #pragma once
 
 #include "tensor/array.hpp"

@@ -27,7 +27,7 @@ Tensor moved_to(const Tensor& x, DeviceHandle device) {
 /// Another variable for the same value, so that assigning to one leaves the other alone.
 Tensor alias_of(const Tensor& x) {
   Tensor alias(std::make_shared<Variable>(*x.variable()));
-  settle_on_return(alias);
+  materialize_on_return(alias);
   return alias;
 }
 
@@ -46,7 +46,7 @@ void rebind(const Tensor& x, const Tensor& fresh) {
     value = std::make_shared<Value>(Value{{array_of(fresh, "")}, true, value_of(x)->step});
   }
   x.variable()->value = std::move(value);
-  settle_on_return(x);
+  materialize_on_return(x);
 }
 
 }  // namespace

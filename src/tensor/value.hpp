@@ -1,5 +1,6 @@
 // What a Tensor holds. A Variable names a Value, which never changes, except that it may be *pending*: it has a recipe
-// and no memory until it is *settled*. Outside jit_compile an op's result is settled at once, as a chain of one.
+// and no memory until it is *materialized*. Outside jit_compile an op's result is materialized at once, as a chain of
+// one.
 #pragma once
 
 #include <clstats/tensor/autograd.hpp>
@@ -52,7 +53,7 @@ struct Recipe {
 struct Value {
   Source source;
   bool requires_grad = false;
-  std::shared_ptr<Step> step{};  ///< once a value that requires a gradient is settled
+  std::shared_ptr<Step> step{};  ///< once a value that requires a gradient is materialized
   std::optional<Recipe> recipe{};
 };
 

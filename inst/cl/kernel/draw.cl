@@ -1,5 +1,5 @@
 // The draws that are cheap enough for the generator's cost to matter. One Philox block serves two neighbouring
-// positions, and a loop keeps the spare for its next turn. The values are the same whether it does or not.
+// positions, and a loop keeps the spare for its next iteration. The values are the same whether it does or not.
 
 typedef struct {
   int block;
@@ -27,11 +27,11 @@ double draw_uniform(draw_pair* pair, ulong key, int element, long call, int posi
   return (isnan(width) ? NAN : low) + width * rng_unit(draw_bits(pair, key, element, call, position));
 }
 
-// The point of the unit circle at some `turns`, for scalars and vectors. The angle is a number of right angles, and a
-// rest that is small enough for Taylor's series.
-#define DRAW_ON_CIRCLE(real, turns, x, y)                            \
-  const real quarters = 4 * (turns) + 0x1.8p52 - 0x1.8p52;           \
-  const real rest = M_PI_2 * (4 * (turns)-quarters);                 \
+// The point of the unit circle at some `iterations`, for scalars and vectors. The angle is a number of right angles,
+// and a rest that is small enough for Taylor's series.
+#define DRAW_ON_CIRCLE(real, iterations, x, y)                       \
+  const real quarters = 4 * (iterations) + 0x1.8p52 - 0x1.8p52;      \
+  const real rest = M_PI_2 * (4 * (iterations)-quarters);            \
   real cosine = INVERSE_FACTORIALS[16];                              \
   real sine = INVERSE_FACTORIALS[17];                                \
   _Pragma("unroll") for (int k = 14; k >= 0; k -= 2) {               \
@@ -95,20 +95,21 @@ double8 draw_normal8(ulong key, int element, long call, int position, double8 me
   return !isnan(mean) && sd >= 0 && isfinite(sd) ? fma(sd, z.s04152637, mean) : (double8)NAN;
 }
 
-// The key of a stream of its own for one turn of a nested loop, so that turns can run in any order.
-long draw_fork(ulong key, int element, long call, int turn) {
-  const philox_words words = rng_block(key, element, call, turn, 0);
+// The key of a stream of its own for one iteration of a nested loop, so that iterations can run in any order.
+long draw_fork(ulong key, int element, long call, int iteration) {
+  const philox_words words = rng_block(key, element, call, iteration, 0);
   return upsample(words.y, words.x);
 }
 
 // k indices below `population`, without replacement. With room for the whole population (n) it is Fisher and Yates's
 // shuffle; with room for only k, draws that repeat an earlier one are rejected.
-void array_shuffle(task_team team, int n, int population, int k, ulong key, int element, long call, int_array indices) {
+void array_shuffle(lane_group group, int n, int population, int k, ulong key, int element, long call,
+                   int_array indices) {
   if (n == population) {
-    for (uint i = team.lane; i < n; i += team.width) ITEM(indices, i) = i;
+    for (uint i = group.lane; i < n; i += group.width) ITEM(indices, i) = i;
   }
-  team_barrier(team);
-  if (team.lane != 0) return;
+  group_barrier(group);
+  if (group.lane != 0) return;
   draw_pair pair = DRAW_PAIR_EMPTY;
   for (int taken = 0, position = 0; taken < k; ++position) {
     const ulong bits = draw_bits(&pair, key, element, call, position);

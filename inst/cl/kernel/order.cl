@@ -16,12 +16,12 @@ bool order_index_precedes(double_array keys, int i, int j) {
 }
 
 // Keeps the k least of this lane's share, by insertion. Few keys beat the worst one kept, so this is nearly one pass.
-void order_shortlist(task_team team, int n, double_array keys, int k, int_array list) {
-  const int base = team.lane * k;
+void order_shortlist(lane_group group, int n, double_array keys, int k, int_array list) {
+  const int base = group.lane * k;
   int kept = 0;
   int worst = 0;
   double worst_key = 0;
-  for (uint i = team.lane; i < n; i += team.width) {
+  for (uint i = group.lane; i < n; i += group.width) {
     const double key = ITEM(keys, i);
     if (kept == k && !order_precedes(key, i, worst_key, worst)) continue;
     int place = kept == k ? k - 1 : kept++;
@@ -59,10 +59,10 @@ void order_merge(double_array keys, int_array from, int_array to, int left, int 
   }
 }
 
-void array_order(task_team team, int n, double_array keys, int k, int_array indices, int_array scratch) {
+void array_order(lane_group group, int n, double_array keys, int k, int_array indices, int_array scratch) {
   if (k <= 0) return;
-  const bool narrowed = k <= ORDER_MAX_SHORTLIST && 2 * k * team.width <= n;
-  const int count = narrowed ? k * team.width : n;
+  const bool narrowed = k <= ORDER_MAX_SHORTLIST && 2 * k * group.width <= n;
+  const int count = narrowed ? k * group.width : n;
   const int first_run = narrowed ? k : 1;
 
   // Start in the array that makes the last pass end in `indices`.
@@ -71,15 +71,15 @@ void array_order(task_team team, int n, double_array keys, int k, int_array indi
   int_array from = in_scratch ? scratch : indices;
   int_array to = in_scratch ? indices : scratch;
   if (narrowed) {
-    order_shortlist(team, n, keys, k, from);
+    order_shortlist(group, n, keys, k, from);
   } else {
-    for (uint i = team.lane; i < n; i += team.width) ITEM(from, i) = i;
+    for (uint i = group.lane; i < n; i += group.width) ITEM(from, i) = i;
   }
 
-  const int start = team_run_start(team, count, 0);
-  const int end = team_run_start(team, count, 1);
+  const int start = group_run_start(group, count, 0);
+  const int end = group_run_start(group, count, 1);
   for (long run = first_run; run < count; run *= 2) {
-    team_barrier(team);
+    group_barrier(group);
     for (long left = start / (2 * run) * (2 * run); left < end; left += 2 * run) {
       const int right = min(left + 2 * run, (long)count);
       const int middle = min(left + run, (long)count);

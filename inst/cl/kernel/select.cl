@@ -2,20 +2,20 @@
 // array, so that lanes exchange only counts and pivots.
 
 // Gives the keys of rank k and k + 1, counted from zero; the second is infinite when there is none.
-void array_select(task_team team, int n, double_array keys, int k, double* at_rank, double* after_rank,
+void array_select(lane_group group, int n, double_array keys, int k, double* at_rank, double* after_rank,
                   double_array scratch) {
-  double_array from = {&ITEM(keys, team.lane), keys.stride * team.width};
-  const double_array to = {&ITEM(scratch, team.lane), scratch.stride * team.width};
-  int mine = team.lane < n ? (n - 1 - team.lane) / team.width + 1 : 0;
+  double_array from = {&ITEM(keys, group.lane), keys.stride * group.width};
+  const double_array to = {&ITEM(scratch, group.lane), scratch.stride * group.width};
+  int mine = group.lane < n ? (n - 1 - group.lane) / group.width + 1 : 0;
   double above = INFINITY;  // the least key known to lie above all survivors
   double pivot = NAN;
-  uint noise = team.lane;
+  uint noise = group.lane;
   int chooser = 0;  // a lane that has survivors
 
   for (int left = k >= 0 && k < n ? n : 0; left > 0;) {
     // A pseudo-random survivor, so that no order of the keys is slow in practice.
     noise = noise * 1664525U + 1013904223U;
-    pivot = team_broadcast(team, mine > 0 ? ITEM(from, mul_hi(noise * 2654435761U, (uint)mine)) : 0, chooser);
+    pivot = group_broadcast(group, mine > 0 ? ITEM(from, mul_hi(noise * 2654435761U, (uint)mine)) : 0, chooser);
 
     int less = 0;
     int greater = 0;
@@ -24,13 +24,13 @@ void array_select(task_team team, int n, double_array keys, int k, double* at_ra
       greater += ITEM(from, i) > pivot;
     }
     // For each side, the lanes with keys on it draw lots to be the next chooser.
-    const int lot = (noise >> 12) * team.width + team.lane;
-    const int4 tally = team_tally(team, (int4)(less, greater, less > 0 ? lot : -1, greater > 0 ? lot : -1));
+    const int lot = (noise >> 12) * group.width + group.lane;
+    const int4 tally = group_tally(group, (int4)(less, greater, less > 0 ? lot : -1, greater > 0 ? lot : -1));
     const int all_less = tally.s0;
     const int not_greater = left - tally.s1;
     if (k >= all_less && k < not_greater) {
       for (int i = 0; i < mine; ++i) above = ITEM(from, i) > pivot ? fmin(ITEM(from, i), above) : above;
-      above = team_sum_and_min(team, 0, k + 1 < not_greater ? pivot : above).y;
+      above = group_sum_and_min(group, 0, k + 1 < not_greater ? pivot : above).y;
       break;
     }
 
@@ -41,7 +41,7 @@ void array_select(task_team team, int n, double_array keys, int k, double* at_ra
       ITEM(to, kept) = key;  // without a branch, which no CPU could predict
       kept += go_down ? key < pivot : key > pivot;
     }
-    chooser = (go_down ? tally.s2 : tally.s3) % team.width;
+    chooser = (go_down ? tally.s2 : tally.s3) % group.width;
     mine = kept;
     from = to;
     left = go_down ? all_less : left - not_greater;

@@ -1,6 +1,6 @@
 // How a generated kernel reports to the host. src/exec/status.hpp mirrors the record.
 
-#define FAULT_OUT_OF_TURNS (-1)
+#define FAULT_OUT_OF_ITERATIONS (-1)
 #define FAULT_OUT_OF_ROOM (-2)
 
 // `site` is a check's number or one of the faults above. Out of room, the details are the slot and the length.
@@ -13,8 +13,8 @@ typedef struct {
   double details[4];
   int site;
   int first_failed;      // the lowest task that failed a check
-  int first_unfinished;  // the lowest task that needs more room or more turns
-  int out_of_turns;
+  int first_unfinished;  // the lowest task that needs more room or more iterations
+  int out_of_iterations;
   uint warnings;
   int lengths_needed[1];  // one for each slot
 } task_status;
@@ -25,7 +25,7 @@ void report_warnings(global task_status* status, uint warnings) {
 
 void report_fault(global task_status* status, int task, int task_count, task_fault fault) {
   atomic_min(fault.site >= 0 ? &status->first_failed : &status->first_unfinished, task);
-  if (fault.site == FAULT_OUT_OF_TURNS) atomic_or(&status->out_of_turns, 1);
+  if (fault.site == FAULT_OUT_OF_ITERATIONS) atomic_or(&status->out_of_iterations, 1);
   if (fault.site == FAULT_OUT_OF_ROOM) {
     global int* needed = status->lengths_needed;
     atomic_max(needed + (int)fault.details[0], (int)fault.details[1]);

@@ -1,93 +1,94 @@
-// The lanes that work on one task. A routine is written once, for a team of any width: a lone work-item is a team of
-// one, and exchanges nothing. All lanes of a team must make these calls together.
+// The lanes that work on one task. A routine is written once, for a group of any width: a lone work-item is a group of
+// one, and exchanges nothing. All lanes of a group must make these calls together.
 
 typedef struct {
   int lane, width;
   local double* exchange;  // two values for each lane
-} task_team;
+} lane_group;
 
-#define SOLO ((task_team){0, 1, 0})
+#define ONE_LANE ((lane_group){0, 1, 0})
 
-// A kernel with no teams must hold no barrier at all: even a dead one slows CPU drivers.
-#if TEAM_WIDTH > 1
-#define team_barrier(team) \
-  if ((team).width > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+// A kernel with no groups must hold no barrier at all: even a dead one slows CPU drivers.
+#if LANES_PER_TASK > 1
+#define group_barrier(group) \
+  if ((group).width > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #else
-#define team_barrier(team)
+#define group_barrier(group)
 #endif
 
-// The sum of x and the least y over the team.
-double2 team_sum_and_min(task_team team, double x, double y) {
-  if (team.width == 1) return (double2)(x, y);
-  local double* sums = team.exchange;
-  local double* minima = team.exchange + team.width;
-  sums[team.lane] = x;
-  minima[team.lane] = y;
-  team_barrier(team);
-  for (int reach = team.width / 2; reach > 0; reach /= 2) {
-    if (team.lane < reach) {
-      const double other = minima[team.lane + reach];
-      sums[team.lane] = x += sums[team.lane + reach];
-      minima[team.lane] = y = other < y ? other : y;
+// The sum of x and the least y over the group.
+double2 group_sum_and_min(lane_group group, double x, double y) {
+  if (group.width == 1) return (double2)(x, y);
+  local double* sums = group.exchange;
+  local double* minima = group.exchange + group.width;
+  sums[group.lane] = x;
+  minima[group.lane] = y;
+  group_barrier(group);
+  for (int reach = group.width / 2; reach > 0; reach /= 2) {
+    if (group.lane < reach) {
+      const double other = minima[group.lane + reach];
+      sums[group.lane] = x += sums[group.lane + reach];
+      minima[group.lane] = y = other < y ? other : y;
     }
-    team_barrier(team);
+    group_barrier(group);
   }
   const double2 result = (double2)(sums[0], minima[0]);
-  team_barrier(team);
+  group_barrier(group);
   return result;
 }
 
-// Over the team, the sums of the first two counts and the greatest of the last two, where one is not negative.
-int4 team_tally(task_team team, int4 counts) {
-  if (team.width == 1) return counts;
-  volatile local int* cells = (volatile local int*)team.exchange;
-  if (team.lane == 0) cells[0] = cells[1] = cells[2] = cells[3] = 0;
-  team_barrier(team);
+// Over the group, the sums of the first two counts and the greatest of the last two, where one is not negative.
+int4 group_tally(lane_group group, int4 counts) {
+  if (group.width == 1) return counts;
+  volatile local int* cells = (volatile local int*)group.exchange;
+  if (group.lane == 0) cells[0] = cells[1] = cells[2] = cells[3] = 0;
+  group_barrier(group);
   atomic_add(&cells[0], counts.s0);
   atomic_add(&cells[1], counts.s1);
   atomic_max(&cells[2], counts.s2);
   atomic_max(&cells[3], counts.s3);
-  team_barrier(team);
+  group_barrier(group);
   counts = (int4)(cells[0], cells[1], cells[2], cells[3]);
-  team_barrier(team);
+  group_barrier(group);
   return counts;
 }
 
 // The x of lane `source`.
-double team_broadcast(task_team team, double x, int source) {
-  if (team.width == 1) return x;
-  if (team.lane == source) team.exchange[0] = x;
-  team_barrier(team);
-  x = team.exchange[0];
-  team_barrier(team);
+double group_broadcast(lane_group group, double x, int source) {
+  if (group.width == 1) return x;
+  if (group.lane == source) group.exchange[0] = x;
+  group_barrier(group);
+  x = group.exchange[0];
+  group_barrier(group);
   return x;
 }
 
 // The sum of `count` over the lanes before this one, and over all of them.
-int team_offset(task_team team, int count, int* total) {
+int group_offset(lane_group group, int count, int* total) {
   *total = count;
-  if (team.width == 1) return 0;
+  if (group.width == 1) return 0;
   int sum = count;
-  for (int reach = 1; reach < team.width; reach *= 2) {
-    team.exchange[team.lane] = sum;
-    team_barrier(team);
-    if (team.lane >= reach) sum += (int)team.exchange[team.lane - reach];
-    team_barrier(team);
+  for (int reach = 1; reach < group.width; reach *= 2) {
+    group.exchange[group.lane] = sum;
+    group_barrier(group);
+    if (group.lane >= reach) sum += (int)group.exchange[group.lane - reach];
+    group_barrier(group);
   }
-  *total = (int)team_broadcast(team, sum, team.width - 1);
+  *total = (int)group_broadcast(group, sum, group.width - 1);
   return sum - count;
 }
 
-// Whether a lane left a shared loop at a fault, before its `turn` reached `count`. The earliest such lane reports it.
-bool team_is_stuck(task_team team, long turn, int count, bool* reports) {
-  const double earliest = team_sum_and_min(team, 0, turn).y;
+// Whether a lane left a shared loop at a fault, before its `iteration` reached `count`. The earliest such lane reports
+// it.
+bool group_is_stuck(lane_group group, long iteration, int count, bool* reports) {
+  const double earliest = group_sum_and_min(group, 0, iteration).y;
   if (earliest >= count) return false;
-  *reports = turn == earliest;
+  *reports = iteration == earliest;
   return true;
 }
 
 // Where this lane's run of neighbouring items starts, or the run `ahead` of it.
-int team_run_start(task_team team, int n, int ahead) { return (long)n * (team.lane + ahead) / team.width; }
+int group_run_start(lane_group group, int n, int ahead) { return (long)n * (group.lane + ahead) / group.width; }
 
 // Arrays in the arena's kind of memory. Those of single work-items are interleaved.
 #ifndef ARENA

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <thread>
 
-#include "runtime/recent.hpp"
+#include "runtime/lru_cache.hpp"
 #include "temporary_folder.hpp"
 
 namespace clstats::runtime {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "tensor/expression.hpp"
-#include "tensor/frame.hpp"
+#include "tensor/skeleton.hpp"
 
 namespace clstats {
 namespace {

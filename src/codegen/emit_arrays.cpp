@@ -1,0 +1,92 @@
+// Stored arrays: addressing, capacity, copies and routines.
+#include "codegen/emitter.hpp"
+#include "ir/print.hpp"
+
+namespace clstats::ir {
+
+std::string Emitter::length_of(Value array) { return name(array->length != nullptr ? array->length : array); }
+
+std::string Emitter::at(int slot, const std::string& index) const {
+  const bool interleaved = memory_.slots[slot].space == Slot::Space::Lane && schedule_.group_size > 1;
+  return "a" + std::to_string(slot) + "[" +
+         (interleaved ? (schedule_.has_local_arena ? "" : "(long)") + index + " * GROUP_SIZE" : index) + "]";
+}
+
+void Emitter::reserve(int slot, const std::string& length) {
+  if (memory_.slots[slot].space == Slot::Space::Private) return;
+  const std::string number = std::to_string(slot);
+  fault_if(length + " > capacity" + number, "FAULT_OUT_OF_ROOM", {number, length});
+}
+
+/// The first barrier waits for readers of the slot's old contents, the second for the new.
+void Emitter::write_to(int slot, const Action& writes) {
+  const bool synchronize = is_shared(slot) && memory_.slots[slot].in_arena();
+  if (synchronize) line("group_barrier(group);");
+  writes();
+  if (synchronize) line("group_barrier(group);");
+}
+
+void Emitter::write_alone(int slot, const Action& writes) {
+  write_to(slot, [&] { is_shared(slot) ? nest("if (lane == 0)", writes) : writes(); });
+}
+
+void Emitter::copy(int to, int from, const std::string& length) {
+  if (to == from) return;
+  reserve(to, length);
+  write_to(to, [&] {
+    line(is_shared(to) ? "for (uint i = lane; i < " + length + "; i += GROUP_SIZE)"
+                       : "for (int i = 0; i < " + length + "; ++i)");
+    line("  " + at(to, "i") + " = " + at(from, "i") + ";");
+  });
+}
+
+int Emitter::stage_operand(const Node& node, std::size_t k) {
+  Value array = node.operands[k];
+  const auto detour = memory_.detours.find({&node, k});
+  if (detour == memory_.detours.end()) return slot_of(array);
+  copy(detour->second, slot_of(array), length_of(array));
+  return detour->second;
+}
+
+void Emitter::emit_pack(const Node& node) {
+  const int slot = slot_of(node.result());
+  reserve(slot, length_of(node.result()));
+  write_alone(slot, [&] {
+    for (std::size_t k = 0; k < node.operands.size(); ++k)
+      line(at(slot, std::to_string(k)) + " = " + name(node.operands[k]) + ";");
+  });
+}
+
+void Emitter::emit_update(const Node& node) {
+  const Values& x = node.operands;
+  const int slot = slot_of(node.result());
+  if (node.result()->length == nullptr) define(node.result(), length_of(x[0]));
+  copy(slot, slot_of(x[0]), length_of(x[0]));
+  write_alone(slot, [&] { line(at(slot, name(x[1])) + " = " + name(x[2]) + ";"); });
+}
+
+void Emitter::emit_routine(const Node& node) {
+  const auto view = [&](int slot) {
+    const std::string type = stored_type(memory_.slots[slot].type);
+    const std::string stride = memory_.slots[slot].space == Slot::Space::Lane ? "GROUP_SIZE" : "1";
+    return "(" + type + "_array){(ARENA " + type + "*)a" + std::to_string(slot) + ", " + stride + "}";
+  };
+  const auto writable_view = [&](int slot) {
+    reserve(slot, name(node.operands[0]));
+    return view(slot);
+  };
+  Strings arguments{is_uniform_ ? "group" : "ONE_LANE"};
+  for (std::size_t k = 0; k < node.operands.size(); ++k) {
+    arguments.push_back(node.operands[k]->type.array ? view(stage_operand(node, k)) : name(node.operands[k]));
+  }
+  for (Value result : node.results) {
+    if (!result->type.array) line(name_of(result->type.scalar) + " " + name(result) + ";");
+    arguments.push_back(result->type.array ? writable_view(slot_of(result)) : "&" + name(result));
+  }
+  for (const int slot : memory_.scratch.at(&node)) arguments.push_back(writable_view(slot));
+  if (is_uniform_) line("group_barrier(group);");
+  line(std::string(info(node.routine).name) + "(" + join(arguments) + ");");
+  if (is_uniform_) line("group_barrier(group);");
+}
+
+}  // namespace clstats::ir

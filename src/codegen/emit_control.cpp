@@ -1,0 +1,81 @@
+// Branches, sequential loops, jumps and faults.
+#include "codegen/emitter.hpp"
+#include "ir/print.hpp"
+
+namespace clstats::ir {
+
+std::string Emitter::label(const std::string& role, const Node& node) {
+  return role + std::to_string(label_numbers_.try_emplace(&node, label_numbers_.size()).first->second);
+}
+
+void Emitter::place_label(const std::string& label) {
+  if (used_labels_.contains(label)) line(label + ":;");
+}
+
+void Emitter::fault_if(const std::string& condition, const std::string& site, const Strings& details) {
+  const std::string destination = shared_loop_ != nullptr ? label("stuck", *shared_loop_) : "abandon";
+  used_labels_.insert(destination);
+  nest("if (" + condition + ")", [&] {
+    line("fault = (task_fault){" + site + ", {" + (details.empty() ? "0" : join(details)) + "}};");
+    line("goto " + destination + ";");
+  });
+}
+
+void Emitter::declare_results(const Node& node) {
+  for (Value result : node.results)
+    line((result->type.array ? "int" : name_of(result->type.scalar)) + " " + name(result) + ";");
+}
+
+void Emitter::emit_transfer(const Node& from, std::span<const Value> values, const Node& target) {
+  std::map<std::size_t, int> sources;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (values[k]->type.array) sources[k] = &from == &target ? slot_of(values[k]) : stage_operand(from, k);
+  }
+  for (const auto& [k, slot] : sources) copy(slot_of(target.results[k]), slot, length_of(values[k]));
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    line(name(target.results[k]) + " = " + (values[k]->type.array ? length_of(values[k]) : name(values[k])) + ";");
+  }
+}
+
+void Emitter::emit_jump(const Node& jump) {
+  emit_transfer(jump, jump.operands, *jump.target);
+  const bool continues = jump.kind == Kind::Continue;
+  const bool falls_through = jump.parent->owner == jump.target && continues == is_sequential_loop(jump.target->kind);
+  if (!falls_through)
+    line("goto " + *used_labels_.insert(label(continues ? "next" : "exit", *jump.target)).first + ";");
+}
+
+void Emitter::emit_branches(const Node& node) {
+  declare_results(node);
+  if (node.kind == Kind::Scope) {
+    nest("", [&] { emit(node.body()); });
+  } else {
+    nest("if (" + name(node.operands[0]) + ")", [&] { emit(*node.blocks[0]); });
+    const Block& otherwise = *node.blocks[1];
+    const bool is_empty = otherwise.nodes.size() == 1 && otherwise.terminator().target == &node && node.results.empty();
+    if (!is_empty) nest("else", [&] { emit(otherwise); });
+  }
+  place_label(label("exit", node));
+}
+
+void Emitter::emit_sequential_loop(const Node& node) {
+  declare_results(node);
+  emit_transfer(node, node.initial(), node);
+  declare_loop_state(node);
+  const std::string index = node.kind == Kind::For ? name(node.body().parameters[0]) : "";
+  const std::string head = node.kind == Kind::For ? "for (int " + index + " = 0; " + index + " < " +
+                                                        name(node.operands[0]) + "; ++" + index + ")"
+                                                  : "for (;;)";
+  nest(head, [&] {
+    // Lanes spend their per-lane iterations unevenly, so uniform code counts its own.
+    if (node.kind == Kind::While)
+      fault_if(is_uniform_ ? "--uniform_iterations < 0" : "--lane_iterations < 0", "FAULT_OUT_OF_ITERATIONS");
+    // An iteration works on copies, so that a jump can assign the carried values in any order.
+    for (Value result : node.results) define(node.carried()[result->index], name(result));
+    emit(node.body());
+    place_label(label("next", node));
+  });
+  place_label(label("exit", node));
+}
+
+}  // namespace clstats::ir

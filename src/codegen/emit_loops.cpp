@@ -1,0 +1,194 @@
+// Generates and reductions, by one lane or shared among a group.
+#include <algorithm>
+#include <utility>
+
+#include "codegen/emitter.hpp"
+#include "ir/print.hpp"
+#include "ir/sums.hpp"
+
+namespace clstats::ir {
+namespace {
+
+const Node* nearest_loop(const Node& node) {
+  const Node* owner = node.parent->owner;
+  while (!is_loop(owner->kind)) owner = owner->parent->owner;
+  return owner;
+}
+
+bool is_straight(const Block& body) {
+  bool found = false;
+  walk(body, [&](const Node& node) {
+    found |= is_loop(node.kind) || node.kind == Kind::Run || node.style != CallStyle::Plain;
+  });
+  return !found;
+}
+
+}  // namespace
+
+/// Declares what lasts from one iteration to the next: running totals, and the spares of paired draws.
+void Emitter::declare_loop_state(const Node& loop) {
+  walk(loop.body(), [&](const Node& node) {
+    if (nearest_loop(node) != &loop) return;
+    if (node.kind == Kind::Scan) {
+      for (Value total : node.results) {
+        line(name_of(total->type.scalar) + " " + name(total) + " = " + name(node.operands[total->index]) + ";");
+      }
+    }
+    if (node.kind != Kind::Call || node.style != CallStyle::PairedGenerator) return;
+    const bool takes_neighbours = shared_loop_ != &loop || is_ordered(loop);
+    const bool one_stream = std::none_of(node.operands.begin(), node.operands.begin() + 3,
+                                         [&](Value x) { return is_inside(x->block, loop); });
+    if (takes_neighbours && one_stream) {
+      line("draw_pair s" + std::to_string(node.result()->id) + " = DRAW_PAIR_EMPTY;");
+      remembered_draws_.insert(&node);
+    }
+  });
+}
+
+void Emitter::combine(const Node& node, const Strings& totals, const Strings& values, bool as_vectors) {
+  const Block& combiner = node.combiner();
+  const std::set<Value> outer_vectors = vectors_;
+  if (as_vectors) vectors_.insert(combiner.parameters.begin(), combiner.parameters.end());
+  nest("", [&] {
+    for (std::size_t k = 0; k < totals.size(); ++k) {
+      define(combiner.parameters[k], totals[k]);
+      define(combiner.parameters[totals.size() + k], values[k]);
+    }
+    emit(combiner);
+    assign(totals, operands_of(combiner.terminator().operands, as_vectors));
+  });
+  vectors_ = outer_vectors;
+}
+
+void Emitter::emit_iteration(const Node& loop, const std::string& plain_sum) {
+  const bool was_uniform = std::exchange(is_uniform_, false);
+  emit(loop.body());
+  const Values& items = loop.body().terminator().operands;
+  if (loop.kind == Kind::Generate) {
+    line(at(slot_of(loop.result()), name(loop.body().parameters[0])) + " = " + name(items[0]) + ";");
+  } else if (!plain_sum.empty()) {
+    line(plain_sum + " += " + name(items[0]) + ";");
+  } else if (!items.empty()) {
+    const bool as_vectors = vectors_.contains(loop.result());
+    combine(loop, operands_of(loop.results), operands_of(items, as_vectors), as_vectors);
+  }
+  is_uniform_ = was_uniform;
+}
+
+void Emitter::for_each_run(const Node& sum, int step, const Run& run) {
+  const std::string count = name(sum.operands[0]);
+  const std::string from = label("from", sum);
+  const std::string to = label("to", sum);
+  nest("for (int " + from + " = 0, " + to + "; " + from + " < " + count + "; " + from + " = " + to + ")", [&] {
+    line(to + " = " + from + " + min(" + count + " - " + from + ", " + std::to_string(step) + " * plain_run(" + count +
+         "));");
+    run(from, to, label("sum", sum));
+  });
+}
+
+void Emitter::emit_per_lane_loop(const Node& loop) {
+  const std::string index = name(loop.body().parameters[0]);
+  const auto iterations = [&](const std::string& from, const std::string& to, const std::string& plain_sum) {
+    if (!plain_sum.empty() && !is_large_ && is_straight(loop.body())) line("#pragma unroll 4");
+    nest("for (int " + index + " = " + from + "; " + index + " < " + to + "; ++" + index + ")",
+         [&] { emit_iteration(loop, plain_sum); });
+  };
+  declare_loop_state(loop);
+  if (can_vectorize(loop)) return emit_vector_loop(loop);
+  if (vector_loop_ != nullptr || !may_add_in_runs(loop)) return iterations("0", name(loop.operands[0]), "");
+  for_each_run(loop, 1, [&](const std::string& from, const std::string& to, const std::string& sum) {
+    line("double " + sum + " = -0.0;");
+    iterations(from, to, sum);
+    combine(loop, operands_of(loop.results), {sum, "-0.0"});
+  });
+}
+
+/// Lanes take iterations in rotation, so that neighbours read neighbouring values.
+void Emitter::emit_strided_iterations(const Node& loop) {
+  const std::string iteration = label("iteration", loop);
+  line(iteration + " = lane;");
+  const auto iterations = [&](const std::string& to, const std::string& plain_sum) {
+    nest("for (; " + iteration + " < " + to + "; " + iteration + " += GROUP_SIZE)", [&] {
+      define(loop.body().parameters[0], iteration);
+      emit_iteration(loop, plain_sum);
+    });
+  };
+  if (!may_add_in_runs(loop)) return iterations(name(loop.operands[0]), "");
+  for_each_run(loop, schedule_.group_size, [&](const std::string&, const std::string& to, const std::string& sum) {
+    line("double " + sum + " = -0.0;");
+    iterations(to, sum);
+    combine(loop, operands_of(loop.results), {sum, "-0.0"});
+  });
+}
+
+void Emitter::leave_if_stuck(const Node& loop) {
+  if (!used_labels_.contains(label("stuck", loop))) return;
+  place_label(label("stuck", loop));
+  used_labels_.insert("abandon");
+  line("if (group_is_stuck(group, " + label("iteration", loop) + ", " + name(loop.operands[0]) +
+       ", &reports)) goto abandon;");
+}
+
+void Emitter::emit_shared_loop(const Node& loop) {
+  shared_loop_ = &loop;
+  declare_loop_state(loop);
+  line("long " + label("iteration", loop) + ";");
+  if (is_ordered(loop)) {
+    emit_passes(loop);
+  } else {
+    emit_strided_iterations(loop);
+    leave_if_stuck(loop);
+  }
+  shared_loop_ = nullptr;
+}
+
+Emitter::Strings Emitter::exchange_cells(const Values& values, const std::string& lane) {
+  std::map<std::string, int> rows;
+  Strings cells;
+  for (Value value : values) {
+    const std::string type = stored_type(value->type.scalar);
+    cells.push_back("exchange_" + type + "[" + std::to_string(rows[type]++) + "][" + lane + "]");
+    exchange_rows_[type] = std::max(exchange_rows_[type], rows[type]);
+  }
+  return cells;
+}
+
+void Emitter::assign(const Strings& places, const Strings& values) {
+  for (std::size_t k = 0; k < places.size(); ++k) line(places[k] + " = " + values[k] + ";");
+}
+
+/// A tree over local memory. Every lane ends with the first lane's totals, so that they stay in step to the bit.
+void Emitter::combine_lanes(const Node& reduce) {
+  const Strings totals = operands_of(reduce.results);
+  const Strings own_cells = exchange_cells(reduce.results, "lane");
+  assign(own_cells, totals);
+  line("group_barrier(group);");
+  nest("for (int reach = GROUP_SIZE / 2; reach > 0; reach /= 2)", [&] {
+    nest("if (lane < reach)", [&] {
+      combine(reduce, totals, exchange_cells(reduce.results, "lane + reach"));
+      assign(own_cells, totals);
+    });
+    line("group_barrier(group);");
+  });
+  assign(totals, exchange_cells(reduce.results, "0"));
+  line("group_barrier(group);");
+}
+
+void Emitter::emit_parallel_loop(const Node& loop) {
+  if (loop.kind == Kind::Generate) {
+    const int slot = slot_of(loop.result());
+    reserve(slot, name(loop.operands[0]));
+    return write_to(slot, [&] { is_shared(slot) ? emit_shared_loop(loop) : emit_per_lane_loop(loop); });
+  }
+  for (Value total : loop.results) {
+    const bool vector = vectors_.contains(total);
+    Value identity = loop.operands[1 + total->index];
+    line(vector ? vector_type(total->type.scalar) + " " + name(total) + " = " + vector_of(identity) + ";"
+                : name_of(total->type.scalar) + " " + name(total) + " = " + name(identity) + ";");
+  }
+  if (!is_uniform_) return emit_per_lane_loop(loop);
+  emit_shared_loop(loop);
+  if (!loop.results.empty()) combine_lanes(loop);
+}
+
+}  // namespace clstats::ir

@@ -1,0 +1,139 @@
+// The OpenCL C emitter, shared by the emit_*.cpp files.
+//
+// One lowering serves every schedule. Code is either *uniform* code, which all lanes of a work-group run in step with
+// equal scalars, so that barriers are legal; or *per-lane* code, which a lane runs by itself. A kernel is uniform code
+// under the group schedule and per-lane code otherwise, and the body of a parallel loop is always per-lane.
+//
+// A fault (a failed check, a slot too small, a While out of iterations) ends the task. Uniform code meets it in all
+// lanes at once, and they leave together. A lane that meets it in its share of a loop leaves only that loop; the group
+// then finds the earliest faulty iteration, and leaves together. This follows Futhark's protocol for failures under
+// barriers.
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "codegen/emit.hpp"
+
+namespace clstats::ir {
+
+class Emitter {
+ public:
+  Emitter(const Function& function, const Schedule& schedule, const MemoryPlan& memory)
+      : function_(function), schedule_(schedule), memory_(memory), is_uniform_(schedule.lanes_per_task() > 1) {}
+
+  KernelSource run();
+
+ private:
+  using Strings = std::vector<std::string>;
+  using Action = std::function<void()>;
+
+  // emit.cpp: text, scalars and the kernel's frame
+  void line(const std::string& text);
+  void nest(const std::string& head, const Action& body);
+  static std::string join(const Strings& parts);
+  static std::string name(Value value);
+  Strings operands_of(std::span<const Value> values, bool as_vectors = false) const;
+  static std::string stored_type(Scalar type);
+  void define(Value value, const std::string& expression);
+  void emit(const Block& block);
+  void emit(const Node& node);
+  void emit_op(const Node& node);
+  void emit_call(const Node& node);
+  void emit_results(const Node& yield);
+  std::string signature() const;
+  void declare_slots();
+  void emit_task_loop();
+
+  // emit_control.cpp
+  void fault_if(const std::string& condition, const std::string& site, const Strings& details = {});
+  void declare_results(const Node& node);
+  void emit_transfer(const Node& from, std::span<const Value> values, const Node& target);
+  void emit_jump(const Node& jump);
+  void emit_branches(const Node& node);
+  void emit_sequential_loop(const Node& node);
+  std::string label(const std::string& role, const Node& node);
+  void place_label(const std::string& label);
+
+  // emit_arrays.cpp
+  int slot_of(Value array) const { return memory_.slot_of.at(array); }
+  /// Whether all lanes of the group see one copy of this slot.
+  bool is_shared(int slot) const { return is_uniform_ && memory_.slots[slot].space != Slot::Space::Private; }
+  static std::string length_of(Value array);
+  std::string at(int slot, const std::string& index) const;
+  void reserve(int slot, const std::string& length);
+  void write_to(int slot, const Action& writes);
+  void write_alone(int slot, const Action& writes);
+  void copy(int to, int from, const std::string& length);
+  /// The slot that holds operand `k` of `node`, after any detour.
+  int stage_operand(const Node& node, std::size_t k);
+  void emit_pack(const Node& node);
+  void emit_update(const Node& node);
+  void emit_routine(const Node& node);
+
+  // emit_loops.cpp
+  void declare_loop_state(const Node& loop);
+  void combine(const Node& node, const Strings& totals, const Strings& values, bool as_vectors = false);
+  /// With `plain_sum`, the iteration's term is added to that and not to the loop's totals.
+  void emit_iteration(const Node& loop, const std::string& plain_sum = "");
+  /// Cuts a sum into runs of iterations, in multiples of `step`. `run` gets their bounds, and a name for their
+  /// sum.
+  using Run = std::function<void(const std::string&, const std::string&, const std::string&)>;
+  void for_each_run(const Node& sum, int step, const Run& run);
+  void emit_per_lane_loop(const Node& loop);
+  void emit_strided_iterations(const Node& loop);
+  void leave_if_stuck(const Node& loop);
+  void emit_shared_loop(const Node& loop);
+  /// One lane's places in local memory for these values.
+  Strings exchange_cells(const Values& values, const std::string& lane);
+  void assign(const Strings& places, const Strings& values);
+  void combine_lanes(const Node& reduce);
+  void emit_parallel_loop(const Node& loop);
+
+  // emit_scans.cpp
+  void emit_scan(const Node& scan);
+  void scan_lanes(const Node& scan);
+  void emit_passes(const Node& loop);
+
+  // emit_vectors.cpp
+  static std::string vector_type(Scalar type);
+  std::string vector_of(Value value) const;
+  bool is_vector_code(const Node& node) const;
+  bool can_vectorize(const Node& loop) const;
+  /// The first lane of an index whose lanes are consecutive, as a uint.
+  std::optional<std::string> first_of_run(Value index) const;
+  std::string vector_read(const Node& read) const;
+  std::string leave_vector_code();
+  void emit_vector_branches(const Node& node);
+  void for_each_lane(const Action& body);
+  void emit_vector_scan(const Node& scan);
+  /// Whether the node differs so much from its scalar form that it has been emitted here.
+  bool emit_vector_node(const Node& node);
+  void emit_vector_iteration(const Node& loop, const Strings& partials);
+  void emit_vector_loop(const Node& loop);
+
+  const Function& function_;
+  const Schedule& schedule_;
+  const MemoryPlan& memory_;
+
+  std::string text_;
+  int depth_ = 1;
+  bool is_uniform_;
+  /// A driver that unrolled every loop of such a kernel would take twice as long to build it, for a tenth of its speed.
+  bool is_large_ = false;
+  /// The loop whose iterations the lanes are sharing, if any: a fault leaves only that.
+  const Node* shared_loop_ = nullptr;
+  std::set<std::string> used_labels_;
+  std::unordered_map<const Node*, int> label_numbers_;
+  /// Paired draws whose spare is kept across the iterations of their loop.
+  std::set<const Node*> remembered_draws_;
+  /// The scans that a group shares, and the pass of its loop that ends at each.
+  std::map<const Node*, std::size_t> passes_;
+  /// For each type, how many values per lane the group exchanges at once.
+  std::map<std::string, int> exchange_rows_;
+  /// The values that are vectors just now, and the loop whose iterations are their lanes.
+  std::set<Value> vectors_;
+  const Node* vector_loop_ = nullptr;
+};
+
+}  // namespace clstats::ir

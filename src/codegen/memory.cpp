@@ -1,0 +1,236 @@
+#include "codegen/memory.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "codegen/liveness.hpp"
+#include "ir/print.hpp"
+
+namespace clstats::ir {
+namespace {
+
+using Space = Slot::Space;
+using SlotSet = std::set<int>;
+
+/// The arrays that reach `array` without being rebuilt.
+Values sources_of(Value array) {
+  if (const Node* update = defined_by(array, Kind::Update)) return {update->operands[0]};
+  const Node& node = array->node != nullptr ? *array->node : *array->block->owner;
+  const std::size_t k = array->index - (array->node == nullptr && node.kind == Kind::For ? 1 : 0);
+  Values sources = is_sequential_loop(node.kind) ? Values{node.initial()[k]} : Values{};
+  for (const Node* jump : jumps_to(node)) sources.push_back(jump->operands[k]);
+  return sources;
+}
+
+class Planner {
+ public:
+  Planner(const Function& function, const Schedule& schedule)
+      : function_(function),
+        live_(function),
+        arena_(schedule.lanes_per_task() > 1 ? Space::Group : Space::Lane),
+        is_local_(schedule.has_local_arena) {}
+
+  MemoryPlan run() {
+    for (const Node* node : function_.preamble().nodes) {
+      if (node->kind != Kind::Input) continue;
+      plan_.slot_of[node->result()] =
+          add({Space::Input, node->result()->type.scalar, node->number, {}, node->result()});
+    }
+    for (Value result : function_.results()) {
+      const int number = static_cast<int>(plan_.outputs.size());
+      const Values lengths = result->type.array ? lengths_of(result) : Values{};
+      plan_.outputs.push_back(add({Space::Output, result->type.scalar, number, lengths}));
+      const bool is_made_to_return =
+          defined_by(result, Kind::Generate) != nullptr && count_uses(function_, result) == 1;
+      if (is_made_to_return) plan_.slot_of[result] = plan_.outputs.back();
+    }
+    assign(function_.body());
+    return plan_;
+  }
+
+ private:
+  int add(Slot slot) {
+    plan_.slots.push_back(std::move(slot));
+    return static_cast<int>(plan_.slots.size()) - 1;
+  }
+
+  SlotSet slots_of(const LiveArrays::Set& arrays) const {
+    SlotSet slots = being_filled_;
+    for (Value array : arrays) slots.insert(plan_.slot_of.at(array));
+    return slots;
+  }
+
+  /// The kind of slot that an array would like.
+  Slot wish_for(Value array) const {
+    Slot slot{Space::Private, array->type.scalar, 1, lengths_of(array)};
+    for (Value length : slot.lengths) {
+      const Literal* known = constant_of(length);
+      if (known == nullptr || known->bits > kMaxPrivateLength) return {arena_, slot.type, 0, slot.lengths};
+      slot.number = std::max(slot.number, static_cast<int>(known->bits));
+    }
+    return slot;
+  }
+
+  /// Takes slot `index` for `wish`, if it suits and is not `busy`.
+  bool claim(int index, const Slot& wish, SlotSet& busy) {
+    Slot& slot = plan_.slots[index];
+    if (slot.space != wish.space || slot.type != wish.type || !busy.insert(index).second) return false;
+    slot.number = std::max(slot.number, wish.number);
+    slot.lengths.insert(slot.lengths.end(), wish.lengths.begin(), wish.lengths.end());
+    return true;
+  }
+
+  /// A slot that is not `busy`, and now is. Private ones are not shared: registers are the driver's to reuse.
+  int allocate(const Slot& wish, SlotSet& busy) {
+    for (int index = 0; wish.in_arena() && index < std::ssize(plan_.slots); ++index) {
+      if (claim(index, wish, busy)) return index;
+    }
+    return *busy.insert(add(wish)).first;
+  }
+
+  /// Results take over the slot of a source that dies here, which saves the copy.
+  void inherit_or_allocate(const Node& node, const std::function<Values(Value)>& sources) {
+    SlotSet busy = slots_of(live_.across(node));
+    const SlotSet before = slots_of(live_.before(node));
+    Values homeless;
+    for (Value result : node.results) {
+      if (!result->type.array) continue;
+      const Slot wish = wish_for(result);
+      // A path that leaves an array where it was then costs nothing, and one that rebuilds it has made a pass anyway.
+      Values candidates = sources(result);
+      std::stable_partition(candidates.begin(), candidates.end(),
+                            [&](Value x) { return before.contains(plan_.slot_of.at(x)); });
+      const auto heir =
+          std::ranges::find_if(candidates, [&](Value x) { return claim(plan_.slot_of.at(x), wish, busy); });
+      if (heir == candidates.end()) homeless.push_back(result);
+      if (heir != candidates.end()) plan_.slot_of[result] = plan_.slot_of.at(*heir);
+    }
+    busy.insert(before.begin(), before.end());
+    for (Value result : homeless) plan_.slot_of[result] = allocate(wish_for(result), busy);
+  }
+
+  /// A jump's copies happen at once, so a source that another of them overwrites is first set aside.
+  void add_detours(const Node& jump) {
+    SlotSet overwritten;
+    SlotSet busy = slots_of(live_.before(jump));
+    for (Value result : jump.target->results) {
+      if (!result->type.array) continue;
+      const int slot = *busy.insert(plan_.slot_of.at(result)).first;
+      if (slot != plan_.slot_of.at(jump.operands[result->index])) overwritten.insert(slot);
+    }
+    for (std::size_t k = 0; k < jump.operands.size(); ++k) {
+      Value source = jump.operands[k];
+      if (source->type.array && overwritten.contains(plan_.slot_of.at(source))) {
+        plan_.detours[{&jump, k}] = allocate(wish_for(source), busy);
+      }
+    }
+  }
+
+  /// Routines work in the arena's kind of memory alone.
+  void assign_routine(const Node& node) {
+    SlotSet busy = slots_of(live_.before(node));
+    const auto in_arena = [&](Scalar type) { return allocate({arena_, type, 0, {node.operands[0]}}, busy); };
+    for (std::size_t k = 0; k < node.operands.size(); ++k) {
+      Value operand = node.operands[k];
+      if (!operand->type.array) continue;
+      const Slot& slot = plan_.slots[plan_.slot_of.at(operand)];
+      if (is_local_ ? !slot.in_arena() : slot.space == Space::Private) {
+        plan_.detours[{&node, k}] = in_arena(operand->type.scalar);
+      }
+    }
+    if (node.result()->type.array) plan_.slot_of[node.result()] = in_arena(Scalar::Int);
+    std::ranges::transform(info(node.routine).scratch, std::back_inserter(plan_.scratch[&node]), in_arena);
+  }
+
+  void assign_parallel_loop(const Node& node) {
+    const SlotSet outer_filled = being_filled_;
+    if (node.kind == Kind::Generate && !plan_.slot_of.contains(node.result())) {
+      inherit_or_allocate(node, [](Value) { return Values{}; });
+    }
+    if (node.kind == Kind::Generate) being_filled_.insert(plan_.slot_of.at(node.result()));
+    const Space outer_arena = std::exchange(arena_, Space::Lane);
+    assign(node.body());
+    arena_ = outer_arena;
+    being_filled_ = outer_filled;
+  }
+
+  void assign(const Block& block) {
+    for (const Node* node : block.nodes) assign(*node);
+  }
+
+  void assign(const Node& node) {
+    switch (node.kind) {
+      case Kind::Pack: return inherit_or_allocate(node, [](Value) { return Values{}; });
+      case Kind::Update: return inherit_or_allocate(node, sources_of);
+      case Kind::Run: return assign_routine(node);
+      case Kind::Generate:
+      case Kind::Reduce: return assign_parallel_loop(node);
+      case Kind::Scope:
+      case Kind::If:
+        for (const Block* block : node.blocks) assign(*block);
+        inherit_or_allocate(node, sources_of);
+        break;
+      case Kind::For:
+      case Kind::While:
+        inherit_or_allocate(node, [&](Value result) { return Values{node.initial()[result->index]}; });
+        for (Value result : node.results) {
+          if (result->type.array) plan_.slot_of[node.carried()[result->index]] = plan_.slot_of.at(result);
+        }
+        assign(node.body());
+        break;
+      default: return;
+    }
+    for (const Node* jump : jumps_to(node)) add_detours(*jump);
+  }
+
+  const Function& function_;
+  LiveArrays live_;
+  Space arena_;
+  bool is_local_;
+  SlotSet being_filled_;
+  MemoryPlan plan_;
+};
+
+}  // namespace
+
+Values lengths_of(Value array) {
+  Values lengths;
+  std::set<Value> seen{array};
+  for (Values pending{array}; !pending.empty();) {
+    Value next = pending.back();
+    pending.pop_back();
+    if (next->length != nullptr) {
+      lengths.push_back(next->length);
+    } else {
+      std::ranges::copy_if(sources_of(next), std::back_inserter(pending),
+                           [&](Value x) { return seen.insert(x).second; });
+    }
+  }
+  return lengths;
+}
+
+std::int64_t arena_bytes(const Slot& slot, std::int64_t capacity, const Schedule& schedule) {
+  constexpr std::int64_t kAlignment = 128;
+  const auto bytes =
+      capacity * static_cast<std::int64_t>(size_of(slot.type)) * (slot.space == Space::Lane ? schedule.group_size : 1);
+  return (bytes + kAlignment - 1) / kAlignment * kAlignment;
+}
+
+MemoryPlan plan_memory(const Function& function, const Schedule& schedule) { return Planner(function, schedule).run(); }
+
+std::string describe(const MemoryPlan& plan) {
+  constexpr std::array kSpaces{"input", "output", "private array", "arena, per work-item", "arena, per work-group"};
+  std::string text;
+  for (std::size_t index = 0; index < plan.slots.size(); ++index) {
+    const Slot& slot = plan.slots[index];
+    text += "a" + std::to_string(index) + ": " + name_of(slot.type) + ", " + kSpaces.at(static_cast<int>(slot.space));
+    if (slot.space == Space::Private) text += " of " + std::to_string(slot.number);
+    if (slot.in_arena())
+      text += std::ranges::all_of(slot.lengths, is_uniform) ? ", sized at launch" : ", grown on demand";
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace clstats::ir

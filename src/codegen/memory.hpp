@@ -1,0 +1,47 @@
+// Gives every array a slot. A slot holds at most one live array at a time, so an update of a dying array happens in
+// place, a loop keeps its arrays where they are, and arrays with disjoint lifetimes share space.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "codegen/schedule.hpp"
+
+namespace clstats::ir {
+
+struct Slot {
+  enum class Space : std::uint8_t {
+    Input,    ///< the argument in slot `number`
+    Output,   ///< this task's part of result `number`
+    Private,  ///< `number` values in each lane
+    Lane,     ///< in the arena, one for each work-item, interleaved within a work-group
+    Group,    ///< in the arena, one for each work-group
+  };
+  Space space{};
+  Scalar type{};
+  int number = 0;
+  /// Of the arrays that it may hold. The host sizes the slot from these, and grows it when a task asks for more.
+  Values lengths{};
+  Value input = nullptr;
+
+  bool in_arena() const { return space == Space::Lane || space == Space::Group; }
+};
+
+struct MemoryPlan {
+  std::vector<Slot> slots;
+  std::map<Value, int> slot_of;
+  /// For each of the function's results. A scalar takes an output slot of length one.
+  std::vector<int> outputs;
+  /// Where an operand of a jump or routine is copied first: its slot is about to be overwritten, or is in other memory.
+  std::map<std::pair<const Node*, std::size_t>, int> detours;
+  std::map<const Node*, std::vector<int>> scratch;
+};
+
+/// The lengths that `array` can have.
+Values lengths_of(Value array);
+/// What a slot takes of a work-group's arena, with room for this many values.
+std::int64_t arena_bytes(const Slot& slot, std::int64_t capacity, const Schedule& schedule);
+MemoryPlan plan_memory(const Function& function, const Schedule& schedule);
+std::string describe(const MemoryPlan& plan);
+
+}  // namespace clstats::ir

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/ir.hpp"
+
+namespace clstats::ir {
+
+/// What the compiler needs to know of a device.
+struct Target {
+  bool cpu = false;
+  int compute_units = 1;
+  int max_group_size = 1;
+  std::int64_t local_memory = 0;
+};
+
+/// How tasks are laid on a device. A *worker* runs tasks one after another.
+struct Schedule {
+  enum class Style : std::uint8_t {
+    Item,    ///< a worker is a work-item
+    Group,   ///< a worker is a work-group: all lanes compute the scalars, and they share the iterations of parallel
+             ///< loops
+    Vector,  ///< a worker is a lone work-item, which runs parallel loops on vector types
+  };
+  static constexpr int kVectorWidth = 8;
+
+  Style style = Style::Item;
+  int group_size = 1;
+  /// Then sorting and shuffling are quicker, but fewer workers run at once.
+  bool has_local_arena = false;
+
+  int lanes_per_task() const { return style == Style::Group ? group_size : 1; }
+  bool operator==(const Schedule&) const = default;
+};
+
+/// Arrays that never outgrow this live in private memory, a copy in each lane.
+constexpr int kMaxPrivateLength = 16;
+
+/// The schedules worth considering, the plainest first; or only those of one style.
+std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule::Style> style = {});
+/// The schedule's like with its arena in local memory.
+Schedule with_local_arena(Schedule schedule);
+/// The most bytes that such an arena may take.
+std::int64_t local_arena_limit(const Target& target, const Schedule& schedule);
+/// How often a group goes through a parallel loop, or 0 if one lane must take all its iterations. Each scan takes a
+/// pass, which finds the total that every lane starts from.
+int group_passes(const Node& loop);
+/// How many workers fill the device.
+std::int64_t resident_workers(const Target& target, const Schedule& schedule);
+std::string describe(const Schedule& schedule);
+
+}  // namespace clstats::ir

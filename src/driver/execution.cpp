@@ -1,0 +1,148 @@
+#include "driver/execution.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/stopwatch.hpp"
+
+namespace clstats::driver {
+namespace {
+
+using Role = ir::Stage::Role;
+
+constexpr double kBatchSeconds = 0.1;
+constexpr double kMaxBatchGrowth = 16;
+// Past both of these, a larger batch is no faster and only takes memory.
+constexpr double kAmpleWaves = 4;
+constexpr std::int64_t kAmpleBytes = 256 << 20;
+
+}  // namespace
+
+Execution::Execution(runtime::Device& device, Planner& planner, const Job& job, Client& client, Report& report,
+                     const runtime::Buffer* resident)
+    : planner_(planner),
+      job_(job),
+      client_(client),
+      report_(report),
+      resident_(resident),
+      launcher_(device, job, report, [this] { client_.progress(static_cast<double>(done_) / job_.count); }),
+      delivery_(device, client, report, planner.ragged_results(), job.count) {}
+
+void Execution::run(const Strategy& strategy) {
+  prepare(strategy);
+  // The model knows nothing of how long loops and library calls take, so it is trusted only once it has been checked.
+  const double estimate = planner_.estimate_seconds(strategy, job_);
+  const double batch = job_.count * kBatchSeconds / estimate;
+  std::optional<double>& correction = planner_.correction(strategy);
+  const double before = report_.seconds.run;
+  if (!run_batches(correction ? batch / *correction : std::min(batch, waves().least * kMaxBatchGrowth))) {
+    correction = (report_.seconds.run - before) / estimate;
+    return delivery_.finish();
+  }
+
+  // Stages meet failures out of turn. Only the function as a whole can tell which comes first.
+  if (stages_->size() > 1) {
+    prepare(planner_.choose_plain(job_));
+    if (fails_alone(done_)) return;
+
+    if (!run_batches(0)) throw InternalError("a stage failed where the whole function does not");
+  }
+  if (!fails_alone(done_ + status_.first_failed)) throw InternalError("an element failed in a batch but not alone");
+}
+
+void Execution::prepare(const Strategy& strategy) {
+  const runtime::Timer timer(report_.seconds.compile);
+  stages_ = &strategy.plan->stages();
+  kernels_.clear();
+  sizes_.clear();
+  for (const ir::Stage& stage : *stages_) {
+    const ir::Schedule& schedule = strategy.schedules[kernels_.size()];
+    kernels_.push_back(stage.role == Role::Product ? nullptr : &planner_.kernel(stage, schedule));
+    sizes_.push_back(sizes_of(stage, job_));
+  }
+  report_.schedules = describe(strategy);
+}
+
+bool Execution::run_batches(double first_batch) {
+  for (std::int32_t count = fit_batch(first_batch); done_ < job_.count;) {
+    const double before = report_.seconds.run;
+    const auto results = run_stages(count);
+    if (status_.first_unfinished < status_.first_failed) {
+      count = std::max(status_.first_unfinished, 1);  // those before the long result, or else that one alone
+      continue;
+    }
+    if (status_.first_failed != exec::Status::kNone) return true;
+    delivery_.take(launcher_, *kernels_.back(), results, {done_, count});
+    done_ += count;
+    client_.progress(static_cast<double>(done_) / job_.count);
+    count = fit_batch(count * std::min(kMaxBatchGrowth, kBatchSeconds / (report_.seconds.run - before)));
+  }
+  return false;
+}
+
+std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
+  // A large result costs the client a garbage collection and page faults, which a GPU need not wait for.
+  bool needs_room = resident_ == nullptr && !planner_.target().cpu;
+  const exec::Meanwhile make_room = [&] {
+    if (std::exchange(needs_room, false)) delivery_.speculate(launcher_, *kernels_.back(), {done_, count});
+  };
+  std::vector<runtime::Buffer> results;
+  for (std::size_t k = 0; k < kernels_.size(); ++k) {
+    const ir::Stage& stage = (*stages_)[k];
+    if (stage.role == Role::Setup && done_ > 0) continue;
+    if (stage.role == Role::Product) {
+      launcher_.inputs().provide(stage.outputs[0], launcher_.multiply(stage, count, make_room));
+      continue;
+    }
+    const std::int64_t tasks = (stage.role == Role::Setup ? 1 : count) * sizes_[k][0];
+    const exec::Batch batch{done_, tasks, k + 1 == kernels_.size() ? resident_ : nullptr};
+    results = launcher_.run(*kernels_[k], batch, status_, stage.role == Role::Setup ? exec::Meanwhile{} : make_room);
+    if (status_.first_failed != exec::Status::kNone) break;
+    report_.warnings |= status_.warnings;
+    for (std::size_t j = 0; j < stage.outputs.size(); ++j)
+      launcher_.inputs().provide(stage.outputs[j], std::move(results[j]));
+  }
+  return results;
+}
+
+bool Execution::fails_alone(std::int32_t element) {
+  launcher_.run(*kernels_.back(), {element, 1}, status_);
+  if (status_.first_failed == exec::Status::kNone) return false;
+  report_.failure = exec::Failure{job_.is_expression ? 0 : element, status_.site, status_.details};
+  return true;
+}
+
+Execution::Waves Execution::waves() const {
+  const ir::Target& target = planner_.target();
+  Waves waves{static_cast<double>(job_.count), 1};
+  for (std::size_t k = 0; k < kernels_.size(); ++k) {
+    if ((*stages_)[k].role != Role::Tasks) continue;
+    const std::int64_t workers = target.cpu ? target.compute_units : resident_workers(target, kernels_[k]->schedule);
+    const double elements = std::max(static_cast<double>(workers) / std::max<double>(sizes_[k][0], 1), 1.0);
+    waves = {std::min(waves.least, elements), std::max(waves.most, elements)};
+  }
+  return waves;
+}
+
+std::int32_t Execution::fit_batch(double wanted) {
+  const std::int32_t left = job_.count - done_;
+  const Waves wave = waves();
+  wanted = std::max(wanted, wave.least);
+  std::int64_t count = wanted * 1.5 >= left ? left : static_cast<std::int64_t>(wanted);
+  for (std::size_t k = 0; k < kernels_.size(); ++k) {
+    if ((*stages_)[k].role == Role::Setup) continue;
+    std::int64_t values = kernels_[k] == nullptr ? sizes_[k][0] * sizes_[k][2] : 0;
+    for (const int slot : kernels_[k] != nullptr ? kernels_[k]->memory.outputs : std::vector<int>{}) {
+      values += sizes_[k][0] * launcher_.capacity(*kernels_[k], slot);
+    }
+    const std::int64_t bytes = 8 * std::max<std::int64_t>(values, 1);
+    const std::int64_t ample = std::max(kAmpleBytes / bytes, static_cast<std::int64_t>(kAmpleWaves * wave.most));
+    count = std::min({count, ample, launcher_.output_budget() / bytes});
+    while (count > 1 && kernels_[k] != nullptr &&
+           !launcher_.inputs().fit(kernels_[k]->function, done_, count * sizes_[k][0]))
+      count /= 2;
+  }
+  return static_cast<std::int32_t>(std::max<std::int64_t>(count, 1));
+}
+
+}  // namespace clstats::driver

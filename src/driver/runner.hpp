@@ -1,0 +1,18 @@
+// Runs an IR function for every element of a job, and keeps what it has compiled for the next.
+#pragma once
+
+#include "exec/job.hpp"
+
+namespace clstats::driver {
+
+/// Times and launches are added to those in `report`, so that it can cover several attempts.
+void run_job(runtime::Device& device, const exec::Job& job, exec::Client& client, exec::Report& report);
+
+struct StageText {
+  std::string role, ir, schedule, memory, source;
+};
+
+/// How the job would run on this target. Builds nothing.
+std::vector<StageText> explain_job(const ir::Target& target, const exec::Job& job);
+
+}  // namespace clstats::driver

@@ -1,0 +1,20 @@
+#include "exec/kernel.hpp"
+
+#include "passes/pipeline.hpp"
+
+namespace clstats::exec {
+
+Kernel::Kernel(const ir::Function& stage_function, const ir::Schedule& schedule)
+    : function(ir::prepare_for_emission(stage_function)),
+      schedule(schedule),
+      memory(ir::plan_memory(function, schedule)),
+      source(ir::emit(function, schedule, memory)) {}
+
+std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job) {
+  ir::Evaluator evaluate(job.parameters);
+  std::vector<std::int64_t> sizes;
+  for (ir::Value size : stage.sizes.results()) sizes.push_back(std::max<std::int64_t>(evaluate(size).bits, 0));
+  return sizes;
+}
+
+}  // namespace clstats::exec

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+
+#include "codegen/emit.hpp"
+#include "exec/job.hpp"
+#include "ir/evaluate.hpp"
+#include "passes/stages.hpp"
+
+namespace clstats::exec {
+
+/// The most that the results of one stage of a batch take, on a device with room.
+constexpr std::int64_t kMaxBatchBytes = 1 << 30;
+
+/// One stage under one schedule.
+struct Kernel {
+  Kernel(const ir::Function& stage_function, const ir::Schedule& schedule);
+
+  ir::Function function;
+  ir::Schedule schedule;
+  ir::MemoryPlan memory;
+  ir::KernelSource source;
+  std::optional<runtime::Program> program;
+  /// The status record of a launch that had nothing to report, which the next can use as it is.
+  std::optional<runtime::Buffer> blank_status;
+  /// The most that tasks have needed of each slot whose length is up to the data, so that the next job starts there.
+  std::map<int, std::int64_t> learned_capacities;
+};
+
+/// The values of a stage's `sizes` for this job.
+std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job);
+
+}  // namespace clstats::exec

@@ -1,0 +1,119 @@
+#include "passes/dead_code.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace clstats::ir {
+namespace {
+
+class Liveness {
+ public:
+  explicit Liveness(const Function& function) : values_(function.value_count()) {
+    walk(function, [&](const Node& node) {
+      if (is_jump(node.kind)) jumps_[node.target].push_back(&node);
+    });
+    // An endless loop must stay endless, so a While counts as an effect.
+    walk(function, [&](const Node& node) {
+      if (node.kind == Kind::Check || node.kind == Kind::Warn || node.kind == Kind::While) need(node);
+    });
+    need(function.results());
+    while (!pending_.empty()) {
+      Value value = pending_.back();
+      pending_.pop_back();
+      trace(value);
+    }
+  }
+
+  bool has(Value value) const { return values_[value->id]; }
+  bool has(const Node& node) const { return nodes_.contains(&node); }
+
+ private:
+  void need(Value value) {
+    if (!has(value)) pending_.push_back(value);
+    values_[value->id] = true;
+  }
+
+  void need(const Values& values) {
+    for (Value value : values) need(value);
+  }
+
+  /// The node must run: so must what encloses it and what steers it.
+  void need(const Node& node) {
+    if (!nodes_.insert(&node).second) return;
+    if (node.parent->owner != nullptr) need(*node.parent->owner);
+    for (const Node* jump : jumps_[&node]) need(*jump);
+    if (node.kind == Kind::If || node.kind == Kind::For || is_parallel_loop(node.kind)) {
+      need(node.operands[0]);
+    } else if (node.kind != Kind::While && !is_jump(node.kind)) {
+      need(node.operands);
+    }
+  }
+
+  void trace(Value value) {
+    const Node* owner = value->block->owner;
+    if (value->node == nullptr) {
+      if (owner == nullptr || !is_sequential_loop(owner->kind)) return;
+      const std::size_t indices = owner->body().parameters.size() - owner->results.size();
+      if (value->index >= indices) need(owner->results[value->index - indices]);
+      return;
+    }
+    const Node& node = *value->node;
+    need(node);
+    for (const Node* jump : jumps_[&node]) need(jump->operands[value->index]);
+    if (is_sequential_loop(node.kind)) need(node.initial()[value->index]);
+    if (is_parallel_loop(node.kind) || node.kind == Kind::Scan) {
+      need(node.operands);
+      for (const Block* block : node.blocks) need(block->terminator().operands);
+    }
+  }
+
+  std::vector<bool> values_;
+  std::unordered_set<const Node*> nodes_;
+  std::unordered_map<const Node*, std::vector<const Node*>> jumps_;
+  Values pending_;
+};
+
+class DeadCodeEliminator : public Rewriter {
+ public:
+  explicit DeadCodeEliminator(const Function& function) : Rewriter(function), live_(function) {}
+
+  void visit(const Node& node) override {
+    if (!live_.has(node) && !is_terminator(node.kind)) return;
+    const bool only_effects = std::ranges::none_of(node.results, [&](Value result) { return live_.has(result); });
+    if (is_parallel_loop(node.kind) && only_effects) {
+      builder().for_each(copy_of(node.operands[0]), [&](Value i) { inline_block(node.body(), {i}); });
+    } else {
+      copy(node);
+    }
+  }
+
+ private:
+  bool keeps(Value result) const override { return live_.has(result); }
+
+  Liveness live_;
+};
+
+std::size_t size_of(const Function& function) {
+  std::size_t size = 0;
+  walk(function, [&](const Node& node) { size += 1 + node.results.size(); });
+  return size;
+}
+
+}  // namespace
+
+Function eliminate_dead_code(const Function& function) {
+  // Rebuilding folds, which can leave more to drop.
+  for (Function current = function;;) {
+    Function next = DeadCodeEliminator(current).run();
+    if (size_of(next) >= size_of(current)) return next;
+    current = next;
+  }
+}
+
+Function derive(const Function& source, const std::function<Values(Rewriter&)>& build) {
+  Rewriter rewriter(source);
+  rewriter.visit_until(source.preamble(), nullptr);
+  return eliminate_dead_code(rewriter.finish(build(rewriter)));
+}
+
+}  // namespace clstats::ir

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ir/ir.hpp"
+
+namespace clstats::ir {
+
+/// Replaces calls of the simplest distribution functions by their formulas, and keeps the call for the arguments at
+/// which a formula does not hold. The builder then folds constant parameters and lifts invariant ones out of loops, and
+/// the vector schedule can vectorise what is left.
+///
+/// A sum that calls nothing else is first *tried* with formulas alone, and with no branch: a term that they do not
+/// cover is NaN. Only a sum that comes out NaN is then made again as it was written.
+Function take_fast_paths(const Function& function);
+
+}  // namespace clstats::ir

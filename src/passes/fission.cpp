@@ -1,0 +1,354 @@
+// The large loops of a function are taken in order, and each becomes a stage:
+//
+//   a Generate               a task for each item
+//   a Reduce                 a task for each *piece* of its iterations; a smaller Reduce then *collects* the pieces'
+//   totals an accumulating For      the same, where a total may be an array a few long Reduces       (such as X'r) a
+//   task for each piece of each
+//
+// Every task repeats the statements that its loop needs. If those are costly, they first get a stage of their own, with
+// one task for each element. Loops under a branch are brought out by `flatten_branches`.
+#include "passes/fission.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "codegen/cost.hpp"
+#include "codegen/memory.hpp"
+#include "passes/dead_code.hpp"
+#include "passes/flatten.hpp"
+#include "passes/fuse.hpp"
+
+namespace clstats::ir {
+namespace {
+
+/// About what one work-group does in the time of a launch.
+constexpr double kStepsWorthALaunch = 3e5;
+constexpr double kStepsWorthRepeating = 200;
+/// Enough tasks for any GPU, and few enough for one work-group to collect.
+constexpr int kPiecesOnGpu = 1 << 16;
+constexpr int kPiecesOnCpu = 64;
+/// The most values that the pieces of an accumulating loop may hold between them.
+constexpr int kMaxAccumulated = 1 << 22;
+
+/// A uniform value that `count` never exceeds, or null.
+Value uniform_bound(Value count) {
+  if (is_uniform(count)) return count;
+  return count->range.limit != nullptr && count->range.slack <= 0 ? uniform_bound(count->range.limit) : nullptr;
+}
+
+bool has_bounded_size(Value x) { return !x->type.array || std::ranges::all_of(lengths_of(x), uniform_bound); }
+
+bool is_mere_view(const Node& node) { return node.kind == Kind::Generate && is_view(node); }
+
+bool can_split(const Node& node) {
+  const auto has_known_size = [](Value x) {
+    return !x->type.array || (x->length != nullptr && uniform_bound(x->length));
+  };
+  const bool has_free_iterations = node.accumulates
+                                       ? std::ranges::all_of(node.initial(), has_known_size)
+                                       : is_parallel_loop(node.kind) && !is_ordered(node) && !is_mere_view(node);
+  return has_free_iterations && uniform_bound(node.operands[0]) != nullptr;
+}
+
+/// The loops that can be split, with those under branches.
+void find_loops(const Block& block, std::vector<const Node*>& loops) {
+  for (const Node* node : block.nodes) {
+    if (can_split(*node)) loops.push_back(node);
+    if (node->kind != Kind::If && node->kind != Kind::Scope) continue;
+    for (const Block* inner : node->blocks) find_loops(*inner, loops);
+  }
+}
+
+/// The least work for which a loop of this function is split. The largest always is.
+double least_large(const std::vector<const Node*>& loops, Evaluator& sizes) {
+  double most = 0;
+  for (const Node* loop : loops) most = std::max(most, estimate_steps(*loop, sizes));
+  return std::min(most / 4, kStepsWorthALaunch);
+}
+
+std::int64_t iterations_of(const Node& loop, Evaluator& sizes) { return sizes(uniform_bound(loop.operands[0])).bits; }
+
+/// The statements before `loop` that give it values, or whose checks make it safe.
+std::vector<const Node*> statements_for(const Node& loop) {
+  std::set<Value> wanted{loop.operands[0]};
+  const auto want_operands = [&](const Node& node) {
+    std::ranges::copy(free_values(node), std::inserter(wanted, wanted.end()));
+  };
+  for (const Block* block : loop.blocks) {
+    for (const Node* node : block->nodes) want_operands(*node);
+  }
+  std::vector<const Node*> statements;
+  for (std::size_t position = loop.position; position-- > 0;) {
+    const Node& node = *loop.parent->nodes[position];
+    bool is_needed = std::ranges::any_of(node.results, [&](Value x) { return wanted.contains(x); });
+    walk(node, [&](const Node& inner) { is_needed |= inner.kind == Kind::Check || inner.kind == Kind::While; });
+    if (!is_needed) continue;
+    statements.push_back(&node);
+    want_operands(node);
+  }
+  std::ranges::reverse(statements);
+  return statements;
+}
+
+/// The only loop in this one, if that is a Reduce of far more iterations.
+const Node* long_inner_loop(const Node& outer, Evaluator& sizes) {
+  constexpr std::int64_t kFarMore = 64;
+  std::vector<const Node*> loops;
+  std::ranges::copy_if(outer.body().nodes, std::back_inserter(loops), [](const Node* x) { return is_loop(x->kind); });
+  if (outer.accumulates || !can_split(outer) || loops.size() != 1) return nullptr;
+  const Node& inner = *loops[0];
+  const bool fits = inner.kind == Kind::Reduce && can_split(inner);
+  return fits && iterations_of(inner, sizes) > kFarMore * iterations_of(outer, sizes) ? &inner : nullptr;
+}
+
+class Fission {
+ public:
+  Fission(Plan& plan, Evaluator& sizes, const Target& target) : plan_(plan), sizes_(sizes), target_(target) {}
+
+  void run() {
+    std::vector<const Node*> loops;
+    find_loops(plan_.last().body(), loops);
+    least_large_ = least_large(loops, sizes_);
+    plan_.split_off({}, flatten_branches(plan_.last(), [&](const Node& node) { return is_large(node); }));
+    for (;;) {
+      const Function source = plan_.last();
+      const auto loop = std::ranges::find_if(source.body().nodes, [&](const Node* node) { return is_large(*node); });
+      if (loop == source.body().nodes.end()) return;
+      if (!materialize_statements(source, statements_for(**loop))) split_loop(source, **loop);
+    }
+  }
+
+ private:
+  bool collects(const Node& loop) const {
+    return loop.kind == Kind::Reduce && std::ranges::any_of(loop.body().nodes, [&](const Node* node) {
+             const Node* input = node->kind == Kind::Read ? defined_by(node->operands[0], Kind::Input) : nullptr;
+             return input != nullptr && piece_slots_.contains(input->number);
+           });
+  }
+
+  bool is_large(const Node& node) const {
+    return can_split(node) && !collects(node) && estimate_steps(node, sizes_) >= least_large_;
+  }
+
+  /// The length of the array, or of the longest that it can be.
+  static Value room_for(Rewriter& r, Value array) {
+    Value room = r.builder().integer(0);
+    for (Value length : lengths_of(array)) room = r.builder().max(room, r.copy_of(uniform_bound(length)));
+    return room;
+  }
+
+  /// Moves the costly ones of these statements to a stage of their own, if that is worth a launch.
+  bool materialize_statements(const Function& source, const std::vector<const Node*>& statements) {
+    std::set<const Node*> moved;
+    double steps = 0;
+    for (const Node* node : statements) {
+      if (is_mere_view(*node) || !is_costly(*node) || !std::ranges::all_of(node->results, has_bounded_size)) continue;
+      moved.insert(node);
+      steps += estimate_steps(*node, sizes_);
+    }
+    if (steps < kStepsWorthRepeating) return false;
+
+    // An array is stored at its greatest length, and its own goes beside it.
+    std::map<int, std::function<Value(Rewriter&)>> stored;
+    const auto load = [&](Rewriter& r, Value x) {
+      Builder& b = r.builder();
+      const auto load_scalar = [&](Scalar type, const std::function<Value(Rewriter&)>& make) {
+        return read_own(b, stored.emplace(plan_.new_slot(), make).first->first, type, b.integer(1), b.integer(0));
+      };
+      if (!x->type.array) return load_scalar(x->type.scalar, [x](Rewriter& s) { return s.copy_of(x); });
+      Value room = room_for(r, x);
+      Value length = room;
+      if (x->length == nullptr || !is_uniform(x->length)) {
+        length = b.min(load_scalar(Scalar::Int, [x](Rewriter& s) { return s.builder().length(s.copy_of(x)); }), room);
+      }
+      const int slot = stored.emplace(plan_.new_slot(), [x](Rewriter& s) { return padded(s, x); }).first->first;
+      return b.generate(length, [&](Value i) { return read_own(b, slot, x->type.scalar, room, i); });
+    };
+    const Function settled = replace_nodes(
+        source, [&](const Node& node) { return moved.contains(&node); },
+        [&](Rewriter& r, const Node& node) {
+          Values values;
+          for (Value result : node.results) values.push_back(load(r, result));
+          return values;
+        });
+    const Function rest = fuse(settled, is_view);
+
+    Stage stage{.sizes = one_task_each(source)};
+    stage.function = fuse(derive(source, [&](Rewriter& r) {
+      for (const Node* node : statements) r.visit(*node);
+      Values results;
+      for (const Node* node : rest.preamble().nodes) {
+        if (node->kind != Kind::Input || !stored.contains(node->number)) continue;
+        stage.outputs.push_back(node->number);
+        results.push_back(stored[node->number](r));
+      }
+      return results;
+    }));
+    plan_.split_off({stage}, rest);
+    return true;
+  }
+
+  static Value padded(Rewriter& r, Value array) {
+    Builder& b = r.builder();
+    Value length = b.length(r.copy_of(array));
+    return b.generate(room_for(r, array), [&](Value i) {
+      return within(b, i, length, {{array->type.scalar}}, [&] { return Values{b.read(r.copy_of(array), i)}; })[0];
+    });
+  }
+
+  /// What `body` gives if `index` is below `count`, and otherwise zeros. It is known to be below a uniform count.
+  static Values within(Builder& b, Value index, Value count, const Types& types, const std::function<Values()>& body) {
+    return b.branch(is_uniform(count) ? b.boolean(true) : b.lt(index, count), body, [&] { return b.zeros(types); });
+  }
+
+  /// How many tasks share the iterations of `loop`, for each of the `runs` that it makes.
+  Value pieces_of(Rewriter& r, const Node& loop, Value runs) const {
+    Builder& b = r.builder();
+    Value iterations = r.copy_of(uniform_bound(loop.operands[0]));
+    if (loop.kind == Kind::Generate) return iterations;
+    Value most = b.integer(target_.cpu ? kPiecesOnCpu : kPiecesOnGpu);
+    if (runs != b.integer(1)) most = b.apply(Op::Quotient, {b.mul(most, b.integer(4)), runs});
+    for (Value x : loop.accumulates ? loop.initial() : std::span<const Value>{}) {
+      if (x->type.array) most = b.min(most, b.apply(Op::Quotient, {b.integer(kMaxAccumulated), room_for(r, x)}));
+    }
+    return b.min(iterations, b.max(most, b.integer(1)));
+  }
+
+  /// On a GPU a piece takes every `pieces`th iteration, so that neighbouring tasks read neighbouring values. On a CPU
+  /// it takes a run of them.
+  Values run_piece(Rewriter& r, const Node& loop, Value piece, Value pieces) const {
+    Builder& b = r.builder();
+    Value count = r.copy_of(loop.operands[0]);
+    if (loop.kind == Kind::Generate) {
+      return within(b, piece, count, {{loop.result()->type.scalar}},
+                    [&] { return r.inline_block(loop.body(), {piece}); });
+    }
+    const auto share_of = [&](Value iterations) {
+      return b.add(b.apply(Op::Quotient, {b.add(iterations, -1), pieces}), 1);
+    };
+    Value share = share_of(r.copy_of(uniform_bound(loop.operands[0])));
+    Value first = target_.cpu ? b.mul(piece, share) : piece;
+    Value left = b.sub(count, first);
+    Value iterations = b.select(b.lt(first, count), b.min(target_.cpu ? left : share_of(left), share), b.integer(0));
+    const auto index = [&](Value iteration) {
+      return b.add(first, target_.cpu ? iteration : b.mul(iteration, pieces));
+    };
+    if (!loop.accumulates) {
+      return b.reduce(iterations, r.monoid_of(loop),
+                      [&](Value iteration) { return r.inline_block(loop.body(), {index(iteration)}); });
+    }
+    Values blank;
+    for (Value x : loop.initial()) {
+      blank.push_back(x->type.array ? b.generate(room_for(r, x), [&](Value) { return b.real(0); }) : b.real(0));
+    }
+    return b.loop(iterations, blank, [&](Value iteration, Values arguments) {
+      arguments.insert(arguments.begin(), index(iteration));
+      return r.inline_block(loop.body(), arguments);
+    });
+  }
+
+  /// The loop's results, from what the `tasks` of an element have left. This run's are the `pieces` from `first` on.
+  static Values collect(Rewriter& r, const Node& loop, const std::vector<int>& slots, Value tasks, Value first,
+                        Value pieces) {
+    Builder& b = r.builder();
+    const auto part = [&](Value result, Value piece, Value size, Value i) {
+      return read_own(b, slots[result->index], result->type.scalar, b.mul(tasks, size),
+                      b.add(b.mul(b.add(first, piece), size), i));
+    };
+    const auto scalar_part = [&](Value result, Value piece) { return part(result, piece, b.integer(1), b.integer(0)); };
+    if (loop.kind == Kind::Generate) {
+      return {b.generate(r.copy_of(loop.operands[0]), [&](Value i) { return scalar_part(loop.result(), i); })};
+    }
+    if (loop.kind == Kind::Reduce) {
+      return b.reduce(pieces, r.monoid_of(loop), [&](Value piece) {
+        Values parts;
+        for (Value result : loop.results) parts.push_back(scalar_part(result, piece));
+        return parts;
+      });
+    }
+    Values totals;
+    for (Value result : loop.results) {
+      Value initial = r.copy_of(loop.initial()[result->index]);
+      Value size = result->type.array ? room_for(r, loop.initial()[result->index]) : b.integer(1);
+      const auto total = [&](Value i) {
+        const auto term = [&](Value piece) { return Values{part(result, piece, size, i)}; };
+        return b.add(result->type.array ? b.read(initial, i) : initial,
+                     b.reduce(pieces, b.monoid(Op::Add, b.real(0)), term)[0]);
+      };
+      totals.push_back(result->type.array ? b.generate(initial->length, total) : total(b.integer(0)));
+    }
+    return totals;
+  }
+
+  void split_loop(const Function& source, const Node& statement) {
+    const Node* inner = long_inner_loop(statement, sizes_);
+    if (inner != nullptr && collects(*inner)) inner = nullptr;
+    const Node& loop = inner != nullptr ? *inner : statement;
+    const auto runs_in = [&](Rewriter& r) {
+      return inner != nullptr ? r.copy_of(uniform_bound(statement.operands[0])) : r.builder().integer(1);
+    };
+    const auto pieces_in = [&](Rewriter& r) { return pieces_of(r, loop, runs_in(r)); };
+    const auto tasks_in = [&](Rewriter& r) { return r.builder().mul(runs_in(r), pieces_in(r)); };
+
+    Stage stage{.sizes = derive(source, [&](Rewriter& r) { return Values{tasks_in(r)}; })};
+    for (std::size_t k = 0; k < loop.results.size(); ++k) stage.outputs.push_back(plan_.new_slot());
+    if (loop.kind != Kind::Generate) piece_slots_.insert(stage.outputs.begin(), stage.outputs.end());
+    stage.function = derive(source, [&](Rewriter& r) {
+      Builder& b = r.builder();
+      Value task = b.apply(Op::Remainder, {b.function().task(), tasks_in(r)});
+      r.bind(source.task(), b.apply(Op::Quotient, {b.function().task(), tasks_in(r)}));
+      for (const Node* node : statements_for(statement)) r.visit(*node);
+      if (inner == nullptr) return run_piece(r, loop, task, pieces_in(r));
+      Value run = b.apply(Op::Quotient, {task, pieces_in(r)});
+      return within(b, run, r.copy_of(statement.operands[0]), types_of(loop.results), [&] {
+        r.bind(statement.body().parameters[0], run);
+        r.visit_until(statement.body(), inner);
+        return run_piece(r, loop, b.apply(Op::Remainder, {task, pieces_in(r)}), pieces_in(r));
+      });
+    });
+
+    const auto collect_own = [&](Rewriter& r, const Node&) {
+      Value run = inner != nullptr ? r.copy_of(statement.body().parameters[0]) : r.builder().integer(0);
+      return collect(r, loop, stage.outputs, tasks_in(r), r.builder().mul(run, pieces_in(r)), pieces_in(r));
+    };
+    const Function rest = replace_nodes(
+        source, [&](const Node& node) { return &node == &loop; }, collect_own);
+    plan_.split_off({stage}, fuse(rest, is_view));
+  }
+
+  Plan& plan_;
+  Evaluator& sizes_;
+  Target target_;
+  double least_large_ = 0;
+  /// The input slots that hold the totals of pieces.
+  std::set<int> piece_slots_;
+};
+
+}  // namespace
+
+std::vector<int> fission_outline(const Function& fused, Evaluator& sizes) {
+  enum Size : int { Small, LargeWithFewIterations, Large };
+  std::vector<const Node*> loops;
+  find_loops(fused.body(), loops);
+  const double least = least_large(loops, sizes);
+  std::vector<int> outline;
+  for (const Node* loop : loops) {
+    const bool has_few_iterations = iterations_of(*loop, sizes) < kPiecesOnGpu / 64;
+    outline.push_back(estimate_steps(*loop, sizes) < least ? Small
+                      : has_few_iterations                 ? LargeWithFewIterations
+                                                           : Large);
+  }
+  return outline;
+}
+
+Chooser may_fuse_before_fission(Evaluator& sizes) {
+  return [&sizes](const Node& generate) { return long_inner_loop(generate, sizes) == nullptr; };
+}
+
+Plan split_loops(Plan plan, Evaluator& sizes, const Target& target) {
+  Fission(plan, sizes, target).run();
+  return plan;
+}
+
+}  // namespace clstats::ir

@@ -1,0 +1,171 @@
+// A generated array is a length and a function of the index, so a read of it can be replaced by that function.
+// Whether it should be depends on what the function is:
+//
+//   a view (a slice, a sequence, a shift)   at every read
+//   costly and pure                         at its only read, if that takes each index at most once
+//   with checks, warnings or a scan         at its only read, if that takes every index in order, on every path
+//
+// Producers are settled before their consumers, which inherit their cost and effects.
+#include "passes/fuse.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "codegen/cost.hpp"
+#include "ir/rewriter.hpp"
+#include "passes/dead_code.hpp"
+
+namespace clstats::ir {
+namespace {
+
+constexpr int kViewCost = 12;
+
+/// What one iteration of a Generate does.
+struct Traits {
+  int cost = 0;
+  bool fails = false;
+  bool must_run_in_full = false;
+  bool reads_updated_array = false;
+};
+
+int iteration_cost(const Node& node) {
+  return is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Update ? kViewCost + 1 : cost_of(node);
+}
+
+bool overwrites_arrays(const Node& node) {
+  return node.kind == Kind::Update ||
+         (is_sequential_loop(node.kind) && std::ranges::any_of(node.results, [](Value x) { return x->type.array; }));
+}
+
+/// The loops around `node` that do not also enclose `block`, innermost first.
+std::vector<const Node*> loops_between(const Node& node, const Block* block) {
+  std::vector<const Node*> loops;
+  for (const Block* inner = node.parent; inner != block; inner = inner->parent) {
+    if (is_loop(inner->owner->kind)) loops.push_back(inner->owner);
+  }
+  return loops;
+}
+
+/// Whether `index` differs in every iteration of `loop`.
+bool is_distinct_each_iteration(Value index, const Node& loop) {
+  if (loop.kind == Kind::While) return false;
+  if (index == loop.body().parameters[0]) return true;
+  if (defined_by(index, Op::Add) == nullptr && defined_by(index, Op::Sub) == nullptr) return false;
+  const Values& terms = index->node->operands;
+  if (!is_inside(terms[0]->block, loop)) return is_distinct_each_iteration(terms[1], loop);
+  return !is_inside(terms[1]->block, loop) && is_distinct_each_iteration(terms[0], loop);
+}
+
+class Fuser : public Rewriter {
+ public:
+  Fuser(const Function& function, const Chooser& chosen)
+      : Rewriter(function), chosen_(chosen), uses_(function.value_count()) {
+    walk(function, [&](const Node& node) {
+      for (Value operand : node.operands) uses_[operand->id].push_back(&node);
+    });
+    decide(function.body());
+  }
+
+  void visit(const Node& node) override {
+    if (node.kind == Kind::Read && fused_.contains(node.operands[0]->node)) {
+      bind(node.results, inline_block(node.operands[0]->node->body(), {copy_of(node.operands[1])}));
+    } else if (!fused_.contains(&node) || !only_read(node.result())) {
+      copy(node);
+    }
+  }
+
+ private:
+  bool only_read(Value array) const {
+    return std::ranges::all_of(uses_[array->id], [](const Node* use) { return use->kind == Kind::Read; });
+  }
+
+  void decide(const Block& block) {
+    for (const Node* node : block.nodes) {
+      for (const Block* inner : node->blocks) decide(*inner);
+      if (node->kind != Kind::Generate || (chosen_ && !chosen_(*node))) continue;
+      const Traits traits = traits_of(node->body());
+      if (should_fuse(*node, traits)) fused_[node] = traits;
+    }
+  }
+
+  Traits traits_of(const Block& body) const {
+    Traits traits;
+    walk(body, [&](const Node& node) {
+      Traits part{iteration_cost(node), node.kind == Kind::Check || node.kind == Kind::While};
+      part.must_run_in_full =
+          part.fails || node.kind == Kind::Warn || (node.kind == Kind::Scan && node.parent == &body);
+      if (node.kind == Kind::Read) {
+        Value array = node.operands[0];
+        part.reads_updated_array =
+            std::ranges::any_of(uses_[array->id], [](const Node* use) { return overwrites_arrays(*use); });
+        if (const auto producer = fused_.find(array->node); producer != fused_.end()) part = producer->second;
+      }
+      traits.cost += part.cost;
+      traits.fails |= part.fails;
+      traits.must_run_in_full |= part.must_run_in_full;
+      traits.reads_updated_array |= part.reads_updated_array;
+    });
+    return traits;
+  }
+
+  /// Whether `test` holds for anything that runs after `generate`, up to the end of the statement that holds `use`.
+  static bool any_between(const Node& generate, const Node& use, const std::function<bool(const Node&)>& test) {
+    const Node* last = &use;
+    while (last->parent != generate.parent) last = last->parent->owner;
+    bool found = false;
+    for (std::size_t k = generate.position + 1; k <= last->position; ++k) {
+      walk(*generate.parent->nodes[k], [&](const Node& node) { found = found || test(node); });
+    }
+    return found;
+  }
+
+  bool should_fuse(const Node& generate, const Traits& traits) const {
+    const auto& uses = uses_[generate.result()->id];
+    // Reading an array after its update would keep the old one alive, and turn a store into a copy.
+    if (traits.reads_updated_array &&
+        std::ranges::any_of(uses, [&](const Node* use) { return any_between(generate, *use, overwrites_arrays); })) {
+      return false;
+    }
+    if (!traits.must_run_in_full && traits.cost <= kViewCost) return true;
+    if (uses.size() != 1 || uses[0]->kind != Kind::Read) return false;
+    const Node& read = *uses[0];
+    if (traits.must_run_in_full) return is_read_in_full(generate, read, traits);
+    const auto loops = loops_between(read, generate.parent);
+    return loops.empty() || (loops.size() == 1 && is_distinct_each_iteration(read.operands[1], *loops[0]));
+  }
+
+  bool is_read_in_full(const Node& generate, const Node& read, const Traits& traits) const {
+    const Node* loop = read.parent->owner;
+    if (loop == nullptr || !is_parallel_loop(loop->kind) || loop->parent != generate.parent) return false;
+    if (loop->operands[0] != generate.operands[0] || read.operands[1] != loop->body().parameters[0]) return false;
+    return !any_between(generate, read, [&](const Node& node) {
+      const bool leaves = is_jump(node.kind) && is_inside(generate.parent, *node.target);
+      return leaves || (traits.fails && can_fail(node));
+    });
+  }
+
+  /// Two failures must keep their order, since only the first is reported.
+  bool can_fail(const Node& node) const {
+    if (node.kind == Kind::Check || node.kind == Kind::While) return true;
+    const auto producer = node.kind == Kind::Read ? fused_.find(node.operands[0]->node) : fused_.end();
+    return producer != fused_.end() && producer->second.fails;
+  }
+
+  const Chooser& chosen_;
+  std::vector<std::vector<const Node*>> uses_;
+  std::unordered_map<const Node*, Traits> fused_;
+};
+
+}  // namespace
+
+Function fuse(const Function& function, const Chooser& chosen) {
+  return eliminate_dead_code(Fuser(function, chosen).run());
+}
+
+bool is_view(const Node& generate) {
+  int cost = 0;
+  walk(generate.body(), [&](const Node& node) { cost += iteration_cost(node); });
+  return cost <= kViewCost && !is_ordered(generate);
+}
+
+}  // namespace clstats::ir

@@ -1,0 +1,31 @@
+// The order of the passes. pipeline.cpp is the only place that chains them; the planner chooses among its outcomes.
+#pragma once
+
+#include "codegen/schedule.hpp"
+#include "ir/evaluate.hpp"
+#include "passes/stages.hpp"
+#include "passes/substitute.hpp"
+
+namespace clstats::ir {
+
+/// 1. Cleans up what the front end made. `parameters` and `inputs` get the old numbers of those that are left.
+Function canonicalize(const Function& draft, const Assumptions& assumptions, std::vector<int>& parameters,
+                      std::vector<int>& inputs);
+
+/// What the sizes of a job call for.
+struct Tuning {
+  Assumptions small_dimensions;
+  bool hoists = false;
+  Chooser is_large_product;
+};
+
+/// 2. Moves work that elements can share to earlier stages.
+Plan stage(const Function& function, const Tuning& tuning);
+/// 3. Optimises each stage. In the last, only the `chosen` Generates are fused.
+Plan optimize(Plan plan, const Chooser& chosen = {});
+/// 3, for few elements. Also gives each large loop a stage of its own.
+Plan optimize_with_fission(Plan plan, Evaluator& sizes, const Target& target);
+/// 4. The last changes to a stage, after the cost model has seen it.
+Function prepare_for_emission(const Function& function);
+
+}  // namespace clstats::ir

@@ -1,0 +1,212 @@
+// sapply() and its kin inside the function. Iterations that are independent become a parallel loop; those that change
+// outside variables, or give more than one value, run in order.
+#include <algorithm>
+
+#include "rlang/builtins.hpp"
+
+namespace clstats::rlang {
+namespace {
+
+const char* const kOwnNames = "a name from each iteration";
+const char* const kOneLength = "results of one length";
+
+class Iterations {
+ public:
+  Iterations(Call& call, Value count, std::function<RValue(Value)> body)
+      : call_(call), cx_(call.cx), interpreter_(call.interpreter), count_(count), body_(std::move(body)) {}
+
+  /// The iterations' results end to end: a vector if each is one value, and otherwise the columns of a matrix, or
+  /// with `keeps_axes` the layers of an array. Nothing, if their lengths are not known beforehand.
+  std::optional<Vector> run(bool keeps_axes) {
+    const State before = interpreter_.state();
+    const auto after = interpreter_.evaluate_on_trial(count_, body_);
+    if (!after) {
+      interpreter_.loop(count_, -1, [&](Value i) { body_(i); });
+      return wrap(cx_, Mode::Logical, cx_.integer(0), cx_.pack(ir::Scalar::Int, {}));
+    }
+    if (list_in(after->value) != nullptr)
+      cx_.refuse("inside the function, an apply's results must be vectors, but they are each " +
+                 describe(after->value));
+    const Vector first = call_.as_vector(after->value);
+    const bool independent = std::ranges::all_of(
+        before.frames, [&](const auto& frame) { return after->frames.at(frame.first) == frame.second; });
+    const bool is_parallel = independent && first.is_scalar() && cx_.sees(first.mode) && !cx_.is_demanded(kOwnNames);
+    if (is_parallel) return in_parallel(first, after->draws != before.draws);
+    Value width = cx_.sees(first.length) ? first.length : cx_.integer(1);
+    if (cx_.is_demanded(kOneLength) || !cx_.speculate(cx_.ne(width, 0), "results not empty")) return std::nullopt;
+    const Vector results = in_order(first, width);
+    if (!keeps_axes || !may_hold(has_dimensions(cx_, first))) return results;
+    Axes axes = axes_of(first, 2);
+    const auto is_fixed = [&](const Axis& axis) {
+      return cx_.sees(axis.extent) && cx_.sees(axis.labels.present) && cx_.sees(axis.labels.ids);
+    };
+    if (first.is_matrix != cx_.boolean(true) || !std::ranges::all_of(axes, is_fixed) ||
+        !cx_.speculate(results.is_matrix, "layers"))
+      cx_.refuse("these results cannot be made the layers of an array; use `simplify = TRUE`");
+    axes.push_back({count_, cx_.no_labels()});
+    return with_axes(cx_, results, axes);
+  }
+
+ private:
+  Vector in_parallel(const Vector& first, bool draws) {
+    const Values stream = draws ? interpreter_.next_draw() : Values{};
+    const State outer = interpreter_.state();
+    Vector result = make_vector(cx_, first.storage, count_, [&](Value i) {
+      if (draws) {
+        interpreter_.state().stream = cx_.call("draw_fork", ir::Scalar::Long, {stream[0], stream[1], stream[2], i});
+        interpreter_.state().draws = cx_.zero({ir::Scalar::Long});
+      }
+      // An unrolled iteration knows its index, and may come out narrower than the trial evaluation, or certain to fail.
+      Value value = cx_.zero({scalar_of(first.storage)});
+      try {
+        value = widen(cx_, item(cx_, call_.as_vector(body_(i)), cx_.integer(0)), first.storage);
+      } catch (const Diverged&) {
+        value = cx_.zero(value->type);
+      }
+      interpreter_.state() = outer;
+      return value;
+    });
+    result.mode = first.mode;
+    result.names = repeated_name(first.names);
+    return result;
+  }
+
+  /// A parallel loop makes one array, so the name of an iteration's value must be known outside it.
+  Labels repeated_name(const Labels& name) {
+    if (cx_.sees(name.present) && cx_.sees(name.ids)) {
+      return make_labels(cx_, name.present, count_, [&](Value) { return label_at(cx_, name, cx_.integer(0)); });
+    }
+    return {cx_.placeholder(kOwnNames, {ir::Scalar::Bool}), cx_.placeholder(kOwnNames, {ir::Scalar::Int, true})};
+  }
+
+  /// The results so far are a hidden variable, so that the loop carries them like any other.
+  Vector in_order(const Vector& first, Value width) {
+    const std::string variable = "<results " + std::to_string(interpreter_.nesting()) + ">";
+    Value zero = cx_.zero({scalar_of(first.storage)});
+    Vector results = make_vector(cx_, first.storage, multiply_lengths(cx_, width, count_), [&](Value) { return zero; });
+    results.mode = cx_.sees(first.mode) ? first.mode : mode_value(cx_, Mode::Logical);
+    results.names.ids = cx_.generate(results.length, [&](Value) { return cx_.string(""); });
+    interpreter_.assign(variable, results, call_.frame);
+    const auto so_far = [&] { return std::get<Vector>(interpreter_.find_variable(variable, call_.frame)); };
+
+    interpreter_.loop(count_, -1, [&](Value i) {
+      const Vector value = call_.as_vector(body_(i));
+      // If they plainly differ, lowering starts over as after a failed speculation.
+      if (!cx_.speculate(cx_.eq(value.length, width), kOneLength))
+        cx_.require(cx_.placeholder(kOneLength, {ir::Scalar::Bool}), kOneLength);
+      interpreter_.assign(variable, with_column(so_far(), i, width, value), call_.frame);
+    });
+    results = so_far();
+    interpreter_.unset(variable, call_.frame);
+
+    Value is_matrix = cx_.speculate(cx_.ne(width, 1), "several values") ? cx_.boolean(true) : cx_.ne(width, 1);
+    const Labels names = results.names;
+    results.names = only_if(cx_, cx_.invert(is_matrix), names);
+    if (!may_hold(is_matrix)) return results;
+    results.is_matrix = is_matrix;
+    results.nrow = width;
+    results.ncol = count_;
+    results.rownames =
+        make_labels(cx_, cx_.both(is_matrix, names.present), width, [&](Value k) { return label_at(cx_, names, k); });
+    return results;
+  }
+
+  Vector with_column(Vector all, Value column, Value width, const Vector& value) {
+    all = widen(cx_, all, common_storage(cx_, all.storage, value.storage));
+    all.mode = cx_.max(all.mode, value.mode);
+    const auto store = [&](Value array, const ItemAt& item_at) {
+      const auto step = [&](Value k, const Values& arrays) {
+        return Values{cx_.update(arrays[0], cx_.add(k, cx_.mul(column, width)), item_at(k))};
+      };
+      return (width == cx_.integer(1) ? step(cx_.integer(0), {array}) : cx_.loop(width, {array}, step))[0];
+    };
+    Value values = store(as_array(cx_, all), [&](Value k) { return widen(cx_, item(cx_, value, k), all.storage); });
+    all.data = wrap(cx_, all.storage, all.length, values).data;
+    if (!may_hold(value.names.present)) return all;
+    // A matrix takes its row names from the first column alone.
+    Value counts = cx_.either(cx_.eq(column, 0), cx_.eq(width, 1));
+    all.names = {cx_.either(all.names.present, cx_.both(counts, value.names.present)),
+                 store(all.names.ids, [&](Value k) { return label_at(cx_, value.names, k); })};
+    return all;
+  }
+
+  Call& call_;
+  Context& cx_;
+  Interpreter& interpreter_;
+  Value count_;
+  std::function<RValue(Value)> body_;
+};
+
+/// A function's name is looked up where the user wrote the call, even if the prelude has passed it on.
+RValue match_function(Call& call) {
+  if (!std::holds_alternative<Vector>(call.value("FUN"))) return call.value("FUN");
+  return call.interpreter.find_function(call.text("FUN"), call.cx.where.user_frame);
+}
+
+/// Arguments in `...` are evaluated once, before the first iteration.
+RValue lower_sapply(Call& call) {
+  Context& cx = call.cx;
+  const Vector x = call.vector("X");
+  const RValue function = match_function(call);
+  const bool keeps_axes = call.has("simplify") && call.vector("simplify").storage == Mode::Character;
+  if (keeps_axes && call.text("simplify") != "array") cx.refuse("`simplify` must be TRUE, FALSE or \"array\"");
+  const auto as_list = [&] {
+    std::vector<Actual> actuals{{.value = x}, {.value = function}};
+    if (call.has("USE.NAMES")) actuals.push_back({.name = "USE.NAMES", .value = call.value("USE.NAMES")});
+    actuals.insert(actuals.end(), call.dots().begin(), call.dots().end());
+    return call.interpreter.call(BuiltinFunction{".sapply_to_list"}, actuals, call.frame);
+  };
+  if (!keeps_axes && !cx.holds(call.flag("simplify", true))) {
+    if (!cx.holds(cx.invert(call.flag("simplify", true)))) cx.refuse("`simplify` must be the same for every element");
+    return as_list();
+  }
+
+  const auto iteration = [&](Value i) {
+    std::vector<Actual> actuals = call.dots();
+    actuals.insert(actuals.begin(), {.value = element(cx, x, i)});
+    return call.interpreter.call(function, actuals, call.frame);
+  };
+  const std::optional<Vector> regular = Iterations(call, x.length, iteration).run(keeps_axes);
+  if (!regular) return call.interpreter.apply(".simplify_varying", {as_list()}, call.frame);
+
+  Vector results = *regular;
+  Value is_plain = cx.invert(has_dimensions(cx, results));
+  Labels labels = x.names;
+  if (x.storage == Mode::Character)
+    labels = choose(cx, labels.present, labels, {call.flag("USE.NAMES", true), as_array(cx, x)});
+  if (may_hold(labels.present) && may_hold(results.names.present)) {
+    results.names.ids = cx.refuse_if_used("names made from both X's and the results' are not supported; use unname()",
+                                          {ir::Scalar::Int, true});
+    results.names.present = cx.either(results.names.present, cx.both(labels.present, is_plain));
+  } else if (may_hold(labels.present)) {
+    results.names = only_if(cx, is_plain, labels);
+  }
+  results.colnames = choose(cx, results.is_matrix, labels, results.colnames);
+  results.layernames = only_if(cx, has_rank(cx, results, 3), labels);
+  return results;
+}
+
+RValue lower_replicate(Call& call) {
+  Context& cx = call.cx;
+  const Matched matched = match_arguments(cx, {"n", "expr", "simplify"}, call.dots());
+  if (!matched.named.contains("n") || !matched.named.contains("expr") || matched.named.at("expr").expr == nullptr)
+    cx.refuse("replicate() needs `n` and `expr`");
+  const Actual& expr = matched.named.at("expr");
+  const Closure body{cx.keep({.kind = Expr::Kind::Function, .head = expr.expr}), expr.frame};
+  const auto simplify = matched.named.find("simplify");
+  return call.interpreter.apply(".replicate",
+                                {call.interpreter.force(matched.named.at("n")), body,
+                                 simplify != matched.named.end() ? call.interpreter.force(simplify->second)
+                                                                 : scalar(cx, Mode::Character, cx.string("array"))},
+                                call.frame);
+}
+
+}  // namespace
+
+Builtins apply_builtins() {
+  return {{"sapply", Formals{"X", "FUN", "...", "simplify", "USE.NAMES"}, lower_sapply},
+          {"replicate", kSpecialForm, lower_replicate},
+          {"match.fun", Formals{"FUN"}, match_function}};
+}
+
+}  // namespace clstats::rlang
