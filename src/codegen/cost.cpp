@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "stats/library.hpp"
 
@@ -37,7 +38,13 @@ class Steps {
   double of(const Node& node, int width) {
     const double exchange = 12 * std::log2(width);
     switch (node.kind) {
-      case Kind::Scope: return of(node.body(), width);
+      case Kind::Scope:
+      case Kind::Try: return of(node.body(), width);
+      case Kind::Invoke: {
+        const auto key = std::pair(node.target, width);
+        if (!subroutines_.contains(key)) subroutines_.emplace(key, of(node.target->body(), width));
+        return subroutines_.at(key);
+      }
       case Kind::If: return 1 + std::max(of(*node.blocks[0], width), of(*node.blocks[1], width));
       case Kind::For: return iterations(node) * (2 + of(node.body(), width));
       case Kind::While: return kUnknownIterations * (2 + of(node.body(), width));
@@ -69,6 +76,7 @@ class Steps {
 
   Evaluator& sizes_;
   double divergence_;
+  std::map<std::pair<const Node*, int>, double> subroutines_;
 };
 
 }  // namespace

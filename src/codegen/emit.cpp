@@ -7,6 +7,8 @@
 namespace clstats::ir {
 namespace {
 
+constexpr int kMaxIndent = 24;
+
 /// Signed overflow is undefined in C, and ours wraps.
 bool needs_wrapping(const Node& node) {
   return (node.op == Op::Add || node.op == Op::Sub || node.op == Op::Mul) &&
@@ -15,7 +17,9 @@ bool needs_wrapping(const Node& node) {
 
 }  // namespace
 
-void Emitter::line(const std::string& text) { text_.append(2 * static_cast<std::size_t>(depth_), ' ') += text + '\n'; }
+void Emitter::line(const std::string& text) {
+  text_.append(2 * static_cast<std::size_t>(std::min(depth_, kMaxIndent)), ' ') += text + '\n';
+}
 
 void Emitter::nest(const std::string& head, const Action& body) {
   if (is_large_ && head.starts_with("for (")) line("#pragma unroll 1");
@@ -62,6 +66,10 @@ void Emitter::emit(const Node& node) {
   const Values& x = node.operands;
   if (is_vector_code(node) && emit_vector_node(node)) return;
   switch (node.kind) {
+    case Kind::Parameter: {
+      const std::string bits = word(arguments_.parameters.at(node.number));
+      return define(node.result(), node.result()->type.scalar == Scalar::Double ? "as_double(" + bits + ")" : bits);
+    }
     case Kind::Apply: return emit_op(node);
     case Kind::Call: return emit_call(node);
     case Kind::Pack: return emit_pack(node);
@@ -73,8 +81,11 @@ void Emitter::emit(const Node& node) {
     case Kind::Reduce: return emit_parallel_loop(node);
     case Kind::Scan: return emit_scan(node);
     case Kind::Run: return emit_routine(node);
-    case Kind::Check:
-      return fault_if("!" + name(x[0]), std::to_string(node.number), operands_of(std::span(x).subspan(1)));
+    case Kind::Invoke: return emit_invoke(node);
+    case Kind::Try: return emit_try(node);
+    case Kind::Raise:
+    case Kind::Guard:
+      return fault_if("!" + name(x[0]), name(x[1]), operands_of(std::span(x).subspan(2)), node.kind == Kind::Raise);
     case Kind::Warn:
       return line("if (" + (vectors_.contains(x[0]) ? "any_lane(" + name(x[0]) + ")" : name(x[0])) +
                   ") warnings |= 1U << " + std::to_string(node.number) + ";");
@@ -116,109 +127,6 @@ void Emitter::emit_call(const Node& node) {
   }
   if (node.style != CallStyle::Plain) arguments.insert(arguments.begin(), "&" + state);
   define(node.result(), node.callee + "(" + join(arguments) + ")");
-}
-
-void Emitter::emit_results(const Node& yield) {
-  for (std::size_t k = 0; k < yield.operands.size(); ++k) {
-    Value result = yield.operands[k];
-    const int output = memory_.outputs[k];
-    if (result->type.array) {
-      copy(output, slot_of(result), length_of(result));
-    } else {
-      line((is_uniform_ ? "if (lane == 0) " : "") + at(output, "0") + " = " + name(result) + ";");
-    }
-  }
-}
-
-std::string Emitter::signature() const {
-  Strings arguments{"global task_status* status", "int first_element", "int task_count",   "long iteration_limit",
-                    "ARENA double* arena",        "long arena_share",  "long first_output"};
-  for (const Node* node : function_.preamble().nodes) {
-    if (node->kind != Kind::Parameter) continue;
-    arguments.push_back(stored_type(node->result()->type.scalar) + " " + name(node->result()));
-  }
-  for (std::size_t index = 0; index < memory_.slots.size(); ++index) {
-    const Slot& slot = memory_.slots[index];
-    const std::string pointer = stored_type(slot.type) + "* restrict ";
-    const std::string number = std::to_string(index);
-    if (slot.space == Slot::Space::Input)
-      arguments.push_back("global const " + pointer + "input" + number + ", long first" + number);
-    if (slot.space == Slot::Space::Output) arguments.push_back("global " + pointer + "output" + number);
-    if (slot.in_arena()) arguments.push_back("long offset" + number);
-    if (slot.space == Slot::Space::Output || slot.in_arena()) arguments.push_back("int capacity" + number);
-  }
-  return "kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))\nvoid " + std::string(kKernelName) + "(" +
-         join(arguments) + ")";
-}
-
-void Emitter::declare_slots() {
-  for (std::size_t index = 0; index < memory_.slots.size(); ++index) {
-    const Slot& slot = memory_.slots[index];
-    const std::string type = stored_type(slot.type);
-    const std::string number = std::to_string(index);
-    const std::string pointer = (slot.in_arena() ? "ARENA " : "global ") + type + "* const a" + number + " = ";
-    if (slot.space == Slot::Space::Input) {
-      line("global const " + type + "* const a" + number + " = input" + number + " - first" + number + ";");
-    } else if (slot.space == Slot::Space::Private) {
-      line(type + " a" + number + "[" + std::to_string(slot.number) + "];");
-    } else if (slot.space == Slot::Space::Output) {
-      line(pointer + "output" + number + " + (first_output + next) * capacity" + number + ";");
-    } else if (slot.in_arena()) {
-      line(pointer + "(ARENA " + type + "*)((ARENA char*)arena + get_group_id(0) * arena_share + offset" + number +
-           ")" + (slot.space == Slot::Space::Lane ? " + lane;" : ";"));
-    }
-  }
-}
-
-void Emitter::emit_task_loop() {
-  std::string head = "for (long next = get_global_id(0); next < task_count; next += get_global_size(0))";
-  if (is_uniform_) head = "for (long next = get_group_id(0); next < task_count; next += get_num_groups(0))";
-  // A core takes a run of neighbouring tasks, so that no two write to the same cache line.
-  if (schedule_.group_size == 1)
-    head = "for (long next = run_start(task_count, 0), end = run_start(task_count, 1); next < end; ++next)";
-  nest(head, [&] {
-    line("task = next;");
-    line("long uniform_iterations = iteration_limit, lane_iterations = iteration_limit;");
-    declare_slots();
-    emit(function_.body());
-    emit_results(function_.body().terminator());
-  });
-}
-
-KernelSource Emitter::run() {
-  constexpr int kManyLoops = 24;
-  int loops = 0;
-  walk(function_, [&](const Node& node) { loops += is_loop(node.kind) ? 1 : 0; });
-  is_large_ = loops > kManyLoops;
-
-  line("const int lane = get_local_id(0);");
-  line("int task;");
-  line("uint warnings = 0;");
-  line("task_fault fault;");
-  line(is_uniform_ ? "bool reports = lane == 0;" : "bool reports = true;");
-  if (is_uniform_) line("const lane_group group = {lane, GROUP_SIZE, exchange_double[0]};");
-  if (is_uniform_) exchange_rows_["double"] = 2;
-  emit(function_.preamble());
-  emit_task_loop();
-  line("report_warnings(status, warnings);");
-  if (used_labels_.contains("abandon")) {
-    line("return;");
-    place_label("abandon");
-    line("if (reports) report_fault(status, task, task_count, fault);");
-  }
-
-  std::string kernel = signature() + " {\n";
-  for (const auto& [type, rows] : exchange_rows_) {
-    kernel += "  local " + type + " exchange_" + type + "[" + std::to_string(rows) + "][GROUP_SIZE];\n";
-  }
-  return {"#define GROUP_SIZE " + std::to_string(schedule_.group_size) + "\n#define LANES_PER_TASK " +
-              std::to_string(schedule_.lanes_per_task()) + "\n#define ARENA " +
-              (schedule_.has_local_arena ? "local" : "global") + "\n",
-          kernel + text_ + "}\n"};
-}
-
-KernelSource emit(const Function& function, const Schedule& schedule, const MemoryPlan& memory) {
-  return Emitter(function, schedule, memory).run();
 }
 
 }  // namespace clstats::ir

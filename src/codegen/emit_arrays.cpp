@@ -6,16 +6,21 @@ namespace clstats::ir {
 
 std::string Emitter::length_of(Value array) { return name(array->length != nullptr ? array->length : array); }
 
+std::string Emitter::array_name(int slot) const {
+  used_slots_.insert(slot);
+  return "a" + std::to_string(slot);
+}
+
 std::string Emitter::at(int slot, const std::string& index) const {
   const bool interleaved = memory_.slots[slot].space == Slot::Space::Lane && schedule_.group_size > 1;
-  return "a" + std::to_string(slot) + "[" +
+  return array_name(slot) + "[" +
          (interleaved ? (schedule_.has_local_arena ? "" : "(long)") + index + " * GROUP_SIZE" : index) + "]";
 }
 
 void Emitter::reserve(int slot, const std::string& length) {
   if (memory_.slots[slot].space == Slot::Space::Private) return;
   const std::string number = std::to_string(slot);
-  fault_if(length + " > capacity" + number, "FAULT_OUT_OF_ROOM", {number, length});
+  fault_if(length + " > (int)" + word(arguments_.descriptors.at(slot).capacity), "FAULT_OUT_OF_ROOM", {number, length});
 }
 
 /// The first barrier waits for readers of the slot's old contents, the second for the new.
@@ -69,7 +74,7 @@ void Emitter::emit_routine(const Node& node) {
   const auto view = [&](int slot) {
     const std::string type = stored_type(memory_.slots[slot].type);
     const std::string stride = memory_.slots[slot].space == Slot::Space::Lane ? "GROUP_SIZE" : "1";
-    return "(" + type + "_array){(ARENA " + type + "*)a" + std::to_string(slot) + ", " + stride + "}";
+    return "(" + type + "_array){(ARENA " + type + "*)" + array_name(slot) + ", " + stride + "}";
   };
   const auto writable_view = [&](int slot) {
     reserve(slot, name(node.operands[0]));

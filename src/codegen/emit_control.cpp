@@ -12,13 +12,43 @@ void Emitter::place_label(const std::string& label) {
   if (used_labels_.contains(label)) line(label + ":;");
 }
 
-void Emitter::fault_if(const std::string& condition, const std::string& site, const Strings& details) {
-  const std::string destination = shared_loop_ != nullptr ? label("stuck", *shared_loop_) : "abandon";
-  used_labels_.insert(destination);
+std::string Emitter::go_to_landing() { return "goto " + *used_labels_.insert(landings_.back()).first + ";"; }
+
+void Emitter::fault_if(const std::string& condition, const std::string& site, const Strings& details, bool is_error) {
   nest("if (" + condition + ")", [&] {
-    line("fault = (task_fault){" + site + ", {" + (details.empty() ? "0" : join(details)) + "}};");
-    line("goto " + destination + ";");
+    line("fault = (task_fault){" + site + ", " + (is_error ? "1" : "0") + ", {" +
+         (details.empty() ? "0" : join(details)) + "}};");
+    line(go_to_landing());
   });
+}
+
+void Emitter::emit_try(const Node& node) {
+  const Caught caught(node.results);
+  for (Value result : node.results)
+    line((result->type.array ? "int" : name_of(result->type.scalar)) + " " + name(result) + " = 0;");
+  if (node.collects_warnings) {
+    line("const uint " + label("earlier", node) + " = warnings;");
+    line("warnings = 0;");
+  }
+  landings_.push_back(label("catch", node));
+  nest("", [&] { emit(node.body()); });
+  landings_.pop_back();
+  if (used_labels_.contains(label("catch", node))) {
+    line("goto " + *used_labels_.insert(label("exit", node)).first + ";");
+    place_label(label("catch", node));
+    if (is_uniform_) {
+      line("fault = share_fault(group, fault, reports);");
+      line("reports = lane == 0;");
+    }
+    line("if (!fault.is_error) " + go_to_landing());
+    line(name(caught.site) + " = fault.site;");
+    for (std::size_t k = 0; k < kMaxCheckDetails; ++k)
+      line(name(caught.details[k]) + " = fault.details[" + std::to_string(k) + "];");
+  }
+  place_label(label("exit", node));
+  if (!node.collects_warnings) return;
+  line(name(caught.warnings) + (is_uniform_ ? " = group_union(group, warnings);" : " = warnings;"));
+  line("warnings = " + label("earlier", node) + ";");
 }
 
 void Emitter::declare_results(const Node& node) {

@@ -124,13 +124,13 @@ void Emitter::emit_strided_iterations(const Node& loop) {
 void Emitter::leave_if_stuck(const Node& loop) {
   if (!used_labels_.contains(label("stuck", loop))) return;
   place_label(label("stuck", loop));
-  used_labels_.insert("abandon");
-  line("if (group_is_stuck(group, " + label("iteration", loop) + ", " + name(loop.operands[0]) +
-       ", &reports)) goto abandon;");
+  line("if (group_is_stuck(group, " + label("iteration", loop) + ", " + name(loop.operands[0]) + ", &reports)) goto " +
+       *used_labels_.insert(landings_.end()[-2]).first + ";");
 }
 
 void Emitter::emit_shared_loop(const Node& loop) {
   shared_loop_ = &loop;
+  landings_.push_back(label("stuck", loop));
   declare_loop_state(loop);
   line("long " + label("iteration", loop) + ";");
   if (is_ordered(loop)) {
@@ -139,6 +139,7 @@ void Emitter::emit_shared_loop(const Node& loop) {
     emit_strided_iterations(loop);
     leave_if_stuck(loop);
   }
+  landings_.pop_back();
   shared_loop_ = nullptr;
 }
 

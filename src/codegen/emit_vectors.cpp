@@ -31,7 +31,8 @@ bool has_vector_form(const Block& block, const Node& loop) {
   return std::ranges::all_of(block.nodes, [&](const Node* node) {
     switch (node->kind) {
       case Kind::Apply:
-      case Kind::Check:
+      case Kind::Raise:
+      case Kind::Guard:
       case Kind::Warn:
       case Kind::Yield: return true;
       case Kind::Read: return node->result()->type.scalar != Scalar::Bool;
@@ -167,7 +168,8 @@ bool Emitter::emit_vector_node(const Node& node) {
   switch (node.kind) {
     case Kind::If: emit_vector_branches(node); return true;
     case Kind::Scan: emit_vector_scan(node); return true;
-    case Kind::Check: line("if (!all_lanes(" + vector_of(x[0]) + ")) " + leave_vector_code()); return true;
+    case Kind::Raise:
+    case Kind::Guard: line("if (!all_lanes(" + vector_of(x[0]) + ")) " + leave_vector_code()); return true;
     case Kind::Apply:
       if (node.op == Op::Exp) define(node.result(), "exp" + kWidth + "(" + name(x[0]) + ")");
       return node.op == Op::Exp;

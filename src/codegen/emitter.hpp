@@ -4,10 +4,11 @@
 // equal scalars, so that barriers are legal; or *per-lane* code, which a lane runs by itself. A kernel is uniform code
 // under the group schedule and per-lane code otherwise, and the body of a parallel loop is always per-lane.
 //
-// A fault (a failed check, a slot too small, a While out of iterations) ends the task. Uniform code meets it in all
-// lanes at once, and they leave together. A lane that meets it in its share of a loop leaves only that loop; the group
-// then finds the earliest faulty iteration, and leaves together. This follows Futhark's protocol for failures under
-// barriers.
+// A *fault* (a failed check, a slot too small, a While out of iterations) jumps to the nearest *landing*: the end of a
+// shared loop, of a Try or of the function. A Try keeps errors, and passes other faults on; a subroutine returns them.
+// Uniform code meets a fault in all lanes at once, and they leave together. A lane that meets one in its share of a
+// loop leaves only that loop; the group then finds the earliest faulty iteration, and leaves together. This follows
+// Futhark's protocol for failures under barriers.
 #pragma once
 
 #include <set>
@@ -19,8 +20,13 @@ namespace clstats::ir {
 
 class Emitter {
  public:
-  Emitter(const Function& function, const Schedule& schedule, const MemoryPlan& memory)
-      : function_(function), schedule_(schedule), memory_(memory), is_uniform_(schedule.lanes_per_task() > 1) {}
+  Emitter(const Function& function, const Schedule& schedule, const MemoryPlan& memory,
+          const KernelArguments& arguments)
+      : function_(function),
+        schedule_(schedule),
+        memory_(memory),
+        arguments_(arguments),
+        is_uniform_(schedule.lanes_per_task() > 1) {}
 
   KernelSource run();
 
@@ -28,7 +34,7 @@ class Emitter {
   using Strings = std::vector<std::string>;
   using Action = std::function<void()>;
 
-  // emit.cpp: text, scalars and the kernel's frame
+  // emit.cpp: text and scalars
   void line(const std::string& text);
   void nest(const std::string& head, const Action& body);
   static std::string join(const Strings& parts);
@@ -40,13 +46,26 @@ class Emitter {
   void emit(const Node& node);
   void emit_op(const Node& node);
   void emit_call(const Node& node);
+
+  // emit_functions.cpp: the kernel, and a C function for each subroutine
+  /// The text that `body` emits, after the declarations of the slots that it uses.
+  std::string with_slots(const Action& body);
+  std::string declaration_of(int slot) const;
+  std::string word(int position) const { return "table[" + std::to_string(position) + "]"; }
+  void emit_uniform_values(const Block& user);
+  /// What every subroutine is given, as declarations or as arguments.
+  Strings environment(bool declares) const;
+  std::string subroutine_text(const Node& subroutine);
+  void emit_invoke(const Node& invoke);
   void emit_results(const Node& yield);
-  std::string signature() const;
-  void declare_slots();
   void emit_task_loop();
+  std::string kernel_text();
 
   // emit_control.cpp
-  void fault_if(const std::string& condition, const std::string& site, const Strings& details = {});
+  std::string go_to_landing();
+  void fault_if(const std::string& condition, const std::string& site, const Strings& details = {},
+                bool is_error = false);
+  void emit_try(const Node& node);
   void declare_results(const Node& node);
   void emit_transfer(const Node& from, std::span<const Value> values, const Node& target);
   void emit_jump(const Node& jump);
@@ -58,8 +77,12 @@ class Emitter {
   // emit_arrays.cpp
   int slot_of(Value array) const { return memory_.slot_of.at(array); }
   /// Whether all lanes of the group see one copy of this slot.
-  bool is_shared(int slot) const { return is_uniform_ && memory_.slots[slot].space != Slot::Space::Private; }
+  bool is_shared(int slot) const {
+    const Slot::Space space = memory_.slots[slot].space;
+    return is_uniform_ && space != Slot::Space::Private && space != Slot::Space::Lane;
+  }
   static std::string length_of(Value array);
+  std::string array_name(int slot) const;
   std::string at(int slot, const std::string& index) const;
   void reserve(int slot, const std::string& length);
   void write_to(int slot, const Action& writes);
@@ -115,14 +138,17 @@ class Emitter {
   const Function& function_;
   const Schedule& schedule_;
   const MemoryPlan& memory_;
+  const KernelArguments& arguments_;
 
   std::string text_;
   int depth_ = 1;
   bool is_uniform_;
   /// A driver that unrolled every loop of such a kernel would take twice as long to build it, for a tenth of its speed.
   bool is_large_ = false;
-  /// The loop whose iterations the lanes are sharing, if any: a fault leaves only that.
+  /// The loop whose iterations the lanes are sharing, if any.
   const Node* shared_loop_ = nullptr;
+  Strings landings_{"abandon"};
+  mutable std::set<int> used_slots_;
   std::set<std::string> used_labels_;
   std::unordered_map<const Node*, int> label_numbers_;
   /// Paired draws whose spare is kept across the iterations of their loop.

@@ -3,13 +3,25 @@
 namespace clstats::ir {
 namespace {
 
+/// Inputs have memory of their own.
+bool is_stored(Value value) { return value->type.array && defined_by(value, Kind::Input) == nullptr; }
+
 void add_arrays(LiveArrays::Set& set, const Values& values) {
   for (Value value : values) {
-    if (value->type.array) set.insert(value);
+    if (is_stored(value)) set.insert(value);
   }
 }
 
 }  // namespace
+
+LiveArrays::LiveArrays(const Function& function) {
+  for (const Node* node : function.preamble().nodes) {
+    if (node->kind != Kind::Subroutine) continue;
+    across_[node] = {};
+    analyse(node->body());
+  }
+  analyse(function.body());
+}
 
 LiveArrays::Set LiveArrays::analyse(const Block& block) {
   const Node* destination = is_jump(block.terminator().kind) ? block.terminator().target : block.owner;
@@ -18,19 +30,18 @@ LiveArrays::Set LiveArrays::analyse(const Block& block) {
     const Node& node = *block.nodes[k];
     for (Value result : node.results) live.erase(result);
     if (is_loop(node.kind)) {
-      for (const Node* inner : node.body().nodes) {
-        Values outer = free_values(*inner);
-        std::erase_if(outer, [&](Value value) { return is_inside(value->block, node); });
-        add_arrays(live, outer);
-      }
+      // A later iteration may read what is outside the loop, or leave for a target that needs more.
+      walk(node.body(), [&](const Node& inner) {
+        for (Value operand : inner.operands) {
+          if (is_stored(operand) && !is_inside(operand->block, node)) live.insert(operand);
+        }
+        if (is_jump(inner.kind) && is_inside(node.parent, *inner.target))
+          live.insert(across(*inner.target).begin(), across(*inner.target).end());
+      });
     }
     across_[&node] = live;
     for (const Block* inner : node.blocks) live.merge(analyse(*inner));
-    // A later iteration may still leave for an outer target, so what that needs must survive this one.
-    if (is_sequential_loop(node.kind) && live != across_[&node]) {
-      across_[&node] = live;
-      analyse(node.body());
-    }
+
     add_arrays(live, node.operands);
     before_[&node] = live;
   }

@@ -12,7 +12,7 @@ class LiveArrays {
  public:
   using Set = std::set<Value>;
 
-  explicit LiveArrays(const Function& function) { analyse(function.body()); }
+  explicit LiveArrays(const Function& function);
 
   const Set& before(const Node& node) const { return before_.at(&node); }
   /// Those that must survive the node: read after it or, for a loop, in a later iteration. Its own results are left

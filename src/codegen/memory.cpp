@@ -16,6 +16,8 @@ using SlotSet = std::set<int>;
 /// The arrays that reach `array` without being rebuilt.
 Values sources_of(Value array) {
   if (const Node* update = defined_by(array, Kind::Update)) return {update->operands[0]};
+  if (const Node* invoke = defined_by(array, Kind::Invoke))
+    return {invoke->target->body().terminator().operands[array->index]};
   const Node& node = array->node != nullptr ? *array->node : *array->block->owner;
   const std::size_t k = array->index - (array->node == nullptr && node.kind == Kind::For ? 1 : 0);
   Values sources = is_sequential_loop(node.kind) ? Values{node.initial()[k]} : Values{};
@@ -45,11 +47,46 @@ class Planner {
           defined_by(result, Kind::Generate) != nullptr && count_uses(function_, result) == 1;
       if (is_made_to_return) plan_.slot_of[result] = plan_.outputs.back();
     }
+    find_per_lane_subroutines();
+    for (const Node* node : function_.preamble().nodes) {
+      if (node->kind == Kind::Subroutine) assign_subroutine(*node);
+    }
     assign(function_.body());
     return plan_;
   }
 
  private:
+  void find_per_lane_subroutines() {
+    const auto is_per_lane = [&](const Node* node) {
+      while (node != nullptr && !is_parallel_loop(node->kind) && !plan_.per_lane_subroutines.contains(node))
+        node = node->parent->owner;
+      return node != nullptr;
+    };
+    const auto& nodes = function_.preamble().nodes;
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+      if (std::ranges::any_of(jumps_to(**node), is_per_lane)) plan_.per_lane_subroutines.insert(*node);
+    }
+  }
+
+  /// A caller cannot reach private arrays, so what passes between the two is in the arena.
+  void assign_subroutine(const Node& subroutine) {
+    const Space outer_arena =
+        std::exchange(arena_, plan_.per_lane_subroutines.contains(&subroutine) ? Space::Lane : arena_);
+    const auto add_to_arena = [&](Value array) { return add({arena_, array->type.scalar, 0, lengths_of(array)}); };
+    for (Value formal : subroutine.body().parameters) {
+      if (formal->type.array) plan_.slot_of[formal] = add_to_arena(formal);
+    }
+    assign(subroutine.body());
+    const Node& yield = subroutine.body().terminator();
+    for (std::size_t k = 0; k < yield.operands.size(); ++k) {
+      Value result = yield.operands[k];
+      if (result->type.array && plan_.slots[plan_.slot_of.at(result)].space == Space::Private)
+        plan_.detours[{&yield, k}] = add_to_arena(result);
+    }
+    arena_ = outer_arena;
+    first_free_ = static_cast<int>(plan_.slots.size());
+  }
+
   int add(Slot slot) {
     plan_.slots.push_back(std::move(slot));
     return static_cast<int>(plan_.slots.size()) - 1;
@@ -77,13 +114,15 @@ class Planner {
     Slot& slot = plan_.slots[index];
     if (slot.space != wish.space || slot.type != wish.type || !busy.insert(index).second) return false;
     slot.number = std::max(slot.number, wish.number);
-    slot.lengths.insert(slot.lengths.end(), wish.lengths.begin(), wish.lengths.end());
+    for (Value length : wish.lengths) {
+      if (noted_lengths_.emplace(index, length).second) slot.lengths.push_back(length);
+    }
     return true;
   }
 
   /// A slot that is not `busy`, and now is. Private ones are not shared: registers are the driver's to reuse.
   int allocate(const Slot& wish, SlotSet& busy) {
-    for (int index = 0; wish.in_arena() && index < std::ssize(plan_.slots); ++index) {
+    for (int index = first_free_; wish.in_arena() && index < std::ssize(plan_.slots); ++index) {
       if (claim(index, wish, busy)) return index;
     }
     return *busy.insert(add(wish)).first;
@@ -161,12 +200,14 @@ class Planner {
 
   void assign(const Node& node) {
     switch (node.kind) {
+      case Kind::Invoke:
       case Kind::Pack: return inherit_or_allocate(node, [](Value) { return Values{}; });
       case Kind::Update: return inherit_or_allocate(node, sources_of);
       case Kind::Run: return assign_routine(node);
       case Kind::Generate:
       case Kind::Reduce: return assign_parallel_loop(node);
       case Kind::Scope:
+      case Kind::Try:
       case Kind::If:
         for (const Block* block : node.blocks) assign(*block);
         inherit_or_allocate(node, sources_of);
@@ -188,7 +229,9 @@ class Planner {
   LiveArrays live_;
   Space arena_;
   bool is_local_;
+  int first_free_ = 0;  ///< the slots before it belong to subroutines
   SlotSet being_filled_;
+  std::set<std::pair<int, Value>> noted_lengths_;
   MemoryPlan plan_;
 };
 

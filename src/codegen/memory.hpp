@@ -1,8 +1,10 @@
 // Gives every array a slot. A slot holds at most one live array at a time, so an update of a dying array happens in
 // place, a loop keeps its arrays where they are, and arrays with disjoint lifetimes share space.
+// A subroutine has slots of its own. Its caller copies arrays into those of its parameters, and out of its results'.
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "codegen/schedule.hpp"
@@ -32,9 +34,12 @@ struct MemoryPlan {
   std::map<Value, int> slot_of;
   /// For each of the function's results. A scalar takes an output slot of length one.
   std::vector<int> outputs;
-  /// Where an operand of a jump or routine is copied first: its slot is about to be overwritten, or is in other memory.
+  /// Where an operand of a jump, a routine or a subroutine's Yield is copied first: its slot is about to be
+  /// overwritten, or is in other memory.
   std::map<std::pair<const Node*, std::size_t>, int> detours;
   std::map<const Node*, std::vector<int>> scratch;
+  /// The subroutines that some lane calls by itself, and that are therefore per-lane code for all their callers.
+  std::set<const Node*> per_lane_subroutines;
 };
 
 /// The lengths that `array` can have.

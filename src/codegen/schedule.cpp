@@ -41,7 +41,8 @@ int group_passes(const Node& loop) {
   int scans = 0;
   bool fails_late = false;  // then a later pass could meet an earlier iteration's failure
   for (const Node* node : loop.body().nodes) {
-    walk(*node, [&](const Node& inner) { fails_late |= scans > 0 && inner.kind == Kind::Check; });
+    walk(*node,
+         [&](const Node& inner) { fails_late |= scans > 0 && inner.kind != Kind::While && own_effects(inner).fails; });
     scans += node->kind == Kind::Scan ? 1 : 0;
   }
   return fails_late ? 0 : scans + 1;

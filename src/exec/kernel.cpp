@@ -8,7 +8,8 @@ Kernel::Kernel(const ir::Function& stage_function, const ir::Schedule& schedule)
     : function(ir::prepare_for_emission(stage_function)),
       schedule(schedule),
       memory(ir::plan_memory(function, schedule)),
-      source(ir::emit(function, schedule, memory)) {}
+      arguments(function, memory),
+      source(ir::emit(function, schedule, memory, arguments)) {}
 
 std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job) {
   ir::Evaluator evaluate(job.parameters);

@@ -19,10 +19,14 @@ struct Kernel {
   ir::Function function;
   ir::Schedule schedule;
   ir::MemoryPlan memory;
+  ir::KernelArguments arguments;
   ir::KernelSource source;
   std::optional<runtime::Program> program;
   /// The status record of a launch that had nothing to report, which the next can use as it is.
   std::optional<runtime::Buffer> blank_status;
+  /// The last table of descriptors, and its copy on the device.
+  std::vector<std::int64_t> table;
+  runtime::Buffer table_buffer;
   /// The most that tasks have needed of each slot whose length is up to the data, so that the next job starts there.
   std::map<int, std::int64_t> learned_capacities;
 };

@@ -25,12 +25,6 @@ constexpr std::int64_t kOversubscription = 4;
 
 std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
-runtime::KernelArgument argument_of(ir::Literal literal) {
-  if (literal.type == ir::Scalar::Double) return literal.real();
-  if (literal.type == ir::Scalar::Long) return literal.bits;
-  return static_cast<std::int32_t>(literal.bits);
-}
-
 std::string megabytes(std::int64_t bytes) { return std::to_string(bytes >> 20) + " MB"; }
 
 }  // namespace
@@ -130,6 +124,60 @@ void Launcher::finish_launch(const Meanwhile& meanwhile) {
   device_.wait(poll_);
 }
 
+Launcher::Bindings Launcher::bind(Kernel& kernel, const Batch& batch, const std::vector<runtime::Buffer>& outputs) {
+  const ir::KernelArguments& layout = kernel.arguments;
+  std::vector<std::int64_t> table(layout.table_size);
+  for (const auto& [number, position] : layout.parameters) table[position] = job_.parameters.at(number).bits;
+
+  std::map<int, const runtime::Buffer*> own_buffers;
+  std::int64_t arena_used = 0;
+  for (const auto& [index, descriptor] : layout.descriptors) {
+    const ir::Slot& slot = kernel.memory.slots[index];
+    if (slot.space == Space::Input) {
+      const Inputs::Part part = inputs_.part(kernel.function, slot.input, batch.first_element, batch.tasks);
+      own_buffers[index] = part.buffer;
+      table[descriptor.start] = -part.first * static_cast<std::int64_t>(size_of(slot.type));
+      continue;
+    }
+    table[descriptor.capacity] = capacity(kernel, index);
+    if (slot.in_arena()) {
+      table[descriptor.start] = std::exchange(arena_used, arena_used + slot_bytes(kernel, index));
+    } else {
+      own_buffers[index] = batch.destination != nullptr ? batch.destination : &outputs[slot.number];
+    }
+  }
+
+  Bindings bound;
+  for (const auto& [space, slots] : layout.buffers) {
+    if (slots.size() == 1) {
+      bound.buffers.push_back(own_buffers.at(slots[0]));
+      continue;
+    }
+    const auto room_for = [&](int slot) {
+      return (own_buffers.at(slot)->size() + sizeof(double) - 1) / sizeof(double) * sizeof(double);
+    };
+    std::size_t size = 0;
+    for (const int slot : slots) size += room_for(slot);
+    const runtime::Buffer& pool = bound.pools.emplace_back(device_.allocate(size));
+    bound.buffers.push_back(&pool);
+    for (std::size_t start = 0; const int slot : slots) {
+      const runtime::Buffer& own = *own_buffers.at(slot);
+      table[layout.descriptors.at(slot).start] += static_cast<std::int64_t>(start);
+      if (own.size() > 0 && space == Space::Input) device_.copy(own, 0, pool, start, own.size());
+      if (own.size() > 0 && space == Space::Output) bound.pooled_outputs.emplace_back(&own, &pool, start);
+      start += room_for(slot);
+    }
+  }
+
+  if (table != kernel.table) {
+    kernel.table.clear();
+    if (kernel.table_buffer.size() == 0) kernel.table_buffer = device_.allocate(table.size() * sizeof(std::int64_t));
+    device_.upload(kernel.table_buffer, 0, std::as_bytes(std::span(table)));
+    kernel.table = std::move(table);
+  }
+  return bound;
+}
+
 std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
                                            const std::vector<runtime::Buffer>& outputs, Status& status,
                                            const Meanwhile& meanwhile) {
@@ -145,39 +193,27 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
   std::optional<runtime::Buffer> record_buffer = std::exchange(kernel.blank_status, std::nullopt);
   if (!record_buffer) device_.upload(record_buffer.emplace(device_.allocate(record.size())), 0, record);
 
-  const std::int64_t first_output = batch.destination != nullptr ? batch.first_element : 0;
-  std::vector<runtime::KernelArgument> arguments{
-      &*record_buffer,
-      batch.first_element,
-      static_cast<std::int32_t>(batch.tasks),
-      iteration_limit_,
-      is_local ? runtime::KernelArgument(runtime::LocalMemory{static_cast<std::size_t>(share)}) : &arena,
-      is_local ? 0 : share,
-      first_output};
-  for (const ir::Node* node : kernel.function.preamble().nodes) {
-    if (node->kind == ir::Kind::Parameter) arguments.push_back(argument_of(job_.parameters.at(node->number)));
-  }
-  std::int64_t offset = 0;
-  for (int index = 0; index < std::ssize(kernel.memory.slots); ++index) {
-    const ir::Slot& slot = kernel.memory.slots[index];
-    if (slot.space == Space::Private) continue;
-    if (slot.space == Space::Input) {
-      const Inputs::Part part = inputs_.part(kernel.function, slot.input, batch.first_element, batch.tasks);
-      arguments.insert(arguments.end(), {part.buffer, part.first});
-      continue;
-    }
-    if (slot.in_arena()) {
-      arguments.emplace_back(offset);
-      offset += slot_bytes(kernel, index);
-    } else {
-      arguments.emplace_back(batch.destination != nullptr ? batch.destination : &outputs[slot.number]);
-    }
-    arguments.emplace_back(static_cast<std::int32_t>(capacity(kernel, index)));
-  }
+  const Bindings bound = bind(kernel, batch, outputs);
+  using Fixed = ir::FixedArgument;
+  std::vector<runtime::KernelArgument> arguments(ir::kFixedArguments.size());
+  const auto pass = [&](ir::FixedArgument which, runtime::KernelArgument value) {
+    arguments[static_cast<std::size_t>(which)] = value;
+  };
+  pass(Fixed::Status, &*record_buffer);
+  pass(Fixed::Table, &kernel.table_buffer);
+  pass(Fixed::FirstElement, batch.first_element);
+  pass(Fixed::TaskCount, static_cast<std::int32_t>(batch.tasks));
+  pass(Fixed::IterationLimit, iteration_limit_);
+  pass(Fixed::Arena,
+       is_local ? runtime::KernelArgument(runtime::LocalMemory{static_cast<std::size_t>(share)}) : &arena);
+  pass(Fixed::ArenaShare, is_local ? 0 : share);
+  pass(Fixed::FirstOutput, std::int64_t{batch.destination != nullptr ? batch.first_element : 0});
+  arguments.insert(arguments.end(), bound.buffers.begin(), bound.buffers.end());
 
   const runtime::Timer timer(report_.seconds.run);
 
   device_.launch(kernel.program.value(), ir::kKernelName, arguments, groups, kernel.schedule.group_size);
+  for (const auto& [output, pool, start] : bound.pooled_outputs) device_.copy(*pool, start, *output, 0, output->size());
   finish_launch(meanwhile);
   device_.download(*record_buffer, 0, record);
   if (record == blank) kernel.blank_status = std::move(record_buffer);

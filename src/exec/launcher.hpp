@@ -2,6 +2,8 @@
 // finish.
 #pragma once
 
+#include <list>
+
 #include "exec/inputs.hpp"
 #include "exec/kernel.hpp"
 #include "exec/status.hpp"
@@ -41,6 +43,15 @@ class Launcher {
   Inputs& inputs() { return inputs_; }
 
  private:
+  /// The buffers that a kernel takes. Each of the `pools` stands for several.
+  struct Bindings {
+    std::vector<const runtime::Buffer*> buffers;
+    std::list<runtime::Buffer> pools;
+    std::vector<std::tuple<const runtime::Buffer*, const runtime::Buffer*, std::size_t>> pooled_outputs;
+  };
+
+  /// Also brings the kernel's table up to date.
+  Bindings bind(Kernel& kernel, const Batch& batch, const std::vector<runtime::Buffer>& outputs);
   /// The most that one buffer of ours should take.
   std::int64_t memory_budget() const;
   void build(Kernel& kernel);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "ir/interrupt.hpp"
 #include "ir/range.hpp"
 #include "ir/simplify.hpp"
 
@@ -13,12 +14,13 @@ constexpr std::int64_t kMaxUnrolledIterations = 9;
 constexpr std::int64_t kMaxUnrolledSize = 400;
 /// An op up to this cost is worth evaluating even where its branch may not be taken.
 constexpr int kCheapOp = 2;
+constexpr std::uint64_t kValuesBetweenPolls = 4096;
 
 int code_size(const Node& node) {
   constexpr int kLibraryCall = 150;
   constexpr int kLoop = 30;
   if (node.kind == Kind::Apply) return info(node.op).cost;
-  if (node.kind == Kind::Call || node.kind == Kind::Run) return kLibraryCall;
+  if (node.kind == Kind::Call || node.kind == Kind::Run || node.kind == Kind::Invoke) return kLibraryCall;
   return is_loop(node.kind) ? kLoop : 1;
 }
 
@@ -53,6 +55,7 @@ std::size_t hash(Kind kind, const Attributes& attributes, const Values& operands
 void append(Node& node) {
   node.position = node.parent->nodes.size();
   node.parent->nodes.push_back(&node);
+  if (node.target != nullptr) node.target->sources.push_back(&node);
 }
 
 Values concatenate(Values front, const Values& back) {
@@ -80,6 +83,7 @@ Definition& Builder::define(Type type, const Block& block) {
   Definition& definition = function_.storage_->definitions.emplace_back();
   definition.id = static_cast<int>(function_.value_count()) - 1;
   definition.serial = ++serials;
+  if (definition.serial % kValuesBetweenPolls == 0) InterruptScope::poll();
   definition.type = type;
   definition.block = &block;
   return definition;
@@ -130,12 +134,14 @@ void Builder::jump(Kind kind, const Node* target, Values values) {
 const Values& Builder::place(Node& node, const Types& results) {
   for (const Type type : results) add_result(node, type);
   append(node);
-  if (node.kind != Kind::If && node.kind != Kind::Scope) return node.results;
+  if (!is_region(node.kind)) return node.results;
   const auto exits = jumps_to(node);
-  for (Value result : node.results) {
+  for (Value result : std::span(node.results).first(results.size() - (node.kind == Kind::Try ? Caught::kCount : 0))) {
     Values sources;
     for (const Node* exit : exits) sources.push_back(exit->operands[result->index]);
     edit(result).range = common_range(sources);
+    Value length = node.kind == Kind::Try ? sources.at(0)->length : nullptr;
+    if (length != nullptr && is_visible(length, node.parent, node.position)) edit(result).length = length;
   }
   return node.results;
 }
@@ -150,6 +156,7 @@ Block& Builder::home_of(Kind kind, const Attributes& attributes, const Values& o
   Block* home = block_;
   for (Block* block = block_; block->owner != nullptr && block->owner->position == Node::kUnplaced;
        block = block->parent) {
+    if (block->owner->kind == Kind::Subroutine) break;
     if (std::ranges::any_of(operands, [&](Value operand) { return operand->block == block; })) break;
     if (cheap || is_loop(block->owner->kind)) home = block->parent;
   }
@@ -211,11 +218,8 @@ Value Builder::call(const std::string& callee, Scalar type, Values operands, Cal
   return share(Kind::Call, {.style = style, .callee = callee}, std::move(operands), {type});
 }
 
-void Builder::check(Value ok, int site, const Values& details) {
-  if (ok == boolean(true)) return;
-  Node& node = start(Kind::Check, concatenate({ok}, details));
-  node.number = site;
-  append(node);
+void Builder::check(Kind kind, Value ok, Value site, const Values& details) {
+  if (ok != boolean(true)) append(start(kind, concatenate({ok, site}, details)));
 }
 
 void Builder::warn(Value condition, int warning) {
@@ -313,7 +317,7 @@ Value Builder::generate(Value count, const std::function<Value(Value)>& body) {
   Definition& array = edit(place(node, {{item->type.scalar, true}})[0]);
   array.length = count;
   array.range = item->range;
-  return &array;
+  return conclude(node)[0];
 }
 
 void Builder::add_combiner(Node& node, const Monoid& monoid) {
@@ -339,7 +343,8 @@ Values Builder::reduce(Value count, const Monoid& monoid, const std::function<Va
     return totals;
   }
   add_combiner(node, monoid);
-  return place(node, types_of(monoid.identity));
+  place(node, types_of(monoid.identity));
+  return conclude(node);
 }
 
 Values Builder::scan(const Monoid& monoid, const Values& values) {
@@ -366,7 +371,8 @@ Values Builder::branch(Value condition, const std::function<Values()>& yes, cons
     const Inside inside(*this, add_block(node));
     jump(Kind::Exit, &node, (*side)());
   }
-  return place(node, types_of(node.body().terminator().operands));
+  place(node, types_of(node.body().terminator().operands));
+  return conclude(node);
 }
 
 Values Builder::loop(Value count, const Values& initial, const LoopBody& body, const Attributes& attributes) {
@@ -376,7 +382,75 @@ Values Builder::loop(Value count, const Values& initial, const LoopBody& body, c
     const Inside inside(*this, add_block(node));
     jump(Kind::Continue, &node, body(block_->parameters[0], Values(node.carried().begin(), node.carried().end())));
   }
-  return place(node, types_of(initial));
+  place(node, types_of(initial));
+  return conclude(node);
+}
+
+Values Builder::close_try(Node& node, Values values) {
+  values.insert(values.end(), {integer(Caught::kNoError), integer(0)});
+  values.insert(values.end(), kMaxCheckDetails, real(0));
+  {
+    const Inside inside(*this, *node.blocks[0]);
+    jump(Kind::Exit, &node, values);
+  }
+  return place(node, types_of(values));
+}
+
+Values Builder::try_region(bool collects_warnings, const std::function<Values()>& body) {
+  Node& node = start(Kind::Try);
+  node.collects_warnings = collects_warnings;
+  Values values;
+  {
+    const Inside inside(*this, add_block(node));
+    values = body();
+  }
+  return close_try(node, values);
+}
+
+Values Builder::enclose_in_try(Node& node, bool collects_warnings) {
+  block_->nodes.pop_back();
+  return try_region(collects_warnings, [&] {
+    node.parent = block_;
+    for (Block* block : node.blocks) block->parent = block_;
+    for (Value result : node.results) edit(result).block = block_;
+    node.position = 0;
+    block_->nodes.push_back(&node);
+    return node.results;
+  });
+}
+
+const Node& Builder::subroutine(const std::function<Values()>& body) {
+  const Inside preamble(*this, function_.storage_->blocks[0]);
+  Node& node = start(Kind::Subroutine);
+  {
+    const Inside inside(*this, add_block(node));
+    jump(Kind::Yield, nullptr, body());
+  }
+  node.summary = effects_of(node);
+  append(node);
+  return node;
+}
+
+Value Builder::add_formal(Type type, const Range& range, Value length) {
+  Definition& formal = add_parameter(*block_, type);
+  formal.range = {range.low, range.high};
+  formal.length = length;
+  return &formal;
+}
+
+Values Builder::invoke(const Node& subroutine, Values arguments) {
+  Node& node = start(Kind::Invoke, std::move(arguments));
+  node.target = &subroutine;
+  for (Value yielded : subroutine.body().terminator().operands) {
+    Definition& result = add_result(node, yielded->type);
+    result.range = {yielded->range.low, yielded->range.high};
+    Value length = yielded->length;
+    if (length != nullptr && is_uniform(length)) result.length = length;
+    if (length != nullptr && length->node == nullptr && length->block == &subroutine.body())
+      result.length = node.operands[length->index];
+  }
+  append(node);
+  return conclude(node);
 }
 
 }  // namespace clstats::ir

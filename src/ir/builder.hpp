@@ -19,6 +19,9 @@ struct Monoid {
 class Builder {
  public:
   Builder();
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  virtual ~Builder() = default;
 
   /// Ends the body with these results. The builder is spent.
   Function finish(const Values& results);
@@ -58,7 +61,9 @@ class Builder {
   Value select(Value condition, Value yes, Value no) { return apply(Op::Select, {condition, yes, no}); }
   Value call(const std::string& callee, Scalar type, Values operands, CallStyle style = CallStyle::Plain);
 
-  void check(Value ok, int site, const Values& details = {});
+  void raise(Value ok, Value site, const Values& details = {}) { check(Kind::Raise, ok, site, details); }
+  void guard(Value ok, int site, const Values& details = {}) { check(Kind::Guard, ok, integer(site), details); }
+  void check(Kind kind, Value ok, Value site, const Values& details);
   void warn(Value condition, int warning);
 
   Value pack(Scalar type, Values values);
@@ -80,6 +85,14 @@ class Builder {
   Values branch(Value condition, const std::function<Values()>& yes, const std::function<Values()>& no);
   using LoopBody = std::function<Values(Value index, const Values& carried)>;
   Values loop(Value count, const Values& initial, const LoopBody& body, const Attributes& attributes = {});
+
+  /// Gives the body's values, and then a `Caught`.
+  Values try_region(bool collects_warnings, const std::function<Values()>& body);
+  /// `body` adds the parameters that it wants. Of the code around it, it can use only what is in the preamble.
+  const Node& subroutine(const std::function<Values()>& body);
+  /// To the subroutine being built. An array's `length`, if given, is uniform or an earlier parameter.
+  Value add_formal(Type type, const Range& range = {}, Value length = nullptr);
+  Values invoke(const Node& subroutine, Values arguments);
 
   // Control flow piece by piece, for jumps whose values are settled late: start a node, add its blocks, fill them
   // under an `Inside`, end each with a jump, and place the node. A node that is never placed leaves only dead code.
@@ -104,7 +117,14 @@ class Builder {
     Block* outer_;
   };
 
+ protected:
+  /// Sees each loop, branch and call that was built in one piece, once it is placed, and gives its results.
+  virtual Values conclude(Node& node) { return node.results; }
+  /// Moves the node that was placed last into a new Try, and gives that one's results.
+  Values enclose_in_try(Node& node, bool collects_warnings);
+
  private:
+  Values close_try(Node& node, Values values);
   Definition& define(Type type, const Block& block);
   Definition& add_parameter(Block& block, Type type);
   Definition& add_result(Node& node, Type type);

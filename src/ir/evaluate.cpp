@@ -18,6 +18,7 @@ Literal Evaluator::operator()(Value uniform) {
 std::optional<std::int64_t> Evaluator::bound(Value count) {
   if (is_uniform(count)) return std::max<std::int64_t>((*this)(count).bits, 0);
   if (const auto known = bounds_.find(count->serial); known != bounds_.end()) return known->second;
+  bounds_[count->serial] = std::nullopt;  // a subroutine may be given its own result
   const auto found = find_bound(count);
   return bounds_[count->serial] = found;
 }
@@ -76,10 +77,11 @@ std::optional<std::int64_t> Evaluator::find_bound(Value count) {
 
   if (const Node* origin = count->node) {
     if (is_sequential_loop(origin->kind)) return bound(origin->carried()[count->index]);
-    return origin->kind == Kind::If || origin->kind == Kind::Scope ? bound_at_jumps(*origin, count->index)
-                                                                   : std::nullopt;
+    if (origin->kind == Kind::Invoke) return bound(origin->target->body().terminator().operands[count->index]);
+    return is_region(origin->kind) ? bound_at_jumps(*origin, count->index) : std::nullopt;
   }
   const Node* loop = count->block->owner;
+  if (loop != nullptr && loop->kind == Kind::Subroutine) return bound_at_jumps(*loop, count->index);
   if (loop == nullptr || !is_sequential_loop(loop->kind) || std::ranges::count(loop->carried(), count) == 0)
     return std::nullopt;
   bound_carried_values(*loop);

@@ -47,6 +47,28 @@ bool is_ordered(const Node& loop) {
   return std::ranges::any_of(loop.body().nodes, [](const Node* node) { return node->kind == Kind::Scan; });
 }
 
+Effects own_effects(const Node& node) {
+  if (node.kind == Kind::Invoke) return node.target->summary;
+  return {node.kind == Kind::Raise, is_check(node.kind) || node.kind == Kind::While, node.kind == Kind::Warn};
+}
+
+Effects effects_of(const Node& node) {
+  Effects effects = own_effects(node);
+  if (node.is_optional) return effects;
+  for (const Block* block : node.blocks) {
+    for (const Node* inner : block->nodes) effects |= effects_of(*inner);
+  }
+  if (node.kind == Kind::Try) effects.raises = false;
+  if (node.collects_warnings) effects.warns = false;
+  return effects;
+}
+
+const Node* subroutine_of(const Node& node) {
+  const Node* owner = node.parent->owner;
+  while (owner != nullptr && owner->kind != Kind::Subroutine) owner = owner->parent->owner;
+  return owner;
+}
+
 void walk(const Node& node, const Visitor& visit) {
   visit(node);
   for (const Block* block : node.blocks) walk(*block, visit);
@@ -78,8 +100,9 @@ Values free_values(const Node& node) {
 
 std::vector<const Node*> jumps_to(const Node& node) {
   std::vector<const Node*> jumps;
-  walk(node, [&](const Node& inner) {
-    if (inner.target == &node) jumps.push_back(&inner);
+  std::ranges::copy_if(node.sources, std::back_inserter(jumps), [&](const Node* source) {
+    while (source != nullptr && source != &node && source->position != Node::kUnplaced) source = source->parent->owner;
+    return source == nullptr || source == &node;
   });
   return jumps;
 }

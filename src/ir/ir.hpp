@@ -5,8 +5,11 @@
 // serves data of any size. A value is *uniform* when it depends on parameters alone: those live in the preamble, and
 // the host can evaluate them before a launch.
 //
-// Reads are unchecked: a front end puts a Check before them. Checks and warnings are the only effects. Random draws
-// are pure calls on a counter, so they can be moved, repeated or dropped like arithmetic.
+// The preamble also holds the *subroutines*, each before its callers. One sees the preamble and its own parameters.
+//
+// Reads are unchecked: a front end puts a *check*, which is a Raise or a Guard, before them. Checks, warnings and
+// endless loops are the only effects. Random draws are pure calls on a counter, so they can be moved, repeated or
+// dropped like arithmetic.
 #pragma once
 
 #include <cstdint>
@@ -70,15 +73,19 @@ enum class Kind : std::uint8_t {
   Scan,         ///< (identity..., x...) {a..., b...: yield a + b...} -> running totals over the enclosing loop
   Product,      ///< (a, b, rows, inner, columns) -> the matrix product, all column-major
   Run,          ///< (n, x...) -> the results of `routine`
-  Check,        ///< (ok, detail...): unless ok, the task fails at site `number`
+  Subroutine,   ///< {x...: yield y...}
+  Invoke,       ///< (x...) -> what the subroutine `target` yields for them
+  Raise,        ///< (ok, site, detail...): unless ok, an error, which ends the nearest Try or else the task
+  Guard,        ///< (ok, site, detail...): unless ok, the task ends, whatever encloses it
   Warn,         ///< (condition): raises warning `number`
   Scope,        ///< {} -> what an Exit gives it
+  Try,          ///< {} -> what its Exit gives it, whose last values are a `Caught`; after an error only those are set
   If,           ///< (condition) {} {} -> what an Exit gives it
   For,          ///< (n, initial...) {i, carried...} -> the carried values at the end, or what an Exit gives it
   While,        ///< (initial...) {carried...} -> what an Exit gives it, typed as the carried values
   Exit,         ///< (x...): leaves `target`, which may be any enclosing node inside the nearest Generate or Reduce
   Continue,     ///< (x...): starts the next iteration of `target`
-  Yield,        ///< (x...): ends the function, or a block of a Generate, Reduce or Scan
+  Yield,        ///< (x...): ends the function, or a block of a Subroutine, Generate, Reduce or Scan
   Unreachable,  ///< ends a block that cannot be left this way
 };
 
@@ -93,6 +100,35 @@ enum class CallStyle : std::uint8_t {
 constexpr std::size_t kMaxCheckDetails = 4;
 constexpr int kMaxWarnings = 32;
 
+/// The last results of a Try.
+struct Caught {
+  static constexpr std::ptrdiff_t kCount = 2 + kMaxCheckDetails;
+  static constexpr std::int32_t kNoError = -1;
+
+  explicit Caught(const Values& results)
+      : site(results.end()[-kCount]),
+        warnings(results.end()[1 - kCount]),
+        details(results.end() - kMaxCheckDetails, results.end()) {}
+
+  Value site;
+  Value warnings;  ///< a bit for each, if the Try `collects_warnings`
+  Values details;
+};
+
+/// What running some code can do besides giving values.
+struct Effects {
+  bool raises = false;
+  bool fails = false;  ///< it raises, has a guard, or may never end
+  bool warns = false;
+
+  bool any() const { return fails || warns; }
+  void operator|=(const Effects& other) {
+    raises |= other.raises;
+    fails |= other.fails;
+    warns |= other.warns;
+  }
+};
+
 /// What a node says besides its operands. Each kind uses the fields named beside it above.
 struct Attributes {
   Op op{};
@@ -104,6 +140,10 @@ struct Attributes {
   /// Of a For: its iterations do nothing with the carried values but add to them, so they may be split up and
   /// reordered.
   bool accumulates = false;
+  /// Of a Scope: if nothing uses its results, its effects go with it.
+  bool is_optional = false;
+  /// Of a Try: the warnings inside it are a result, and are not raised.
+  bool collects_warnings = false;
   bool operator==(const Attributes&) const = default;
 };
 
@@ -115,6 +155,8 @@ struct Node : Attributes {
   Values results;
   std::vector<Block*> blocks;
   const Node* target = nullptr;
+  mutable std::vector<const Node*> sources;  ///< the nodes that have this `target`, in abandoned code too
+  Effects summary;                           ///< of a Subroutine
   Block* parent = nullptr;
   std::size_t position = kUnplaced;  ///< in the parent
 
@@ -160,6 +202,9 @@ class Function {
 inline bool is_parallel_loop(Kind kind) { return kind == Kind::Generate || kind == Kind::Reduce; }
 inline bool is_sequential_loop(Kind kind) { return kind == Kind::For || kind == Kind::While; }
 inline bool is_loop(Kind kind) { return is_parallel_loop(kind) || is_sequential_loop(kind); }
+inline bool is_check(Kind kind) { return kind == Kind::Raise || kind == Kind::Guard; }
+/// Whether it runs one of its blocks once.
+inline bool is_region(Kind kind) { return kind == Kind::Scope || kind == Kind::Try || kind == Kind::If; }
 inline bool is_jump(Kind kind) { return kind == Kind::Exit || kind == Kind::Continue; }
 inline bool is_terminator(Kind kind) { return kind >= Kind::Exit; }
 
@@ -178,6 +223,13 @@ bool is_visible(Value value, const Block* block, std::size_t position = Node::kU
 /// Whether the iterations of this Generate or Reduce must run in order.
 bool is_ordered(const Node& loop);
 
+/// Those of the node itself, or of the subroutine that it invokes.
+Effects own_effects(const Node& node);
+/// With those of its blocks, apart from optional scopes.
+Effects effects_of(const Node& node);
+/// The nearest node around this one that is a Subroutine, or null.
+const Node* subroutine_of(const Node& node);
+
 /// Picks the nodes that a pass is to change.
 using Chooser = std::function<bool(const Node&)>;
 /// Visits nodes in program order, each before the nodes in its blocks.
@@ -188,7 +240,7 @@ void walk(const Function& function, const Visitor& visit);
 int count_uses(const Function& function, Value value);
 /// The values that `node` and its blocks use but do not define.
 Values free_values(const Node& node);
-/// The Exits and Continues that target `node`.
+/// The Exits and Continues that target `node`, or the Invokes of a subroutine.
 std::vector<const Node*> jumps_to(const Node& node);
 Types types_of(std::span<const Value> values);
 

@@ -35,6 +35,8 @@ class Printer {
     for (Value value : values) {
       list += (list.empty() ? "" : ", ") + name(value) + ": " + name_of(value->type.scalar);
       if (value->type.array) list += "[]";
+      if (value->node == nullptr && value->block->owner != nullptr && value->block->owner->kind == Kind::Subroutine)
+        list += value->length != nullptr ? " of " + name(value->length) : bounds(value);
     }
     return list;
   }
@@ -52,20 +54,28 @@ class Printer {
       case Kind::Parameter:
       case Kind::Input:
       case Kind::Poison:
-      case Kind::Check:
-      case Kind::Warn: return kind + " #" + std::to_string(node.number) + bounds(node);
+
+      case Kind::Warn:
+        return kind + " #" + std::to_string(node.number) + (node.kind == Kind::Parameter ? bounds(node.result()) : "");
+      case Kind::Subroutine:
       case Kind::Scope:
+      case Kind::Try:
       case Kind::If:
       case Kind::For:
-      case Kind::While: return (node.accumulates ? "accumulating " : "") + kind + " @" + number(labels_, &node);
-      default: return is_jump(node.kind) ? kind + " @" + number(labels_, node.target) : kind;
+      case Kind::While:
+        return (node.accumulates         ? "accumulating "
+                : node.is_optional       ? "optional "
+                : node.collects_warnings ? "collecting "
+                                         : "") +
+               kind + " @" + number(labels_, &node);
+      default: return node.target != nullptr ? kind + " @" + number(labels_, node.target) : kind;
     }
   }
 
   /// A parameter's range is a promise that later code relies on.
-  static std::string bounds(const Node& node) {
-    if (node.kind != Kind::Parameter || node.result()->range.low == kIntMin) return "";
-    return " in " + std::to_string(node.result()->range.low) + ".." + std::to_string(node.result()->range.high);
+  static std::string bounds(Value value) {
+    if (value->range.low == kIntMin && value->range.high == kIntMax) return "";
+    return " in " + std::to_string(value->range.low) + ".." + std::to_string(value->range.high);
   }
 
   void print(const Node& node, std::size_t depth) {
@@ -120,10 +130,10 @@ std::string name_of(Scalar type) {
 }
 
 std::string_view name_of(Kind kind) {
-  constexpr std::array kNames{"constant", "parameter", "input",  "poison",     "apply",  "call", "pack",
-                              "length",   "read",      "update", "generate",   "reduce", "scan", "product",
-                              "run",      "check",     "warn",   "scope",      "if",     "for",  "while",
-                              "exit",     "continue",  "yield",  "unreachable"};
+  constexpr std::array kNames{
+      "constant", "parameter", "input", "poison",  "apply", "call",       "pack",     "length", "read",       "update",
+      "generate", "reduce",    "scan",  "product", "run",   "subroutine", "invoke",   "raise",  "guard",      "warn",
+      "scope",    "try",       "if",    "for",     "while", "exit",       "continue", "yield",  "unreachable"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

@@ -1,17 +1,27 @@
 #include "ir/rewriter.hpp"
 
+#include <algorithm>
+
 #include "ir/verify.hpp"
 
 namespace clstats::ir {
 namespace {
 
-/// The block that can stand in for an If or Scope, because it is the only way in and its end the only way out.
+/// The block that can stand in for a region, because it is the only way in and its end the only way out.
 const Block* straight_path(const Node& node, const Literal* condition) {
-  if (node.kind != Kind::Scope && (node.kind != Kind::If || condition == nullptr)) return nullptr;
+  if (!is_region(node.kind) || (node.kind == Kind::If && condition == nullptr)) return nullptr;
   const Block* block = node.blocks[condition != nullptr && condition->bits == 0 ? 1 : 0];
-  int exits = 0;
-  walk(*block, [&](const Node& inner) { exits += inner.target == &node ? 1 : 0; });
-  return exits == 1 && block->terminator().target == &node ? block : nullptr;
+  const auto is_caught = [&](const Node* inner) {
+    const Effects effects = effects_of(*inner);
+    return effects.raises || (effects.warns && node.collects_warnings);
+  };
+  if (node.kind == Kind::Try && std::ranges::any_of(block->nodes, is_caught)) return nullptr;
+  const auto starts_in_block = [&](const Node* exit) {
+    while (exit->parent->owner != &node) exit = exit->parent->owner;
+    return exit->parent == block;
+  };
+  return block->terminator().target == &node && std::ranges::count_if(jumps_to(node), starts_in_block) == 1 ? block
+                                                                                                            : nullptr;
 }
 
 }  // namespace
@@ -91,10 +101,13 @@ Values Rewriter::kept(const Node& node, std::span<const Value> values) const {
 
 void Rewriter::copy(const Node& node) {
   switch (node.kind) {
+    case Kind::Subroutine: return copy_subroutine(node);
+    case Kind::Invoke: return copy_invoke(node);
     case Kind::Scope:
+    case Kind::Try:
     case Kind::If:
     case Kind::For:
-    case Kind::While: return copy_control(node);
+    case Kind::While: return copy_control(node, node);
     case Kind::Generate:
     case Kind::Reduce: return copy_loop(node, copy_of(node.operands[0]));
     case Kind::Exit:
@@ -122,16 +135,44 @@ Values Rewriter::copy_plain(const Node& node) {
     case Kind::Scan: return builder_.scan(monoid_of(node), Values(x.begin() + std::ssize(node.results), x.end()));
     case Kind::Product: return {builder_.product(x[0], x[1], x[2], x[3], x[4])};
     case Kind::Run: return builder_.run(node.routine, x);
-    case Kind::Check: builder_.check(x[0], node.number, Values(x.begin() + 1, x.end())); return {};
+    case Kind::Raise:
+    case Kind::Guard: builder_.check(node.kind, x[0], x[1], Values(x.begin() + 2, x.end())); return {};
     default: builder_.warn(x[0], node.number); return {};
   }
 }
 
-void Rewriter::copy_control(const Node& node) {
+void Rewriter::copy_subroutine(const Node& node) {
+  targets_[&node] = &builder_.subroutine([&] {
+    for (Value formal : node.body().parameters) {
+      Value length = formal->length != nullptr ? copy_of(formal->length) : nullptr;
+      if (keeps(formal)) bind(formal, builder_.add_formal(formal->type, formal->range, length));
+    }
+    const Node& yield = node.body().terminator();
+    visit_until(node.body(), &yield);
+    Values results;
+    for (std::size_t k = 0; k < yield.operands.size(); ++k) {
+      if (keeps_result(node, k)) results.push_back(copy_of(yield.operands[k]));
+    }
+    return results;
+  });
+}
+
+void Rewriter::copy_invoke(const Node& node) {
+  Values arguments;
+  for (Value formal : node.target->body().parameters) {
+    if (keeps(formal)) arguments.push_back(copy_of(node.operands[formal->index]));
+  }
+  Values results = node.results;
+  std::erase_if(results, [&](Value result) { return !keeps_result(*node.target, result->index); });
+  bind(results, builder_.invoke(*targets_.at(node.target), arguments));
+}
+
+void Rewriter::copy_control(const Node& node, const Attributes& attributes) {
   const Values results = kept(node, node.results);
   const bool loop = is_sequential_loop(node.kind);
   Values operands = node.kind == Kind::If || node.kind == Kind::For ? Values{copy_of(node.operands[0])} : Values{};
-  if (const Block* path = straight_path(node, operands.empty() ? nullptr : constant_of(operands[0]))) {
+  const Block* path = straight_path(node, operands.empty() ? nullptr : constant_of(operands[0]));
+  if (path != nullptr && !attributes.is_optional) {
     bind(results, kept(node, inline_block(*path, {})));
     return;
   }
@@ -142,7 +183,7 @@ void Rewriter::copy_control(const Node& node) {
     for (Value value : kept(node, node.carried())) parameters.push_back(value);
   }
   Node& twin = builder_.start(node.kind, operands);
-  twin.accumulates = node.accumulates;
+  static_cast<Attributes&>(twin) = attributes;
   targets_[&node] = &twin;
   for (const Block* block : node.blocks) {
     const Builder::Inside inside(builder_, builder_.add_block(twin));

@@ -39,12 +39,16 @@ class Rewriter {
  protected:
   const Function& source() const { return source_; }
   void copy(const Node& node);
-  /// Whether the copy of an If, Scope or sequential loop should have this result.
-  virtual bool keeps(Value /*result*/) const { return true; }
+  /// Whether the copy of a region or a sequential loop should have this result, or that of a subroutine this parameter.
+  virtual bool keeps(Value /*value*/) const { return true; }
+  virtual bool keeps_result(const Node& /*subroutine*/, std::size_t /*position*/) const { return true; }
+  /// Copies a region or a sequential loop, with other attributes.
+  void copy_control(const Node& node, const Attributes& attributes);
 
  private:
   Values copy_plain(const Node& node);
-  void copy_control(const Node& node);
+  void copy_subroutine(const Node& node);
+  void copy_invoke(const Node& node);
   /// Those of `values` that stand for results of `node` that are kept.
   Values kept(const Node& node, std::span<const Value> values) const;
 

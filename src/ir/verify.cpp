@@ -57,7 +57,11 @@ bool is_well_typed(const Node& node) {
     case Kind::Scan: return in == concatenate(out, out) && all_scalar(out) && yields(node.combiner(), out);
     case Kind::Product: return in == Types{kDoubles, kDoubles, kInt, kInt, kInt};
     case Kind::Run: return !in.empty() && in[0] == kInt;
-    case Kind::Check: return !in.empty() && in[0] == kBool && all_scalar(in) && in.size() <= 1 + kMaxCheckDetails;
+    case Kind::Invoke: return in == types_of(node.target->body().parameters) && yields(node.target->body(), out);
+    case Kind::Raise:
+    case Kind::Guard:
+      return in.size() >= 2 && in[0] == kBool && in[1] == kInt && all_scalar(in) && in.size() <= 2 + kMaxCheckDetails;
+    case Kind::Try: return std::ssize(out) >= Caught::kCount;
     case Kind::Warn: return in == Types{kBool} && node.number < kMaxWarnings;
     case Kind::If: return in == Types{kBool} && node.blocks.size() == 2;
     case Kind::For: return in == concatenate({kInt}, out);
@@ -85,11 +89,13 @@ const char* fault_in(const Node& node) {
       })) {
     return "has a block with no terminator";
   }
+  if (node.kind == Kind::Subroutine && node.parent->parent != nullptr) return "is not in the preamble";
   if (is_terminator(node.kind) && &node != &node.parent->terminator()) return "is not last in its block";
   if (is_jump(node.kind) && !reaches_target(node)) return "cannot reach its target";
   const bool in_parallel_loop = owner != nullptr && is_parallel_loop(owner->kind);
   if (node.kind == Kind::Scan && !in_parallel_loop) return "is not directly in a generate or reduce";
-  if (node.kind == Kind::Yield && owner != nullptr && !in_parallel_loop && owner->kind != Kind::Scan) {
+  if (node.kind == Kind::Yield && owner != nullptr && !in_parallel_loop && owner->kind != Kind::Scan &&
+      owner->kind != Kind::Subroutine) {
     return "has nothing to yield to";
   }
   return is_well_typed(node) ? nullptr : "has operands of the wrong types";

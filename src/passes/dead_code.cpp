@@ -1,6 +1,7 @@
 #include "passes/dead_code.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 
 namespace clstats::ir {
@@ -9,13 +10,7 @@ namespace {
 class Liveness {
  public:
   explicit Liveness(const Function& function) : values_(function.value_count()) {
-    walk(function, [&](const Node& node) {
-      if (is_jump(node.kind)) jumps_[node.target].push_back(&node);
-    });
-    // An endless loop must stay endless, so a While counts as an effect.
-    walk(function, [&](const Node& node) {
-      if (node.kind == Kind::Check || node.kind == Kind::Warn || node.kind == Kind::While) need(node);
-    });
+    need_effects(function.body());
     need(function.results());
     while (!pending_.empty()) {
       Value value = pending_.back();
@@ -26,6 +21,7 @@ class Liveness {
 
   bool has(Value value) const { return values_[value->id]; }
   bool has(const Node& node) const { return nodes_.contains(&node); }
+  bool has_result(const Node& subroutine, std::size_t k) const { return results_.contains({&subroutine, k}); }
 
  private:
   void need(Value value) {
@@ -37,12 +33,30 @@ class Liveness {
     for (Value value : values) need(value);
   }
 
+  /// Those of an optional scope, like those of a subroutine, wait until it is needed.
+  void need_effects(const Block& block) {
+    for (const Node* node : block.nodes) {
+      if (node->is_optional) continue;
+      if (own_effects(*node).any()) need(*node);
+      for (const Block* inner : node->blocks) need_effects(*inner);
+    }
+  }
+
   /// The node must run: so must what encloses it and what steers it.
   void need(const Node& node) {
     if (!nodes_.insert(&node).second) return;
     if (node.parent->owner != nullptr) need(*node.parent->owner);
-    for (const Node* jump : jumps_[&node]) need(*jump);
-    if (node.kind == Kind::If || node.kind == Kind::For || is_parallel_loop(node.kind)) {
+    if (node.kind == Kind::Subroutine || node.is_optional) need_effects(node.body());
+    if (node.kind == Kind::Subroutine) return;
+    for (const Node* jump : jumps_[&node] = jumps_to(node)) need(*jump);
+    if (node.kind == Kind::Try) need(Values(node.results.end() - Caught::kCount, node.results.end()));
+    if (node.kind == Kind::Invoke) {
+      need(*node.target);
+      jumps_[node.target].push_back(&node);
+      for (Value formal : node.target->body().parameters) {
+        if (has(formal)) need(node.operands[formal->index]);
+      }
+    } else if (node.kind == Kind::If || node.kind == Kind::For || is_parallel_loop(node.kind)) {
       need(node.operands[0]);
     } else if (node.kind != Kind::While && !is_jump(node.kind)) {
       need(node.operands);
@@ -52,6 +66,10 @@ class Liveness {
   void trace(Value value) {
     const Node* owner = value->block->owner;
     if (value->node == nullptr) {
+      if (owner != nullptr && owner->kind == Kind::Subroutine) {
+        if (value->length != nullptr) need(value->length);
+        for (const Node* invoke : jumps_[owner]) need(invoke->operands[value->index]);
+      }
       if (owner == nullptr || !is_sequential_loop(owner->kind)) return;
       const std::size_t indices = owner->body().parameters.size() - owner->results.size();
       if (value->index >= indices) need(owner->results[value->index - indices]);
@@ -60,6 +78,10 @@ class Liveness {
     const Node& node = *value->node;
     need(node);
     for (const Node* jump : jumps_[&node]) need(jump->operands[value->index]);
+    if (node.kind == Kind::Invoke) {
+      results_.emplace(node.target, value->index);
+      need(node.target->body().terminator().operands[value->index]);
+    }
     if (is_sequential_loop(node.kind)) need(node.initial()[value->index]);
     if (is_parallel_loop(node.kind) || node.kind == Kind::Scan) {
       need(node.operands);
@@ -70,6 +92,7 @@ class Liveness {
   std::vector<bool> values_;
   std::unordered_set<const Node*> nodes_;
   std::unordered_map<const Node*, std::vector<const Node*>> jumps_;
+  std::set<std::pair<const Node*, std::size_t>> results_;
   Values pending_;
 };
 
@@ -89,6 +112,8 @@ class DeadCodeEliminator : public Rewriter {
 
  private:
   bool keeps(Value result) const override { return live_.has(result); }
+
+  bool keeps_result(const Node& subroutine, std::size_t k) const override { return live_.has_result(subroutine, k); }
 
   Liveness live_;
 };

@@ -46,7 +46,7 @@ bool is_worth_trying(const Node& node) {
   for (const Node* statement : node.body().nodes) {
     if (statement == logarithm || fast_path_for(*statement) != nullptr) {
       has_formula = true;
-    } else if (statement->kind == Kind::Check) {
+    } else if (is_check(statement->kind)) {
       if (has_formula) return false;  // it could fail on a value for which the formula does not hold
     } else if (!is_alarm(*statement) && !has_no_effect(*statement)) {
       return false;

@@ -82,7 +82,7 @@ std::vector<const Node*> statements_for(const Node& loop) {
   for (std::size_t position = loop.position; position-- > 0;) {
     const Node& node = *loop.parent->nodes[position];
     bool is_needed = std::ranges::any_of(node.results, [&](Value x) { return wanted.contains(x); });
-    walk(node, [&](const Node& inner) { is_needed |= inner.kind == Kind::Check || inner.kind == Kind::While; });
+    walk(node, [&](const Node& inner) { is_needed |= own_effects(inner).fails; });
     if (!is_needed) continue;
     statements.push_back(&node);
     want_operands(node);

@@ -19,6 +19,8 @@ namespace clstats::ir {
 namespace {
 
 constexpr int kViewCost = 12;
+/// In statements, how far a producer with effects may move. It keeps the pass linear.
+constexpr std::size_t kMaxDistance = 500;
 
 /// What one iteration of a Generate does.
 struct Traits {
@@ -29,7 +31,9 @@ struct Traits {
 };
 
 int iteration_cost(const Node& node) {
-  return is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Update ? kViewCost + 1 : cost_of(node);
+  return is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke || node.kind == Kind::Update
+             ? kViewCost + 1
+             : cost_of(node);
 }
 
 bool overwrites_arrays(const Node& node) {
@@ -59,24 +63,36 @@ bool is_distinct_each_iteration(Value index, const Node& loop) {
 class Fuser : public Rewriter {
  public:
   Fuser(const Function& function, const Chooser& chosen)
-      : Rewriter(function), chosen_(chosen), uses_(function.value_count()) {
-    walk(function, [&](const Node& node) {
-      for (Value operand : node.operands) uses_[operand->id].push_back(&node);
-    });
-    decide(function.body());
+      : Rewriter(function),
+        chosen_(chosen),
+        uses_(function.value_count()),
+        is_overwritten_(function.value_count()),
+        is_only_read_(function.value_count(), true) {
+    for (const Block* block : {&function.preamble(), &function.body()}) index(*block);
+    for (const Block* block : {&function.preamble(), &function.body()}) decide(*block);
   }
 
   void visit(const Node& node) override {
     if (node.kind == Kind::Read && fused_.contains(node.operands[0]->node)) {
       bind(node.results, inline_block(node.operands[0]->node->body(), {copy_of(node.operands[1])}));
-    } else if (!fused_.contains(&node) || !only_read(node.result())) {
+    } else if (!fused_.contains(&node) || !is_only_read_[node.result()->id]) {
       copy(node);
     }
   }
 
  private:
-  bool only_read(Value array) const {
-    return std::ranges::all_of(uses_[array->id], [](const Node* use) { return use->kind == Kind::Read; });
+  void index(const Block& block) {
+    for (const Node* node : block.nodes) {
+      const bool overwrites = overwrites_arrays(*node);
+      for (Value operand : node->operands) {
+        uses_[operand->id].push_back(node);
+        if (overwrites) is_overwritten_[operand->id] = true;
+        if (node->kind != Kind::Read) is_only_read_[operand->id] = false;
+      }
+      overwrites_ += overwrites ? 1 : 0;
+      for (const Block* inner : node->blocks) index(*inner);
+      if (!node->blocks.empty() || !node->operands.empty()) overwrites_until_[node] = overwrites_;
+    }
   }
 
   void decide(const Block& block) {
@@ -91,13 +107,11 @@ class Fuser : public Rewriter {
   Traits traits_of(const Block& body) const {
     Traits traits;
     walk(body, [&](const Node& node) {
-      Traits part{iteration_cost(node), node.kind == Kind::Check || node.kind == Kind::While};
-      part.must_run_in_full =
-          part.fails || node.kind == Kind::Warn || (node.kind == Kind::Scan && node.parent == &body);
+      Traits part{iteration_cost(node), own_effects(node).fails};
+      part.must_run_in_full = own_effects(node).any() || (node.kind == Kind::Scan && node.parent == &body);
       if (node.kind == Kind::Read) {
         Value array = node.operands[0];
-        part.reads_updated_array =
-            std::ranges::any_of(uses_[array->id], [](const Node* use) { return overwrites_arrays(*use); });
+        part.reads_updated_array = is_overwritten_[array->id];
         if (const auto producer = fused_.find(array->node); producer != fused_.end()) part = producer->second;
       }
       traits.cost += part.cost;
@@ -108,22 +122,19 @@ class Fuser : public Rewriter {
     return traits;
   }
 
-  /// Whether `test` holds for anything that runs after `generate`, up to the end of the statement that holds `use`.
-  static bool any_between(const Node& generate, const Node& use, const std::function<bool(const Node&)>& test) {
-    const Node* last = &use;
-    while (last->parent != generate.parent) last = last->parent->owner;
-    bool found = false;
-    for (std::size_t k = generate.position + 1; k <= last->position; ++k) {
-      walk(*generate.parent->nodes[k], [&](const Node& node) { found = found || test(node); });
-    }
-    return found;
+  /// The statement beside `generate` that holds `use`.
+  static const Node& statement_of(const Node& use, const Node& generate) {
+    const Node* statement = &use;
+    while (statement->parent != generate.parent) statement = statement->parent->owner;
+    return *statement;
   }
 
   bool should_fuse(const Node& generate, const Traits& traits) const {
     const auto& uses = uses_[generate.result()->id];
     // Reading an array after its update would keep the old one alive, and turn a store into a copy.
-    if (traits.reads_updated_array &&
-        std::ranges::any_of(uses, [&](const Node* use) { return any_between(generate, *use, overwrites_arrays); })) {
+    if (traits.reads_updated_array && std::ranges::any_of(uses, [&](const Node* use) {
+          return overwrites_until_.at(&statement_of(*use, generate)) > overwrites_until_.at(&generate);
+        })) {
       return false;
     }
     if (!traits.must_run_in_full && traits.cost <= kViewCost) return true;
@@ -138,21 +149,29 @@ class Fuser : public Rewriter {
     const Node* loop = read.parent->owner;
     if (loop == nullptr || !is_parallel_loop(loop->kind) || loop->parent != generate.parent) return false;
     if (loop->operands[0] != generate.operands[0] || read.operands[1] != loop->body().parameters[0]) return false;
-    return !any_between(generate, read, [&](const Node& node) {
-      const bool leaves = is_jump(node.kind) && is_inside(generate.parent, *node.target);
-      return leaves || (traits.fails && can_fail(node));
-    });
+    bool is_blocked = loop->position - generate.position > kMaxDistance;
+    for (std::size_t k = generate.position + 1; k <= loop->position && !is_blocked; ++k) {
+      walk(*generate.parent->nodes[k], [&](const Node& node) {
+        const bool leaves = is_jump(node.kind) && is_inside(generate.parent, *node.target);
+        is_blocked = is_blocked || leaves || (traits.fails && can_fail(node));
+      });
+    }
+    return !is_blocked;
   }
 
   /// Two failures must keep their order, since only the first is reported.
   bool can_fail(const Node& node) const {
-    if (node.kind == Kind::Check || node.kind == Kind::While) return true;
+    if (own_effects(node).fails) return true;
     const auto producer = node.kind == Kind::Read ? fused_.find(node.operands[0]->node) : fused_.end();
     return producer != fused_.end() && producer->second.fails;
   }
 
   const Chooser& chosen_;
   std::vector<std::vector<const Node*>> uses_;
+  std::vector<bool> is_overwritten_, is_only_read_;
+  /// How many nodes that overwrite arrays there are up to the end of each.
+  std::unordered_map<const Node*, int> overwrites_until_;
+  int overwrites_ = 0;
   std::unordered_map<const Node*, Traits> fused_;
 };
 

@@ -4,6 +4,7 @@
 #include "passes/fast_paths.hpp"
 #include "passes/fission.hpp"
 #include "passes/fuse.hpp"
+#include "passes/inline.hpp"
 #include "passes/products.hpp"
 #include "passes/sorts.hpp"
 
@@ -12,6 +13,8 @@ namespace clstats::ir {
 Function canonicalize(const Function& draft, const Assumptions& assumptions, std::vector<int>& parameters,
                       std::vector<int>& inputs) {
   Function function = substitute(draft, assumptions);
+  function = inline_subroutines(function);
+  function = commit_optional_scopes(function);
   return compact_slots(function, parameters, inputs);
 }
 

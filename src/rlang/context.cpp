@@ -36,7 +36,7 @@ Value Context::placeholder(const std::string& what, ir::Type type) {
 }
 
 void Context::require(Value ok, const Message& message) {
-  if (ok != boolean(true)) check(ok, add_site(message), message.details);
+  if (ok != boolean(true)) raise(ok, integer(add_site(message)), message.details);
 }
 
 int Context::add_site(const Message& message) {
@@ -79,7 +79,7 @@ bool Context::speculate_lazily(const std::function<Value()>& test, const std::st
   Value condition = test();
   if (ir::is_uniform(condition)) return holds(condition);
   program_.sites.push_back({{}, source(), speculation(claim)});
-  check(condition, static_cast<int>(program_.sites.size()) - 1);
+  guard(condition, static_cast<int>(program_.sites.size()) - 1);
   return true;
 }
 

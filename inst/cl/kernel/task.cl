@@ -2,12 +2,30 @@
 
 #define FAULT_OUT_OF_ITERATIONS (-1)
 #define FAULT_OUT_OF_ROOM (-2)
+#define NO_FAULT (-3)
 
 // `site` is a check's number or one of the faults above. Out of room, the details are the slot and the length.
 typedef struct {
   int site;
+  int is_error;  // then a Try can catch it
   double details[4];
 } task_fault;
+
+// The fault of the one lane that `reports` it.
+task_fault share_fault(lane_group group, task_fault fault, bool reports) {
+  group_barrier(group);
+  if (reports) {
+    group.exchange[0] = fault.site;
+    group.exchange[1] = fault.is_error;
+    for (int i = 0; i < 4; ++i) group.exchange[2 + i] = fault.details[i];
+  }
+  group_barrier(group);
+  fault.site = group.exchange[0];
+  fault.is_error = group.exchange[1];
+  for (int i = 0; i < 4; ++i) fault.details[i] = group.exchange[2 + i];
+  group_barrier(group);
+  return fault;
+}
 
 typedef struct {
   double details[4];

@@ -42,7 +42,7 @@ Value from_stack(Builder& b, Value item, Scalar type) {
   return type == Scalar::Int ? b.apply(Op::ToInt, {item}) : item;
 }
 
-bool has_frames(const Node& node, const Activity& activity) {
+bool has_records(const Node& node, const Activity& activity) {
   return (node.kind == Kind::If || is_sequential_loop(node.kind)) && activity.has(node);
 }
 
@@ -69,7 +69,7 @@ Replayer::Replayer(const Function& function, const Activity& activity, const std
 }
 
 void Replayer::visit(const Node& node) {
-  if (pass_ == Pass::Again && (node.kind == Kind::Check || node.kind == Kind::Warn)) return;
+  if (pass_ == Pass::Again && (is_check(node.kind) || node.kind == Kind::Warn)) return;
   copy(node);
   for (std::size_t k = 0; pass_ == Pass::First && k < node.operands.size(); ++k) {
     if (activity_.varies(node.operands[k])) watch_for_steps(node, k);
@@ -157,7 +157,7 @@ Value Replayer::room_for(const Node& node, Scalar type, Tape& tape) {
       size = b.add(size, x->type.array ? times(source_length(x), b.real(1)) : b.real(1));
     }
     for (const Node* inner : block->nodes) {
-      if (has_frames(*inner, activity_)) size = b.add(size, room_for(*inner, type, tape));
+      if (has_records(*inner, activity_)) size = b.add(size, room_for(*inner, type, tape));
     }
     most = b.max(most, size);
   }
@@ -170,7 +170,7 @@ Tape Replayer::blank_tape(const Node& loop) {
   for (const Scalar type : {Scalar::Double, Scalar::Long}) {
     Value room = room_for(loop, type, tape);
     if (room == b.real(0)) continue;
-    b.check(b.le(room, b.real(kIntMax)), alarms_.on_long_tape);
+    b.guard(b.le(room, b.real(kIntMax)), alarms_.on_long_tape);
     tape.types.push_back(type);
     tape.stacks.push_back(b.generate(b.apply(Op::ToInt, {room}), [&](Value) { return b.zero({type}); }));
     tape.tops.push_back(b.integer(0));
@@ -179,7 +179,7 @@ Tape Replayer::blank_tape(const Node& loop) {
 }
 
 void Replayer::record(const Node& node, Tape& tape) {
-  if (!has_frames(node, activity_)) return visit(node);
+  if (!has_records(node, activity_)) return visit(node);
   Values results;
   if (node.kind == Kind::If) {
     const auto side = [&](std::size_t k) { return [&, k] { return record(*node.blocks[k], tape); }; };
@@ -215,7 +215,7 @@ void Replayer::reserve(Tape& tape, std::size_t stack, Value count) {
   Value top = tape.tops[stack];
   const auto grow = [&] {
     Value most = b.integer(kIntMax);
-    b.check(b.le(count, b.sub(most, top)), alarms_.on_long_tape);
+    b.guard(b.le(count, b.sub(most, top)), alarms_.on_long_tape);
     Value needed = b.add(top, count);
     return Values{b.generate(b.add(needed, b.min(needed, b.sub(most, needed))), [&](Value i) {
       return b.branch(

@@ -35,7 +35,7 @@ class Passes : public testing::Test, protected Builder {
 
   Value checked_copy() {
     return generate(size(), [&](Value i) {
-      check(apply(Op::IsFinite, {read(data(), i)}), 0);
+      guard(apply(Op::IsFinite, {read(data(), i)}), 0);
       return read(data(), i);
     });
   }
@@ -59,7 +59,7 @@ TEST_F(Passes, KeepChecksOfItemsThatAreNeverRead) {
 
 TEST_F(Passes, KeepChecksInOrder) {
   Value array = checked_copy();
-  check(ne(function().task(), 3), 1);
+  guard(ne(function().task(), 3), 1);
   EXPECT_EQ(stored_after_fusion({sum(array)}), 1);
 }
 
@@ -76,7 +76,7 @@ TEST_F(Passes, PruneAnUnusedArrayButNotItsChecks) {
   checked_copy();
   const Function pruned = eliminate_dead_code(finish({integer(0)}));
   EXPECT_EQ(count(pruned, Kind::Generate), 0);
-  EXPECT_EQ(count(pruned, Kind::Check), 1);
+  EXPECT_EQ(count(pruned, Kind::Guard), 1);
 }
 
 TEST_F(Passes, UpdateInPlaceThroughALoopAndABranch) {

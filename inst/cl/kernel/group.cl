@@ -53,6 +53,18 @@ int4 group_tally(lane_group group, int4 counts) {
   return counts;
 }
 
+// The bits that any lane has set.
+uint group_union(lane_group group, uint bits) {
+  volatile local uint* cell = (volatile local uint*)group.exchange;
+  if (group.lane == 0) *cell = 0;
+  group_barrier(group);
+  atomic_or(cell, bits);
+  group_barrier(group);
+  bits = *cell;
+  group_barrier(group);
+  return bits;
+}
+
 // The x of lane `source`.
 double group_broadcast(lane_group group, double x, int source) {
   if (group.width == 1) return x;

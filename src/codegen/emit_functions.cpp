@@ -1,0 +1,241 @@
+// The kernel, and a C function for each subroutine. That returns a struct of its results and of the task's state, so
+// that no caller's variable has its address taken.
+#include <algorithm>
+#include <utility>
+
+#include "codegen/emitter.hpp"
+#include "ir/print.hpp"
+
+namespace clstats::ir {
+namespace {
+
+constexpr std::array kExchangedTypes{"double", "int", "long"};
+
+/// The variables that a subroutine takes from its caller and hands back.
+constexpr std::array<std::pair<const char*, const char*>, 4> kTaskState{
+    {{"uint", "warnings"}, {"bool", "reports"}, {"long", "uniform_iterations"}, {"long", "lane_iterations"}}};
+
+std::string c_type_of(Value value) { return value->type.array ? "int" : name_of(value->type.scalar); }
+
+std::string declare_buffer(const KernelArguments::Buffer& buffer, std::size_t index) {
+  return std::string(buffer.space == Slot::Space::Input ? "global const" : "global") + " char* restrict buffer" +
+         std::to_string(index);
+}
+
+}  // namespace
+
+std::string Emitter::declaration_of(int index) const {
+  const Slot& slot = memory_.slots[index];
+  const std::string number = std::to_string(index);
+  if (slot.space == Slot::Space::Private)
+    return stored_type(slot.type) + " a" + number + "[" + std::to_string(slot.number) + "];";
+
+  const KernelArguments::Descriptor& descriptor = arguments_.descriptors.at(index);
+  const std::string space = slot.in_arena() ? "ARENA " : slot.space == Slot::Space::Input ? "global const " : "global ";
+  const std::string pointer = space + stored_type(slot.type) + "*";
+  const std::string base = slot.in_arena() ? "arena" : "buffer" + std::to_string(descriptor.buffer);
+  std::string start = "(" + pointer + ")(" + base + " + " + word(descriptor.start) + ")";
+  if (slot.space == Slot::Space::Lane) start += " + lane";
+  if (slot.space == Slot::Space::Output) start += " + (first_output + next) * " + word(descriptor.capacity);
+  return pointer + " const a" + number + " = " + start + ";";
+}
+
+std::string Emitter::with_slots(const Action& body) {
+  std::string outer = std::exchange(text_, "");
+  used_slots_.clear();
+  body();
+  const std::string code = std::exchange(text_, "");
+  for (const int slot : used_slots_) line(declaration_of(slot));
+  return std::exchange(text_, std::move(outer)) + code;
+}
+
+void Emitter::emit_uniform_values(const Block& user) {
+  std::set<Value> needed;
+  const auto need = [&](const Values& values) {
+    for (Value value : values) needed.insert({value, value->length});
+  };
+  need(user.parameters);
+  walk(user, [&](const Node& node) {
+    need(node.operands);
+    need(node.results);
+  });
+  const auto& nodes = function_.preamble().nodes;
+  const auto is_needed = [&](const Node* node) { return !node->results.empty() && needed.contains(node->result()); };
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    if (is_needed(*node)) need((*node)->operands);
+  }
+  for (const Node* node : nodes) {
+    if (is_needed(node)) emit(*node);
+  }
+}
+
+Emitter::Strings Emitter::environment(bool declares) const {
+  Strings items;
+  const auto add = [&](const std::string& type, const std::string& name) {
+    items.push_back(declares ? type + " " + name : name);
+  };
+  add("TABLE long* restrict", "table");
+  add("ARENA char*", "arena");
+  add("int", "lane");
+  for (std::size_t k = 0; k < arguments_.buffers.size(); ++k) {
+    if (arguments_.buffers[k].space == Slot::Space::Input)
+      add("global const char* restrict", "buffer" + std::to_string(k));
+  }
+  for (const char* type : kExchangedTypes) {
+    const std::string rows = std::string("exchange_") + type;
+    if (schedule_.lanes_per_task() > 1)
+      items.push_back(declares ? "local " + std::string(type) + " (*" + rows + ")[GROUP_SIZE]" : rows);
+  }
+  for (const auto& [type, name] : kTaskState) add(type, name);
+  return items;
+}
+
+std::string Emitter::subroutine_text(const Node& subroutine) {
+  const Node& yield = subroutine.body().terminator();
+  const std::string outcome = label("outcome", subroutine);
+  std::string head = "typedef struct {\n  task_fault fault;\n";
+  for (const auto& [type, name] : kTaskState) head += std::string("  ") + type + " " + name + ";\n";
+  for (std::size_t k = 0; k < yield.operands.size(); ++k)
+    head += "  " + c_type_of(yield.operands[k]) + " result" + std::to_string(k) + ";\n";
+  Strings formals = environment(true);
+  for (Value formal : subroutine.body().parameters) formals.push_back(c_type_of(formal) + " " + name(formal));
+  head += "} " + outcome + ";\n\n__attribute__((noinline)) " + outcome + " " + label("subroutine", subroutine) + "(" +
+          join(formals) + ") {\n";
+
+  const bool was_uniform =
+      std::exchange(is_uniform_, is_uniform_ && !memory_.per_lane_subroutines.contains(&subroutine));
+  const std::string body = with_slots([&] {
+    line(outcome + " outcome;");
+    line("task_fault fault;");
+    if (is_uniform_) line("const lane_group group = {lane, GROUP_SIZE, exchange_double[0]};");
+    emit_uniform_values(subroutine.body());
+    emit(subroutine.body());
+    for (std::size_t k = 0; k < yield.operands.size(); ++k) {
+      Value result = yield.operands[k];
+      if (result->type.array) stage_operand(yield, k);
+      line("outcome.result" + std::to_string(k) + " = " + (result->type.array ? length_of(result) : name(result)) +
+           ";");
+    }
+    line("fault.site = NO_FAULT;");
+    place_label("abandon");
+    line("outcome.fault = fault;");
+    for (const auto& [type, name] : kTaskState) line(std::string("outcome.") + name + " = " + name + ";");
+    line("return outcome;");
+  });
+  used_labels_.erase("abandon");
+  is_uniform_ = was_uniform;
+  return head + body + "}\n\n";
+}
+
+void Emitter::emit_invoke(const Node& invoke) {
+  const Block& callee = invoke.target->body();
+  Strings arguments = environment(false);
+  for (Value formal : callee.parameters) {
+    Value argument = invoke.operands[formal->index];
+    arguments.push_back(argument->type.array ? length_of(argument) : name(argument));
+    if (argument->type.array) copy(slot_of(formal), slot_of(argument), length_of(argument));
+  }
+  const std::string outcome = label("returned", invoke);
+  line("const " + label("outcome", *invoke.target) + " " + outcome + " = " + label("subroutine", *invoke.target) + "(" +
+       join(arguments) + ");");
+  for (const auto& [type, name] : kTaskState) line(std::string(name) + " = " + outcome + "." + name + ";");
+  nest("if (" + outcome + ".fault.site != NO_FAULT)", [&] {
+    line("fault = " + outcome + ".fault;");
+    line(go_to_landing());
+  });
+  for (Value result : invoke.results) {
+    define(result, outcome + ".result" + std::to_string(result->index));
+    if (!result->type.array) continue;
+    const auto detour = memory_.detours.find({&callee.terminator(), result->index});
+    const int source =
+        detour != memory_.detours.end() ? detour->second : slot_of(callee.terminator().operands[result->index]);
+    copy(slot_of(result), source, length_of(result));
+  }
+}
+
+void Emitter::emit_results(const Node& yield) {
+  for (std::size_t k = 0; k < yield.operands.size(); ++k) {
+    Value result = yield.operands[k];
+    const int output = memory_.outputs[k];
+    if (result->type.array) {
+      copy(output, slot_of(result), length_of(result));
+    } else {
+      line((is_uniform_ ? "if (lane == 0) " : "") + at(output, "0") + " = " + name(result) + ";");
+    }
+  }
+}
+
+void Emitter::emit_task_loop() {
+  std::string head = "for (long next = get_global_id(0); next < task_count; next += get_global_size(0))";
+  if (is_uniform_) head = "for (long next = get_group_id(0); next < task_count; next += get_num_groups(0))";
+  // A core takes a run of neighbouring tasks, so that no two write to the same cache line.
+  if (schedule_.group_size == 1)
+    head = "for (long next = run_start(task_count, 0), end = run_start(task_count, 1); next < end; ++next)";
+  nest(head, [&] {
+    line("task = next;");
+    line("long uniform_iterations = iteration_limit, lane_iterations = iteration_limit;");
+    const std::string body = with_slots([&] {
+      emit(function_.body());
+      emit_results(function_.body().terminator());
+    });
+    text_ += body;
+  });
+}
+
+std::string Emitter::kernel_text() {
+  line("const int lane = get_local_id(0);");
+  line("ARENA char* const arena = (ARENA char*)arenas + get_group_id(0) * arena_share;");
+  line("int task;");
+  line("uint warnings = 0;");
+  line("task_fault fault;");
+  line(is_uniform_ ? "bool reports = lane == 0;" : "bool reports = true;");
+  if (is_uniform_) line("const lane_group group = {lane, GROUP_SIZE, exchange_double[0]};");
+  emit_uniform_values(function_.body());
+  emit_task_loop();
+  line("report_warnings(status, warnings);");
+  if (used_labels_.contains("abandon")) {
+    line("return;");
+    place_label("abandon");
+    line("if (reports) report_fault(status, task, task_count, fault);");
+  }
+
+  Strings formals(kFixedArguments.begin(), kFixedArguments.end());
+  for (std::size_t k = 0; k < arguments_.buffers.size(); ++k)
+    formals.push_back(declare_buffer(arguments_.buffers[k], k));
+  std::string kernel = "kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))\nvoid " +
+                       std::string(kKernelName) + "(" + join(formals) + ") {\n";
+  for (const auto& [type, rows] : exchange_rows_)
+    kernel += "  local " + type + " exchange_" + type + "[" + std::to_string(rows) + "][GROUP_SIZE];\n";
+  return kernel + text_ + "}\n";
+}
+
+KernelSource Emitter::run() {
+  constexpr int kManyLoops = 24;
+  constexpr int kMaxConstantWords = 4096;  // half of the constant memory that OpenCL guarantees
+  int loops = 0;
+  walk(function_, [&](const Node& node) { loops += is_loop(node.kind) ? 1 : 0; });
+  is_large_ = loops > kManyLoops;
+  if (is_uniform_) exchange_rows_["double"] = schedule_.group_size < 4 ? 3 : 2;  // room for a fault too
+
+  std::string source;
+  for (const Node* node : function_.preamble().nodes) {
+    if (node->kind != Kind::Subroutine) continue;
+    for (const char* type : kExchangedTypes) {
+      if (is_uniform_) exchange_rows_.try_emplace(type, 1);
+    }
+    source += subroutine_text(*node);
+  }
+  source += kernel_text();
+  return {"#define GROUP_SIZE " + std::to_string(schedule_.group_size) + "\n#define LANES_PER_TASK " +
+              std::to_string(schedule_.lanes_per_task()) + "\n#define ARENA " +
+              (schedule_.has_local_arena ? "local" : "global") + "\n#define TABLE " +
+              (arguments_.table_size <= kMaxConstantWords ? "constant" : "global const") + "\n",
+          source};
+}
+
+KernelSource emit(const Function& function, const Schedule& schedule, const MemoryPlan& memory,
+                  const KernelArguments& arguments) {
+  return Emitter(function, schedule, memory, arguments).run();
+}
+
+}  // namespace clstats::ir
