@@ -27,17 +27,22 @@ refusal_condition <- function(refusals, call, remedy = NULL) {
   new_error("clstats_unsupported", message, call, code = refusals[[1]]$code, refusals = refusals)
 }
 
-failure_condition <- function(failure, is_expression, call) {
+format_message <- function(parts) {
   show <- function(part) {
     if (!is.list(part)) return(part)
-    value <- part$value
-    as.character(switch(part$mode, as.logical(value), as.integer(value), value, failure$strings[value + 1]))
+    value <- switch(part$mode, as.logical(part$value), as.integer(part$value), part$value, part$value)
+    if (nzchar(part$format)) sprintf(part$format, value) else as.character(value)
   }
+  paste(vapply(parts, show, ""), collapse = "")
+}
+
+failure_condition <- function(failure, is_expression, call) {
   place <- c(
     if (!is_expression) paste("at element", failure$element),
     if (!is.null(failure$code)) paste0("in ", quote_code(failure$code), describe_place(failure$place))
   )
-  message <- paste(vapply(failure$parts, show, ""), collapse = "")
+  message <- format_message(failure$parts)
   if (length(place) > 0) message <- paste0(message, "\nRaised ", toString(place), ".")
-  new_error("clstats_error", message, call, element = failure$element, code = failure$code)
+  classes <- c(setdiff(failure$classes, c("simpleError", "error", "condition")), "clstats_error")
+  new_error(classes, message, call, element = failure$element, code = failure$code)
 }

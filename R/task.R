@@ -30,15 +30,3 @@ prelude <- function() {
   }
   the$prelude
 }
-
-# The name that one of R's own functions has in its namespace, for one that was passed as a value or renamed.
-name_of_function <- function(fun, home) {
-  exported <- if (isNamespace(home)) getNamespaceExports(home) else names(home)
-  for (name in sort(exported, decreasing = TRUE, method = "radix")) {
-    if (identical(get0(name, home, inherits = FALSE), fun)) return(name)
-  }
-  "<internal>"
-}
-
-# The code comes in a list, so that passing it does not evaluate it.
-deparse_code <- function(wrapped) deparse1(wrapped[[1]], backtick = TRUE)

@@ -32,19 +32,23 @@ setNames <- function(object, nm) {
   object
 }
 
-is.function <- function(x) .class(x) == "function"
-is.factor <- function(x) .class(x) == "factor"
-is.data.frame <- function(x) .class(x) == "data.frame"
-is.atomic <- function(x) (.class(x) == "atomic" && (.null_is_atomic || !is.null(x))) || is.factor(x)
-is.list <- function(x) .class(x) != "atomic" && !is.factor(x) && !is.function(x)
-is.array <- function(x) .class(x) == "atomic" && !is.null(dim(x))
+is.function <- function(x) .representation(x) == "function"
+is.factor <- function(x) .representation(x) == "factor"
+is.data.frame <- function(x) .representation(x) == "data.frame"
+is.atomic <- function(x) switch(.representation(x), atomic = .null_is_atomic || !is.null(x), factor = , text = TRUE, FALSE)
+is.list <- function(x) switch(.representation(x), list = , dynamic = , picked = , data.frame = , record = TRUE, FALSE)
+is.array <- function(x) .representation(x) == "atomic" && !is.null(dim(x))
 is.vector <- function(x) {
-  switch(.class(x), atomic = !is.null(x) && is.null(dim(x)), list = , picked = , ragged = TRUE, FALSE)
+  switch(.representation(x), atomic = !is.null(x) && is.null(dim(x)), list = , dynamic = , picked = , text = TRUE, FALSE)
 }
 
 identical <- function(x, y) {
-  if (.class(x) != "atomic" || .class(y) != "atomic") {
-    if (.class(x) != "list" || .class(y) != "list") .refuse("identical() takes two vectors, or two plain lists")
+  if (is.list(x) != is.list(y) || is.function(x) != is.function(y)) return(FALSE)
+  if (.representation(x) != "atomic" || .representation(y) != "atomic") {
+    if (!.same_items(oldClass(x), oldClass(y))) return(FALSE)
+    if (.representation(x) != "list" || .representation(y) != "list") {
+      .refuse("identical() takes two vectors, or two plain lists")
+    }
     if (!.known(length(x) == length(y))) return(FALSE)
     return(.same_items(names(x), names(y)) && all(unlist(.unroll(length(x), function(k) identical(x[[k]], y[[k]])))))
   }

@@ -1,46 +1,75 @@
-# A data frame is a list of `columns`, all `height` long, and the `rows` of them that it shows, or NULL for all.
-# Its `row_names` are strings, NULL if they are automatic, or TRUE if they are numbers that we do not keep.
+# A data frame is a list of columns as `.data`, all `.height` long, and the `.rows` of them that it shows, or NULL for
+# all. Its `.row_names` are strings, NULL if they are automatic, or TRUE if they are not kept.
 
 .frame <- function(columns, height, row_names, rows = NULL) {
-  .instance("data.frame", columns = columns, height = height, row_names = row_names, rows = rows)
+  .instance("data.frame", list(.data = columns, .height = height, .row_names = row_names, .rows = rows), "data.frame")
 }
 
-.data_frame <- function(columns) {
-  height <- max(lengths(columns))
-  if (any(height %% lengths(columns) != 0L)) stop("arguments imply differing number of rows")
-  has_names <- any(unlist(lapply(columns, function(column) !is.null(names(column)))))
-  .frame(lapply(columns, .as_column, height), height, if (.known(has_names, "whether a column has names")) TRUE)
+.data_frame <- function(columns, makes_factors) {
+  if (length(columns) == 0L) return(.frame(columns, 0L, NULL))
+  height <- do.call(max, lapply(unname(columns), length))
+  lapply(columns, function(column) {
+    if (length(column) != height && (length(column) == 0L || height %% length(column) != 0L)) {
+      stop("arguments imply differing number of rows")
+    }
+  })
+  is_factor <- function(column) .known(makes_factors && is.character(column), "`stringsAsFactors`")
+  as_column <- function(column) .as_column(if (is_factor(column)) factor(column) else column, height)
+  .frame(lapply(columns, as_column), height, .row_names_from(columns, height))
 }
+
+# The first column that has names lends them to the rows.
+.row_names_from <- function(columns, height, k = 1L) {
+  if (k > length(columns)) return(NULL)
+  labels <- names(columns[[k]])
+  if (.known(is.null(labels), "whether a column has names")) return(.row_names_from(columns, height, k + 1L))
+  .on_demand(height, {
+    if (.likely(length(labels) == height && anyDuplicated(labels) == 0L && any(labels != ""))) labels else .lost_names()
+  })
+}
+
+.lost_names <- function() .refuse("these row names are not kept; use unname()")
+.row_labels <- function(n) .in_r("row_labels", n, .otherwise = "these row names are not kept; use unname()")
+.is_numbered <- function(x) is.null(.parts(x)$.row_names) && is.null(.parts(x)$.rows)
 
 .as_column <- function(x, height) {
-  if (is.list(x) || is.array(x)) .refuse("a data frame that is made in the function takes only vectors and factors")
+  if (is.list(x) || is.array(x) || .representation(x) == "object") {
+    .refuse("a data frame that is made in the function takes only vectors and factors")
+  }
   unname(.recycle(x, height))
 }
 
 .shown <- function(x, column) {
-  rows <- .parts(x)$rows
+  rows <- .parts(x)$.rows
   if (is.null(rows) || is.null(column)) return(column)
   if (is.matrix(column)) column[rows, , drop = FALSE] else column[rows]
 }
 
-length.data.frame <- function(x) length(.parts(x)$columns)
-names.data.frame <- function(x) names(.parts(x)$columns)
+length.data.frame <- function(x) length(.parts(x)$.data)
+names.data.frame <- function(x) names(.parts(x)$.data)
 colnames.data.frame <- names.data.frame
-dim.data.frame <- function(x) c(if (is.null(.parts(x)$rows)) .parts(x)$height else length(.parts(x)$rows), length(x))
+dim.data.frame <- function(x) c(if (is.null(.parts(x)$.rows)) .parts(x)$.height else length(.parts(x)$.rows), length(x))
 
 rownames.data.frame <- function(x) {
-  labels <- .parts(x)$row_names
-  # R makes repeated names unique.
-  is_known <- is.character(labels) && (is.null(.parts(x)$rows) || nrow(x) == 1L)
-  if (is_known) .shown(x, labels) else .unknown_names(nrow(x), "these row names are not kept; use unname()")
+  labels <- .parts(x)$.row_names
+  rows <- .parts(x)$.rows
+  if (is.character(labels) && is.null(rows)) return(labels)
+  .on_demand(nrow(x), {
+    # R makes repeated names unique.
+    if (is.logical(labels) || !.likely(anyDuplicated(rows) == 0L && !anyNA(rows))) .lost_names()
+    .shown(x, if (is.null(labels)) .row_labels(.parts(x)$.height) else labels)
+  })
 }
 
+`names<-.data.frame` <- function(x, value) .with_part(x, ".data", setNames(.parts(x)$.data, value))
+`colnames<-.data.frame` <- `names<-.data.frame`
+
 as.list.data.frame <- function(x) {
-  if (is.null(.parts(x)$rows)) .parts(x)$columns else lapply(.parts(x)$columns, function(column) .shown(x, column))
+  if (is.null(.parts(x)$.rows)) .parts(x)$.data else lapply(.parts(x)$.data, function(column) .shown(x, column))
 }
 
 `[[.data.frame` <- function(x, i, j, exact = TRUE) {
-  if (missing(j)) .shown(x, .parts(x)$columns[[i, exact = exact]]) else x[[j]][[.row_numbers(x)[[i]]]]
+  if (missing(j)) .shown(x, .parts(x)$.data[[i, exact = exact]]) else x[[j]][[.row_numbers(x)[[i]]]]
 }
 
 .row_numbers <- function(x) setNames(seq_len(nrow(x)), rownames(x))
@@ -49,22 +78,22 @@ as.list.data.frame <- function(x) {
   parts <- .parts(x)
   if (...length() > 2L) stop("incorrect number of dimensions")
   if (...length() == 1L) {
-    return(if (missing(..1)) x else .frame(.some_columns(x, ..1), parts$height, parts$row_names, parts$rows))
+    return(if (missing(..1)) x else .frame(.some_columns(x, ..1), parts$.height, parts$.row_names, parts$.rows))
   }
-  rows <- if (missing(..1)) parts$rows else .some_rows(x, ..1)
-  part <- .frame(if (missing(..2)) parts$columns else .some_columns(x, ..2), parts$height, parts$row_names, rows)
+  rows <- if (missing(..1)) parts$.rows else .some_rows(x, ..1)
+  part <- .frame(if (missing(..2)) parts$.data else .some_columns(x, ..2), parts$.height, parts$.row_names, rows)
   if (!missing(drop) && isTRUE(drop) && !.known(length(part) == 1L)) .refuse("`drop = TRUE` needs a single column")
   if (drop && !.known(length(part) != 1L, "whether one column is taken")) part[[1L]] else part
 }
 
 .some_columns <- function(x, j) {
   if (is.matrix(j)) .refuse("a data frame cannot take a matrix of subscripts; use as.matrix()")
-  .parts(x)$columns[j]
+  .parts(x)$.data[j]
 }
 
 .some_rows <- function(x, i) {
   rows <- if (is.character(i)) .bare(.existing(.row_numbers(x)[i])) else seq_len(nrow(x))[i]
-  if (is.null(.parts(x)$rows)) rows else .parts(x)$rows[rows]
+  if (is.null(.parts(x)$.rows)) rows else .parts(x)$.rows[rows]
 }
 
 `[[<-.data.frame` <- function(x, i, value) {
@@ -73,14 +102,13 @@ as.list.data.frame <- function(x) {
   }
   columns <- as.list(x)
   columns[[i]] <- if (!is.null(value)) .as_column(value, nrow(x))
-  .frame(columns, nrow(x), if (is.null(.parts(x)$rows)) .parts(x)$row_names else TRUE)
+  if (is.null(.parts(x)$.rows)) .with_part(x, ".data", columns) else .frame(columns, nrow(x), TRUE)
 }
 
 as.matrix.data.frame <- function(x) {
   values <- unlist(x, use.names = FALSE)
   if (!.likely(length(values) == nrow(x) * length(x))) .refuse("as.matrix() needs columns that are plain vectors")
-  is_automatic <- is.null(.parts(x)$row_names) && is.null(.parts(x)$rows)
-  .with_axes(values, dim(x), list(if (!is_automatic) rownames(x), names(x)))
+  .with_axes(values, dim(x), list(if (!.is_numbered(x)) rownames(x), names(x)))
 }
 
 t.data.frame <- function(x) t(as.matrix(x))
@@ -91,37 +119,19 @@ sum.data.frame <- function(x, ...) sum(as.matrix(x), ...)
 min.data.frame <- function(x, ...) min(as.matrix(x), ...)
 max.data.frame <- function(x, ...) max(as.matrix(x), ...)
 
-# The formula has been taken apart in src/rlang. Rows with a missing value are left out, as by na.omit().
-.lm <- function(response, terms, has_intercept) {
-  if (!is.numeric(response) || is.array(response)) .refuse("the response of lm() must be a numeric vector")
-  columns <- .unroll(length(terms), function(k) {
-    term <- terms[[k]]
-    if (!is.numeric(term)) .refuse("the terms of lm() must be numeric; make columns for a factor with model.matrix()")
-    if (NROW(term) != length(response)) stop("variable lengths differ (found for '", names(terms)[[k]], "')")
-    .with_axes(term, c(NROW(term), NCOL(term)), list(NULL, .term_names(names(terms)[[k]], term)))
+rbind.data.frame <- function(...) Reduce(.stacked, list(...))
+
+.stacked <- function(x, y) {
+  if (is.null(x) || is.null(y)) return(if (is.null(x)) y else x)
+  if (!is.data.frame(x) || !is.data.frame(y)) .refuse("rbind() takes data frames only with other data frames")
+  if (.known(length(x) == 0L || length(y) == 0L)) return(if (.known(length(x) == 0L)) y else x)
+  if (length(x) != length(y)) stop("numbers of columns of arguments do not match")
+  columns <- .unroll(length(x), function(k) {
+    below <- y[[.known(names(x)[[k]])]]
+    if (is.null(below)) stop("names do not match previous names")
+    if (!is.factor(x[[k]]) && !is.factor(below)) return(.as_column(c(x[[k]], below), nrow(x) + nrow(y)))
+    if (!.likely(identical(levels(x[[k]]), levels(below)))) .refuse("rbind() needs factors with the same levels")
+    .with_codes(below, c(as.integer(x[[k]]), as.integer(below)))
   })
-  if (has_intercept) columns <- c(list(`(Intercept)` = rep(1, length(response))), columns)
-  design <- do.call(cbind, columns)
-  response <- .bare(response)
-  if (!.likely(!anyNA(response) && !anyNA(design))) {
-    complete <- !is.na(response) & rowSums(is.na(design)) == 0
-    design <- design[complete, , drop = FALSE]
-    response <- response[complete]
-  }
-  fit <- lm.fit(design, response)
-  rows <- .unknown_names(length(response), "a model's rows are not named on the device; use unname()")
-  .record(
-    coefficients = fit$coefficients, residuals = setNames(fit$residuals, rows), rank = fit$rank,
-    fitted.values = setNames(fit$fitted.values, rows), df.residual = fit$df.residual
-  )
+  .frame(setNames(columns, names(x)), nrow(x) + nrow(y), if (!.is_numbered(x) || !.is_numbered(y)) TRUE)
 }
-
-.term_names <- function(label, term) {
-  if (is.matrix(term) && .known(ncol(term) != 1L)) .prefixed(label, colnames(term), ncol(term)) else label
-}
-
-coef <- function(object) object$coefficients
-coefficients <- coef
-residuals <- function(object) object$residuals
-resid <- residuals
-fitted <- function(object) object$fitted.values

@@ -1,12 +1,65 @@
-# A factor is its `codes`, its `levels`, and whether it `is_ordered`.
+# A factor's parts are its codes, as `.data`, and its `levels`.
 
-.codes <- function(x) .parts(x)$codes
-.with_codes <- function(x, codes) .instance("factor", codes = codes, levels = levels(x), is_ordered = is.ordered(x))
+.factor <- function(codes, levels, is_ordered = FALSE) {
+  .instance("factor", list(.data = codes, levels = levels), c(if (.known(is_ordered, "`ordered`")) "ordered", "factor"))
+}
+
+.codes <- function(x) .parts(x)$.data
+.with_codes <- function(x, codes) .with_part(x, ".data", codes)
 .texts <- function(x) if (is.factor(x)) as.character(x) else x
 
-levels <- function(x) if (is.factor(x)) .parts(x)$levels
+factor <- function(x, levels, labels = NULL, ordered = is.ordered(x)) {
+  if (missing(levels)) {
+    found <- if (is.factor(x)) droplevels(x) else .factor_of(.bare(x))
+    codes <- as.integer(found)
+    texts <- .parts(found)$levels
+  } else {
+    if (anyDuplicated(levels) > 0L) stop("factor level [", anyDuplicated(levels), "] is duplicated")
+    if (!.likely(!anyNA(levels))) .refuse("NA cannot be a level on the device")
+    texts <- as.character(levels)
+    is_text <- is.character(levels) || is.character(x) || is.factor(x)
+    codes <- if (is_text) match(as.character(x), texts) else match(x, levels)
+  }
+  if (!is.null(labels)) {
+    if (!.likely(length(labels) == length(texts) && anyDuplicated(labels) == 0L)) {
+      .refuse("factor() needs a label of its own for each level")
+    }
+    texts <- as.character(labels)
+  }
+  .factor(setNames(codes, names(x)), texts, ordered)
+}
+
+as.factor <- function(x) if (is.factor(x)) x else factor(x)
+
+# R sorts and spells the values that x might have. If there is no telling which, they must be small whole numbers.
+.factor_of <- function(x) {
+  candidates <- .domain(x)
+  is_guess <- is.null(candidates)
+  if (is_guess) candidates <- if (is.numeric(x)) -100:899 else .refuse("give factor() its `levels`")
+  sorted <- .in_r("sorted_levels", candidates, .otherwise = "give factor() its `levels`")
+  codes <- match(x, sorted$values)
+  if (!.likely(!any(is.na(codes) & !(is.na(x) & !.is_nan(x))))) .refuse("give factor() its `levels`")
+  all <- .factor(codes, sorted$texts)
+  if (is_guess) .with_used_levels(all) else droplevels(all)
+}
+
+.is_nan <- function(x) if (is.character(x)) FALSE else is.nan(x)
+
+droplevels <- function(x) {
+  if (!is.factor(x)) .refuse("droplevels() takes a factor")
+  if (.assumed(all(tabulate(x, nlevels(x)) > 0L))) return(x)
+  if (!is.null(.other_attributes(x)[["contrasts"]])) .refuse("a factor with contrasts must have all its levels")
+  .with_used_levels(x)
+}
+
+.with_used_levels <- function(x) {
+  is_used <- tabulate(x, nlevels(x)) > 0L
+  .with_part(.with_codes(x, setNames(cumsum(is_used)[as.integer(x)], names(x))), "levels", levels(x)[is_used])
+}
+
+levels <- function(x) .other_attributes(x)[["levels"]]
 nlevels <- function(x) length(levels(x))
-is.ordered <- function(x) is.factor(x) && .parts(x)$is_ordered
+is.ordered <- function(x) inherits(x, "ordered")
 length.factor <- function(x) length(.codes(x))
 names.factor <- function(x) names(.codes(x))
 unname.factor <- function(obj) .with_codes(obj, unname(.codes(obj)))
@@ -38,7 +91,7 @@ as.vector.factor <- function(x, mode = "any") if (mode == "any") as.character(x)
 # Where the items of one operand stand among the levels of an ordered factor.
 .place <- function(x, other) {
   if (!is.factor(x)) return(match(x, levels(other)))
-  if (!.known(is.ordered(x), "whether a factor is ordered")) .refuse("only an ordered factor has less and greater")
+  if (!is.ordered(x)) .refuse("only an ordered factor has less and greater")
   if (is.factor(other) && !identical(levels(x), levels(other))) stop("level sets of factors are different")
   as.integer(x)
 }

@@ -19,7 +19,8 @@ t.test <- function(x, y = NULL, alternative = "two.sided", mu = 0, paired = FALS
   t <- (test$effect - mu) / test$stderr
   student <- function(p) .quiet_library("qt", p, test$df, lower.tail = TRUE, log.p = FALSE)
   margins <- .margins(student, alternative, conf.level)
-  .record(
+  .omits("conf.level")
+  .record("htest",
     statistic = setNames(t, "t"), parameter = c(df = test$df),
     p.value = .symmetric_p_value(function(q) pt(q, test$df), t, alternative),
     conf.int = .bare(mu + (t + margins) * test$stderr), estimate = test$estimate,
@@ -29,9 +30,11 @@ t.test <- function(x, y = NULL, alternative = "two.sided", mu = 0, paired = FALS
 
 t.test.formula <- function(formula, data = list(), alternative = "two.sided", mu = 0, var.equal = FALSE,
                            conf.level = 0.95) {
-  y <- .numbers(.among(data, .parts(formula)$left))
-  groups <- .among(data, .parts(formula)$right)
-  if (is.character(groups)) .refuse("strings cannot be sorted on the device; make the groups a factor")
+  sides <- .in_r("sides_of", formula, .otherwise = "the formula must be known before the run")
+  if (!sides$is_simple) .refuse("the formula must be `response ~ group`")
+  y <- .numbers(.among(data, sides$left))
+  groups <- .among(data, sides$right)
+  if (is.character(groups)) groups <- factor(groups)
   if (!.likely(length(groups) == length(y))) .refuse("the formula must give a group for each value")
   key <- .pick(is.na(y), NA_real_, .sort_key(groups))
   ends <- range(key, na.rm = TRUE)
@@ -44,7 +47,7 @@ t.test.formula <- function(formula, data = list(), alternative = "two.sided", mu
   names(test$estimate) <- if (is.factor(groups)) .prefixed("mean in group ", .take(levels(groups), ends), 2L) else
     .unknown_names(2L, unknown)
   names(test$null.value) <- .unknown_names(1L, unknown)
-  do.call(.record, test)
+  .instance("record", test, "htest")
 }
 
 .check_level <- function(level) {
@@ -133,7 +136,7 @@ cor.test <- function(x, y, alternative = "two.sided", method = "pearson", exact 
   normal <- function(p) .quiet_library("qnorm", p, 0, 1, lower.tail = TRUE, log.p = FALSE)
   margins <- .margins(normal, alternative, level)
   ends <- .pick(is.infinite(margins), margins, atanh(r) + margins / sqrt(n - 3))
-  .record(
+  .record("htest",
     statistic = c(t = t), parameter = c(df = n - 2L), p.value = p, estimate = c(cor = r),
     null.value = c(correlation = 0), alternative = alternative, method = "Pearson's product-moment correlation",
     conf.int = if (.likely(n > 3L) || n > 3L) tanh(ends)
@@ -173,7 +176,7 @@ cor.test <- function(x, y, alternative = "two.sided", method = "pearson", exact 
     statistic <- c(z = (if (continuity) sign(score) * (abs(score) - 1) else score) / sqrt(variance))
     p <- .symmetric_p_value(pnorm, statistic[[1L]], alternative)
   }
-  .record(
+  .record("htest",
     statistic = statistic, p.value = p, estimate = c(tau = tau), null.value = c(tau = 0), alternative = alternative,
     method = "Kendall's rank correlation tau"
   )
@@ -212,7 +215,7 @@ cor.test <- function(x, y, alternative = "two.sided", method = "pearson", exact 
       p <- min((1 + (alternative == "two.sided")) * pt(if (side == "less") t else -t, n - 2), 1)
     }
   }
-  .record(
+  .record("htest",
     statistic = c(S = s), p.value = p, estimate = c(rho = rho), null.value = c(rho = 0), alternative = alternative,
     method = "Spearman's rank correlation rho"
   )

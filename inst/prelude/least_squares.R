@@ -12,11 +12,11 @@ lm.fit <- function(x, y, offset = NULL, method = "qr", tol = 1e-7, singular.ok =
   terms <- if (!is.null(colnames(x))) colnames(x) else if (ncol(x) == 1L) "x1" else .prefixed("x", NULL, ncol(x))
   effect_names <- .pick(seq_len(nrow(x)) <= fit$rank, .take(terms, fit$pivot), "")
   if (!is.null(colnames(x))) colnames(fit$qr) <- .take(terms, fit$pivot)
-  .record(
+  .record(NULL,
     coefficients = .by_response(.coefficients(fit, NA_real_), terms, y), residuals = fit$residuals,
     effects = .by_response(fit$effects, effect_names, y), rank = fit$rank,
     fitted.values = if (is.null(offset)) y - fit$residuals else y - fit$residuals + offset,
-    qr = .record(qr = fit$qr, qraux = fit$qraux, pivot = fit$pivot, tol = tol, rank = fit$rank),
+    qr = .record("qr", qr = fit$qr, qraux = fit$qraux, pivot = fit$pivot, tol = tol, rank = fit$rank),
     df.residual = nrow(x) - fit$rank
   )
 }

@@ -72,8 +72,9 @@ determinant <- function(x, logarithm = TRUE) {
   if (!is.matrix(x) || nrow(x) != ncol(x)) stop("'x' must be a square matrix")
   reduced <- .eliminate(.plain_matrix(x), nrow(x))
   pivots <- diag(reduced$upper)
-  if (any(pivots == 0, na.rm = TRUE)) return(.record(modulus = if (logarithm) -Inf else 0, sign = 1L))
-  .record(
+  if (any(pivots == 0, na.rm = TRUE)) return(.record("det", modulus = if (logarithm) -Inf else 0, sign = 1L))
+  .omits("logarithm")
+  .record("det",
     modulus = if (logarithm) sum(log(abs(pivots))) else prod(abs(pivots)),
     sign = 1L - 2L * ((reduced$swaps + sum(pivots < 0, na.rm = TRUE)) %% 2L)
   )

@@ -10,7 +10,7 @@ sapply.list <- function(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE) {
 }
 
 sapply.picked <- sapply.list
-sapply.ragged <- sapply.list
+sapply.dynamic <- sapply.list
 sapply.factor <- sapply.list
 sapply.data.frame <- function(X, ...) sapply(as.list(X), ...)
 
@@ -32,27 +32,34 @@ sapply.data.frame <- function(X, ...) sapply(as.list(X), ...)
   sizes <- lengths(results, use.names = FALSE)
   width <- max(sizes, 0L)
   is_even <- width > 0L && all(sizes == width)
-  # This guess comes first, since more code can be compiled for a matrix than for a list.
-  is_always_even <- .assumed(is_even)
-  if (!is_always_even && .assumed(!is_even)) return(results)
-  values <- unlist(results)
-  if (is_even && width > 1L) {
-    values <- .with_axes(values, c(width, length(sizes)), list(names(results[[1L]]), names(results)))
+  # This speculation comes first, since more code can be compiled for a matrix than for a list.
+  if (!.assumed(is_even) && (.assumed(!is_even) || !is_even)) return(results)
+  if (!.likely(!is.list(results[[1L]]))) {
+    .refuse("an apply whose results are lists would make a matrix of them; use lapply()")
   }
-  if (is_always_even) values else .instance("unsettled", values = values, is_even = is_even)
+  values <- unlist(results)
+  if (width == 1L) return(values)
+  .with_axes(values, c(width, length(sizes)), list(names(results[[1L]]), names(results)))
 }
 
-unlist.unsettled <- function(x, recursive = TRUE, use.names = TRUE) {
-  if (use.names || .parts(x)$is_even) .parts(x)$values else unname(.parts(x)$values)
+simplify2array <- function(x, higher = TRUE) {
+  if (!is.list(x)) return(x)
+  values <- if (.unrolls(x)) .simplify(x) else .simplify_varying(x)
+  if (!higher || !is.array(values) || !.known(is.array(x[[1L]]), "whether the elements are matrices")) return(values)
+  first <- x[[1L]]
+  if (!.likely(is.matrix(first) && all(sapply(x, function(each) identical(dim(each), dim(first)))))) {
+    .refuse("simplify2array() takes vectors, or matrices of one shape")
+  }
+  .with_axes(values, c(dim(first), length(x)), list(rownames(first), colnames(first), names(x)))
 }
 
 lapply <- function(X, FUN, ...) {
   f <- match.fun(FUN)
   if (is.data.frame(X)) X <- as.list(X)
-  if (.unrolls(X) || (.class(X) == "list" && .known(length(X) <= 64L))) {
+  if (.unrolls(X) || (.representation(X) == "list" && .known(length(X) <= 64L))) {
     return(setNames(.unroll(length(X), function(.k) f(X[[.k]], ...)), names(X)))
   }
-  .ragged(length(X), function(.k) f(X[[.k]], ...), names(X))
+  .collect(length(X), function(.k) f(X[[.k]], ...), names(X))
 }
 
 vapply <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {

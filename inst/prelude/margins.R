@@ -45,6 +45,7 @@ sweep <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
 }
 
 scale <- function(x, center = TRUE, scale = TRUE) {
+  .omits(c("scaled:center", "scaled:scale"))
   x <- as.matrix(x)
   if (!is.logical(center) && length(center) != ncol(x)) {
     stop("length of 'center' must equal the number of columns of 'x'")

@@ -37,6 +37,14 @@ sort <- function(x, decreasing = FALSE, na.last = NA, method = "auto") {
   .take(x, .order_from(list(x), 1L, decreasing, is.na(na.last) || na.last))
 }
 
+sort.int <- function(x, partial = NULL, na.last = NA, decreasing = FALSE, method = "auto", index.return = FALSE) {
+  if (!is.null(partial)) .refuse("the order that `partial` leaves is R's own; leave it out")
+  sorted <- sort(x, decreasing, na.last, method)
+  if (!index.return) return(sorted)
+  if (!.likely(!anyNA(x)) || method == "quick") .refuse("`index.return` needs a stable method, and no missing values")
+  list(x = sorted, ix = order(x, decreasing = decreasing))
+}
+
 rank <- function(x, na.last = TRUE, ties.method = "average") {
   values <- .sort_key(x)
   n <- length(values)

@@ -11,7 +11,7 @@ vector <- function(mode = "logical", length = 0L) {
     numeric = ,
     double = numeric(length),
     character = character(length),
-    list = .unroll(length, function(k) NULL),
+    list = if (.unrolls(logical(length))) .unroll(length, function(k) NULL) else .nulls(length),
     .refuse("vector() makes only logical, integer, double and character vectors, and lists")
   )
 }
@@ -30,7 +30,9 @@ as.vector <- function(x, mode = "any") {
 }
 
 as.character <- function(x) {
-  if (is.character(x)) .bare(x) else if (is.null(x)) character() else .refuse("numbers cannot be turned into strings")
+  if (is.character(x)) return(.bare(x))
+  if (is.null(x)) return(character())
+  .in_r("as.character", x, .otherwise = "numbers cannot be turned into strings, unless they take only a few values")
 }
 
 `length<-` <- function(x, value) {
@@ -97,6 +99,8 @@ seq <- function(from = 1, to = 1, by, length.out, along.with) {
   values <- from[[1L]] + (seq_len(as.integer(steps + 1e-10) + 1L) - 1L) * by[[1L]]
   if (.likely(by > 0)) pmin(values, to[[1L]]) else pmax(values, to[[1L]])
 }
+
+seq.int <- seq
 
 append <- function(x, values, after = length(x)) {
   if (missing(after)) c(x, values) else c(x[seq_len(min(after, length(x)))], values, x[seq_along(x) > after])

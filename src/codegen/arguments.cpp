@@ -10,7 +10,7 @@ KernelArguments::KernelArguments(const Function& function, const MemoryPlan& mem
   std::map<Slot::Space, std::vector<int>> buffers_of;
   for (int index = 0; index < std::ssize(memory.slots); ++index) {
     const Slot& slot = memory.slots[index];
-    if (slot.space == Slot::Space::Private) continue;
+    if (!slot.has_descriptor()) continue;
     Descriptor& descriptor = descriptors[index] = {.start = table_size++};
     if (slot.space != Slot::Space::Input) descriptor.capacity = table_size++;
     if (slot.in_arena()) continue;

@@ -30,6 +30,12 @@ std::string Emitter::declaration_of(int index) const {
   if (slot.space == Slot::Space::Private)
     return stored_type(slot.type) + " a" + number + "[" + std::to_string(slot.number) + "];";
 
+  if (slot.space == Slot::Space::Constant) {
+    const std::string pointer = "constant " + stored_type(slot.type) + "*";
+    return pointer + " const a" + number + " = (" + pointer + ")(constants" + std::to_string(size_of(slot.type)) +
+           " + " + std::to_string(slot.number) + ");";
+  }
+
   const KernelArguments::Descriptor& descriptor = arguments_.descriptors.at(index);
   const std::string space = slot.in_arena() ? "ARENA " : slot.space == Slot::Space::Input ? "global const " : "global ";
   const std::string pointer = space + stored_type(slot.type) + "*";
@@ -65,7 +71,7 @@ void Emitter::emit_uniform_values(const Block& user) {
     if (is_needed(*node)) need((*node)->operands);
   }
   for (const Node* node : nodes) {
-    if (is_needed(node)) emit(*node);
+    if (is_needed(node) && is_uniform(node->result())) emit(*node);
   }
 }
 
@@ -218,6 +224,12 @@ KernelSource Emitter::run() {
   if (is_uniform_) exchange_rows_["double"] = schedule_.group_size < 4 ? 3 : 2;  // room for a fault too
 
   std::string source;
+  for (const auto& [size, pool] : memory_.constants) {
+    source += std::string("constant ") + (size == sizeof(std::int32_t) ? "int" : "long") + " constants" +
+              std::to_string(size) + "[] = {";
+    for (const std::int64_t bits : pool) source += (bits == INT64_MIN ? "LONG_MIN" : std::to_string(bits)) + ", ";
+    source += "0};\n\n";
+  }
   for (const Node* node : function_.preamble().nodes) {
     if (node->kind != Kind::Subroutine) continue;
     for (const char* type : kExchangedTypes) {

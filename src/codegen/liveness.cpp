@@ -3,8 +3,8 @@
 namespace clstats::ir {
 namespace {
 
-/// Inputs have memory of their own.
-bool is_stored(Value value) { return value->type.array && defined_by(value, Kind::Input) == nullptr; }
+/// Inputs and constants have memory of their own.
+bool is_stored(Value value) { return value->type.array && !is_static(value); }
 
 void add_arrays(LiveArrays::Set& set, const Values& values) {
   for (Value value : values) {

@@ -35,6 +35,7 @@ class Planner {
 
   MemoryPlan run() {
     for (const Node* node : function_.preamble().nodes) {
+      if (node->kind == Kind::Pack) add_constants(*node);
       if (node->kind != Kind::Input) continue;
       plan_.slot_of[node->result()] =
           add({Space::Input, node->result()->type.scalar, node->number, {}, node->result()});
@@ -56,6 +57,13 @@ class Planner {
   }
 
  private:
+  void add_constants(const Node& pack) {
+    const Scalar type = pack.result()->type.scalar;
+    std::vector<std::int64_t>& pool = plan_.constants[size_of(type)];
+    plan_.slot_of[pack.result()] = add({Space::Constant, type, static_cast<int>(pool.size())});
+    for (Value item : pack.operands) pool.push_back(constant_of(item)->bits);
+  }
+
   void find_per_lane_subroutines() {
     const auto is_per_lane = [&](const Node* node) {
       while (node != nullptr && !is_parallel_loop(node->kind) && !plan_.per_lane_subroutines.contains(node))
@@ -174,7 +182,7 @@ class Planner {
       Value operand = node.operands[k];
       if (!operand->type.array) continue;
       const Slot& slot = plan_.slots[plan_.slot_of.at(operand)];
-      if (is_local_ ? !slot.in_arena() : slot.space == Space::Private) {
+      if (is_local_ ? !slot.in_arena() : !slot.has_descriptor()) {
         plan_.detours[{&node, k}] = in_arena(operand->type.scalar);
       }
     }
@@ -263,7 +271,8 @@ std::int64_t arena_bytes(const Slot& slot, std::int64_t capacity, const Schedule
 MemoryPlan plan_memory(const Function& function, const Schedule& schedule) { return Planner(function, schedule).run(); }
 
 std::string describe(const MemoryPlan& plan) {
-  constexpr std::array kSpaces{"input", "output", "private array", "arena, per work-item", "arena, per work-group"};
+  constexpr std::array kSpaces{
+      "input", "output", "constants", "private array", "arena, per work-item", "arena, per work-group"};
   std::string text;
   for (std::size_t index = 0; index < plan.slots.size(); ++index) {
     const Slot& slot = plan.slots[index];

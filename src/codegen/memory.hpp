@@ -13,11 +13,12 @@ namespace clstats::ir {
 
 struct Slot {
   enum class Space : std::uint8_t {
-    Input,    ///< the argument in slot `number`
-    Output,   ///< this task's part of result `number`
-    Private,  ///< `number` values in each lane
-    Lane,     ///< in the arena, one for each work-item, interleaved within a work-group
-    Group,    ///< in the arena, one for each work-group
+    Input,     ///< the argument in slot `number`
+    Output,    ///< this task's part of result `number`
+    Constant,  ///< in the program, at position `number` of the `constants` of its size
+    Private,   ///< `number` values in each lane
+    Lane,      ///< in the arena, one for each work-item, interleaved within a work-group
+    Group,     ///< in the arena, one for each work-group
   };
   Space space{};
   Scalar type{};
@@ -26,12 +27,15 @@ struct Slot {
   Values lengths{};
   Value input = nullptr;
 
+  bool has_descriptor() const { return space != Space::Constant && space != Space::Private; }
   bool in_arena() const { return space == Space::Lane || space == Space::Group; }
 };
 
 struct MemoryPlan {
   std::vector<Slot> slots;
   std::map<Value, int> slot_of;
+  /// By the size of a value. They are pooled, since a device may count each array against its constant arguments.
+  std::map<std::size_t, std::vector<std::int64_t>> constants;
   /// For each of the function's results. A scalar takes an output slot of length one.
   std::vector<int> outputs;
   /// Where an operand of a jump, a routine or a subroutine's Yield is copied first: its slot is about to be

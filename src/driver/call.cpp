@@ -28,7 +28,7 @@ Program run_call(Host& host, Request request, std::int32_t elements_before, Bind
       place_draws(program, *seed, elements_before);
     }
     binding.run(program, report);
-    const auto speculation = report.failure ? program.sites[report.failure->site].speculation : std::nullopt;
+    const auto speculation = report.failure ? program.site(report.failure->site).speculation : std::nullopt;
     if (!speculation) return program;
     if (!is_reused && !request.failed_speculations.insert(*speculation).second)
       throw InternalError("a failed speculation was made again");

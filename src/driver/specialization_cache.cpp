@@ -38,7 +38,7 @@ namespace {
 constexpr std::size_t kMaxRecords = 64;
 
 std::vector<Handle> handles_in(const Object& object) {
-  std::vector<Handle> handles{object.names, object.levels, object.environment};
+  std::vector<Handle> handles{object.names, object.levels, object.environment, object.attributes};
   handles.insert(handles.end(), object.dimnames.begin(), object.dimnames.end());
   return handles;
 }
@@ -62,7 +62,7 @@ bool has_same_form(const Object& a, const Object& b) {
     return x.mode == Mode::Logical ? x.number.bits : x.mode == Mode::Integer && x.number.bits == ir::kIntMin ? 1 : 0;
   };
   return a.kind == b.kind && a.name == b.name && a.mode == b.mode && a.has_row_numbers == b.has_row_numbers &&
-         a.is_ordered == b.is_ordered && size_class(a.length) == size_class(b.length) &&
+         a.classes == b.classes && a.frame == b.frame && size_class(a.length) == size_class(b.length) &&
          value_class(a) == value_class(b) && std::ranges::equal(a.dim, b.dim, {}, size_class, size_class);
 }
 
@@ -78,13 +78,62 @@ class Recorder : public Host {
         [=](Host& host, const Correspondence& now) { return host.find(now(environment), name, only_functions); });
   }
 
-  Handle find_exported(const std::string& package, const std::string& name) override {
-    return record([=](Host& host, const Correspondence&) { return host.find_exported(package, name); });
+  Handle find_in_package(const std::string& package, const std::string& name, bool is_internal) override {
+    return record([=](Host& host, const Correspondence&) { return host.find_in_package(package, name, is_internal); });
+  }
+
+  bool is_loaded(const std::string& package) override {
+    const bool loaded = host_.is_loaded(package);
+    // A program that has loaded the package serves whether or not it is loaded already.
+    questions.emplace_back([=](Host& host, Correspondence&) { return !loaded || host.is_loaded(package); });
+    return loaded;
+  }
+
+  Handle find_method(Handle environment, const std::string& name) override {
+    return record([=](Host& host, const Correspondence& now) { return host.find_method(now(environment), name); });
+  }
+
+  Handle make(const rlang::Datum& datum) override {
+    if (!made_.contains(datum)) {
+      made_[datum] = record([=](Host& host, const Correspondence& now) {
+        rlang::Datum present = datum;
+        for (auto& attribute : present.attributes) attribute.second = now(attribute.second);
+        if (present.items) std::ranges::transform(*present.items, present.items->begin(), std::cref(now));
+        return host.make(present);
+      });
+    }
+    return made_.at(datum);
+  }
+
+  Handle evaluate(const rlang::Evaluation& evaluation) override {
+    if (!evaluated_.contains(evaluation)) {
+      evaluated_[evaluation] = record([=](Host& host, const Correspondence& now) {
+        rlang::Evaluation present = evaluation;
+        present.code = now(present.code);
+        present.environment = now(present.environment);
+        for (auto& variable : present.variables) variable.second = now(variable.second);
+        return host.evaluate(present);
+      });
+    }
+    return evaluated_.at(evaluation);
+  }
+
+  std::span<const std::byte> numbers(Handle vector) override {
+    const auto bytes = host_.numbers(vector);
+    if (followed_.contains(vector) && compared_.insert(vector).second) {
+      questions.emplace_back([=, then = std::vector(bytes.begin(), bytes.end())](Host& host, Correspondence& handles) {
+        return std::ranges::equal(host.numbers(handles(vector)), then);
+      });
+    }
+    return bytes;
   }
 
   Handle field(Handle list, std::size_t position) override {
     inspect(list);
-    return record([=](Host& host, const Correspondence& now) { return host.field(now(list), position); });
+    if (!fields_.contains({list, position}))
+      fields_[{list, position}] =
+          record([=](Host& host, const Correspondence& now) { return host.field(now(list), position); });
+    return fields_.at({list, position});
   }
 
   Handle stack(Handle list) override {
@@ -96,7 +145,9 @@ class Recorder : public Host {
     const Object& object = host_.inspect(handle);
     if (!followed_.contains(handle) || !inspected_.insert(handle).second) return object;
     follow(handles_in(object));
-    const Code code = object.kind == Object::Kind::Closure ? host_.keep_code(handle) : nullptr;
+    const Code code = object.kind == Object::Kind::Closure || object.kind == Object::Kind::Formula
+                          ? host_.keep_code(handle)
+                          : nullptr;
     questions.emplace_back([=, then = object](Host& host, Correspondence& handles) {
       const Object& now = host.inspect(handles(handle));
       return has_same_form(then, now) && (code == nullptr || host.has_code(handles(handle), code)) &&
@@ -107,7 +158,7 @@ class Recorder : public Host {
 
   rlang::Strings strings(Handle vector) override {
     rlang::Strings texts = host_.strings(vector);
-    if (followed_.contains(vector))
+    if (followed_.contains(vector) && compared_.insert(vector).second)
       questions.emplace_back(
           [=](Host& host, Correspondence& handles) { return host.strings(handles(vector)) == texts; });
     return texts;
@@ -115,7 +166,7 @@ class Recorder : public Host {
 
   Handle find_in_prelude(const std::string& name) override { return host_.find_in_prelude(name); }
   bool is_prelude(Handle environment) override { return host_.is_prelude(environment); }
-  std::span<const std::byte> numbers(Handle vector) override { return host_.numbers(vector); }
+  bool is_generic(const std::string& name) override { return host_.is_generic(name); }
   std::optional<std::int32_t> run_start(Handle vector) override { return host_.run_start(vector); }
   const rlang::Expr& syntax_of(Handle closure) override { return host_.syntax_of(closure); }
   std::string deparse(Handle code) override { return host_.deparse(code); }
@@ -135,7 +186,10 @@ class Recorder : public Host {
   void follow(const std::vector<Handle>& handles) { followed_.insert(handles.begin(), handles.end()); }
 
   Host& host_;
-  std::unordered_set<Handle> followed_, inspected_;
+  std::unordered_set<Handle> followed_, inspected_, compared_;
+  std::map<rlang::Datum, Handle> made_;
+  std::map<rlang::Evaluation, Handle> evaluated_;
+  std::map<std::pair<Handle, std::size_t>, Handle> fields_;
 };
 
 bool asks_the_same(const Request& a, const Request& b) {

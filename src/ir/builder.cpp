@@ -147,7 +147,8 @@ const Values& Builder::place(Node& node, const Types& results) {
 }
 
 Block& Builder::home_of(Kind kind, const Attributes& attributes, const Values& operands) {
-  const bool leaf = kind == Kind::Constant || kind == Kind::Parameter || kind == Kind::Input;
+  const bool is_table = kind == Kind::Pack && std::ranges::all_of(operands, constant_of);
+  const bool leaf = kind == Kind::Constant || kind == Kind::Parameter || kind == Kind::Input || is_table;
   if (leaf || (kind == Kind::Apply && std::ranges::all_of(operands, is_uniform))) return function_.storage_->blocks[0];
   // These are safe only where the checks and branches before them have put them.
   if (kind == Kind::Read || kind == Kind::Length) return *block_;

@@ -102,7 +102,7 @@ class Builder {
   void jump(Kind kind, const Node* target, Values values = {});
   const Values& place(Node& node, const Types& results);
   Block& block() const { return *block_; }
-  Block& top() { return function_.storage_->blocks[1]; }
+
   bool sees(Value value) const { return is_visible(value, block_); }
 
   class Inside {

@@ -28,7 +28,7 @@ bool is_constant(Value value, double number) {
   return constant_of(value) != nullptr && *constant_of(value) == Literal::of(number);
 }
 
-bool is_uniform(Value value) { return value->block->parent == nullptr && !value->type.array; }
+bool is_uniform(Value value) { return is_static(value) && !value->type.array; }
 
 bool is_inside(const Block* block, const Node& node) {
   while (block != nullptr && block->owner != &node) block = block->parent;

@@ -215,6 +215,8 @@ const Node* defined_by(Value value, Op op);
 const Literal* constant_of(Value value);
 /// Whether it is this Double, to the bit.
 bool is_constant(Value value, double number);
+/// Whether it is in the preamble: uniform, an input, or an array of constants.
+inline bool is_static(Value value) { return value->block->parent == nullptr; }
 bool is_uniform(Value value);
 /// Whether `block` is one of `node`'s blocks, or nested in one.
 bool is_inside(const Block* block, const Node& node);

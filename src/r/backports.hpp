@@ -10,5 +10,6 @@
 inline SEXP R_ClosureEnv(SEXP closure) { return CLOENV(closure); }
 inline SEXP R_ClosureFormals(SEXP closure) { return FORMALS(closure); }
 inline SEXP R_ParentEnv(SEXP environment) { return ENCLOS(environment); }
+inline int ANY_ATTRIB(SEXP object) { return ATTRIB(object) != R_NilValue ? 1 : 0; }
 // NOLINTEND(readability-identifier-naming)
 #endif

@@ -1,24 +1,20 @@
 #include "r/kinds.hpp"
 
-#include <algorithm>
-
 #include "r/syntax.hpp"
 
 namespace clstats::r {
 namespace {
 
-/// Whether all the object's classes are among these, so that no other has methods for it.
-bool has_only_classes(SEXP object, std::initializer_list<std::string_view> known) {
-  SEXP classes = Rf_getAttrib(object, R_ClassSymbol);
-  for (R_xlen_t k = 0; k < Rf_xlength(classes); ++k) {
-    if (std::ranges::count(known, CHAR(STRING_ELT(classes, k))) == 0) return false;
-  }
-  return true;
-}
-
 R_xlen_t rank_of(SEXP object) { return Rf_xlength(Rf_getAttrib(object, R_DimSymbol)); }
 
 }  // namespace
+
+rlang::Classes classes_of(SEXP object) {
+  SEXP names = Rf_getAttrib(object, R_ClassSymbol);
+  rlang::Classes classes;
+  for (R_xlen_t k = 0; k < Rf_xlength(names); ++k) classes.push_back(text_of(STRING_ELT(names, k)));
+  return classes;
+}
 
 rlang::Mode mode_of(SEXP object) {
   switch (TYPEOF(object)) {
@@ -34,24 +30,24 @@ rlang::Object::Kind kind_of(SEXP object) {
   using enum rlang::Object::Kind;
   if (object == R_NilValue) return Vector;
   if (Rf_isFunction(object) != 0) return Closure;
+  if (TYPEOF(object) == LANGSXP && classes_of(object) == rlang::Classes{"formula"}) return Formula;
+  if (Rf_isS4(object) != 0) return Unsupported;
   const bool is_list = TYPEOF(object) == VECSXP;
   if (!is_list && mode_of(object) == rlang::Mode::Null) return Unsupported;
   const R_xlen_t rank = rank_of(object);
   if (rank > 0) {
-    const bool is_plain_array = Rf_isObject(object) == 0 && !is_list;
-    return is_plain_array && rank > 1 && rank <= static_cast<R_xlen_t>(rlang::kMaxDimensions) ? Vector : Unsupported;
+    return !is_list && Rf_isFactor(object) == 0 && rank > 1 && rank <= static_cast<R_xlen_t>(rlang::kMaxDimensions)
+               ? Vector
+               : Unsupported;
   }
-  if (Rf_isObject(object) == 0) return is_list ? List : Vector;
-  if (is_list && has_only_classes(object, {"data.frame"})) return DataFrame;
-  return Rf_isFactor(object) != 0 && has_only_classes(object, {"factor", "ordered"}) ? Factor : Unsupported;
+  if (is_list) return Rf_inherits(object, "data.frame") != 0 ? DataFrame : List;
+  return Rf_isFactor(object) != 0 ? Factor : Vector;
 }
 
 std::string describe_unsupported(SEXP object) {
-  if (Rf_isObject(object) != 0) {
-    const char* way_out = Rf_inherits(object, "data.frame") != 0 ? "as.data.frame()" : "as.numeric() or unclass()";
-    return "an object of class " + text_of(STRING_ELT(Rf_getAttrib(object, R_ClassSymbol), 0)) +
-           ", whose methods would be missed (convert it with " + way_out + " before the call)";
-  }
+  if (Rf_isObject(object) != 0)
+    return "an object of class " + classes_of(object).at(0) +
+           ", which only R can use (take what is needed from it before the call)";
   switch (rank_of(object)) {
     case 0: return std::string("an object of type ") + Rf_type2char(TYPEOF(object));
     case 1: return "an array of one dimension (make it a vector with c() before the call)";

@@ -10,6 +10,7 @@ namespace clstats::r {
 
 /// Every function counts as a Closure here.
 rlang::Object::Kind kind_of(SEXP object);
+rlang::Classes classes_of(SEXP object);
 /// Null for all but atomic vectors.
 rlang::Mode mode_of(SEXP object);
 /// What an Unsupported object is, with a way out if there is one.

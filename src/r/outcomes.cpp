@@ -3,6 +3,7 @@
 #include <cpp11/doubles.hpp>
 #include <cpp11/strings.hpp>
 
+#include "r/data.hpp"
 #include "r/session.hpp"
 
 namespace clstats::r {
@@ -18,13 +19,9 @@ SEXP describe_refusal(const rlang::Unsupported& unsupported) {
 }
 
 SEXP describe_failure(const exec::Failure& failure, const rlang::Program& program, std::int32_t elements_before) {
-  const rlang::Site& site = program.sites[failure.site];
-  std::size_t detail = 0;
-  const List parts = list_of_each(site.message, [&](const auto& part) -> SEXP {
-    if (const auto* text = std::get_if<std::string>(&part)) return cpp11::as_sexp(*text);
-    return List({"mode"_nm = static_cast<int>(std::get<rlang::Mode>(part)), "value"_nm = failure.details.at(detail++)});
-  });
-  return List({"element"_nm = elements_before + failure.element + 1, "parts"_nm = parts, "strings"_nm = program.strings,
+  const rlang::Site& site = program.site(failure.site);
+  return List({"element"_nm = elements_before + failure.element + 1,
+               "parts"_nm = message_parts(program, failure.site, failure.details), "classes"_nm = site.classes,
                "code"_nm = sexp_of(site.source.code), "place"_nm = sexp_of(site.source.place)});
 }
 
@@ -41,7 +38,9 @@ NamedList describe_run(const rlang::Program& program, const exec::Report& report
           "schedule"_nm = report.schedules,
           "seconds"_nm = seconds,
           "device_bytes"_nm = static_cast<double>(report.device_bytes),
-          "warnings"_nm = warnings};
+          "warnings"_nm = warnings,
+          "skipped"_nm = std::vector(program.skipped_output.begin(), program.skipped_output.end()),
+          "in_r"_nm = std::vector(program.evaluated_by_host.begin(), program.evaluated_by_host.end())};
 }
 
 }  // namespace clstats::r

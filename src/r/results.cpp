@@ -5,6 +5,7 @@
 #include <cpp11/protect.hpp>
 #include <cstring>
 
+#include "r/data.hpp"
 #include "r/session.hpp"
 
 namespace clstats::r {
@@ -120,17 +121,26 @@ SEXP Results::element(const rlang::Layout& layout, R_xlen_t index) const {
   return values;
 }
 
+void Results::deserialize_parts(SEXP list, R_xlen_t position, const rlang::Layout& layout) const {
+  SEXP value = VECTOR_ELT(list, position);
+  if (layout.is_serialized)
+    SET_VECTOR_ELT(list, position, deserialize(program_, {REAL(value), static_cast<std::size_t>(Rf_xlength(value))}));
+  for (R_xlen_t k = 0; k < std::ssize(layout.fields); ++k) deserialize_parts(value, k, layout.fields[k]);
+}
+
 SEXP Results::listed() const {
-  return cpp11::unwind_protect([&] {
+  const cpp11::sexp all = cpp11::unwind_protect([&] {
     SEXP list = PROTECT(Rf_allocVector(VECSXP, count_));
     for (R_xlen_t k = 0; k < count_; ++k) SET_VECTOR_ELT(list, k, element(layout_, k));
     UNPROTECT(1);
     return list;
   });
+  for (R_xlen_t k = 0; k < count_; ++k) deserialize_parts(all, k, layout_);
+  return all;
 }
 
 bool Results::are_regular(bool labelled) const {
-  if (!layout_.length) return false;
+  if (!layout_.length || layout_.is_serialized) return false;
   const auto [shortest, longest] = std::ranges::minmax(all_integers(*layout_.length));
   if (shortest != longest || shortest == 0) return false;
   if (!layout_.names) return true;

@@ -32,6 +32,7 @@ class Results {
   SEXP labels(const std::optional<rlang::Part>& part, R_xlen_t element) const;
   SEXP in_mode(SEXP values, std::int32_t mode) const;
   SEXP element(const rlang::Layout& layout, R_xlen_t index) const;
+  void deserialize_parts(SEXP list, R_xlen_t position, const rlang::Layout& layout) const;
   void set_dimensions(SEXP array, const rlang::Layout& layout, R_xlen_t index) const;
 
   const rlang::Program& program_;

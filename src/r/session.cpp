@@ -6,6 +6,7 @@
 #include <cpp11/list.hpp>
 
 #include "r/backports.hpp"
+#include "r/data.hpp"
 #include "r/kinds.hpp"
 #include "r/stacks.hpp"
 #include "rlang/lower.hpp"
@@ -21,6 +22,8 @@ using rlang::Object;
 struct KeptCode {
   cpp11::sexp formals, body, place;
 };
+
+cpp11::function helper(const char* name) { return cpp11::package("clstats")[name]; }
 
 Object unsupported(const std::string& what) { return {.kind = Object::Kind::Unsupported, .name = what}; }
 
@@ -39,7 +42,7 @@ SEXP home_in_r(SEXP function) {
   if (!R_IsNamespaceEnv(home)) return nullptr;
   const std::string package = text_of(STRING_ELT(R_NamespaceEnvSpec(home), 0));
   for (const char* own :
-       {"base", "stats", "utils", "methods", "graphics", "grDevices", "parallel", "tools", "clstats"}) {
+       {"base", "stats", "utils", "methods", "graphics", "grDevices", "parallel", "tools", "splines", "clstats"}) {
     if (package == own) return home;
   }
   return nullptr;
@@ -82,10 +85,54 @@ Handle Session::find(Handle environment, const std::string& name, bool only_func
   return get(sexp_of(environment), name, only_functions, true);
 }
 
-Handle Session::find_exported(const std::string& package, const std::string& name) {
-  SEXP value = kept_.emplace_back(cpp11::package("base")["getExportedValue"](package, name));
-  found_as_.try_emplace(value, name);
-  return value;
+Handle Session::find_in_package(const std::string& package, const std::string& name, bool is_internal) {
+  SEXP found = kept_.emplace_back(helper("find_in_package")(package, name, is_internal));
+  if (found == R_NilValue) return nullptr;
+  found_as_.try_emplace(VECTOR_ELT(found, 0), name);
+  return VECTOR_ELT(found, 0);
+}
+
+bool Session::is_loaded(const std::string& package) {
+  return cpp11::as_cpp<bool>(cpp11::package("base")["isNamespaceLoaded"](package));
+}
+
+Handle Session::find_method(Handle environment, const std::string& name) {
+  if (SEXP visible = get(sexp_of(environment), name, true, true)) return visible;
+  static const cpp11::list kTables(helper("method_tables")());
+  for (SEXP table : kTables) {
+    if (SEXP registered = get(table, name, true, false)) return registered;
+  }
+  SEXP own_table = get(Rf_topenv(R_NilValue, sexp_of(environment)), ".__S3MethodsTable__.", false, false);
+  return own_table != nullptr ? get(own_table, name, true, false) : nullptr;
+}
+
+bool Session::is_generic(const std::string& name) {
+  static std::unordered_map<std::string, bool> known;
+  if (!known.contains(name)) known[name] = cpp11::as_cpp<bool>(helper("is_generic")(name));
+  return known.at(name);
+}
+
+Handle Session::make(const rlang::Datum& datum) {
+  if (!made_.contains(datum))
+    made_[datum] =
+        kept_.emplace_back(datum.function.empty() ? make_object(datum) : helper("function_named")(datum.function))
+            .data();
+  return made_.at(datum);
+}
+
+Handle Session::evaluate(const rlang::Evaluation& evaluation) {
+  if (evaluated_.contains(evaluation)) return evaluated_.at(evaluation);
+  rlang::Datum names{.mode = Mode::Character};
+  rlang::Datum variables{.items = std::vector<Handle>{}};
+  for (const auto& [name, value] : evaluation.variables) {
+    names.strings.emplace_back(name);
+    variables.items->push_back(value);
+  }
+  variables.attributes = {{"names", make(names)}};
+  const cpp11::sexp code = make_object({.items = std::vector{evaluation.code}});
+  return evaluated_[evaluation] =
+             keep(helper("evaluate_for_compiler")(code, sexp_of(evaluation.environment), evaluation.frame,
+                                                  make_object(variables), evaluation.unknown, evaluation.result));
 }
 
 Handle Session::find_in_prelude(const std::string& name) { return get(prelude_, name, true, false); }
@@ -110,7 +157,13 @@ Object Session::inspect_function(SEXP function) {
   if (Rf_isS4(function)) return unsupported("an S4 function");
   SEXP home = home_in_r(function);
   if (home == nullptr) {
-    return {.kind = Object::Kind::Closure, .environment = R_ClosureEnv(function)};
+    Object closure{
+        .kind = Object::Kind::Closure, .classes = classes_of(function), .environment = R_ClosureEnv(function)};
+    const auto alias = found_as_.find(function);
+    if (R_IsNamespaceEnv(R_ClosureEnv(function)) != 0 && alias != found_as_.end() &&
+        get(R_ClosureEnv(function), alias->second, true, false) == function)
+      closure.name = text_of(STRING_ELT(R_NamespaceEnvSpec(R_ClosureEnv(function)), 0)) + "::" + alias->second;
+    return closure;
   }
   // A search of the namespace takes milliseconds, so its answers are kept. The address may since have been reused.
   static std::unordered_map<SEXP, std::string> searched;
@@ -127,18 +180,25 @@ Object Session::inspect_data(SEXP data) {
   if (kind_of(data) == Object::Kind::Unsupported) return unsupported(describe_unsupported(data));
   Object object{.kind = kind_of(data), .mode = mode_of(data), .length = static_cast<std::size_t>(Rf_xlength(data))};
   if (data == R_NilValue) return object;
+  if (object.kind == Object::Kind::Formula) {
+    const cpp11::list scope(helper("scope_of_formula")(cpp11::writable::list({data})));
+    return {.kind = object.kind, .environment = keep(scope[0]), .frame = cpp11::as_cpp<int>(scope[1])};
+  }
+  inspect_attributes(data, object);
   if (object.length == 1 && object.mode != Mode::Character && TYPEOF(data) != VECSXP) {
     object.number = object.mode == Mode::Double ? ir::Literal::of(cpp11::safe[Rf_asReal](data))
                                                 : ir::Literal::of(std::int32_t{cpp11::safe[Rf_asInteger](data)});
   }
   inspect_dimensions(data, object);
   if (object.kind == Object::Kind::DataFrame) inspect_rows(data, object);
-  if (object.kind == Object::Kind::Factor) {
-    object.levels = keep(Rf_getAttrib(data, R_LevelsSymbol));
-    object.is_ordered = Rf_isOrdered(data) != 0;
-  }
+  if (object.kind == Object::Kind::Factor) object.levels = keep(Rf_getAttrib(data, R_LevelsSymbol));
   object.names = keep(Rf_getAttrib(data, R_NamesSymbol));
   return object;
+}
+
+void Session::inspect_attributes(SEXP data, Object& object) {
+  object.classes = classes_of(data);
+  if (ANY_ATTRIB(data) != 0) object.attributes = keep(helper("other_attributes")(data));
 }
 
 void Session::inspect_dimensions(SEXP array, Object& object) {
@@ -183,7 +243,10 @@ std::optional<std::int32_t> Session::run_start(Handle vector) {
   return entry->second;
 }
 
-const Expr& Session::syntax_of(Handle closure) { return syntax_.of_closure(sexp_of(closure)); }
+const Expr& Session::syntax_of(Handle closure) {
+  return Rf_isFunction(sexp_of(closure)) != 0 ? syntax_.of_closure(sexp_of(closure))
+                                              : syntax_.of_formula(sexp_of(closure));
+}
 
 std::string Session::deparse(Handle code) {
   static const cpp11::function kDeparse = cpp11::package("clstats")["deparse_code"];
@@ -192,6 +255,7 @@ std::string Session::deparse(Handle code) {
 
 Session::Code Session::keep_code(Handle closure) {
   SEXP function = sexp_of(closure);
+  if (Rf_isFunction(function) == 0) return std::make_shared<const KeptCode>(KeptCode{R_NilValue, function, R_NilValue});
   return std::make_shared<const KeptCode>(
       KeptCode{R_ClosureFormals(function), R_ClosureExpr(function), Syntax::place_of(function)});
 }
@@ -200,6 +264,7 @@ bool Session::has_code(Handle closure, const Code& code) {
   constexpr int kExactly = IDENT_NUM_AS_BITS | IDENT_NA_AS_BITS | IDENT_USE_CLOENV | IDENT_USE_SRCREF;
   const auto& kept = *static_cast<const KeptCode*>(code.get());
   SEXP function = sexp_of(closure);
+  if (Rf_isFunction(function) == 0) return R_compute_identical(CDR(kept.body), CDR(function), kExactly) != 0;
   return R_compute_identical(kept.body, R_ClosureExpr(function), kExactly) != 0 &&
          R_compute_identical(kept.formals, R_ClosureFormals(function), kExactly) != 0 &&
          R_compute_identical(kept.place, Syntax::place_of(function), kExactly) != 0;

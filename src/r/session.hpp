@@ -2,8 +2,10 @@
 
 #include <cpp11/sexp.hpp>
 #include <deque>
+#include <map>
 #include <unordered_map>
 
+#include "ir/interrupt.hpp"
 #include "r/syntax.hpp"
 #include "rlang/host.hpp"
 #include "runtime/device.hpp"
@@ -27,7 +29,12 @@ class Session : public rlang::Host {
   explicit Session(SEXP prelude) : prelude_(prelude) {}
 
   rlang::Handle find(rlang::Handle environment, const std::string& name, bool only_functions) override;
-  rlang::Handle find_exported(const std::string& package, const std::string& name) override;
+  rlang::Handle find_in_package(const std::string& package, const std::string& name, bool is_internal) override;
+  bool is_loaded(const std::string& package) override;
+  rlang::Handle find_method(rlang::Handle environment, const std::string& name) override;
+  bool is_generic(const std::string& name) override;
+  rlang::Handle make(const rlang::Datum& datum) override;
+  rlang::Handle evaluate(const rlang::Evaluation& evaluation) override;
   rlang::Handle find_in_prelude(const std::string& name) override;
   bool is_prelude(rlang::Handle environment) override { return environment == prelude_; }
   const rlang::Object& inspect(rlang::Handle object) override;
@@ -45,11 +52,15 @@ class Session : public rlang::Host {
   SEXP get(SEXP environment, const std::string& name, bool only_functions, bool inherits);
   rlang::Object inspect_function(SEXP function);
   rlang::Object inspect_data(SEXP data);
+  void inspect_attributes(SEXP data, rlang::Object& object);
   void inspect_dimensions(SEXP array, rlang::Object& object);
   void inspect_rows(SEXP data_frame, rlang::Object& object);
   rlang::Handle keep(SEXP object);
 
   SEXP prelude_;
+  ir::InterruptScope interrupts_{cpp11::check_user_interrupt};
+  std::map<rlang::Datum, rlang::Handle> made_;
+  std::map<rlang::Evaluation, rlang::Handle> evaluated_;
   std::deque<cpp11::sexp> kept_;
   Syntax syntax_;
   std::unordered_map<rlang::Handle, std::optional<std::int32_t>> run_starts_;

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "r/kinds.hpp"
@@ -17,14 +18,15 @@ using rlang::SoaField;
 using Objects = std::vector<SEXP>;
 using Table = std::vector<int>;
 
-/// Objects of one form can be stacked: their kind, whether they hold strings, and a list's length and names.
-using Form = std::tuple<rlang::Object::Kind, bool, R_xlen_t, Objects>;
+/// Objects of one form can be stacked: their kind and classes, whether they hold strings, and a list's length and
+/// names.
+using Form = std::tuple<rlang::Object::Kind, rlang::Classes, bool, R_xlen_t, Objects>;
 
 Form form_of(SEXP object) {
-  if (TYPEOF(object) != VECSXP) return {kind_of(object), TYPEOF(object) == STRSXP, 0, {}};
+  if (TYPEOF(object) != VECSXP) return {kind_of(object), classes_of(object), TYPEOF(object) == STRSXP, 0, {}};
   SEXP names = Rf_getAttrib(object, R_NamesSymbol);
   const SEXP* texts = names != R_NilValue ? cpp11::safe[STRING_PTR_RO](names) : nullptr;
-  return {kind_of(object), false, Rf_xlength(object), Objects(texts, texts + Rf_xlength(names))};
+  return {kind_of(object), classes_of(object), false, Rf_xlength(object), Objects(texts, texts + Rf_xlength(names))};
 }
 
 template <class Read>
@@ -96,7 +98,7 @@ class Stacker {
     switch (kind_of(objects_[0])) {
       case rlang::Object::Kind::Factor:
         set(SoaField::Levels, stack_strings(attributes_of(objects_, R_LevelsSymbol)));
-        set_fact(SoaField::IsOrdered, each_of(objects_, [](SEXP x) { return Rf_isOrdered(x) != 0 ? 1 : 0; }));
+
         [[fallthrough]];
       case rlang::Object::Kind::Vector: add_items(); return add_attributes();
       case rlang::Object::Kind::DataFrame:

@@ -14,8 +14,14 @@ std::string text_of(SEXP string) { return cpp11::safe[Rf_translateCharUTF8](stri
 
 const Expr& Syntax::of_closure(SEXP closure) {
   if (!closures_.contains(closure))
-    closures_[closure] = convert_function(R_ClosureFormals(closure), R_ClosureExpr(closure), place_of(closure), 0);
+    closures_[closure] =
+        convert_function(nullptr, R_ClosureFormals(closure), R_ClosureExpr(closure), place_of(closure), 0);
   return *closures_.at(closure);
+}
+
+const Expr& Syntax::of_formula(SEXP formula) {
+  if (!closures_.contains(formula)) closures_[formula] = convert(formula, R_NilValue, 0);
+  return *closures_.at(formula);
 }
 
 std::vector<rlang::Argument> Syntax::convert_arguments(SEXP pairs, SEXP places, SEXP place, int depth) {
@@ -28,8 +34,9 @@ std::vector<rlang::Argument> Syntax::convert_arguments(SEXP pairs, SEXP places, 
   return arguments;
 }
 
-const Expr* Syntax::convert_function(SEXP formals, SEXP body, SEXP place, int depth) {
+const Expr* Syntax::convert_function(SEXP source, SEXP formals, SEXP body, SEXP place, int depth) {
   Expr function{.kind = Expr::Kind::Function,
+                .source = source,
                 .head = convert(body, place, depth + 1),
                 .arguments = convert_arguments(formals, R_NilValue, place, depth)};
   return &nodes_.emplace_back(std::move(function));
@@ -46,7 +53,7 @@ const Expr* Syntax::convert(SEXP code, SEXP place, int depth) {
   } else if (TYPEOF(code) == LANGSXP) {
     static SEXP function_symbol = Rf_install("function");
     if (CAR(code) == function_symbol && Rf_length(code) >= 3 && Rf_isList(CADR(code)))
-      return convert_function(CADR(code), CADDR(code), place, depth);
+      return convert_function(code, CADR(code), CADDR(code), place, depth);
     expr.kind = Expr::Kind::Call;
     expr.head = convert(CAR(code), place, depth + 1);
     expr.arguments = convert_arguments(CDR(code), Rf_getAttrib(code, Rf_install("srcref")), place, depth);

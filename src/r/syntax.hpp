@@ -15,12 +15,13 @@ std::string text_of(SEXP string);
 class Syntax {
  public:
   const rlang::Expr& of_closure(SEXP closure);
+  const rlang::Expr& of_formula(SEXP formula);
   /// The reference to a closure's source, or NULL.
   static SEXP place_of(SEXP closure) { return Rf_getAttrib(closure, Rf_install("srcref")); }
 
  private:
   const rlang::Expr* convert(SEXP code, SEXP place, int depth);
-  const rlang::Expr* convert_function(SEXP formals, SEXP body, SEXP place, int depth);
+  const rlang::Expr* convert_function(SEXP source, SEXP formals, SEXP body, SEXP place, int depth);
   /// `places` is NULL, or a list with one for the call and one for each argument.
   std::vector<rlang::Argument> convert_arguments(SEXP pairs, SEXP places, SEXP place, int depth);
 

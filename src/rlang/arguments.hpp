@@ -10,6 +10,7 @@ struct Actual {
   const Expr* expr = nullptr;
   int frame = -1;
   RValue value{};
+  std::size_t position = 0;  ///< in the call, while it is being matched
 
   bool has_value() const { return !std::holds_alternative<std::monostate>(value); }
   bool is_empty() const { return expr == nullptr && !has_value(); }

@@ -6,7 +6,11 @@ namespace clstats::rlang {
 
 std::vector<Family> builtin_families() {
   return {{"language", language_builtins()},
+          {"functions", function_builtins()},
           {"conditions", condition_builtins()},
+          {"text", text_builtins()},
+          {"output", output_builtins()},
+          {"objects", object_builtins()},
           {"arithmetic", arithmetic_builtins()},
           {"math", math_builtins()},
           {"attributes", attribute_builtins()},
@@ -39,16 +43,22 @@ const Builtin* find_builtin(const std::string& name) {
 
 std::string describe(const RValue& value) {
   if (const auto* unusable = std::get_if<Unusable>(&value)) return unusable->what;
-  const std::string class_name = class_of(value);
-  if (class_name == "factor") return "a factor (use as.integer() or as.character())";
-  if (class_name == "data.frame") return "a data frame (use a column, or as.matrix())";
-  if (class_name == "formula") return "a formula";
-  if (class_name == "record") return "a fitted model or a test (take its fields with `$`)";
-  if (class_name == "picked" || class_name == "ragged") return "a list whose length is not fixed (use unlist())";
-  if (class_name == "unsettled")
-    return "what sapply() makes a list for only some elements (use unlist() on it, or lapply())";
-  if (!class_name.empty()) return "a list";
-  if (std::holds_alternative<Message>(value)) return "pasted text, which only stop() and warning() take";
+  const std::string kind = representation_of(value);
+  if (kind == "factor") return "a factor (use as.integer() or as.character())";
+  if (kind == "data.frame") return "a data frame (use a column, or as.matrix())";
+  if (kind == "formula") return "a formula";
+  if (kind == "record") return "a fitted model, a test or a condition (take its fields with `$`)";
+  if (kind == "picked" || kind == "dynamic") return "a list whose length is not fixed";
+  if (kind == "text") return "text with computed numbers in it, which can only be shown or returned";
+  if (kind == "object") {
+    const Classes& classes = std::get<Instance>(value).classes;
+    return classes.empty() ? "a value with attributes (use as.vector())"
+                           : "an object of class " + classes[0] + " (use unclass())";
+  }
+  if (!kind.empty()) return "a list";
+  if (const auto* choice = std::get_if<Union>(&value))
+    return describe(choice->alternatives[0]) + " on some paths, and " + describe(choice->alternatives[1]) +
+           " on others";
   return is_function(value) ? "a function" : "a vector";
 }
 
@@ -76,6 +86,7 @@ const RValue& Call::value(const std::string& formal) const {
 
 Vector Call::as_vector(const RValue& value) const {
   if (std::holds_alternative<std::monostate>(value)) cx.refuse("an argument is empty");
+  demand_strings(cx, value);
   if (!std::holds_alternative<Vector>(value))
     cx.refuse("a plain vector or matrix is needed here, but this is " + describe(value));
   return std::get<Vector>(value);
@@ -114,6 +125,16 @@ Value Call::count(const std::string& formal, const std::string& message) const {
   Value whole = to_integer(cx, given);
   cx.require(cx.both(cx.le(cx.zero(given->type), given), cx.le(cx.integer(0), whole)), message);
   return cx.max(whole, cx.integer(0));
+}
+
+std::vector<std::string> known_strings(Call& call, const RValue& value, const std::string& what) {
+  Context& cx = call.cx;
+  const Vector x = call.as_vector(value);
+  const auto ids = x.storage == Mode::Character || x.storage == Mode::Null ? cx.specialize_items(x) : std::nullopt;
+  if (!ids) cx.refuse(what + " must be at most 1000 strings that are known before running");
+  std::vector<std::string> texts;
+  for (const ir::Literal& id : *ids) texts.push_back(cx.text_of(cx.constant(id)).value_or("NA"));
+  return texts;
 }
 
 Value narrow_result(Context& cx, Value result, Mode storage, Value mode, const std::string& warning) {

@@ -15,14 +15,21 @@ struct Builtin {
   /// A special form has none, and gets all its arguments unevaluated.
   std::optional<std::vector<std::string>> formals;
   std::function<RValue(Call&)> lower;
+  /// It passes its arguments on as they are, so neither their classes nor their alternatives matter.
+  bool only_holds_arguments = false;
 };
 
 using Builtins = std::vector<Builtin>;
 using Formals = std::vector<std::string>;
 constexpr std::nullopt_t kSpecialForm = std::nullopt;
+constexpr bool kHolds = true;
 
 Builtins language_builtins();
+Builtins function_builtins();
 Builtins condition_builtins();
+Builtins text_builtins();
+Builtins output_builtins();
+Builtins object_builtins();
 Builtins arithmetic_builtins();
 Builtins math_builtins();
 Builtins attribute_builtins();
@@ -49,6 +56,13 @@ std::vector<Family> builtin_families();
 const Builtin* find_builtin(const std::string& name);
 /// For messages: "a list", "a function" and so on.
 std::string describe(const RValue& value);
+
+/// Pasted text is only ever shown, until something needs it as a string: then lowering starts over, and makes it one.
+void demand_strings(Context& cx, const RValue& value);
+/// The arguments in `...`, end to end.
+Message paste(Call& call, const std::string& separator);
+/// The strings, which must be known before running.
+std::vector<std::string> known_strings(Call& call, const RValue& value, const std::string& what);
 
 /// What a subRef() shows, and any other value as it is.
 RValue dereference(Interpreter& interpreter, RValue value, std::optional<int> only_into_frame = {});

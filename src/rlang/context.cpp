@@ -36,12 +36,39 @@ Value Context::placeholder(const std::string& what, ir::Type type) {
 }
 
 void Context::require(Value ok, const Message& message) {
-  if (ok != boolean(true)) raise(ok, integer(add_site(message)), message.details);
+  if (ok != boolean(true)) signaller->require(ok, message);
 }
 
-int Context::add_site(const Message& message) {
-  program_.sites.push_back({message.parts, source(), {}});
-  return static_cast<int>(program_.sites.size()) - 1;
+void Context::limit(Value ok, const std::string& message) {
+  if (ok != boolean(true)) guard(ok, add_site({message}));
+}
+
+int Context::add_site(const MessageParts& message, const Classes& classes) {
+  const auto [entry, is_new] = site_numbers_.try_emplace({message, source().code, classes});
+  if (!is_new) return entry->second;
+  const auto list = std::ranges::find(class_lists_, classes) - class_lists_.begin();
+  if (list == Site::kMaxClassLists) refuse("a function can raise conditions of at most 30 different classes");
+  if (list == std::ssize(class_lists_)) class_lists_.push_back(classes);
+  entry->second = static_cast<int>(std::ssize(program_.sites) * Site::kMaxClassLists + list);
+  program_.sites.push_back({message, source(), classes, {}});
+  return entry->second;
+}
+
+void Context::guard_speculation(Value condition, const Speculation& speculation) {
+  guard(condition, static_cast<int>(program_.sites.size()) * Site::kMaxClassLists);
+  program_.sites.push_back({{}, source(), {}, speculation});
+}
+
+std::optional<bool> Context::is_reached() {
+  std::optional<bool> reached = true;
+  for (const ir::Block* inner = &block(); inner->owner != nullptr; inner = inner->parent) {
+    const ir::Node& owner = *inner->owner;
+    const bool follows_a_jump = owner.kind == ir::Kind::Scope || owner.kind == ir::Kind::Subroutine;
+    const auto condition = owner.kind == ir::Kind::If ? specialize(owner.operands[0]) : std::nullopt;
+    if (condition && (condition->bits != 0) != (inner == owner.blocks[0])) return false;
+    if (follows_a_jump || (owner.kind == ir::Kind::If && !condition)) reached.reset();
+  }
+  return reached;
 }
 
 void Context::fail(const Message& message) {
@@ -50,8 +77,7 @@ void Context::fail(const Message& message) {
 }
 
 void Context::warn_if(Value condition, const std::string& message) {
-  if (condition == boolean(false) || warnings_are_muted) return;
-  warn(condition, add_warning(message));
+  if (condition != boolean(false)) signaller->warn_if(condition, message);
 }
 
 int Context::add_warning(const std::string& message) {
@@ -78,8 +104,7 @@ bool Context::speculate_lazily(const std::function<Value()>& test, const std::st
   if (request_.failed_speculations.contains(speculation(claim))) return false;
   Value condition = test();
   if (ir::is_uniform(condition)) return holds(condition);
-  program_.sites.push_back({{}, source(), speculation(claim)});
-  guard(condition, static_cast<int>(program_.sites.size()) - 1);
+  guard_speculation(condition, speculation(claim));
   return true;
 }
 

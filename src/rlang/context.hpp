@@ -15,9 +15,31 @@ struct Diverged {
   bool jumped = false;  ///< otherwise the block still needs a terminator
 };
 
-/// Thrown when placeholders turn out to be used.
+/// Thrown to make lowering start over with these demands.
 struct Demanded {
   std::set<Speculation> speculations;
+};
+
+/// The text of a condition, with the run-time values that go into it.
+struct Message {
+  MessageParts parts;
+  Values details;
+};
+
+/// See heap.hpp.
+struct Form {
+  RValue pattern;
+  ir::Types types;  ///< of its null leaves
+};
+
+/// Gives errors and warnings to the handlers that R code has set up.
+class Signaller {
+ public:
+  virtual ~Signaller() = default;
+  virtual void require(Value ok, const Message& message) = 0;
+  virtual void warn_if(Value condition, const std::string& message) = 0;
+  /// Sees to those that a loop, branch or call of the builder's holds, and gives its results.
+  virtual Values contain(ir::Node& node) = 0;
 };
 
 class Context : public ir::Builder {
@@ -33,10 +55,11 @@ class Context : public ir::Builder {
     int user_frame = 0;
   };
   Place where;
-  bool warnings_are_muted = false;
+  Signaller* signaller = nullptr;
   /// Then no short cut may rest on an exact value, since its derivative would be that of the short cut.
   bool is_differentiating = false;
 
+  Quotation source() const;
   [[noreturn]] void refuse(const std::string& reason) const;
   /// A value that makes the program refused, but only if something depends on it.
   Value refuse_if_used(const std::string& reason, ir::Type type);
@@ -45,8 +68,14 @@ class Context : public ir::Builder {
   void require(Value ok, const std::string& message) { require(ok, Message{{message}, {}}); }
   [[noreturn]] void fail(const Message& message);
   void warn_if(Value condition, const std::string& message);
+  /// An error of ours that R would not have, and that no handler may therefore see.
+  void limit(Value ok, const std::string& message);
   /// The numbers of a check's site and of a warning, for code that makes its own nodes.
-  int add_site(const Message& message);
+  int add_site(const MessageParts& message, const Classes& classes = {});
+  const std::vector<Site>& sites() const { return program_.sites; }
+  /// Those of the sites, by the remainder of a site's number.
+  const std::vector<Classes>& class_lists() const { return class_lists_; }
+  const std::vector<std::string>& warnings() const { return program_.warnings; }
   int add_warning(const std::string& message);
 
   /// The value's literal for this call's arguments, if they settle it. Code that relies on it is specialised.
@@ -64,7 +93,21 @@ class Context : public ir::Builder {
   /// Stands for `what`, which is costly to make and seldom used. If it is used, lowering starts over and finds it
   /// demanded.
   Value placeholder(const std::string& what, ir::Type type);
-  bool is_demanded(const std::string& what) const { return request_.failed_speculations.contains(speculation(what)); }
+  bool is_demanded(const std::string& what) const { return is_demanded(speculation(what)); }
+  bool is_demanded(const Speculation& demand) const { return request_.failed_speculations.contains(demand); }
+  Speculation speculation(const std::string& claim) const;
+  /// A guard for a speculation that is not about the code being lowered.
+  void guard_speculation(Value condition, const Speculation& speculation);
+  bool is_expression() const { return request_.mapped.empty(); }
+  /// Whether the code being lowered runs for this call's arguments, if they settle that.
+  std::optional<bool> is_reached();
+  /// The few values that a scalar, or any item of an array, can be told to have.
+  std::optional<std::vector<ir::Literal>> domain_of(Value value, Mode storage);
+  /// Says that each element's `value` is an item of the host's vector.
+  void note_domain(Value value, Handle vector) { domains_[value] = vector; }
+  void note_skipped_output(const std::string& function) { program_.skipped_output.insert(function); }
+  void note_host_evaluation(const std::string& function) { program_.evaluated_by_host.insert(function); }
+  using Builder::enclose_in_try;
 
   Value string(const std::string& text) { return integer(intern(text)); }
   std::int32_t intern(const std::optional<std::string>& text) { return strings_.intern(text); }
@@ -84,15 +127,25 @@ class Context : public ir::Builder {
   /// Imports that are made once and shared, by the host's object and a name for the part of it.
   std::map<std::pair<Handle, std::string>, RValue> imports;
 
+  /// The host's object for each vector that was imported, by its data.
+  std::multimap<Value, std::pair<Vector, Handle>> imported_vectors;
+  /// The attributes that some plain vector has in R, and not here.
+  std::set<std::string> omitted_attributes;
+  std::deque<Form> forms;
+  std::map<std::string, int> form_numbers;
+  std::set<Value> tags;  ///< of unions
+
   Program finish(const Values& results, Layout layout);
 
  private:
+  Values conclude(ir::Node& node) override { return signaller != nullptr ? signaller->contain(node) : node.results; }
+  bool add_domain(Value value, Mode storage, std::set<Value>& seen, std::set<std::int64_t>& domain);
+  bool add_domain(Handle vector, std::set<std::int64_t>& domain);
   /// A uniform value that equals the item, or null.
   Value uniform_item(Value array, Value index);
   /// The same for a value in this iteration of a loop.
   Value uniform_form(Value value, std::map<Value, Value>::value_type iteration);
-  Quotation source() const;
-  Speculation speculation(const std::string& claim) const;
+
   void reject_poison(const ir::Function& function) const;
 
   Host& host_;
@@ -103,6 +156,9 @@ class Context : public ir::Builder {
   std::vector<ir::Literal> parameters_;
   std::vector<InputSource> inputs_;
   std::vector<std::variant<Refusal, Speculation>> poisons_;
+  std::map<std::tuple<MessageParts, Handle, Classes>, int> site_numbers_;
+  std::vector<Classes> class_lists_{{}};
+  std::map<Value, Handle> domains_;
   StringTable strings_;
   std::deque<Expr> made_up_code_;
   ir::Assumptions assumptions_;

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "rlang/interpreter.hpp"
-#include "rlang/join.hpp"
+#include "rlang/scoped.hpp"
 
 namespace clstats::rlang {
 namespace {
@@ -36,7 +36,25 @@ class Open {
 
 }  // namespace
 
-void Interpreter::jump(Target& target, ir::Kind jump, RValue value) {
+ir::Node& Interpreter::start(ir::Kind kind, Values operands) {
+  ir::Node& node = cx_.start(kind, std::move(operands));
+  own_nodes_.insert(&node);
+  return node;
+}
+
+bool Interpreter::can_jump_out_to(const ir::Block& block) const {
+  const ir::Block* inner = &cx_.block();
+  while (inner != &block && own_nodes_.contains(inner->owner)) inner = inner->parent;
+  return inner == &block;
+}
+
+void Interpreter::jump(Target& target, ir::Kind jump, RValue value, bool runs_cleanups) {
+  conditions_.deliver_pending();
+  const auto position =
+      std::ranges::find_if(targets_, [&](const Target& each) { return &each == &target; }) - targets_.begin();
+  for (std::size_t k = cleanups_.size();
+       runs_cleanups && k-- > 0 && static_cast<std::ptrdiff_t>(cleanups_[k].targets) > position;)
+    run_cleanup(k);
   target.edges.push_back({jump, &cx_.block(), state_});
   target.edges.back().state.value = target.use == Use::Result ? std::move(value) : RValue{};
   throw Diverged{true};
@@ -45,7 +63,7 @@ void Interpreter::jump(Target& target, ir::Kind jump, RValue value) {
 void Interpreter::follow(Target& target, ir::Block& block, ir::Kind jump, const Path& path) {
   const ir::Builder::Inside inside(cx_, block);
   try {
-    RValue value = path();
+    RValue value = conditions_.with_own_pending(path);
     target.edges.push_back({jump, &block, state_});
     target.edges.back().state.value = target.use == Use::Result ? std::move(value) : RValue{};
   } catch (const Diverged& diverged) {
@@ -55,7 +73,9 @@ void Interpreter::follow(Target& target, ir::Block& block, ir::Kind jump, const 
 
 RValue Interpreter::join(Target& target, const State& before) {
   Join join(cx_, before);
-  for (const Edge& edge : target.edges) join.add(edge.state);
+  do {
+    for (const Edge& edge : target.edges) join.add(edge.state);
+  } while (join.needs_paths_again());
   ir::Types types;
   for (const Edge& edge : target.edges) {
     const ir::Builder::Inside inside(cx_, *edge.block);
@@ -73,21 +93,67 @@ RValue Interpreter::branch(Value condition, const Path& yes, const Path& no) {
   if (const ir::Literal* known = ir::constant_of(condition)) return known->bits != 0 ? yes() : no();
   const auto taken = [&] { return cx_.holds(condition) ? yes() : no(); };
   if (recovery_ != nullptr && ir::is_uniform(condition)) return taken();
-  Target target{.node = &cx_.start(ir::Kind::If, {condition}), .use = Use::Result};
+  Target target{.node = &start(ir::Kind::If, {condition}), .use = Use::Result};
   const State before = state_;
   const auto roll_back = checkpoint();
   try {
     for (const Path* path : {&yes, &no}) {
       state_ = before;
-      follow(target, cx_.add_block(*target.node), ir::Kind::Exit, *path);
+      follow(target, cx_.add_block(*target.node), ir::Kind::Exit, [&] {
+        narrow(condition, path == &yes);
+        return (*path)();
+      });
     }
-  } catch (const Unsupported&) {
-    // What this call's arguments rule out need not compile, as in `if (verbose > 0) print(x)`.
-    if (!ir::is_uniform(condition) || is_exhausted_) throw;
+  } catch (const Unsupported& unsupported) {
+    // What this call's arguments rule out need not compile, as in `if (verbose > 0) plot(x)`.
+    if (!ir::is_uniform(condition) || unsupported.is_final) throw;
     roll_back();
     state_ = before;
     return taken();
   }
+  return join(target, before);
+}
+
+/// By halves, so that neither the code's depth nor its time grows with the number of paths.
+RValue Interpreter::choose(Value position, std::size_t count, const std::function<RValue(std::size_t)>& path) {
+  const std::function<RValue(std::size_t, std::size_t)> among = [&](std::size_t first, std::size_t end) {
+    if (first + 1 == end) return path(first);
+    const std::size_t middle = (first + end) / 2;
+    return branch(
+        cx_.lt(position, cx_.integer(static_cast<std::int32_t>(middle))), [&] { return among(first, middle); },
+        [&] { return among(middle, end); });
+  };
+  return among(0, count);
+}
+
+void Interpreter::diverge_if(Value condition, const std::function<void()>& path) {
+  Target target{.node = &start(ir::Kind::If, {condition})};
+  const State before = state_;
+  follow(target, cx_.add_block(*target.node), ir::Kind::Exit, [&]() -> RValue {
+    path();
+    throw InternalError("a path that cannot end has ended");
+  });
+  state_ = before;
+  {
+    const ir::Builder::Inside inside(cx_, cx_.add_block(*target.node));
+    cx_.jump(ir::Kind::Exit, target.node);
+  }
+  cx_.place(*target.node, {});
+}
+
+RValue Interpreter::scope(const std::function<RValue(Target&)>& body) {
+  const Open open(targets_, {&start(ir::Kind::Scope), -1, Use::Result});
+  Target& target = targets_.back();
+  const State before = state_;
+  follow(target, cx_.add_block(*target.node), ir::Kind::Exit, [&] { return body(target); });
+  return join(target, before);
+}
+
+RValue Interpreter::optional_scope(const Path& body) {
+  Target target{.node = &cx_.start(ir::Kind::Scope), .use = Use::Result};
+  target.node->is_optional = true;
+  const State before = state_;
+  follow(target, cx_.add_block(*target.node), ir::Kind::Exit, [&] { return conditions_.muffle("warning", body); });
   return join(target, before);
 }
 
@@ -102,18 +168,33 @@ std::function<void()> Interpreter::checkpoint() {
   };
 }
 
-/// What a loop carries is found by trial: start by carrying nothing, and add whatever an iteration changes.
+/// What a loop carries is a least fixed point: start by carrying nothing, and add whatever an iteration changes. A loop
+/// inside another starts from where it ended the time before, so the trials do not multiply with the depth.
 void Interpreter::loop(Value count, int frame, const std::function<void(Value)>& body) {
+  constexpr int kMaxTrials = 100;
   if (count == cx_.integer(0)) return;
   const State before = state_;
   const auto roll_back = checkpoint();
-  Join join(cx_, before);
+  LoopMemo outermost;
+  LoopMemo* memo = &outermost;
+  if (loop_memo_ != nullptr) {
+    const int visit = loop_memo_->visits[{cx_.where.expr, cx_.where.user_call}]++;
+    auto& inner = loop_memo_->inner[{cx_.where.expr, cx_.where.user_call, visit}];
+    memo = (inner != nullptr ? inner : inner = std::make_unique<LoopMemo>()).get();
+  }
+  const Scoped nested(loop_memo_, memo);
+  Join join(cx_, before, true);
   join.add(before);
-  for (;; roll_back()) {
+  if (memo->join) join.anticipate(*memo->join);
+
+  for (int trial = 0;; ++trial, roll_back()) {
+    if (trial == kMaxTrials)
+      cx_.refuse("the type of a variable keeps changing in this loop, as that of a list nested ever deeper does");
+    memo->visits.clear();
     Values operands = join.operands(before);
     const ir::Types types = ir::types_of(operands);
     if (count != nullptr) operands.insert(operands.begin(), count);
-    ir::Node& node = cx_.start(count != nullptr ? ir::Kind::For : ir::Kind::While, operands);
+    ir::Node& node = start(count != nullptr ? ir::Kind::For : ir::Kind::While, operands);
     ir::Block& block = cx_.add_block(node);
     const Open open(targets_, {&node, frame});
     Target& target = targets_.back();
@@ -125,12 +206,17 @@ void Interpreter::loop(Value count, int frame, const std::function<void(Value)>&
 
     bool changed = false;
     for (const Edge& edge : target.edges) changed |= join.add(edge.state);
+    while (join.needs_paths_again()) {
+      join.add(before);
+      for (const Edge& edge : target.edges) join.add(edge.state);
+    }
     if (changed) continue;
     for (const Edge& edge : target.edges) {
       const ir::Builder::Inside inside(cx_, *edge.block);
       cx_.jump(edge.jump, &node, join.operands(edge.state));
     }
     state_ = join.fill(cx_.place(node, types));
+    if (memo != &outermost) memo->join.emplace(join);
     if (count == nullptr && std::ranges::count(target.edges, ir::Kind::Exit, &Edge::jump) == 0) throw Diverged{};
     return;
   }
@@ -139,7 +225,7 @@ void Interpreter::loop(Value count, int frame, const std::function<void(Value)>&
 std::optional<State> Interpreter::evaluate_on_trial(Value count, const std::function<RValue(Value)>& body) {
   const State before = state_;
   const auto roll_back = checkpoint();
-  Target target{.node = &cx_.start(ir::Kind::For, {count}), .use = Use::Result};
+  Target target{.node = &start(ir::Kind::For, {count}), .use = Use::Result};
   ir::Block& block = cx_.add_block(*target.node);
   follow(target, block, ir::Kind::Continue, [&] { return body(block.parameters[0]); });
   roll_back();
@@ -148,12 +234,15 @@ std::optional<State> Interpreter::evaluate_on_trial(Value count, const std::func
 }
 
 RValue Interpreter::run_body(const Expr& body, int frame, Use use) {
-  if (!returns_early(body, true)) return evaluate(body, frame, use);
-  const Open open(targets_, {&cx_.start(ir::Kind::Scope), frame, use});
+  const auto run = [&] { return evaluate(body, frame, use); };
+  const bool has_cleanups = !frame_of(frame).in_prelude && mentions(body, "on.exit");
+  const Path path = [&] { return has_cleanups ? with_cleanups({}, frame, run) : run(); };
+  if (!returns_early(body, true)) return path();
+  const Open open(targets_, {&start(ir::Kind::Scope), frame, use});
   Target& target = targets_.back();
   State before = state_;
   before.frames.erase(frame);  // its variables end here, so the paths need not agree on them
-  follow(target, cx_.add_block(*target.node), ir::Kind::Exit, [&] { return evaluate(body, frame, use); });
+  follow(target, cx_.add_block(*target.node), ir::Kind::Exit, path);
   return join(target, before);
 }
 
@@ -169,6 +258,30 @@ RValue Interpreter::leave_function(RValue value, int frame) {
   if (target != targets_.end() && target->node->kind == ir::Kind::Scope)
     jump(*target, ir::Kind::Exit, std::move(value));
   return value;
+}
+
+void Interpreter::run_cleanup(std::size_t position) {
+  const Cleanup cleanup = cleanups_[position];
+  const Scoped outer(cleanups_,
+                     std::vector(cleanups_.begin(), cleanups_.begin() + static_cast<std::ptrdiff_t>(position)));
+  conditions_.below(cleanup.handlers, [&] {
+    for (const Actual& code : cleanup.code) evaluate(*code.expr, code.frame, Use::Effect);
+    return RValue{};
+  });
+}
+
+RValue Interpreter::with_cleanups(std::vector<Actual> cleanups, int frame, const Path& body) {
+  const Open open(cleanups_, {std::move(cleanups), frame, &cx_.block(), targets_.size(), conditions_.handler_count()});
+  RValue value = body();
+  run_cleanup(cleanups_.size() - 1);
+  return value;
+}
+
+std::vector<Actual>& Interpreter::cleanups_of(int frame) {
+  const auto cleanup = std::ranges::find(cleanups_, frame, &Cleanup::frame);
+  if (cleanup == cleanups_.end() || cleanup->block != &cx_.block())
+    cx_.refuse("on.exit() must be called outside any branch or loop");
+  return cleanup->code;
 }
 
 }  // namespace clstats::rlang

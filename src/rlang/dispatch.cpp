@@ -1,28 +1,80 @@
-// Methods for lists and for the few classes that we know. As in R, `f(x)` calls `f.class(x)` if there is one, here
-// among the builtins or in the prelude. Nothing else accepts an instance, so what has no method is refused.
+// Which code a call of one of R's functions runs. Classes are static, so S3 dispatch is done while compiling:
+//
+//   1. each union among the arguments is split;
+//   2. for each class in turn, the method of the user or of a package, or else the prelude's;
+//   3. the prelude's method for the value's representation, such as `[.data.frame`;
+//   4. the builtin or the prelude's function, on what an object holds.
+//
+// Where R has a method of its own and we have none, the call is refused, since the default would give another answer.
 #include <algorithm>
 
 #include "rlang/builtins.hpp"
+#include "rlang/generics.hpp"
 #include "rlang/import.hpp"
+#include "rlang/purity.hpp"
 
 namespace clstats::rlang {
 namespace {
 
-constexpr std::array kClasses{"list",      "factor", "data.frame", "picked", "ragged",
-                              "unsettled", "record", "formula",    "subRef"};
+constexpr std::array kRepresentations{"list",   "factor", "data.frame", "dynamic", "picked",
+                                      "record", "object", "text",       "formula", "subRef"};
 
 std::string why_not_compiled(const std::string& name) {
   const std::string call = "`" + name + "()`";
-  for (const char* each : {"print", "cat", "message", "readline", "readLines", "writeLines", "scan", "read.csv",
-                           "write.csv", "readRDS", "saveRDS", "plot"}) {
+  for (const char* each :
+       {"readline", "readLines", "writeLines", "scan", "read.csv", "write.csv", "readRDS", "saveRDS", "plot"}) {
     if (name == each)
       return call + " does input or output, which the device cannot; return the values, and do that afterwards";
   }
   if (name == "assign")
     return "elements run in parallel, so none can assign outside the function; return the value instead";
-  if (name == "set.seed") return call + " belongs before the call, where it decides the draws of every element";
-  if (name == "Recall") return "recursion cannot run on the device; write it as a loop";
-  return call + " is not among the functions that run on the device";
+  return call + " is not among the functions that run on the device" +
+         (is_pure(name) ? ", and R can evaluate it only if its arguments are known before the run, or take a few values"
+                        : "");
+}
+
+const Classes& classes_in(const RValue& value) {
+  static const Classes kNone;
+  const auto* instance = std::get_if<Instance>(&value);
+  return instance != nullptr ? instance->classes : kNone;
+}
+
+/// The argument whose class picks the method: either operand of an operator, any of cbind()'s, and otherwise the first.
+Actual* chooser_among(const std::string& generic, std::vector<Actual>& actuals) {
+  const DefaultRule* rule = default_rule(generic);
+  if ((rule != nullptr && rule->group != nullptr && rule->group == std::string_view("Ops")) || generic == "cbind" ||
+      generic == "rbind") {
+    const auto found = std::ranges::find_if(
+        actuals, [](const Actual& actual) { return std::holds_alternative<Instance>(actual.value); });
+    if (found != actuals.end()) return &*found;
+  }
+  auto found = std::ranges::find_if(
+      actuals, [](const Actual& x) { return x.name == "x" || x.name == "X" || x.name == "object"; });
+  if (found == actuals.end() || generic == "c" || generic == "list")
+    found = std::ranges::find(actuals, "", &Actual::name);
+  return found != actuals.end() && !found->is_empty() ? &*found : nullptr;
+}
+
+Classes implicit_classes(Mode mode) {
+  switch (mode) {
+    case Mode::Null: return {"NULL"};
+    case Mode::Logical: return {"logical"};
+    case Mode::Integer: return {"integer", "numeric"};
+    case Mode::Double: return {"double", "numeric"};
+    default: return {"character"};
+  }
+}
+
+/// Every class that the value may dispatch on.
+Classes possible_classes(const RValue& value) {
+  if (!classes_in(value).empty()) return classes_in(value);
+  const auto* x = std::get_if<Vector>(&without_class(value));
+  if (x == nullptr)
+    return {is_function(without_class(value)) ? "function" : representation_of(value) == "text" ? "character" : "list"};
+  Classes classes{"matrix", "array"};
+  for (auto mode = x->mode->range.low > 0 ? x->mode->range.low : 0; mode <= static_cast<int>(x->storage); ++mode)
+    std::ranges::copy(implicit_classes(static_cast<Mode>(mode)), std::back_inserter(classes));
+  return classes;
 }
 
 }  // namespace
@@ -31,44 +83,192 @@ bool Interpreter::is_defined(const std::string& name) {
   return find_builtin(name) != nullptr || cx_.host().find_in_prelude(name) != nullptr;
 }
 
-std::string Interpreter::choose_method(const std::string& name, std::vector<Actual>& actuals) {
-  const Builtin* row = find_builtin(name);
-  const bool is_strict = row != nullptr && row->formals;
-  const auto is_generic = [&] {
-    return is_defined(name) &&
-           std::ranges::any_of(kClasses, [&](const char* each) { return is_defined(name + "." + each); });
-  };
-  if (!is_strict && (row != nullptr || !is_generic())) return name;
-
-  // Either operand of an operator chooses the method; otherwise the first argument does.
-  const std::size_t choosers = is_strict && !row->formals->empty() && row->formals->front() == "e1" ? 2 : 1;
-  for (std::size_t k = 0; k < std::min(choosers, actuals.size()); ++k) {
-    Actual& actual = actuals[k];
-    if (actual.is_empty() || !(is_strict || actual.name.empty() || actual.name == "x" || actual.name == "X")) break;
-    actual.value = force(actual);
-    const std::string class_name = class_of(actual.value);
-    if (!class_name.empty() && is_defined(name + "." + class_name)) return name + "." + class_name;
-    // It is not even known to be a list, as other instances are.
-    if (class_name == "unsettled" && name != ".parts") cx_.refuse("this is " + describe(actual.value));
+RValue Interpreter::find_method(const std::string& name, int frame) {
+  if (frame_of(frame).in_prelude) frame = cx_.where.user_frame;
+  if (find_binding(name, frame) != nullptr) return find_function(name, frame);
+  const auto key = std::pair(environment_of(frame), name);
+  if (!methods_.contains(key)) {
+    Handle method = cx_.host().find_method(key.first, name);
+    methods_[key] = method != nullptr ? import_object(cx_, method) : RValue{};
   }
-  return name;
+  return methods_.at(key);
 }
 
-RValue Interpreter::call_builtin(const std::string& generic, std::vector<Actual> actuals, int frame, Use use) {
-  const std::string name = choose_method(generic, actuals);
-  if (const Builtin* row = find_builtin(name)) {
-    Call call(*this, *row, std::move(actuals), frame, use);
-    return row->lower(call);
+bool Interpreter::has_method(const std::string& generic, const RValue& value, int frame) {
+  return std::ranges::any_of(possible_classes(value), [&](const std::string& each) {
+    return std::holds_alternative<Closure>(find_method(generic + "." + each, frame));
+  });
+}
+
+RValue Interpreter::with_classes(const RValue& value, const std::function<RValue(Classes)>& next) {
+  const auto* x = std::get_if<Vector>(&without_class(value));
+  if (x == nullptr || !classes_in(value).empty()) return next(possible_classes(value));
+  const auto by_mode = [&](const Classes& shape) {
+    return choose(x->mode, static_cast<std::size_t>(x->storage) + 1, [&](std::size_t mode) {
+      Classes classes = shape;
+      std::ranges::copy(implicit_classes(static_cast<Mode>(mode)), std::back_inserter(classes));
+      return next(classes);
+    });
+  };
+  return branch(
+      x->is_matrix,
+      [&] {
+        return by_mode({"matrix", "array"});
+      },
+      [&] {
+        return branch(
+            has_rank(cx_, *x, 3), [&] { return by_mode({"array"}); }, [&] { return by_mode({}); });
+      });
+}
+
+RValue Interpreter::dispatch(Dispatch call, Use use) {
+  const Actual* object = chooser_among(call.generic, call.actuals);
+  const std::string representation = object != nullptr ? representation_of(object->value) : "";
+  const bool is_explicit = object != nullptr && !classes_in(object->value).empty();
+  const DefaultRule* rule = call.is_builtin && is_explicit ? default_rule(call.generic) : nullptr;
+  const Classes all = call.classes;
+  for (call.classes.emplace_back("default"); !call.classes.empty();) {
+    const std::string name = call.classes.front();
+    call.classes.erase(call.classes.begin());
+    RValue method = find_method(call.generic + "." + name, call.frame);
+    if (std::holds_alternative<std::monostate>(method) && rule != nullptr && rule->group != nullptr)
+      method = find_method(rule->group + ("." + name), call.frame);
+    if (const auto* closure = std::get_if<Closure>(&method)) {
+      for (Actual& actual : call.actuals) {
+        // NextMethod() passes these on, and must not evaluate them again.
+        if (call.is_builtin && !actual.is_empty()) actual.value = force(actual);
+      }
+      Dispatch rest = call;
+      if (!rest.classes.empty()) rest.classes.pop_back();
+      if (name == "default") rest.classes = {"<none>"};
+      return call_closure(*closure, call.actuals, use, std::make_shared<Dispatch>(std::move(rest)));
+    }
+    if (name == "<none>") break;
+    if (name == "default") call.is_builtin |= std::holds_alternative<BuiltinFunction>(method);
+    if (!is_explicit || name == "default" || name == representation ||
+        (name == "ordered" && representation == "factor"))
+      continue;
+    // The prelude's methods for fits rest on the hidden fields of its own records.
+    const bool suits_prelude =
+        (representation == "record" || name == "condition") && std::ranges::count(kRepresentations, name) == 0;
+    if (suits_prelude && is_defined(call.generic + "." + name))
+      return call_definition(call.generic + "." + name, call.actuals, call.frame, use);
+    if (std::holds_alternative<BuiltinFunction>(method))
+      cx_.refuse("R's method of `" + call.generic + "()` for the class " + name + " does not run on the device");
   }
-  Handle definition = cx_.host().find_in_prelude(name);
-  if (definition == nullptr) cx_.refuse(why_not_compiled(name));
-  return call(import_object(cx_, definition), std::move(actuals), frame, use);
+  if (call.is_builtin) return call_default(call.generic, std::move(call.actuals), call.frame, use);
+  std::string listed;
+  for (const std::string& each : all) listed += (listed.empty() ? "'" : ", '") + each + "'";
+  cx_.fail({{"no applicable method for '" + call.generic + "' applied to an object of class \"" +
+             (all.size() == 1 ? all[0] : "c(" + listed + ")") + "\""},
+            {}});
+}
+
+void Interpreter::force_choosers(const BuiltinFunction& function, std::vector<Actual>& actuals) {
+  const std::string& name = function.name;
+  const bool is_strict =
+      find_builtin(name) != nullptr || (!is_defined(name) && is_pure(name) && !quotes_arguments(name));
+  const auto is_generic = [&] {
+    return default_rule(name) != nullptr || (!name.starts_with('.') && cx_.host().is_generic(name)) ||
+           (is_defined(name) &&
+            std::ranges::any_of(kRepresentations, [&](const char* each) { return is_defined(name + "." + each); }));
+  };
+  const Actual* chooser = !is_strict && is_generic() ? chooser_among(name, actuals) : nullptr;
+  for (Actual& actual : actuals) {
+    if (actual.is_empty() || actual.has_value()) continue;
+    const Binding* variable =
+        actual.expr->kind == Expr::Kind::Symbol ? find_binding(actual.expr->name, actual.frame) : nullptr;
+    if (variable != nullptr && variable->is_missing && variable->promise == nullptr && !may_hold(variable->is_set)) {
+      if (name.starts_with('[')) actual.expr = nullptr;
+      if (name.starts_with('[') || !is_strict) continue;
+    }
+    const bool is_union =
+        variable != nullptr && variable->is_set == cx_.boolean(true) && std::holds_alternative<Union>(variable->value);
+    if (is_strict || &actual == chooser || (is_union && !name.starts_with('.'))) actual.value = force(actual);
+  }
+}
+
+RValue Interpreter::call_builtin(const BuiltinFunction& function, std::vector<Actual> actuals, int frame, Use use) {
+  const std::string& name = function.name;
+  const Builtin* row = find_builtin(name);
+  if (row != nullptr && !row->formals) return call_definition(name, std::move(actuals), frame, use);
+  force_choosers(function, actuals);
+  if (row != nullptr && row->only_holds_arguments) return call_definition(name, std::move(actuals), frame, use);
+  for (Actual& actual : actuals) {
+    if (!std::holds_alternative<Union>(actual.value) ||
+        (name == "[[<-" && &actual == &actuals.back() && list_in(actuals[0].value) != nullptr))
+      continue;
+    return split(RValue(actual.value), [&](const RValue& alternative) {
+      actual.value = alternative;
+      return call_builtin(function, actuals, frame, use);
+    });
+  }
+  if (constexpr std::string_view kDefault = ".default"; name.ends_with(kDefault) && !is_defined(name))
+    return call_default(name.substr(0, name.size() - kDefault.size()), std::move(actuals), frame, use);
+
+  const Actual* object = chooser_among(name, actuals);
+  if (object == nullptr || !object->has_value() || name.starts_with('.'))
+    return call_default(name, std::move(actuals), frame, use);
+  const bool is_closure = cx_.host().is_generic(name);
+  const bool has_class = !classes_in(object->value).empty();
+  const bool dispatches = has_class ? is_closure || default_rule(name) != nullptr || is_internal_generic(name)
+                                    : is_closure && function.is_named_by_user &&
+                                          (has_method(name, object->value, frame) ||
+                                           std::holds_alternative<Closure>(find_method(name + ".default", frame)));
+  if (!dispatches) return call_default(name, std::move(actuals), frame, use);
+  return with_classes(object->value, [&](Classes classes) {
+    return dispatch({name, std::move(classes), actuals, frame, true}, use);
+  });
+}
+
+RValue Interpreter::call_default(const std::string& generic, std::vector<Actual> actuals, int frame, Use use) {
+  Actual* object = chooser_among(generic, actuals);
+  const std::string representation = object != nullptr ? representation_of(object->value) : "";
+  if (!representation.empty() && is_defined(generic + "." + representation))
+    return call_definition(generic + "." + representation, std::move(actuals), frame, use);
+
+  const DefaultRule* rule = default_rule(generic);
+  std::vector<Instance> donors;
+  for (Actual& actual : actuals) {
+    if (rule == nullptr || (&actual != object && !rule->looks_at_all_arguments) ||
+        representation_of(actual.value) != "object")
+      continue;
+    donors.push_back(std::get<Instance>(actual.value));
+    actual.value = donors.back().parts.fields[0];
+  }
+  if (donors.empty()) return call_definition(generic, std::move(actuals), frame, use);
+  RValue result = call_default(generic, std::move(actuals), frame, Use::Result);
+  if (!rule->keeps_attributes) return result;
+  Instance kept{"object", {{".data"}, {std::move(result)}}};
+  for (const Instance& donor : donors) {
+    if (kept.classes.empty()) kept.classes = donor.classes;
+    for (std::size_t k = 1; k < donor.parts.names.size(); ++k) {
+      if (std::ranges::count(kept.parts.names, donor.parts.names[k]) > 0) continue;
+      kept.parts.names.push_back(donor.parts.names[k]);
+      kept.parts.fields.push_back(donor.parts.fields[k]);
+    }
+  }
+  return kept;
+}
+
+RValue Interpreter::call_definition(const std::string& name, std::vector<Actual> actuals, int frame, Use use) {
+  if (const Builtin* row = find_builtin(name)) {
+    return conditions_.with_own_pending([&] {
+      Call call(*this, *row, std::move(actuals), frame, use);
+      return row->lower(call);
+    });
+  }
+  if (Handle definition = cx_.host().find_in_prelude(name))
+    return call(import_object(cx_, definition), std::move(actuals), frame, use);
+  const auto result = is_pure(name) && !quotes_arguments(name) ? host_evaluation_.call(name, actuals) : std::nullopt;
+  if (!result) cx_.refuse(why_not_compiled(name));
+  return *result;
 }
 
 RValue Interpreter::apply(const std::string& name, const std::vector<RValue>& values, int frame) {
   std::vector<Actual> actuals;
   for (const RValue& value : values) actuals.push_back({.value = value});
-  return call_builtin(name, std::move(actuals), frame, Use::Result);
+  return call_builtin({name}, std::move(actuals), frame, Use::Result);
 }
 
 }  // namespace clstats::rlang

@@ -17,11 +17,13 @@ enum class Mode : std::uint8_t { Null, Logical, Integer, Double, Character };
 
 constexpr std::size_t kMaxDimensions = 3;
 
+using Classes = std::vector<std::string>;
+
 struct Object {
-  enum class Kind : std::uint8_t { Vector, List, Factor, DataFrame, Closure, Builtin, Unsupported };
+  enum class Kind : std::uint8_t { Vector, List, Factor, DataFrame, Formula, Closure, Builtin, Unsupported };
 
   Kind kind = Kind::Unsupported;
-  /// A Builtin's name in R's own packages, or what an Unsupported object is, such as "an object of class Date".
+  /// The name of a Builtin or of a package's Closure, or what an Unsupported object is, such as "an environment".
   std::string name{};
 
   Mode mode = Mode::Null;
@@ -32,13 +34,43 @@ struct Object {
   std::array<Handle, kMaxDimensions> dimnames{};
 
   Handle levels = nullptr;
-  bool is_ordered = false;
+  Classes classes{};
+  Handle attributes = nullptr;   ///< a list of those that have no field here
   bool has_row_numbers = false;  ///< a data frame whose rows are named by numbers, as after a subset
 
-  Handle environment = nullptr;  ///< of a Closure
+  Handle environment = nullptr;  ///< of a Closure or a Formula
+  int frame = -1;                ///< in place of that, the frame of the `Evaluation` that made a Formula
 };
 
 using Strings = std::vector<std::optional<std::string>>;
+
+using NamedHandles = std::vector<std::pair<std::string, Handle>>;
+
+/// An object for the host to make: a vector, a list of `items`, or the `function` of R's that has this name.
+struct Datum {
+  Mode mode = Mode::Null;
+  std::vector<std::int64_t> bits{};  ///< of numbers
+  Strings strings{};
+  std::optional<std::vector<Handle>> items{};
+  std::string function{};
+  NamedHandles attributes{};
+  auto operator<=>(const Datum&) const = default;
+};
+
+/// Code for the host to evaluate, in a new environment that holds the `variables`.
+struct Evaluation {
+  /// Or a function, which is called with the `variables` as its arguments.
+  Handle code = nullptr;
+  Handle environment = nullptr;  ///< the parent of the new one; null for that of the prelude's helpers
+  int frame = -1;                ///< which the new one stands for
+  NamedHandles variables{};
+  std::vector<std::string> unknown{};  ///< variables whose values only the device knows
+  std::string result{};                ///< the variable that holds the result afterwards, if the code's value is not it
+  auto operator<=>(const Evaluation&) const = default;
+};
+
+/// The fields of the list that an evaluation gives.
+enum class Outcome : std::uint8_t { Value, Error, ErrorClasses, Warnings };
 
 /// Handles and syntax trees stay valid, and unchanged, for as long as the host lives.
 class Host {
@@ -47,8 +79,13 @@ class Host {
 
   /// What `name` means in `environment`, or null. For the head of a call, R skips all but functions.
   virtual Handle find(Handle environment, const std::string& name, bool only_functions) = 0;
-  /// `package::name`, or null.
-  virtual Handle find_exported(const std::string& package, const std::string& name) = 0;
+  /// `package::name`, or with `is_internal` `package:::name`; null if there is none. It loads the package.
+  virtual Handle find_in_package(const std::string& package, const std::string& name, bool is_internal) = 0;
+  virtual bool is_loaded(const std::string& package) = 0;
+  /// The S3 method of this name that `environment` sees, or that is registered; or null.
+  virtual Handle find_method(Handle environment, const std::string& name) = 0;
+  /// Whether R's function of this name calls UseMethod().
+  virtual bool is_generic(const std::string& name) = 0;
   /// Our own R definition of one of R's functions, or null.
   virtual Handle find_in_prelude(const std::string& name) = 0;
   virtual bool is_prelude(Handle environment) = 0;
@@ -65,9 +102,14 @@ class Host {
   /// The first of a vector's integers, if they go up one at a time.
   virtual std::optional<std::int32_t> run_start(Handle vector) = 0;
 
+  virtual Handle make(const Datum& datum) = 0;
+  /// An `Outcome`; or null if the code read an unknown variable, or drew a random number.
+  virtual Handle evaluate(const Evaluation& evaluation) = 0;
+
+  /// Of a closure or a formula.
   virtual const Expr& syntax_of(Handle closure) = 0;
   virtual std::string deparse(Handle code) = 0;
-  /// A closure's code, without its environment. It outlives the host, and so do the handles into it.
+  /// The code of a closure or a formula, without its environment. It outlives the host, and so do the handles into it.
   using Code = std::shared_ptr<const void>;
   virtual Code keep_code(Handle closure) = 0;
   virtual bool has_code(Handle closure, const Code& code) = 0;

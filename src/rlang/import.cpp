@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rlang/vectors.hpp"
+#include "rlang/builtins.hpp"
 
 namespace clstats::rlang {
 namespace {
@@ -45,36 +45,60 @@ Vector import_vector(Context& cx, Handle handle, const Object& object, bool comp
   }
   if (!axes.empty()) x = with_axes(cx, x, axes);
   x.names = import_labels(cx, object.names, length);
+  const bool is_shared = ir::constant_of(x.data) != nullptr || object.length == 0;
+  if (!is_shared && object.classes.empty()) cx.imported_vectors.emplace(x.data, std::pair(x, handle));
   return x;
 }
 
 Instance import_data_frame(Context& cx, Handle handle, const Object& object) {
   const RValue row_names =
       object.has_row_numbers ? logical_scalar(cx, cx.boolean(true)) : import_object(cx, object.dimnames[0]);
-  return make_data_frame(cx, host_list(handle), import_size(cx, {handle, Aspect::Extent}), row_names);
+  return make_data_frame(cx, host_list(handle), import_size(cx, {handle, Aspect::Extent}), row_names, object.classes);
+}
+
+/// A plain vector or list stays one, whatever other attributes it has, so that all functions take it.
+RValue with_attributes(Context& cx, RValue value, Handle handle, const Object& object) {
+  if (object.classes.empty()) {
+    if (object.attributes != nullptr)
+      std::ranges::copy(field_names(cx, host_list(object.attributes)),
+                        std::inserter(cx.omitted_attributes, cx.omitted_attributes.end()));
+    return value;
+  }
+  Instance instance = std::holds_alternative<Instance>(value)
+                          ? std::get<Instance>(value)
+                          : Instance{"object", {{".data"}, {value}}, object.classes};
+  instance.source = handle;
+  const List attributes = object.attributes != nullptr ? with_fields(cx, host_list(object.attributes)) : List{};
+  std::ranges::copy(attributes.names, std::back_inserter(instance.parts.names));
+  std::ranges::copy(attributes.fields, std::back_inserter(instance.parts.fields));
+  return instance;
 }
 
 RValue import_value(Context& cx, Handle handle, bool compile_in) {
   if (handle == nullptr) return null(cx);
   const Object& object = cx.host().inspect(handle);
   if (object.length > ir::kIntMax) return Unusable{"a vector of more than 2^31 - 1 values"};
+  const auto whole = [&](RValue value) { return with_attributes(cx, std::move(value), handle, object); };
   switch (object.kind) {
-    case Object::Kind::Vector: return import_vector(cx, handle, object, compile_in);
-    case Object::Kind::List: return host_list(handle);
+    case Object::Kind::Vector: return whole(import_vector(cx, handle, object, compile_in));
+    case Object::Kind::List: return whole(host_list(handle));
     case Object::Kind::Factor:
-      return make_factor(cx, import_vector(cx, handle, object, false), import_object(cx, object.levels),
-                         cx.boolean(object.is_ordered));
-    case Object::Kind::DataFrame: return import_data_frame(cx, handle, object);
-    case Object::Kind::Closure: return Closure{&cx.host().syntax_of(handle), -1, object.environment};
-    case Object::Kind::Builtin: return BuiltinFunction{object.name};
-    default: return Unusable{object.name};
+      return whole(
+          make_factor(import_vector(cx, handle, object, false), import_object(cx, object.levels), object.classes));
+    case Object::Kind::DataFrame: return whole(import_data_frame(cx, handle, object));
+    case Object::Kind::Formula: return make_formula({&cx.host().syntax_of(handle), object.frame, object.environment});
+    case Object::Kind::Closure:
+      if (find_builtin(object.name) != nullptr) return BuiltinFunction{object.name};
+      return Closure{&cx.host().syntax_of(handle), -1, object.environment, handle};
+    case Object::Kind::Builtin: return BuiltinFunction{object.name, true};
+    default: return Unusable{object.name, handle};
   }
 }
 
-/// A part of the host's list, made once and at the top of the function, so that every path sees it.
+/// A part of the host's list, made once. It is static, so every path sees it.
 const RValue& shared_part(Context& cx, const List& list, const std::string& part, const std::function<RValue()>& make) {
   const auto key = std::pair(list.source, part);
-  const ir::Builder::Inside top(cx, cx.top());
+
   if (!cx.imports.contains(key)) cx.imports[key] = make();
   return cx.imports.at(key);
 }
@@ -133,15 +157,17 @@ List with_fields(Context& cx, const List& list) {
   return fetched;
 }
 
-Instance make_factor(Context& cx, RValue codes, RValue levels, Value is_ordered) {
-  return {"factor",
-          {{"codes", "levels", "is_ordered"}, {std::move(codes), std::move(levels), logical_scalar(cx, is_ordered)}}};
+Instance make_factor(RValue codes, RValue levels, Classes classes) {
+  return {"factor", {{".data", "levels"}, {std::move(codes), std::move(levels)}}, std::move(classes)};
 }
 
-Instance make_data_frame(Context& cx, List columns, Value rows, RValue row_names) {
+Instance make_data_frame(Context& cx, List columns, Value rows, RValue row_names, Classes classes) {
   return {"data.frame",
-          {{"columns", "height", "row_names", "rows"},
-           {std::move(columns), scalar(cx, Mode::Integer, rows), std::move(row_names), null(cx)}}};
+          {{".data", ".height", ".row_names", ".rows"},
+           {std::move(columns), scalar(cx, Mode::Integer, rows), std::move(row_names), null(cx)}},
+          std::move(classes)};
 }
+
+Instance make_formula(const Closure& code) { return {"formula", {{".code"}, {code}}, {"formula"}}; }
 
 }  // namespace clstats::rlang

@@ -17,7 +17,9 @@ RValue field(Context& cx, const List& list, std::size_t position);
 List with_fields(Context& cx, const List& list);
 
 /// The classes that inst/prelude gives methods.
-Instance make_factor(Context& cx, RValue codes, RValue levels, Value is_ordered);
-Instance make_data_frame(Context& cx, List columns, Value rows, RValue row_names);
+Instance make_factor(RValue codes, RValue levels, Classes classes);
+Instance make_data_frame(Context& cx, List columns, Value rows, RValue row_names, Classes classes);
+/// `code` has the call of `~` in place of a function.
+Instance make_formula(const Closure& code);
 
 }  // namespace clstats::rlang

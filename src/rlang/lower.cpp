@@ -12,12 +12,19 @@ namespace {
 /// Sorts the facts about an element's result into those that the host can know and those that the device must send.
 class Results {
  public:
-  explicit Results(Context& cx) : cx_(cx) {}
+  explicit Results(Interpreter& interpreter) : interpreter_(interpreter), cx_(interpreter.context()) {}
 
   Layout lay_out(const RValue& result, bool keep_dimensions) {
     if (const auto* x = std::get_if<Vector>(&result)) return lay_out(*x, keep_dimensions);
-    if (!std::holds_alternative<List>(result))
-      cx_.refuse("the function must return a vector, an array or a list of them, but it returns " + describe(result));
+    if (!std::holds_alternative<List>(result)) {
+      if (is_function(result) || std::holds_alternative<Unusable>(result) ||
+          std::holds_alternative<std::monostate>(result))
+        cx_.refuse("the function must return data, but it returns " + describe(result));
+      Layout layout =
+          lay_out(std::get<Vector>(interpreter_.apply(".serialize", {result}, Interpreter::kTopFrame)), false);
+      layout.is_serialized = true;
+      return layout;
+    }
     const List list = with_fields(cx_, std::get<List>(result));
     Layout layout;
     layout.field_names = list.names;
@@ -72,6 +79,7 @@ class Results {
         axis.extent, [&](Value i) { return cx_.select(labels.present, label_at(cx_, labels, i), cx_.integer(-1)); }));
   }
 
+  Interpreter& interpreter_;
   Context& cx_;
   Values sent_;
 };
@@ -80,50 +88,76 @@ class Results {
 Vector own_item(Context& cx, Handle handle, Mode mode) {
   Value items = cx.add_input(WholeVector{handle, mode == Mode::Integer}, mode, cx.integer(ir::kIntMax));
   const auto read = [&] { return Values{cx.read(items, cx.element())}; };
-  if (mode != Mode::Integer) return scalar(cx, mode, read()[0]);
+
   const auto count = [&] {
     return Values{cx.add(cx.element(), cx.add_parameter({handle, ParameterSource::Aspect::RunStart}))};
   };
-  return scalar(cx, mode, cx.branch(cx.add_parameter({handle, ParameterSource::Aspect::IsRun}), count, read)[0]);
+  Value value =
+      cx.branch(mode == Mode::Integer ? cx.add_parameter({handle, ParameterSource::Aspect::IsRun}) : cx.boolean(false),
+                count, read)[0];
+  cx.note_domain(value, handle);
+  return scalar(cx, mode, value);
 }
 
-RValue own_part(Context& cx, Handle handle) {
+RValue own_part(Interpreter& interpreter, Handle handle) {
+  Context& cx = interpreter.context();
   const Object& object = cx.host().inspect(handle);
-  if (object.length <= ir::kIntMax) {
+  const bool has_own_methods =
+      !object.classes.empty() && (object.kind == Object::Kind::Vector || object.kind == Object::Kind::List);
+  if (object.length <= ir::kIntMax && !has_own_methods) {
     switch (object.kind) {
       case Object::Kind::Vector: return own_item(cx, handle, object.mode);
       case Object::Kind::Factor:
-        return make_factor(cx, own_item(cx, handle, object.mode), import_object(cx, object.levels),
-                           cx.boolean(object.is_ordered));
+        return make_factor(own_item(cx, handle, object.mode), import_object(cx, object.levels), object.classes);
       case Object::Kind::List:
-      case Object::Kind::DataFrame: return import_element(cx, handle, cx.element());
+      case Object::Kind::DataFrame: return import_element(interpreter, handle, cx.element());
       default: break;
     }
   }
   cx.refuse("X must be a vector, a factor, a list or a data frame, but it is " + describe(import_object(cx, handle)));
 }
 
-RValue evaluate_element(Interpreter& interpreter, const Request& request) {
+Layout lay_out_element(Interpreter& interpreter, const Request& request, Results& results) {
   Context& cx = interpreter.context();
-  std::vector<Actual> actuals;
-  for (const auto& [name, object] : request.mapped) actuals.push_back({.name = name, .value = own_part(cx, object)});
-  for (const auto& [name, object] : request.arguments)
-    actuals.push_back({.name = name, .value = import_object(cx, object)});
   try {
-    return interpreter.call(import_object(cx, request.function), actuals, Interpreter::kTopFrame);
+    std::vector<Actual> actuals;
+    for (const auto& [name, object] : request.mapped)
+      actuals.push_back({.name = name, .value = own_part(interpreter, object)});
+    for (const auto& [name, object] : request.arguments)
+      actuals.push_back({.name = name, .value = import_object(cx, object)});
+    return results.lay_out(interpreter.call(import_object(cx, request.function), actuals, Interpreter::kTopFrame),
+                           request.keep_dimensions);
   } catch (const Diverged&) {
-    return scalar(cx, Mode::Logical, cx.integer(0));
+    return results.lay_out(RValue(scalar(cx, Mode::Logical, cx.integer(0))), false);
+  }
+}
+
+/// Makes attempts until one has no new demand. With a `recovery`, it gives nothing.
+std::optional<Program> lower_until_satisfied(Host& host, Request& request, Effort& effort, Recovery* recovery) {
+  for (;;) {
+    Context cx(host, request);
+    Interpreter interpreter(cx, request.caller, effort);
+    if (recovery != nullptr) interpreter.begin(*recovery = {});
+    Results results(interpreter);
+    try {
+      Layout layout = lay_out_element(interpreter, request, results);
+      if (recovery != nullptr) return std::nullopt;
+      if (effort.demands.empty()) return cx.finish(results.sent(), std::move(layout));
+    } catch (Demanded& demanded) {
+      effort.demands.merge(demanded.speculations);
+    }
+    const std::size_t before = request.failed_speculations.size();
+    request.failed_speculations.merge(effort.demands);
+    effort.demands.clear();
+    if (request.failed_speculations.size() == before) throw InternalError("a demand was made again");
   }
 }
 
 /// Goes through the function again without stopping at a refusal, and gives all that it meets.
-std::vector<Refusal> find_all_refusals(Host& host, const Request& request) {
-  Context cx(host, request);
-  Interpreter interpreter(cx, request.caller);
+std::vector<Refusal> find_all_refusals(Host& host, Request request, Effort& effort) {
   Recovery found;
-  interpreter.begin(found);
   try {
-    Results(cx).lay_out(evaluate_element(interpreter, request), false);
+    lower_until_satisfied(host, request, effort, &found);
   } catch (const Unsupported& unsupported) {
     found.add(unsupported);
   }
@@ -133,26 +167,22 @@ std::vector<Refusal> find_all_refusals(Host& host, const Request& request) {
 }  // namespace
 
 Program lower(Host& host, Request request) {
-  for (;;) {
-    Context cx(host, request);
-    Interpreter interpreter(cx, request.caller);
-    Results results(cx);
-    Layout layout;
+  const Request original = request;
+  Effort effort;
+  try {
+    return lower_until_satisfied(host, request, effort, nullptr).value();
+  } catch (const Unsupported& unsupported) {
+    if (unsupported.is_final) throw;
+    effort.demands.clear();
     try {
-      layout = results.lay_out(evaluate_element(interpreter, request), request.keep_dimensions);
-    } catch (const Unsupported&) {
-      const std::vector<Refusal> refusals = find_all_refusals(host, request);
-      if (refusals.empty()) throw;
-      throw Unsupported(refusals);
+      Request again = original;
+      Effort conservative{.steps = effort.steps, .is_conservative = true};
+      if (effort.has_generalized) return lower_until_satisfied(host, again, conservative, nullptr).value();
+    } catch (const Unsupported&) {  // NOLINT(bugprone-empty-catch): the first refusal is the one to report
     }
-    try {
-      return cx.finish(results.sent(), std::move(layout));
-    } catch (Demanded& demanded) {
-      const std::size_t before = request.failed_speculations.size();
-      request.failed_speculations.merge(demanded.speculations);
-      if (request.failed_speculations.size() == before)
-        throw InternalError("a placeholder was made for a value in demand");
-    }
+    const std::vector<Refusal> refusals = find_all_refusals(host, request, effort);
+    if (refusals.empty()) throw;
+    throw Unsupported(refusals);
   }
 }
 

@@ -1,13 +1,13 @@
 // The R front end: turns `sapply(X, FUN, ...)` into an IR function of one element.
 //
-// It is an interpreter whose values are IR. Functions are inlined as they are called, and everything about a value
-// that may vary at run time (its type, length, dimensions and names, as well as its contents) is an IR value too.
-// Most of those fold to constants or are never used, and vanish.
+// It is an abstract interpreter whose values are IR. A value's *type* is its static part: which alternative of `RValue`
+// it is, its storage, classes and fields. Whatever may vary at run time (a vector's mode, length, dimensions and names,
+// as well as its contents) is an IR value. Most of those fold to constants or are never used, and vanish.
 //
 // Where R's general rule would make common code slow (a subscript might be negative, operands might recycle), the front
-// end *expects* the common case. If the sizes of the arguments settle the matter, it looks at them. Otherwise it
-// speculations, and checks the speculation on the device; after a failed speculation the caller lowers the function
-// again without it. driver/specialization_cache.hpp spares later calls the work.
+// end *speculates* on the common case. If the sizes of the arguments settle the matter, it *specialises* on them.
+// Otherwise it emits a guard; when that fails, the driver lowers the function again without the speculation. What the
+// front end learns too late for its own purposes is a *demand*, with which it starts over in the same way.
 #pragma once
 
 #include <clstats/error.hpp>
@@ -29,7 +29,11 @@ struct Refusal {
 /// R that we cannot compile.
 class Unsupported : public Error {
  public:
-  explicit Unsupported(std::vector<Refusal> refusals) : Error(refusals.at(0).reason), refusals_(std::move(refusals)) {}
+  explicit Unsupported(std::vector<Refusal> refusals, bool is_final = false)
+      : Error(refusals.at(0).reason), is_final(is_final), refusals_(std::move(refusals)) {}
+
+  bool is_final;  ///< the function is too large, so no other way of lowering it is tried
+
   const std::vector<Refusal>& refusals() const { return refusals_; }
 
  private:
@@ -39,13 +43,23 @@ class Unsupported : public Error {
 /// The expression, the user's call that led to it, and what was claimed there.
 using Speculation = std::tuple<Handle, Handle, std::string>;
 
-/// Text, with gaps for a failed check's details, each to be shown as R shows a value of that mode.
-using MessageParts = std::vector<std::variant<std::string, Mode>>;
+/// A gap for one of a failed check's details, to be shown as R shows a value of this mode, or as sprintf() does.
+struct Shown {
+  Mode mode{};
+  std::string format{};
+  auto operator<=>(const Shown&) const = default;
+};
+
+using MessageParts = std::vector<std::variant<std::string, Shown>>;
 
 /// What it means when a check fails.
 struct Site {
+  /// A site's number is its index times this, plus the index of its `classes`, so that the device can tell those.
+  static constexpr int kMaxClassLists = 32;
+
   MessageParts message;
   Quotation source;
+  Classes classes;
   std::optional<Speculation> speculation;  ///< then it is no error, but a failed speculation
 };
 
@@ -59,6 +73,7 @@ struct Request {
   Arguments arguments;
   /// Whether results keep their dimensions even if they all have one length.
   bool keep_dimensions = false;
+  /// With the placeholders that were used, and the other demands of earlier attempts.
   std::set<Speculation> failed_speculations;
 };
 
@@ -75,6 +90,9 @@ struct Layout {
   /// A list has no `values`, but these.
   std::vector<Layout> fields;
   std::vector<std::string> field_names;
+
+  /// The `values` are then doubles that describe any object, as inst/prelude/serialization.R says.
+  bool is_serialized = false;
 };
 
 /// What a program takes from the objects of one call.
@@ -100,7 +118,12 @@ struct Program {
   std::vector<std::string> strings;
   Layout result;
 
+  std::set<std::string> skipped_output;  ///< the functions that would have printed
+  std::set<std::string> evaluated_by_host;
+
   std::shared_ptr<const Dependence> dependence;
+
+  const Site& site(int number) const { return sites.at(number / Site::kMaxClassLists); }
 };
 
 /// The program has no inputs yet. A refusal lists all that can be found.

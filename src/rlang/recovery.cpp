@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rlang/interpreter.hpp"
+#include "rlang/scoped.hpp"
 
 namespace clstats::rlang {
 
@@ -16,6 +17,17 @@ void Recovery::add(const Unsupported& unsupported) {
   }
 }
 
+std::optional<RValue> Interpreter::unless_refused(const Speculation& key, const std::function<RValue()>& attempt) {
+  if (cx_.is_demanded(key)) return std::nullopt;
+  const Scoped<Recovery*> strict(recovery_, nullptr);
+  try {
+    return attempt();
+  } catch (const Unsupported& unsupported) {
+    if (unsupported.is_final) throw;
+    throw Demanded{{key}};
+  }
+}
+
 RValue Interpreter::evaluate_with_recovery(const Expr& expr, int frame, Use use) {
   const State before = state_;
   const auto roll_back = checkpoint();
@@ -23,7 +35,7 @@ RValue Interpreter::evaluate_with_recovery(const Expr& expr, int frame, Use use)
   try {
     return evaluate_call(expr, frame, use);
   } catch (const Unsupported& unsupported) {
-    if (is_exhausted_) throw;
+    if (unsupported.is_final) throw;
     recovery_->add(unsupported);
   }
 

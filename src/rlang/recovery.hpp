@@ -14,7 +14,7 @@ struct Recovery {
   void add(const Unsupported& unsupported);
 
   std::vector<Refusal> refusals;
-  std::unordered_set<const Expr*> visited, recursive;
+  std::unordered_set<const Expr*> visited;
 };
 
 }  // namespace clstats::rlang

@@ -27,7 +27,7 @@ Value Context::uniform_item(Value array, Value index) {
   const auto* whole = node.kind == ir::Kind::Input ? std::get_if<WholeVector>(&inputs_.at(node.number)) : nullptr;
   if (whole == nullptr || k >= host_.inspect(whole->vector).length) return nullptr;
   if (host_.inspect(whole->vector).mode == Mode::Character) return integer(intern(host_.strings(whole->vector)[k]));
-  forbid_reuse();
+
   const void* items = host_.numbers(whole->vector).data();
   return array->type.scalar == ir::Scalar::Double ? real(static_cast<const double*>(items)[k])
                                                   : integer(static_cast<const std::int32_t*>(items)[k]);

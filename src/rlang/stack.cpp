@@ -7,6 +7,12 @@
 namespace clstats::rlang {
 namespace {
 
+/// Whether there can be code for each of its elements.
+bool is_short(Context& cx, Handle list) {
+  constexpr int kMaxBranches = 64;
+  return cx.holds(cx.le(axis_of(cx, host_list(list)).extent, cx.integer(kMaxBranches)));
+}
+
 /// Reads one element of a stack.
 class Stack {
  public:
@@ -18,18 +24,39 @@ class Stack {
   const Object& example() const { return cx_.host().inspect(handle(SoaField::Example)); }
 
   RValue element() const {
+    const Classes& classes = example().classes;
+    if (classes.empty() || (example().kind != Object::Kind::Vector && example().kind != Object::Kind::List))
+      return contents();
+    if (example().attributes != nullptr)
+      return Unusable{"one of a list's objects of class " + classes[0] + ", whose attributes would be lost"};
+    return Instance{"object", {{".data"}, {contents()}}, classes};
+  }
+
+  /// Whether all that the elements hold can be read at a position that only the device knows.
+  bool is_data() const {
+    using Kind = Object::Kind;
+    if (!exists() || !is_uniform() || (!example().classes.empty() && example().attributes != nullptr)) return false;
+    if (example().kind != Kind::List && example().kind != Kind::DataFrame)
+      return example().kind == Kind::Vector || example().kind == Kind::Factor;
+    for (std::size_t k = 0; k < example().length; ++k) {
+      if (!Stack(cx_, cx_.host().field(handle(SoaField::Fields), k), position_).is_data()) return false;
+    }
+    return true;
+  }
+
+  RValue contents() const {
     switch (example().kind) {
       case Object::Kind::Vector: return with_attributes(items());
       case Object::Kind::List: return fields();
       case Object::Kind::Factor: {
         const Stack levels = part(SoaField::Levels);
-        return make_factor(cx_, with_attributes(items()), levels.exists() ? levels.items() : null(cx_),
-                           cx_.ne(fact(SoaField::IsOrdered), 0));
+        return make_factor(with_attributes(items()), levels.exists() ? levels.items() : null(cx_), example().classes);
       }
       case Object::Kind::DataFrame:
-        return make_data_frame(cx_, fields(), size(SoaField::Rows), logical_scalar(cx_, cx_.boolean(true)));
+        return make_data_frame(cx_, fields(), size(SoaField::Rows), logical_scalar(cx_, cx_.boolean(true)),
+                               example().classes);
       case Object::Kind::Unsupported: return Unusable{example().name};
-      default: return Unusable{"a function that is chosen from a list while running (use `if` or `switch`)"};
+      default: return Unusable{"a function or a formula that is chosen while running from a list of more than 64"};
     }
   }
 
@@ -115,13 +142,22 @@ class Stack {
 bool can_stack(Context& cx, Handle list) {
   if (cx.host().inspect(list).length == 0) return false;
   const Stack stack(cx, cx.host().stack(list), nullptr);
+  if (stack.is_data()) return true;
   const Object::Kind kind = stack.example().kind;
-  return stack.is_uniform() && kind != Object::Kind::Closure && kind != Object::Kind::Builtin;
+  return !is_short(cx, list) && stack.is_uniform() && kind != Object::Kind::Closure && kind != Object::Kind::Builtin;
 }
 
-RValue import_element(Context& cx, Handle list, Value position) {
+RValue import_element(Interpreter& interpreter, Handle list, Value position) {
+  Context& cx = interpreter.context();
   if (cx.host().inspect(list).length == 0) return null(cx);
   const Stack stack(cx, cx.host().stack(list), position);
+  const bool is_mixed = !stack.is_uniform() && cx.is_demanded("of the usual kind");
+  if ((is_mixed || (stack.is_uniform() && !stack.is_data())) && is_short(cx, list) &&
+      !interpreter.effort().is_conservative) {
+    interpreter.effort().has_generalized = true;
+    const List elements = with_fields(cx, host_list(list));
+    return interpreter.choose(position, elements.fields.size(), [&](std::size_t k) { return elements.fields[k]; });
+  }
   return cx.speculate(stack.is_usual(), "of the usual kind") ? stack.element() : Stack::of_different_kinds();
 }
 

@@ -27,7 +27,6 @@ enum class SoaField : std::uint8_t {
   ColumnNames,
   LayerNames,
   Levels,
-  IsOrdered,  ///< a fact
 
   Fields,  ///< of lists and data frames: a stack for each, or NULL for one that is nested too deep
   Count,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -37,5 +38,29 @@ struct Expr {
   bool is_symbol(std::string_view symbol) const { return kind == Kind::Symbol && name == symbol; }
   bool is_call_to(std::string_view function) const { return kind == Kind::Call && head->is_symbol(function); }
 };
+
+/// Whether `test` holds for the expression or for any part of it.
+template <class Test>
+bool contains(const Expr& expr, const Test& test) {
+  if (test(expr) || (expr.head != nullptr && contains(*expr.head, test))) return true;
+  return std::ranges::any_of(
+      expr.arguments, [&](const Argument& each) { return each.value != nullptr && contains(*each.value, test); });
+}
+
+inline bool mentions(const Expr& expr, std::string_view name) {
+  return contains(expr, [&](const Expr& part) { return part.is_symbol(name); });
+}
+
+/// Of an assignment or a `for`: the variable that it changes, in whole or in part, or null.
+inline const Expr* assigned_variable(const Expr& assignment) {
+  const Expr* target = &assignment;
+  while (target != nullptr && target->kind == Expr::Kind::Call)
+    target = !target->arguments.empty() ? target->arguments[0].value : nullptr;
+  return target != nullptr && target->kind == Expr::Kind::Symbol ? target : nullptr;
+}
+
+inline bool is_assignment(const Expr& expr) {
+  return expr.is_call_to("<-") || expr.is_call_to("=") || expr.is_call_to("<<-");
+}
 
 }  // namespace clstats::rlang

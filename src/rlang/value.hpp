@@ -16,6 +16,7 @@ using ir::Values;
 struct Labels {
   Value present = nullptr;
   Value ids = nullptr;
+  bool operator==(const Labels&) const = default;
 };
 
 /// One dimension of an array.
@@ -36,49 +37,70 @@ struct Vector {
   Value layers = nullptr;  ///< the third extent, or -1. A 3-d array has rows and columns, but is no matrix
   Labels names, rownames, colnames, layernames;
 
+  bool operator==(const Vector&) const = default;
   bool is_scalar() const { return !data->type.array; }
 };
 
 struct Closure {
+  /// A closure that has left the branch, loop or call whose frame it needs.
+  static constexpr int kLostFrame = ir::kIntMax;
+
   const Expr* function = nullptr;
   int frame = -1;  ///< where it was made, or -1 if that is the host's `environment`
   Handle environment = nullptr;
+  Handle source = nullptr;  ///< the host's function, if it is one
   bool operator==(const Closure&) const = default;
 };
 
 struct BuiltinFunction {
   std::string name;
-  bool operator==(const BuiltinFunction&) const = default;
+  bool is_named_by_user = false;  ///< and not by the prelude: then the user's methods for implicit classes count
+  bool operator==(const BuiltinFunction& other) const { return name == other.name; }
 };
 
-/// Text pasted together for stop(), with the run-time values that go into it.
-struct Message {
-  MessageParts parts;
-  Values details;
-};
-
-/// A value that may be passed around, but whose use is refused.
+/// A value that may be passed around, but that only the host can use.
 struct Unusable {
   std::string what;
+  Handle source = nullptr;
+  bool operator==(const Unusable&) const = default;
 };
 
 struct List;
 struct Instance;
+struct Union;
 
 /// The monostate is no value at all.
-using RValue = std::variant<std::monostate, Vector, List, Instance, Closure, BuiltinFunction, Message, Unusable>;
+using RValue = std::variant<std::monostate, Vector, List, Instance, Union, Closure, BuiltinFunction, Unusable>;
 
-/// A list whose fields are known when compiling. `lists.hpp` reads it.
+/// A list whose fields are known when compiling. `import.hpp` reads it.
 struct List {
   std::vector<std::string> names;
   std::vector<RValue> fields;
   Handle source = nullptr;  ///< the host's list, whose names and fields are then fetched on demand
 };
 
-/// An object with a class, such as a factor. Only that class's methods can use it.
+/// A value made of `parts`, which only the methods of its `representation` can use:
+///
+///   object                a vector, list or function with a class or other attributes   prelude/objects.R
+///   record                a fit, test or condition, which lacks some of R's fields      prelude/objects.R
+///   factor, data.frame                                                                  prelude/factors.R and so on
+///   dynamic               a list whose length or types only the device knows            prelude/dynamic_lists.R
+///   heap                  the memory of such a list                                     heap.hpp
+///   picked                some elements of a list                                       prelude/lists.R
+///   text                  a string with computed values in it                           conditions.hpp
+///   formula, subRef
 struct Instance {
-  std::string class_name;
+  std::string representation;
   List parts;
+  Classes classes{};        ///< its class attribute
+  std::set<int> forms{};    ///< of the values in a heap
+  Handle source = nullptr;  ///< the host's object, while this is unchanged
+};
+
+/// One of a few values of different types. The others hold garbage.
+struct Union {
+  Value tag = nullptr;
+  std::vector<RValue> alternatives;
 };
 
 inline List host_list(Handle source) { return {{}, {}, source}; }
@@ -90,10 +112,15 @@ auto* list_in(AnyValue& value) {
   return instance != nullptr ? &instance->parts : std::get_if<List>(&value);
 }
 
-/// "list", an instance's class, or "".
-inline std::string class_of(const RValue& value) {
+/// "list", that of an instance, or "".
+inline std::string representation_of(const RValue& value) {
   const auto* instance = std::get_if<Instance>(&value);
-  return instance != nullptr ? instance->class_name : std::holds_alternative<List>(value) ? "list" : "";
+  return instance != nullptr ? instance->representation : std::holds_alternative<List>(value) ? "list" : "";
+}
+
+/// What an object holds, and any other value as it is.
+inline const RValue& without_class(const RValue& value) {
+  return representation_of(value) == "object" ? list_in(value)->fields[0] : value;
 }
 
 inline bool is_function(const RValue& value) {

@@ -1,17 +1,31 @@
+#include <algorithm>
+
 #include "rlang/builtins.hpp"
 #include "rlang/import.hpp"
 #include "rlang/interpreter.hpp"
 
 namespace clstats::rlang {
 
+namespace {
+
+/// Whether it is certainly no function.
+bool is_data(const RValue& value) {
+  if (const auto* choice = std::get_if<Union>(&value)) return std::ranges::all_of(choice->alternatives, is_data);
+  if (const auto* unusable = std::get_if<Unusable>(&value)) return unusable->source != nullptr;
+  return std::holds_alternative<Vector>(without_class(value)) || list_in(without_class(value)) != nullptr;
+}
+
+}  // namespace
+
 const Frame& Interpreter::frame_of(int frame) {
   const auto found = state_.frames.find(frame);
-  if (found == state_.frames.end()) cx_.refuse("a function is used outside the branch, loop or call that made it");
+  if (found == state_.frames.end())
+    cx_.refuse("a function or a formula is used outside the branch, loop or call that made it");
   return *found->second;
 }
 
 RValue Interpreter::find_variable(const std::string& name, int frame) {
-  RValue value = read(name, frame, false);
+  RValue value = narrowed(read(name, frame, false));
   // The prelude's functions change their arguments freely, as R's do.
   return frame_of(frame).in_prelude ? dereference(*this, std::move(value)) : value;
 }
@@ -24,13 +38,11 @@ RValue Interpreter::read(const std::string& name, int frame, bool only_functions
   if (found == variables.end()) return read_outside(name, frame, only_functions);
 
   const Binding binding = found->second;
-  const bool may_be_function = is_function(binding.value) || std::holds_alternative<Unusable>(binding.value);
+  const bool may_be_function = !is_data(binding.value) && !std::holds_alternative<std::monostate>(binding.value);
   const auto stored = [&] { return binding.value; };
   RValue value;
   if (binding.promise != nullptr) {
-    value = branch(binding.is_set, stored, [&] { return evaluate(*binding.promise, binding.promise_frame); });
-    assign(name, value, frame);
-    state_.edit(frame).variables[name].is_missing = binding.is_missing;
+    value = force_promise(name, frame, binding);
   } else if (only_functions && !may_be_function) {
     return read_outside(name, frame, true);
   } else if (cx_.speculate(binding.is_set, "`" + name + "` is set")) {
@@ -41,8 +53,30 @@ RValue Interpreter::read(const std::string& name, int frame, bool only_functions
       return read_outside(name, frame, only_functions);
     });
   }
-  const bool is_data = std::holds_alternative<Vector>(value) || list_in(value) != nullptr;
-  return only_functions && is_data ? read_outside(name, frame, true) : value;
+  return only_functions && is_data(value) ? read_outside(name, frame, true) : value;
+}
+
+RValue Interpreter::force_promise(const std::string& name, int frame, const Binding& binding) {
+  const bool is_users = !may_hold(binding.is_set) && !frame_of(binding.promise_frame).in_prelude;
+  auto origin = is_users ? host_evaluation_.origin_of(*binding.promise, binding.promise_frame) : nullptr;
+  RValue value = branch(
+      binding.is_set, [&] { return binding.value; }, [&] { return evaluate(*binding.promise, binding.promise_frame); });
+  assign(name, value, frame, std::move(origin));
+  state_.edit(frame).variables[name].is_missing = binding.is_missing;
+  return value;
+}
+
+const Binding* Interpreter::find_binding(const std::string& name, int frame) {
+  for (; state_.frames.contains(frame); frame = frame_of(frame).closure.frame) {
+    const auto& variables = frame_of(frame).variables;
+    if (const auto found = variables.find(name); found != variables.end()) return &found->second;
+  }
+  return nullptr;
+}
+
+Handle Interpreter::environment_of(int frame) {
+  while (frame_of(frame).closure.frame >= 0) frame = frame_of(frame).closure.frame;
+  return frame_of(frame).closure.environment;
 }
 
 RValue Interpreter::read_outside(const std::string& name, int frame, bool only_functions) {
@@ -64,16 +98,16 @@ RValue Interpreter::read_global(const std::string& name, Handle environment, boo
     if (recovery_ != nullptr) return Recovery::refused_value();  // refused code may have been the one to set it
     cx_.fail({{only_functions ? "could not find function \"" + name + "\"" : "object '" + name + "' not found"}, {}});
   }
-  // Imports are made at the top of the function, so that every later path sees them.
-  const ir::Builder::Inside top(cx_, cx_.top());
+
   return globals_[key] = import_object(cx_, object);
 }
 
-void Interpreter::assign(const std::string& name, RValue value, int frame) {
+void Interpreter::assign(const std::string& name, RValue value, int frame, std::shared_ptr<const Origin> origin) {
   frame_of(frame);
   Binding& binding = state_.edit(frame).variables[name];
   binding.is_set = cx_.boolean(true);
   binding.value = std::move(value);
+  binding.origin = std::move(origin);
   binding.promise = nullptr;
   binding.is_missing = false;
 }
@@ -88,8 +122,8 @@ int Interpreter::find_outer_frame(const std::string& name, int frame) {
     const auto& variables = frame_of(frame).variables;
     const auto found = variables.find(name);
     if (found == variables.end()) continue;
-    if (found->second.is_formal || cx_.speculate(found->second.is_set, "`" + name + "` is set")) return frame;
-    break;
+    if (!found->second.is_formal && !cx_.speculate(found->second.is_set, "`" + name + "` is set")) break;
+    return outer_assignments_.emplace_back(frame, name).first;
   }
   cx_.refuse("elements run in parallel, so none can assign to `" + name +
              "` outside the function; return the value instead");

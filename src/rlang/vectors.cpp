@@ -168,13 +168,13 @@ Value multiply_lengths(Context& cx, Value a, Value b) {
   if (ir::may_wrap(Op::Mul, a, b)) {
     Value exact = cx.mul(cx.apply(Op::ToLong, {a}), cx.apply(Op::ToLong, {b}));
     Value fits = cx.le(exact, cx.constant(ir::Literal::of(std::int64_t{ir::kIntMax})));
-    if (!cx.holds(fits)) cx.require(fits, "a vector on the device can hold at most 2^31 - 1 values");
+    if (!cx.holds(fits)) cx.limit(fits, "a vector on the device can hold at most 2^31 - 1 values");
   }
   return cx.max(cx.mul(a, b), cx.integer(0));
 }
 
 Message dimensions_mismatch(Context& cx, Value product, Value length) {
-  return {{"dims [product ", Mode::Integer, "] do not match the length of object [", Mode::Integer, "]"},
+  return {{"dims [product ", Shown{Mode::Integer}, "] do not match the length of object [", Shown{Mode::Integer}, "]"},
           {to_real(cx, product), to_real(cx, length)}};
 }
 

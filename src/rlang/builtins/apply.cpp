@@ -24,13 +24,17 @@ class Iterations {
       interpreter_.loop(count_, -1, [&](Value i) { body_(i); });
       return wrap(cx_, Mode::Logical, cx_.integer(0), cx_.pack(ir::Scalar::Int, {}));
     }
+    if (std::holds_alternative<Union>(after->value) || representation_of(after->value) == "object") return std::nullopt;
+    demand_strings(cx_, after->value);
     if (list_in(after->value) != nullptr)
       cx_.refuse("inside the function, an apply's results must be vectors, but they are each " +
                  describe(after->value));
     const Vector first = call_.as_vector(after->value);
     const bool independent = std::ranges::all_of(
         before.frames, [&](const auto& frame) { return after->frames.at(frame.first) == frame.second; });
-    const bool is_parallel = independent && first.is_scalar() && cx_.sees(first.mode) && !cx_.is_demanded(kOwnNames);
+    const bool is_parallel = independent && after->stream == before.stream &&
+                             !interpreter_.conditions().needs_direct_signals() && first.is_scalar() &&
+                             cx_.sees(first.mode) && !cx_.is_demanded(kOwnNames);
     if (is_parallel) return in_parallel(first, after->draws != before.draws);
     Value width = cx_.sees(first.length) ? first.length : cx_.integer(1);
     if (cx_.is_demanded(kOneLength) || !cx_.speculate(cx_.ne(width, 0), "results not empty")) return std::nullopt;
@@ -137,17 +141,11 @@ class Iterations {
   std::function<RValue(Value)> body_;
 };
 
-/// A function's name is looked up where the user wrote the call, even if the prelude has passed it on.
-RValue match_function(Call& call) {
-  if (!std::holds_alternative<Vector>(call.value("FUN"))) return call.value("FUN");
-  return call.interpreter.find_function(call.text("FUN"), call.cx.where.user_frame);
-}
-
 /// Arguments in `...` are evaluated once, before the first iteration.
 RValue lower_sapply(Call& call) {
   Context& cx = call.cx;
   const Vector x = call.vector("X");
-  const RValue function = match_function(call);
+  const RValue function = call.interpreter.apply("match.fun", {call.value("FUN")}, call.frame);
   const bool keeps_axes = call.has("simplify") && call.vector("simplify").storage == Mode::Character;
   if (keeps_axes && call.text("simplify") != "array") cx.refuse("`simplify` must be TRUE, FALSE or \"array\"");
   const auto as_list = [&] {
@@ -205,8 +203,7 @@ RValue lower_replicate(Call& call) {
 
 Builtins apply_builtins() {
   return {{"sapply", Formals{"X", "FUN", "...", "simplify", "USE.NAMES"}, lower_sapply},
-          {"replicate", kSpecialForm, lower_replicate},
-          {"match.fun", Formals{"FUN"}, match_function}};
+          {"replicate", kSpecialForm, lower_replicate}};
 }
 
 }  // namespace clstats::rlang

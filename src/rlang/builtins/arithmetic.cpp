@@ -18,11 +18,19 @@ void copy_attributes(Context& cx, Vector& result, const Vector& a, const Vector&
   cx.require(cx.either(cx.invert(both), conform), "non-conformable arrays");
   Value from_a = cx.both(has_dimensions(cx, a), operands.spans(0));
   Value from_b = cx.both(has_dimensions(cx, b), operands.spans(1));
+  // An array that does not span the result is an error, unless it has one item or the result none.
+  const auto keeps_shape = [&](const Vector& x, Value spans) {
+    Value is_rare = cx.both(cx.invert(spans), cx.either(cx.eq(x.length, 1), cx.eq(result.length, 0)));
+    return !may_hold(has_dimensions(cx, x)) ||
+           cx.speculate(cx.invert(cx.both(has_dimensions(cx, x), is_rare)), "keeps its shape");
+  };
   Value is_array = cx.either(from_a, from_b);
   for (const Vector* x : {&a, &b}) {
     Value outgrown = cx.both(has_dimensions(cx, *x), cx.both(cx.lt(x->length, result.length), cx.ne(x->length, 1)));
     cx.require(cx.either(is_array, cx.invert(outgrown)), dimensions_mismatch(cx, x->length, result.length));
   }
+  if (keeps_shape(a, operands.spans(0))) from_a = has_dimensions(cx, a);
+  if (keeps_shape(b, operands.spans(1))) from_b = has_dimensions(cx, b);
   result.is_matrix = cx.either(cx.both(from_a, a.is_matrix), cx.both(from_b, b.is_matrix));
   for (const auto extent : {&Vector::nrow, &Vector::ncol, &Vector::layers})
     result.*extent = cx.select(from_a, a.*extent, cx.select(from_b, b.*extent, result.*extent));

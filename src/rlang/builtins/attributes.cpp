@@ -82,7 +82,7 @@ Builtin label_setter(const std::string& name, Extent extent) {
   return {name, Formals{"x", "value"}, [=](Call& call) {
             Context& cx = call.cx;
             Vector x = call.vector("x");
-            const bool is_factor = class_of(call.value("value")) == "factor";
+            const bool is_factor = representation_of(call.value("value")) == "factor";
             const Vector names =
                 is_factor ? call.as_vector(call.interpreter.apply("as.character", {call.value("value")}, call.frame))
                           : call.vector("value");

@@ -14,7 +14,7 @@ class EndToEnd {
   EndToEnd(Context& cx, const Values& lengths) : cx_(cx), starts_{cx.integer(0)} {
     for (Value length : lengths) {
       Value end = cx.add(starts_.back(), length);
-      cx.require(cx.le(cx.integer(0), end), "a vector on the device can hold at most 2^31 - 1 values");
+      cx.limit(cx.le(cx.integer(0), end), "a vector on the device can hold at most 2^31 - 1 values");
       starts_.push_back(cx.max(end, cx.integer(0)));
     }
   }
@@ -49,7 +49,8 @@ class EndToEnd {
 RValue lower_c(Call& call) {
   Context& cx = call.cx;
   const auto is_list = [](const Actual& actual) {
-    return class_of(actual.value) == "list" || is_function(actual.value);
+    return representation_of(actual.value) == "list" || representation_of(actual.value) == "dynamic" ||
+           is_function(actual.value);
   };
   if (std::ranges::any_of(call.dots(), is_list))
     return call.interpreter.call(BuiltinFunction{"c.list"}, call.dots(), call.frame);

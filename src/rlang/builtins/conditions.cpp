@@ -1,48 +1,43 @@
-// stop(), warning() and the little text that is made on the way.
+// Raising conditions, and handling them. rlang/conditions.hpp says how.
 #include <algorithm>
-#include <iomanip>
-#include <sstream>
 
 #include "rlang/builtins.hpp"
-#include "rlang/scoped.hpp"
 
 namespace clstats::rlang {
 namespace {
 
-void append(Call& call, Message& message, const RValue& piece) {
-  if (const auto* inner = std::get_if<Message>(&piece)) {
-    message.parts.insert(message.parts.end(), inner->parts.begin(), inner->parts.end());
-    message.details.insert(message.details.end(), inner->details.begin(), inner->details.end());
-  } else {
-    const Vector x = call.as_vector(piece);
-    if (!x.is_scalar()) call.cx.refuse("only single values can go into a message");
-    if (const auto text = x.storage == Mode::Character ? call.cx.text_of(x.data) : std::nullopt) {
-      message.parts.emplace_back(*text);
-    } else {
-      message.parts.emplace_back(x.storage);
-      message.details.push_back(to_real(call.cx, x.data));
-    }
+using Severity = Condition::Severity;
+
+/// The one that is given, or else a plain one with the arguments as its message.
+Condition condition_of(Call& call, Severity severity) {
+  Conditions& conditions = call.interpreter.conditions();
+  const auto* given = call.dots().size() == 1 ? std::get_if<Instance>(&call.dots()[0].value) : nullptr;
+  if (given == nullptr || std::ranges::count(given->classes, "condition") == 0) {
+    Message message = paste(call, "");
+    if (severity == Severity::Message) message.parts.emplace_back("\n");
+    return conditions.make(severity, message);
   }
-  if (message.details.size() > ir::kMaxCheckDetails) call.cx.refuse("a message can show at most 4 computed values");
+  if (given->representation == "record") {
+    Values parts;
+    for (const RValue& part : list_in(given->parts.fields[0])->fields) parts.push_back(std::get<Vector>(part).data);
+    return {severity, given->classes, parts[0], Values(parts.begin() + 1, parts.end())};
+  }
+  static const Builtin kJoin{"paste0", Formals{"..."}, {}};
+  Call text(call.interpreter, kJoin, {{.value = call.interpreter.apply("conditionMessage", {*given}, call.frame)}},
+            call.frame, Use::Result);
+  Condition condition = conditions.make(severity, paste(text, ""), given->classes);
+  condition.object = *given;
+  return condition;
 }
 
-Message paste(Call& call, const std::string& separator) {
-  Message message;
-  for (const Actual& piece : call.dots()) {
-    if (!message.parts.empty()) message.parts.emplace_back(separator);
-    append(call, message, piece.value);
-  }
-  return message;
-}
-
-RValue lower_warning(Call& call) {
-  const Message message = paste(call, "");
-  if (!message.details.empty())
-    call.cx.refuse("a warning is raised once for all elements, so it cannot show computed values");
-  std::string text;
-  for (const auto& part : message.parts) text += std::get<std::string>(part);
-  call.cx.warn_if(call.cx.boolean(true), text);
-  return scalar(call.cx, Mode::Character, call.cx.string(text));
+Builtin signaller(const std::string& name, const Formals& formals, Severity severity) {
+  return {name, formals, [=](Call& call) -> RValue {
+            const Condition condition = condition_of(call, severity);
+            call.interpreter.conditions().signal(condition);
+            if (severity != Severity::Warning || call.use == Use::Effect) return null(call.cx);
+            return call.interpreter.apply(".message_of", {make_text(call.cx, condition.site, condition.details)},
+                                          call.frame);
+          }};
 }
 
 RValue lower_stopifnot(Call& call) {
@@ -64,50 +59,97 @@ RValue lower_stopifnot(Call& call) {
   return null(cx);
 }
 
-RValue lower_suppress_warnings(Call& call) {
-  if (call.dots().size() != 1) call.cx.refuse("suppressWarnings() takes only an expression");
-  const Scoped muted(call.cx.warnings_are_muted, true);
-  return call.interpreter.force(call.dots()[0]);
+RValue value_of(Call& call, const Matched& matched) {
+  const auto expr = matched.named.find("expr");
+  if (expr == matched.named.end()) return null(call.cx);
+  const Actual& code = expr->second;
+  return code.has_value() ? code.value : call.interpreter.evaluate(*code.expr, code.frame, call.use);
 }
 
-/// The names that quantile() gives its results.
-RValue lower_percentages(Call& call) {
-  Context& cx = call.cx;
-  const Vector probs = widen(cx, call.numbers("probs"), Mode::Double);
-  const auto with_ids = [&](Value ids) { return wrap(cx, Mode::Character, probs.length, ids); };
-  const bool is_plain = probs.is_scalar() || ir::defined_by(probs.data, ir::Kind::Pack) != nullptr;
-  if (!is_plain && !cx.is_demanded("names")) return with_ids(cx.placeholder("names", {ir::Scalar::Int, true}));
-  const auto known = cx.specialize_items(probs);
-  const auto is_fixed_point = [](ir::Literal p) { return p.real() >= 1e-4 || p.real() == 0; };
-  if (!known || !std::ranges::all_of(*known, is_fixed_point)) {
-    return with_ids(cx.refuse_if_used("these quantiles' names are not known before running; use `names = FALSE`",
-                                      {ir::Scalar::Int, true}));
+std::vector<Actual> handlers_of(Call& call, const Matched& matched) {
+  std::vector<Actual> handlers = matched.dots;
+  for (Actual& handler : handlers) {
+    if (handler.name.empty() || handler.is_empty())
+      call.cx.refuse("a handler must be named after a class of condition");
+    handler.value = call.interpreter.force(handler);
   }
-  // From a hundred on, R gives all of them the same number of decimals.
-  if (known->size() >= 100)
-    return with_ids(cx.refuse_if_used("so many quantiles need `names = FALSE`", {ir::Scalar::Int, true}));
-  Values ids;
-  for (const ir::Literal& p : *known) {
-    std::ostringstream text;
-    text << std::setprecision(7) << 100 * p.real() << '%';
-    ids.push_back(cx.string(text.str()));
-  }
-  return with_ids(cx.pack(ir::Scalar::Int, ids));
+  return handlers;
+}
+
+/// As in R, a later handler encloses the earlier ones.
+RValue lower_try_catch(Call& call) {
+  Interpreter& interpreter = call.interpreter;
+  const Matched matched = match_arguments(call.cx, {"expr", "...", "finally"}, call.dots());
+  const std::vector<Actual> handlers = handlers_of(call, matched);
+  const std::function<RValue(std::size_t)> under = [&](std::size_t count) {
+    if (count == 0) return value_of(call, matched);
+    const Actual& handler = handlers[count - 1];
+    const auto handle = [&](const RValue& condition) {
+      return interpreter.call(handler.value, {{.value = condition}}, call.frame, call.use);
+    };
+    return interpreter.conditions().try_catch(handler.name, handle, [&] { return under(count - 1); });
+  };
+  const auto finally = matched.named.find("finally");
+  if (finally == matched.named.end() || finally->second.has_value()) return under(handlers.size());
+  return interpreter.with_cleanups({finally->second}, -1, [&] { return under(handlers.size()); });
+}
+
+RValue lower_with_calling_handlers(Call& call) {
+  const Matched matched = match_arguments(call.cx, {"expr", "..."}, call.dots());
+  return call.interpreter.conditions().with_calling_handlers(handlers_of(call, matched),
+                                                             [&] { return value_of(call, matched); });
+}
+
+Builtin suppressor(const std::string& name, const std::string& class_name) {
+  return {name, kSpecialForm, [=](Call& call) {
+            const Matched matched = match_arguments(call.cx, {"expr", "classes"}, call.dots());
+            const auto classes = matched.named.find("classes");
+            const std::string muffled =
+                classes != matched.named.end() ? call.as_text(call.interpreter.force(classes->second)) : class_name;
+            return call.interpreter.conditions().muffle(muffled, [&] { return value_of(call, matched); });
+          }};
+}
+
+RValue lower_invoke_restart(Call& call) {
+  const std::string name = call.text("r");
+  if (name != "muffleWarning" && name != "muffleMessage")
+    call.cx.refuse("the only restarts are \"muffleWarning\" and \"muffleMessage\"");
+  call.interpreter.conditions().muffle_current(name == "muffleWarning" ? Severity::Warning : Severity::Message);
+}
+
+RValue lower_on_exit(Call& call) {
+  const Matched matched = match_arguments(call.cx, {"expr", "add", "after"}, call.dots());
+  const auto flag = [&](const char* name, bool otherwise) {
+    if (!matched.named.contains(name)) return otherwise;
+    const auto known = call.cx.specialize(
+        call.single(call.as_numbers(call.interpreter.force(matched.named.at(name))), "invalid argument"));
+    if (!known) call.cx.refuse("`" + std::string(name) + "` must be the same for every element");
+    return known->bits != 0;
+  };
+  const bool adds = flag("add", false);
+  const bool comes_after = flag("after", true);
+  std::vector<Actual>& cleanups = call.interpreter.cleanups_of(call.frame);
+  if (!adds) cleanups.clear();
+  if (matched.named.contains("expr") && matched.named.at("expr").expr != nullptr)
+    cleanups.insert(comes_after ? cleanups.end() : cleanups.begin(), matched.named.at("expr"));
+  return null(call.cx);
 }
 
 }  // namespace
 
 Builtins condition_builtins() {
   return {
-      {"stop", Formals{"...", "call.", "domain"}, [](Call& call) -> RValue { call.cx.fail(paste(call, "")); }},
-      {"warning", Formals{"...", "call.", "immediate.", "domain"}, lower_warning},
-      {"paste", Formals{"...", "sep", "collapse"},
-       [](Call& call) { return paste(call, call.has("sep") ? call.text("sep") : " "); }},
+      signaller("stop", {"...", "call.", "domain"}, Severity::Error),
+      signaller("warning", {"...", "call.", "immediate.", "domain"}, Severity::Warning),
+      signaller(".message", {"...", "domain", "appendLF"}, Severity::Message),
       {"stopifnot", kSpecialForm, lower_stopifnot},
-      {"suppressWarnings", kSpecialForm, lower_suppress_warnings},
-
-      {".percentages", Formals{"probs"}, lower_percentages},
-      {"paste0", Formals{"...", "collapse"}, [](Call& call) { return paste(call, ""); }},
+      {"tryCatch", kSpecialForm, lower_try_catch},
+      {"withCallingHandlers", kSpecialForm, lower_with_calling_handlers},
+      suppressor("suppressWarnings", "warning"),
+      suppressor("suppressMessages", "message"),
+      suppressor("suppressPackageStartupMessages", "packageStartupMessage"),
+      {"invokeRestart", Formals{"r"}, lower_invoke_restart},
+      {"on.exit", kSpecialForm, lower_on_exit},
   };
 }
 

@@ -36,7 +36,7 @@ RValue lower_colon(Call& call) {
   if (cx.speculate(looks_descending ? cx.le(to, from) : ascends, "direction")) ascends = cx.boolean(!looks_descending);
 
   Value span = cx.select(ascends, cx.sub(to, from), cx.sub(from, to));
-  cx.require(cx.lt(span, cx.real(ir::kIntMax)), "result would be too long a vector");
+  cx.limit(cx.lt(span, cx.real(ir::kIntMax)), "result would be too long a vector");
   const bool both_whole =
       std::ranges::all_of(std::array{from, to}, [&](Value x) { return cx.apply(Op::Floor, {x}) == x; });
   Value first = cx.apply(Op::ToInt, {from});

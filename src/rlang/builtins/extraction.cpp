@@ -99,17 +99,22 @@ RValue lower_element(Call& call) {
   return part_of(call, x, [&] { return element(call.cx, x, select_cell(call, x, "incorrect number of subscripts")); });
 }
 
-RValue lower_dollar(Call& call) {
+RValue dollar_default(Call& call, const RValue& object) {
   Context& cx = call.cx;
-  const RValue object = call.interpreter.force(call.dots().at(0));
-  if (list_in(object) != nullptr) {
+  if (list_in(without_class(object)) != nullptr && representation_of(object) != "factor" &&
+      representation_of(object) != "text") {
     const Actual partial{.name = "exact", .value = logical_scalar(cx, cx.boolean(false))};
-    return call.interpreter.call(BuiltinFunction{"[["}, {{.value = object}, {.value = field_name(call)}, partial},
-                                 call.frame);
+    return call.interpreter.call_default("[[", {{.value = object}, {.value = field_name(call)}, partial}, call.frame,
+                                         Use::Result);
   }
-  cx.require(is_null(cx, call.as_vector(object)), "$ operator is invalid for atomic vectors");
-  return null(cx);
+  cx.require(list_in(without_class(object)) != nullptr ? cx.boolean(false)
+                                                       : is_null(cx, call.as_vector(without_class(object))),
+             "$ operator is invalid for atomic vectors");
+  if (std::holds_alternative<Vector>(object) && may_hold(is_null(cx, call.as_vector(object)))) return null(cx);
+  throw Diverged{};
 }
+
+RValue lower_dollar(Call& call) { return dispatch_dollar(call, dollar_default); }
 
 /// `x[at]`, for integers that are known to be in range.
 RValue lower_take(Call& call) {

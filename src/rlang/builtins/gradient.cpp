@@ -96,8 +96,9 @@ std::pair<Value, Value> differentiate(Call& call, const Vector& x, const std::fu
     }
   };
   const ir::Alarms alarms{cx.add_warning(kOnEquality),
-                          cx.add_site({{"a loop has more than 2^31 - 1 values to save for the gradient"}, {}})};
-  const Values results = ir::with_gradient(cx, as_array(cx, x), x.length, alarms, region);
+                          cx.add_site({"a loop has more than 2^31 - 1 values to save for the gradient"})};
+  const Values results = call.interpreter.conditions().contain(
+      [&] { return ir::with_gradient(cx, as_array(cx, x), x.length, alarms, region); });
   if (always_fails) throw Diverged{};
   state = join.fill(std::span(results).subspan(1));
   return {results.front(), results.back()};

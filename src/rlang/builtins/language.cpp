@@ -23,12 +23,13 @@ RValue lower_block(Call& call) {
 }
 
 /// `f(x, ...) <- value` is `x <- "f<-"(x, ..., value = value)`, where x may itself be such a call.
-void store(Call& call, const Expr& target, const RValue& value, bool outside) {
+void assign_to(Call& call, const Expr& target, const RValue& value, bool outside,
+               const std::shared_ptr<const Origin>& origin) {
   Interpreter& interpreter = call.interpreter;
   const auto owner = [&](const Expr& symbol) {
     return outside ? interpreter.find_outer_frame(symbol.name, call.frame) : call.frame;
   };
-  if (target.kind == Expr::Kind::Symbol) return interpreter.assign(target.name, value, owner(target));
+  if (target.kind == Expr::Kind::Symbol) return interpreter.assign(target.name, value, owner(target), origin);
   if (target.kind != Expr::Kind::Call || target.head->kind != Expr::Kind::Symbol || target.arguments.empty() ||
       target.arguments[0].value == nullptr) {
     call.cx.refuse("only a variable, or a part of one, can be assigned to");
@@ -48,18 +49,26 @@ void store(Call& call, const Expr& target, const RValue& value, bool outside) {
     return apply_to(part, "", fetch(*part.arguments[0].value), {});
   };
   const Expr& whole = *target.arguments[0].value;
-  store(call, whole, apply_to(target, "<-", fetch(whole), value), outside);
+  assign_to(call, whole, apply_to(target, "<-", fetch(whole), value), outside, origin);
 }
 
 RValue lower_assignment(Call& call) {
+  HostEvaluation& host = call.interpreter.host_evaluation();
+  const Expr* whole = call.cx.where.expr;
+  const Expr* variable =
+      whole != nullptr && is_assignment(*whole) && call.name != "<<-" ? assigned_variable(*whole) : nullptr;
+  std::shared_ptr<const Origin> origin;
+  if (variable != nullptr)
+    origin = variable == &call.code(0) ? host.origin_of(call.code(1), call.frame)
+                                       : host.origin_of(*whole, call.frame, variable->name);
   RValue value = evaluate(call, 1);
-  store(call, call.code(0), value, call.name == "<<-");
+  assign_to(call, call.code(0), value, call.name == "<<-", origin);
   return value;
 }
 
 Value evaluate_condition(Call& call) {
   Context& cx = call.cx;
-  const Vector x = call.as_numbers(evaluate(call, 0));
+  const Vector x = call.as_numbers(without_class(evaluate(call, 0)));
   cx.require(cx.le(x.length, cx.integer(1)), "the condition has length > 1");
   Value truth = call.single(x, "argument is of length zero");
   cx.require(cx.invert(is_missing(cx, truth)), x.storage == Mode::Logical ? "missing value where TRUE/FALSE needed"
@@ -80,7 +89,7 @@ RValue lower_short_circuit(Call& call) {
   const auto operand = [&](std::size_t k) {
     const std::string message =
         std::string("invalid '") + (k == 0 ? "x" : "y") + "' of length other than 1 in 'x " + call.name + " y'";
-    return to_logical(cx, call.single(call.as_numbers(evaluate(call, k)), message));
+    return to_logical(cx, call.single(call.as_numbers(without_class(evaluate(call, k))), message));
   };
   Value decisive = cx.integer(call.name == "||" ? 1 : 0);
   Value left = operand(0);
@@ -92,12 +101,12 @@ RValue lower_short_circuit(Call& call) {
       });
 }
 
-RValue lower_for(Call& call) {
+RValue loop_over(Call& call, RValue sequence) {
   Context& cx = call.cx;
   Interpreter& interpreter = call.interpreter;
   const std::string& variable = call.code(0).name;
-  RValue sequence = dereference(interpreter, evaluate(call, 1));
-  if (class_of(sequence) == "factor") sequence = interpreter.apply("as.character", {sequence}, call.frame);
+
+  if (representation_of(sequence) == "factor") sequence = interpreter.apply("as.character", {sequence}, call.frame);
   const auto* items = std::get_if<Vector>(&sequence);
   Value count = call.as_vector(interpreter.apply("length", {sequence}, call.frame)).data;
   // After no iterations at all the variable is NULL. Saying so only when it can happen keeps it a scalar otherwise.
@@ -113,6 +122,12 @@ RValue lower_for(Call& call) {
   return null(cx);
 }
 
+RValue lower_for(Call& call) {
+  return call.interpreter.split(evaluate(call, 1), [&](const RValue& sequence) {
+    return loop_over(call, dereference(call.interpreter, without_class(sequence)));
+  });
+}
+
 RValue lower_while(Call& call) {
   Interpreter& interpreter = call.interpreter;
   interpreter.loop(nullptr, call.frame, [&](Value) {
@@ -126,28 +141,35 @@ RValue lower_while(Call& call) {
   return null(call.cx);
 }
 
-/// The alternatives of switch() from `k` on.
-RValue choose_alternative(Call& call, const Vector& selector, Value choice, std::size_t k) {
-  Context& cx = call.cx;
-  const auto& alternatives = call.dots();
-  const bool by_name = selector.storage == Mode::Character;
-  if (k == alternatives.size()) {
-    const auto fallback =
-        std::find_if(alternatives.begin() + 1, alternatives.end(), [](const Actual& x) { return x.name.empty(); });
-    return by_name && fallback != alternatives.end() ? conclude(call, fallback - alternatives.begin()) : null(cx);
-  }
-  Value matches = !by_name                       ? cx.eq(to_integer(cx, choice), static_cast<std::int32_t>(k))
-                  : alternatives[k].name.empty() ? cx.boolean(false)
-                                                 : cx.eq(choice, cx.string(alternatives[k].name));
-  std::size_t body = k;
-  while (by_name && body + 1 < alternatives.size() && alternatives[body].is_empty()) ++body;
-  return call.interpreter.branch(
-      matches, [&] { return conclude(call, body); }, [&] { return choose_alternative(call, selector, choice, k + 1); });
-}
-
 RValue lower_switch(Call& call) {
+  Context& cx = call.cx;
   const Vector selector = call.as_vector(evaluate(call, 0));
-  return choose_alternative(call, selector, call.single(selector, "EXPR must be a length 1 vector"), 1);
+  Value choice = call.single(selector, "EXPR must be a length 1 vector");
+  const auto& arms = call.dots();
+  const auto count = static_cast<std::int32_t>(arms.size());
+  // Arm 0, which is the selector's place, stands for none.
+  Value position = cx.integer(0);
+  std::vector<std::int32_t> taken{0};
+  if (selector.storage == Mode::Character) {
+    const auto fallback =
+        std::find_if(arms.begin() + 1, arms.end(), [](const Actual& arm) { return arm.name.empty(); });
+    if (fallback != arms.end()) taken[0] = static_cast<std::int32_t>(fallback - arms.begin());
+    for (std::int32_t k = count - 1, body = 0; k > 0; --k) {
+      const bool falls_through = arms[k].is_empty() && k + 1 < count;
+      body = falls_through ? body : k;
+      if (!arms[k].name.empty() && (taken.size() == 1 || taken.back() != body)) taken.push_back(body);
+      if (!arms[k].name.empty())
+        position = cx.select(cx.eq(choice, cx.string(arms[k].name)),
+                             cx.integer(static_cast<std::int32_t>(taken.size()) - 1), position);
+    }
+  } else {
+    for (std::int32_t k = 1; k < count; ++k) taken.push_back(k);
+    position = cx.select(cx.below(to_integer(cx, choice), cx.integer(count)), to_integer(cx, choice), position);
+  }
+
+  return call.interpreter.choose(position, taken.size(), [&](std::size_t k) {
+    return taken[k] == 0 || arms[taken[k]].is_empty() ? null(cx) : conclude(call, taken[k]);
+  });
 }
 
 RValue lower_return(Call& call) {
@@ -156,18 +178,6 @@ RValue lower_return(Call& call) {
   if (call.cx.where.expr == nullptr || !is_return(*call.cx.where.expr))
     call.cx.refuse("return() must be called by its own name");
   return call.interpreter.leave_function(call.dots().empty() ? null(call.cx) : call.dots()[0].value, call.frame);
-}
-
-RValue lower_exported(Call& call) {
-  Handle object = call.cx.host().find_exported(call.code(0).name, call.code(1).name);
-  if (object == nullptr) call.cx.refuse("there is no such exported object");
-  return import_object(call.cx, object);
-}
-
-RValue lower_dots_length(Call& call) {
-  const Expr dots{.kind = Expr::Kind::Symbol, .name = "..."};
-  const auto count = call.interpreter.expand(std::array{Argument{"", &dots}}, call.frame).size();
-  return scalar(call.cx, Mode::Integer, call.cx.integer(static_cast<std::int32_t>(count)));
 }
 
 RValue lower_known(Call& call) {
@@ -179,9 +189,13 @@ RValue lower_known(Call& call) {
     return wrap(cx, x.storage, cx.integer(static_cast<std::int32_t>(constants.size())),
                 cx.pack(scalar_of(x.storage), constants));
   }
-  for (const std::int32_t truth : {1, 0}) {
-    if (x.storage == Mode::Logical && x.is_scalar() && cx.speculate(cx.eq(x.data, truth), std::to_string(truth)))
-      return logical_scalar(cx, cx.boolean(truth != 0));
+  constexpr std::size_t kMaxTried = 4;
+  auto domain =
+      x.is_scalar() ? cx.domain_of(x.data, x.storage).value_or(std::vector<ir::Literal>{}) : std::vector<ir::Literal>{};
+  std::erase(domain, ir::Literal::of(ir::kIntMin));
+  for (auto each = domain.rbegin(); each != domain.rend() && domain.size() <= kMaxTried; ++each) {
+    if (cx.speculate(cx.eq(x.data, cx.constant(*each)), std::to_string(each->bits)))
+      return scalar(cx, x.storage, cx.constant(*each));
   }
   cx.refuse((call.has("what") ? call.text("what") : "the form of these arguments") +
             " must be the same for every element");
@@ -201,7 +215,7 @@ RValue lower_assumed(Call& call) {
 Builtins language_builtins() {
   return {
       {"{", kSpecialForm, lower_block},
-      {"(", Formals{"x"}, [](Call& call) { return call.value("x"); }},
+      {"(", Formals{"x"}, [](Call& call) { return call.value("x"); }, kHolds},
       {"<-", kSpecialForm, lower_assignment},
       {"=", kSpecialForm, lower_assignment},
       {"<<-", kSpecialForm, lower_assignment},
@@ -214,21 +228,21 @@ Builtins language_builtins() {
       {"repeat", kSpecialForm, lower_while},
       {"break", Formals{}, [](Call& call) -> RValue { call.interpreter.leave_loop(ir::Kind::Exit, call.frame); }},
       {"next", Formals{}, [](Call& call) -> RValue { call.interpreter.leave_loop(ir::Kind::Continue, call.frame); }},
-      {"return", Formals{"..."}, lower_return},
+      {"return", Formals{"..."}, lower_return, kHolds},
       {"return_nocpy", Formals{"..."}, lower_return},
-      {"...length", Formals{}, lower_dots_length},
-      {"missing", kSpecialForm,
-       [](Call& call) {
-         return logical_scalar(call.cx,
-                               call.cx.boolean(call.interpreter.is_missing_argument(call.code(0).name, call.frame)));
-       }},
-      {"::", kSpecialForm, lower_exported},
+
       // TRUE if the condition may be taken for granted, and otherwise the condition itself.
       {".likely", Formals{"condition"}, lower_likely},
       // The same, but otherwise FALSE, so that only one branch is compiled.
       {".assumed", Formals{"condition"}, lower_assumed},
       // The value as a constant, to which the code is specialised.
       {".known", Formals{"x", "what"}, lower_known},
+      // A value whose checks cannot fail in R, so that it costs nothing unless it is used.
+      {".optional", kSpecialForm,
+       [](Call& call) {
+         return call.cx.is_differentiating ? evaluate(call, 0)
+                                           : call.interpreter.optional_scope([&] { return evaluate(call, 0); });
+       }},
       {".refuse", Formals{"reason"}, [](Call& call) -> RValue { call.cx.refuse(call.text("reason")); }},
   };
 }

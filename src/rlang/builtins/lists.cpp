@@ -1,8 +1,10 @@
-// Lists, and the parts of instances.
+// Lists with fixed fields, and the way from those to dynamic ones.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "rlang/builtins/subscript.hpp"
+#include "rlang/heap.hpp"
 #include "rlang/import.hpp"
 #include "rlang/stack.hpp"
 
@@ -53,12 +55,17 @@ Value position_in(Call& call, const List& list) {
   return position;
 }
 
-RValue field_at(Call& call, const List& list, Value position, std::size_t first = 0) {
-  const auto& fields = list.fields;
-  if (first + 1 >= fields.size()) return fields.empty() ? null(call.cx) : fields.back();
-  return call.interpreter.branch(
-      call.cx.eq(position, static_cast<std::int32_t>(first)), [&] { return fields[first]; },
-      [&] { return field_at(call, list, position, first + 1); });
+/// Whether it is only room to be filled, as `vector("list", n)` and `list()` are.
+bool is_blank(const List& list) {
+  return std::ranges::all_of(list.fields, [](const RValue& x) {
+    return std::holds_alternative<Vector>(x) && std::get<Vector>(x).storage == Mode::Null;
+  });
+}
+
+RValue call_on_dynamic(Call& call, const std::string& generic, std::vector<RValue> arguments) {
+  call.interpreter.effort().has_generalized = true;
+  arguments.insert(arguments.begin(), as_dynamic(call.cx, list_of(call)));
+  return call.interpreter.apply(generic, arguments, call.frame);
 }
 
 RValue lower_field(Call& call) {
@@ -68,6 +75,9 @@ RValue lower_field(Call& call) {
     const auto found = find_name(field_names(cx, list), *name, cx.holds(call.flag("exact", true)));
     return found ? field(cx, list, *found) : null(cx);
   }
+  if (call.vector("i").storage == Mode::Character &&
+      (list.source == nullptr && (list.fields.empty() || cx.is_demanded("is a name"))))
+    return call_on_dynamic(call, "[[", {call.value("i")});
   Value position = position_in(call, list);
   Value exists = cx.below(position, axis_of(cx, list).extent);
   if (const auto known = cx.specialize(position)) {
@@ -75,10 +85,9 @@ RValue lower_field(Call& call) {
     return field(cx, list, known->bits);
   }
   cx.require(exists, "subscript out of bounds");
-  if (list.source != nullptr) return import_element(cx, list.source, position);
-  if (std::ssize(list.fields) > kMaxUnrolledFields)
-    cx.refuse("a list that is made in the function is too long to choose from while running; use a matrix");
-  return field_at(call, list, position);
+  if (list.source != nullptr) return import_element(call.interpreter, list.source, position);
+  if (list.fields.empty()) throw Diverged{};
+  return call.interpreter.choose(position, list.fields.size(), [&](std::size_t k) { return list.fields[k]; });
 }
 
 RValue lower_replace_field(Call& call) {
@@ -87,18 +96,36 @@ RValue lower_replace_field(Call& call) {
   const RValue& value = call.value("value");
   const auto* vector = std::get_if<Vector>(&value);
   const bool removes = vector != nullptr && vector->storage == Mode::Null;
-  if (vector != nullptr && !removes && !cx.speculate(cx.invert(is_null(cx, *vector)), "not NULL"))
-    cx.refuse("a value that is sometimes NULL would sometimes remove the field, and a list's fields must be fixed");
-
   const auto name = fixed_name(call);
+  const auto in_dynamic_list = [&] { return call_on_dynamic(call, "[[<-", {call.value("i"), value}); };
+  const bool is_chosen_while_running = !name && !cx.specialize_items(call.vector("i"));
+  if (is_chosen_while_running &&
+      (cx.is_demanded("is a name") || (is_blank(list) && !call.interpreter.effort().is_conservative)))
+    return in_dynamic_list();
+  const auto replace_with = [&](const RValue& field) {
+    return call.interpreter.apply("[[<-", {list, call.value("i"), field}, call.frame);
+  };
+  if (const auto* choice = std::get_if<Union>(&value);
+      choice != nullptr && std::ranges::any_of(choice->alternatives, [&](const RValue& x) {
+        return std::holds_alternative<Vector>(x) && may_hold(is_null(cx, std::get<Vector>(x)));
+      }))
+    return call.interpreter.split(value, replace_with);
+  if (vector != nullptr && !removes && !cx.speculate(cx.invert(is_null(cx, *vector)), "not NULL")) {
+    Vector present = *vector;
+    present.mode = cx.max(present.mode, mode_value(cx, Mode::Logical));
+    return call.interpreter.branch(
+        is_null(cx, *vector), [&] { return replace_with(null(cx)); }, [&] { return replace_with(present); });
+  }
+
   std::size_t position = list.fields.size();
   if (name) {
     position = find_name(list.names, *name, true).value_or(position);
   } else if (Value chosen = position_in(call, list); const auto known = cx.specialize(chosen)) {
     position = known->bits;
   } else {
-    if (removes || !cx.speculate(cx.below(chosen, axis_of(cx, list).extent), "does not grow"))
-      cx.refuse("a list's fields must be fixed, so it cannot grow or shrink while running; use a vector or a matrix");
+    if (removes || std::ssize(list.fields) > kMaxUnrolledFields ||
+        !cx.speculate(cx.below(chosen, axis_of(cx, list).extent), "does not grow"))
+      return in_dynamic_list();
     for (std::int32_t k = 0; RValue & each : list.fields)
       each = call.interpreter.branch(
           cx.eq(chosen, k++), [&] { return value; }, [&] { return each; });
@@ -111,7 +138,7 @@ RValue lower_replace_field(Call& call) {
     list.fields.erase(list.fields.begin() + static_cast<std::ptrdiff_t>(position));
     return list;
   }
-  if (position > list.fields.size() + kMaxUnrolledFields) cx.refuse("this would leave a long gap in the list");
+  if (position > list.fields.size() + kMaxUnrolledFields) return in_dynamic_list();
   list.names.resize(std::max(list.names.size(), position + 1), name.value_or(""));
   list.fields.resize(list.names.size(), null(cx));
   list.fields[position] = value;
@@ -164,17 +191,6 @@ RValue lower_sublist(Call& call) {
   return picked;
 }
 
-std::vector<std::string> fixed_names(Context& cx, const Vector& names, std::size_t count) {
-  const auto ids =
-      names.storage == Mode::Character || names.storage == Mode::Null ? cx.specialize_items(names) : std::nullopt;
-  if (!ids) cx.refuse("the names of a list must be strings that are known before running");
-  std::vector<std::string> texts;
-  for (const ir::Literal& id : *ids) texts.push_back(cx.text_of(cx.constant(id)).value_or("NA"));
-  if (!texts.empty() && texts.size() != count) cx.refuse("a list needs as many names as it has fields");
-  texts.resize(count);
-  return texts;
-}
-
 RValue lower_names(Call& call) {
   const Axis axis = axis_of(call.cx, list_of(call));
   return may_hold(axis.labels.present) ? wrap(call.cx, Mode::Character, axis.extent, axis.labels.ids) : null(call.cx);
@@ -182,16 +198,29 @@ RValue lower_names(Call& call) {
 
 RValue lower_set_names(Call& call) {
   List list = with_fields(call.cx, list_of(call));
-  list.names = fixed_names(call.cx, call.vector("value"), list.fields.size());
+  if (!call.cx.specialize_items(call.vector("value"))) return call_on_dynamic(call, "names<-", {call.value("value")});
+  list.names = known_strings(call, call.value("value"), "the names of a list");
+  if (!list.names.empty() && list.names.size() != list.fields.size())
+    call.cx.refuse("a list needs as many names as it has fields");
+  list.names.resize(list.fields.size());
   return list;
 }
 
 RValue lower_join_lists(Call& call) {
   List whole;
+  std::optional<RValue> dynamic;
+  const auto join = [&](const RValue& part) {
+    dynamic = dynamic ? call.interpreter.apply(".join_lists", {*dynamic, part}, call.frame) : part;
+  };
   for (const Actual& actual : call.dots()) {
     const auto* list = std::get_if<List>(&actual.value);
     const RValue as_list = list != nullptr ? *list : call.interpreter.apply("as.list", {actual.value}, call.frame);
-    if (!std::holds_alternative<List>(as_list)) call.cx.refuse("only lists with fixed fields can be joined");
+    if (!std::holds_alternative<List>(as_list)) {
+      if (!actual.name.empty()) call.cx.refuse("a list whose length is not fixed cannot be given a name in c()");
+      if (!whole.fields.empty()) join(std::exchange(whole, {}));
+      join(as_list);
+      continue;
+    }
     List part = with_fields(call.cx, std::get<List>(as_list));
     for (std::size_t k = 0; k < part.names.size() && !actual.name.empty(); ++k) {
       std::string& name = part.names[k];
@@ -200,7 +229,9 @@ RValue lower_join_lists(Call& call) {
     whole.names.insert(whole.names.end(), part.names.begin(), part.names.end());
     whole.fields.insert(whole.fields.end(), part.fields.begin(), part.fields.end());
   }
-  return whole;
+  if (!dynamic) return whole;
+  if (!whole.fields.empty()) join(whole);
+  return *dynamic;
 }
 
 /// `list(f(1L), ..., f(n))`, each call with code of its own.
@@ -224,29 +255,34 @@ RValue lower_unrolls(Call& call) {
 }
 
 RValue lower_do_call(Call& call) {
-  const List list = with_fields(call.cx, list_of(call, "args"));
+  const RValue function = call.interpreter.apply("match.fun", {call.value("what")}, call.frame);
+  const RValue& arguments = without_class(call.value("args"));
+  const std::string kind = representation_of(arguments);
+  if (const auto* builtin = std::get_if<BuiltinFunction>(&function);
+      builtin != nullptr && (kind == "dynamic" || kind == "picked"))
+    return call.interpreter.apply(
+        ".fold", {scalar(call.cx, Mode::Character, call.cx.string(builtin->name)), function, arguments}, call.frame);
+  const RValue as_list = kind == "data.frame" ? call.interpreter.apply("as.list", {arguments}, call.frame) : arguments;
+  const List list =
+      with_fields(call.cx, std::holds_alternative<List>(as_list) ? std::get<List>(as_list) : list_of(call, "args"));
   std::vector<Actual> actuals;
   for (std::size_t k = 0; k < list.fields.size(); ++k)
     actuals.push_back({.name = list.names[k], .value = list.fields[k]});
-  const RValue function = call.interpreter.apply("match.fun", {call.value("what")}, call.frame);
   return call.interpreter.call(function, actuals, call.frame);
 }
 
-RValue lower_class(Call& call) {
-  const RValue& x = call.value("x");
-  const bool is_plain = !is_function(x) && list_in(x) == nullptr;
-  if (is_plain) call.vector("x");
-  return scalar(call.cx, Mode::Character,
-                call.cx.string(is_plain         ? "atomic"
-                               : is_function(x) ? "function"
-                                                : class_of(x)));
+RValue lower_store(Call& call) {
+  auto heap = std::get<Instance>(call.value("heap"));
+  call.name == ".store" ? store(call.cx, heap, call.value("value"))
+                        : store_all(call.cx, heap, std::get<Instance>(call.value("value")));
+  return heap;
 }
 
 }  // namespace
 
 Builtins list_builtins() {
   return {
-      {"list", Formals{"..."}, list_of_dots},
+      {"list", Formals{"..."}, list_of_dots, kHolds},
       {"length.list", Formals{"x"},
        [](Call& call) { return scalar(call.cx, Mode::Integer, axis_of(call.cx, list_of(call)).extent); }},
       {"names.list", Formals{"x"}, lower_names},
@@ -259,12 +295,14 @@ Builtins list_builtins() {
       {".unroll", Formals{"n", "f"}, lower_unroll},
       // Whether to go through x with code for each element, and not with a loop.
       {".unrolls", Formals{"x"}, lower_unrolls},
-      {".class", Formals{"x"}, lower_class},
-      {".instance", Formals{".class", "..."},
+      {".as_dynamic.list", Formals{"x"}, [](Call& call) { return as_dynamic(call.cx, list_of(call)); }},
+      {".store", Formals{"heap", "value"}, lower_store, kHolds},
+      {".store_all", Formals{"heap", "value"}, lower_store},
+      {".load", Formals{"heap", "start"},
        [](Call& call) {
-         return Instance{call.text(".class"), list_of_dots(call)};
+         return load(call.interpreter, std::get<Instance>(call.value("heap")),
+                     item(call.cx, call.numbers("start"), call.cx.integer(0)));
        }},
-      {".parts", Formals{"x"}, [](Call& call) { return std::get<Instance>(call.value("x")).parts; }},
   };
 }
 

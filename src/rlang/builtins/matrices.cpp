@@ -65,6 +65,10 @@ Builtins matrix_builtins() {
   return {
       {"%*%", Formals{"x", "y"}, lower_product},
       {"t", Formals{"x"}, lower_transpose},
+      {".unknown_number", Formals{"reason"},
+       [](Call& call) {
+         return scalar(call.cx, Mode::Double, call.cx.refuse_if_used(call.text("reason"), {ir::Scalar::Double}));
+       }},
       {".unknown_names", Formals{"n", "reason"}, lower_unknown_names},
   };
 }

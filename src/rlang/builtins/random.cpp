@@ -58,6 +58,23 @@ RValue lower_sample(Call& call) {
   return make_vector(cx, Mode::Integer, size, [&](Value i) { return cx.add(cx.read(indices, i), 1); });
 }
 
+/// The draws that follow depend on the seed alone, as in R.
+RValue lower_set_seed(Call& call) {
+  Context& cx = call.cx;
+  const std::string invalid = "supplied seed is not a valid integer";
+  if (call.vector("seed").storage == Mode::Null) cx.refuse("set.seed(NULL) takes a seed from the clock; leave it out");
+  const Vector given = call.numbers("seed");
+  cx.require(cx.ne(given.length, 0), invalid);
+  Value seed = to_integer(cx, item(cx, given, cx.integer(0)));
+  cx.require(cx.invert(is_missing(cx, seed)), invalid);
+  State& state = call.interpreter.state();
+  state.element = cx.integer(0);
+  state.draws = cx.zero({ir::Scalar::Long});
+  state.stream =
+      cx.call("draw_fork", ir::Scalar::Long, {cx.apply(Op::ToLong, {seed}), state.element, state.draws, state.element});
+  return null(cx);
+}
+
 }  // namespace
 
 Builtins random_builtins() {
@@ -65,6 +82,7 @@ Builtins random_builtins() {
       {".draw", Formals{".name", ".n", "..."}, [](Call& call) { return lower_draw(call, ir::CallStyle::Generator); }},
       {".draw_paired", Formals{".name", ".n", "..."},
        [](Call& call) { return lower_draw(call, ir::CallStyle::PairedGenerator); }},
+      {"set.seed", Formals{"seed", "kind", "normal.kind", "sample.kind"}, lower_set_seed},
       {".sample_with_replacement", Formals{"n", "size"}, lower_sample},
       {".sample_without_replacement", Formals{"n", "size"}, lower_sample},
   };

@@ -13,7 +13,7 @@ Vector grow(Context& cx, const Vector& x, const Selection& selection, Value leas
                          [&](Value i) { return Values{selection.at(i)}; })[0];
   last = cx.max(last, cx.add(least, -1));
   if (cx.speculate(cx.lt(last, x.length), "does not grow")) return x;
-  cx.require(cx.lt(last, cx.integer(ir::kIntMax)), "a vector on the device can hold at most 2^31 - 1 values");
+  cx.limit(cx.lt(last, cx.integer(ir::kIntMax)), "a vector on the device can hold at most 2^31 - 1 values");
   Value length = cx.max(x.length, cx.add(last, 1));
   const Selection old_items{length, [](Value i) { return i; }};
   Vector grown = make_vector(cx, x.storage, length, [&](Value i) {
@@ -129,14 +129,14 @@ RValue lower_replace_element(Call& call) {
   return scatter(cx, subscripts.size() == 1 ? grow(cx, x, selection, cx.integer(0)) : x, selection, value);
 }
 
-RValue lower_replace_dollar(Call& call) {
-  const RValue object = call.interpreter.force(call.dots().at(0));
+RValue replace_dollar_default(Call& call, const RValue& object) {
   const auto* vector = std::get_if<Vector>(&object);
-  if (list_in(object) == nullptr && (vector == nullptr || vector->storage != Mode::Null))
+  if (list_in(without_class(object)) == nullptr && (vector == nullptr || vector->storage != Mode::Null))
     call.cx.refuse("`$<-` needs a list, but this is " + describe(object));
   const Actual value{.name = "value", .value = call.interpreter.force(call.dots().back())};
-  return call.interpreter.call(BuiltinFunction{"[[<-"}, {{.value = object}, {.value = field_name(call)}, value},
-                               call.frame);
+  return call.interpreter.call_default(
+      "[[<-", {{.value = vector != nullptr ? List{} : object}, {.value = field_name(call)}, value}, call.frame,
+      Use::Result);
 }
 
 }  // namespace
@@ -145,7 +145,7 @@ Builtins replacement_builtins() {
   return {
       {"[<-", Formals{"x", "...", "value"}, lower_replace},
       {"[[<-", Formals{"x", "...", "value"}, lower_replace_element},
-      {"$<-", kSpecialForm, lower_replace_dollar},
+      {"$<-", kSpecialForm, [](Call& call) { return dispatch_dollar(call, replace_dollar_default); }},
   };
 }
 

@@ -137,7 +137,8 @@ Selection select_by_number(Context& cx, const Vector& x, Value extent, bool look
 
 /// A factor stands for its codes.
 Vector as_subscript(Call& call, const Actual& subscript) {
-  return call.as_vector(class_of(subscript.value) == "factor" ? list_in(subscript.value)->fields[0] : subscript.value);
+  return call.as_vector(representation_of(subscript.value) == "factor" ? list_in(subscript.value)->fields[0]
+                                                                       : subscript.value);
 }
 
 /// Whether the numbers were made by a minus sign.
@@ -293,7 +294,23 @@ Value select_cell(Call& call, const Vector& x, const std::string& wrong_rank) {
   return cell;
 }
 
+RValue dispatch_dollar(Call& call, RValue (*by_default)(Call&, const RValue& object)) {
+  Interpreter& interpreter = call.interpreter;
+  if (call.dots().size() < 2) call.cx.refuse("`" + call.name + "` lacks an argument");
+  return interpreter.split(interpreter.force(call.dots()[0]), [&](const RValue& object) {
+    const auto* instance = std::get_if<Instance>(&object);
+    // After dispatch, the name is a value.
+    if (instance == nullptr || instance->classes.empty() || call.dots()[1].expr == nullptr)
+      return by_default(call, object);
+    std::vector<Actual> actuals = call.dots();
+    actuals[0].value = object;
+    actuals[1] = {.value = field_name(call)};
+    return interpreter.dispatch({call.name, instance->classes, actuals, call.frame, true}, Use::Result);
+  });
+}
+
 RValue field_name(Call& call) {
+  if (call.dots().at(1).has_value()) return call.dots()[1].value;
   const Expr& name = call.code(1);
   return name.kind == Expr::Kind::Symbol ? scalar(call.cx, Mode::Character, call.cx.string(name.name))
                                          : call.interpreter.force(call.dots()[1]);

@@ -21,6 +21,8 @@ Value select_one(Call& call, const Actual& subscript, Value extent, const Labels
 
 /// The same with a subscript for each dimension, and never past the end.
 Value select_cell(Call& call, const Vector& x, const std::string& wrong_rank);
+/// For `$` and `$<-`: calls the method for the object's class, or else `by_default`.
+RValue dispatch_dollar(Call& call, RValue (*by_default)(Call&, const RValue& object));
 /// The name after `$`.
 RValue field_name(Call& call);
 

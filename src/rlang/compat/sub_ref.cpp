@@ -14,7 +14,7 @@ struct Reference {
 };
 
 std::optional<Reference> reference_in(Context& cx, const RValue& value) {
-  if (class_of(value) != "subRef") return std::nullopt;
+  if (representation_of(value) != "subRef") return std::nullopt;
   const auto& parts = std::get<Instance>(value).parts.fields;
   const auto variable = cx.text_of(std::get<Vector>(parts[0]).data);
   const ir::Literal* frame = ir::constant_of(std::get<Vector>(parts[1]).data);

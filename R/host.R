@@ -1,0 +1,113 @@
+# What the compiler asks of R. Code and formulas come in a list, so that passing them does not evaluate them.
+
+# The name that one of R's own functions has in its namespace, for one that was passed as a value or renamed.
+name_of_function <- function(fun, home) {
+  exported <- if (isNamespace(home)) getNamespaceExports(home) else names(home)
+  for (name in sort(exported, decreasing = TRUE, method = "radix")) {
+    if (identical(get0(name, home, inherits = FALSE), fun)) return(name)
+  }
+  "<internal>"
+}
+
+deparse_code <- function(wrapped) deparse1(wrapped[[1]], backtick = TRUE)
+
+# One of R's functions, or a helper of the prelude's.
+function_named <- function(name) {
+  for (package in c("base", "stats", "utils", "clstats", "tools", "splines")) {
+    found <- get0(name, asNamespace(package), mode = "function", inherits = FALSE)
+    if (!is.null(found)) return(found)
+  }
+}
+
+is_generic <- function(name) {
+  homes <- lapply(c("base", "stats", "utils"), asNamespace)
+  fun <- unlist(lapply(homes, function(home) get0(name, home, mode = "function", inherits = FALSE)))[[1]]
+  is.function(fun) && "UseMethod" %in% all.names(body(fun))
+}
+
+method_tables <- function() lapply(c("base", "stats", "utils"), function(name) asNamespace(name)$.__S3MethodsTable__.)
+
+find_in_package <- function(package, name, is_internal) {
+  if (!requireNamespace(package, quietly = TRUE)) return(NULL)
+  find <- if (is_internal) utils::getFromNamespace else function(name, package) getExportedValue(package, name)
+  tryCatch(list(find(name, package)), error = function(error) NULL)
+}
+
+other_attributes <- function(x) {
+  own <- c("names", "dim", "dimnames", "class", if (is.factor(x)) "levels", if (is.data.frame(x)) "row.names")
+  others <- attributes(x)[!names(attributes(x)) %in% own]
+  if (length(others) > 0) others
+}
+
+# The environment of a formula, or else the compiler's frame that this stood for.
+scope_of_formula <- function(wrapped) {
+  scope <- environment(wrapped[[1]])
+  frame <- attr(scope, "clstats_frame")
+  if (is.null(frame)) list(if (is.null(scope)) globalenv() else scope, -1L) else list(NULL, frame)
+}
+
+# See `Evaluation` and `Outcome` in src/rlang/host.hpp.
+evaluate_for_compiler <- function(wrapped, parent, frame, variables, unknown, result) {
+  code <- wrapped[[1]]
+  scope <- structure(new.env(parent = if (is.null(parent)) baseenv() else parent), clstats_frame = frame)
+  for (name in unknown) makeActiveBinding(name, read_unknown, scope)
+  if (is.function(code)) {
+    code <- as.call(c(code, lapply(variables, enquote_language)))
+  } else {
+    list2env(variables, scope)
+  }
+
+  outcome <- list(value = NULL, error = NULL, classes = NULL, warnings = character())
+  seed <- globalenv()$.Random.seed
+  the$has_read_unknown <- FALSE
+  tryCatch(
+    withCallingHandlers(
+      {
+        value <- eval(code, scope)
+        if (inherits(code, "formula")) environment(value) <- scope
+        outcome["value"] <- list(if (nzchar(result)) scope[[result]] else value)
+      },
+      warning = function(warning) {
+        outcome$warnings <<- c(outcome$warnings, conditionMessage(warning))
+        invokeRestart("muffleWarning")
+      },
+      message = function(message) invokeRestart("muffleMessage")
+    ),
+    error = function(error) outcome[c("error", "classes")] <<- list(conditionMessage(error), class(error))
+  )
+  if (!the$has_read_unknown && identical(seed, globalenv()$.Random.seed)) outcome
+}
+
+read_unknown <- function(value) {
+  the$has_read_unknown <- TRUE
+  stop("only the device knows this variable")
+}
+
+enquote_language <- function(value) if (is.language(value) && !inherits(value, "formula")) enquote(value) else value
+
+# Those that inst/prelude/serialization.R sends apart from the value.
+with_sent_attributes <- function(value, sent) {
+  if (!is.null(sent$dimnames)) sent$dimnames <- if (any(lengths(sent$dimnames) > 0)) sent$dimnames[seq_along(sent$dim)]
+  for (name in names(sent)) if (!is.null(value)) attr(value, name) <- sent[[name]]
+  if (inherits(value, "try-error")) value[] <- paste0("Error : ", conditionMessage(sent$condition), "\n")
+  value
+}
+
+# The rest are for inst/prelude.
+
+representation_for <- function(classes) {
+  implicit <- c("numeric", "double", "integer", "logical", "character", "complex", "list", "function", "matrix", "array")
+  if (length(classes) == 1 && classes %in% implicit) return("implicit")
+  c(intersect(c("data.frame", "factor", "formula"), classes), "object")[[1]]
+}
+
+may_name_attribute <- function(which, omitted) {
+  any(startsWith(c(omitted, "names", "dim", "dimnames", "class", "row.names"), which))
+}
+
+row_labels <- function(n) as.character(seq_len(n))
+
+sorted_levels <- function(values) {
+  values <- sort(values)
+  list(values = values, texts = as.character(values))
+}

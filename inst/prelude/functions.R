@@ -1,0 +1,23 @@
+# Functions of functions.
+
+Negate <- function(f) {
+  f <- match.fun(f)
+  function(...) !f(...)
+}
+
+Filter <- function(f, x) {
+  f <- match.fun(f)
+  x[which(vapply(x, function(.x) as.logical(f(.x)), NA, USE.NAMES = FALSE))]
+}
+
+Vectorize <- function(FUN, vectorize.args = .formal_names(FUN), SIMPLIFY = TRUE, USE.NAMES = TRUE) {
+  list(FUN, vectorize.args, SIMPLIFY, USE.NAMES)
+  function(...) .call_vectorized(FUN, vectorize.args, SIMPLIFY, USE.NAMES, .matched_arguments(FUN, ...))
+}
+
+.call_vectorized <- function(f, mapped_names, simplify, use_names, arguments) {
+  is_mapped <- .in_r("%in%", names(arguments), mapped_names, .otherwise = "`vectorize.args` must be known")
+  is_mapped <- .known(is_mapped)
+  options <- list(FUN = f, MoreArgs = arguments[!is_mapped], SIMPLIFY = simplify, USE.NAMES = use_names)
+  do.call(mapply, c(options, arguments[is_mapped]))
+}

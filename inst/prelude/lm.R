@@ -1,0 +1,152 @@
+# Linear models. A fit is a record; its hidden `.qr` is what .householder() gave, and `.model` what predict() needs.
+
+lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", model, x, y, qr, offset) {
+  if (!missing(na.action) || method != "qr") .refuse("lm() takes neither `na.action` nor another `method`")
+  frame <- .model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset))
+  if (is.factor(frame$response) || !.likely(NCOL(frame$response) == 1L)) {
+    .refuse("the response of lm() must be a numeric vector")
+  }
+  observed <- .numbers(frame$response)
+  w <- frame$weights
+  if (!is.null(w) && any(w < 0)) stop("missing or negative weights not allowed")
+  if (length(observed) == 0L) stop("0 (non-NA) cases")
+  target <- if (is.null(frame$offset)) observed else observed - frame$offset
+  scaled <- function(values) if (is.null(w)) values else values * sqrt(.numbers(w))
+  fit <- .least_squares(scaled(frame$x), scaled(target), 1e-7)
+  residuals <- .optional(target - .combination(frame$x, .or_zero(fit$coefficients)))
+  .record("lm",
+    coefficients = setNames(fit$coefficients, frame$names), residuals = setNames(residuals, frame$rows),
+    rank = fit$qr$rank, fitted.values = setNames(observed - residuals, frame$rows), weights = w, offset = frame$offset,
+    df.residual = (if (is.null(w)) length(observed) else sum(w != 0)) - fit$qr$rank,
+    .qr = fit$qr, .model = frame[c("plan", "examples", "has_offset_argument")]
+  )
+}
+
+.least_squares <- function(x, y, tol) {
+  if (!all(is.finite(x))) stop("NA/NaN/Inf in 'x'")
+  if (!all(is.finite(y))) stop("NA/NaN/Inf in 'y'")
+  qr <- .householder(x, y, tol)
+  list(coefficients = .bare(.coefficients(qr, NA_real_)), qr = qr[c("reduced", "place", "rank")])
+}
+
+.or_zero <- function(coefficients) .pick(is.na(coefficients), 0, coefficients) + 0
+.combination <- function(x, coefficients) .bare(x %*% .as_columns(coefficients, ncol(x), 1L))
+
+# The inverse of X'X, with NA for the coefficients that the fit left out.
+.unscaled_covariance <- function(qr) {
+  p <- length(qr$place)
+  qr$effects <- diag(1, p)
+  inverse <- .coefficients(qr, NA_real_)
+  inverse %*% t(inverse)
+}
+
+.covariance_of <- function(object) {
+  labels <- names(object$coefficients)
+  covariance <- .unscaled_covariance(object$.qr)
+  .with_axes(covariance, dim(covariance), list(labels, labels))
+}
+
+.prior_weights <- function(object) if (is.null(.parts(object)$weights)) 1 else .numbers(.parts(object)$weights)
+
+# The table of a summary, and the covariance, without the coefficients that the fit left out. `df` is NULL for z tests.
+.inference <- function(object, dispersion, df) {
+  unscaled <- .covariance_of(object)
+  estimate <- object$coefficients
+  if (!.assumed(object$rank == length(estimate))) {
+    kept <- which(!is.na(estimate))
+    unscaled <- unscaled[kept, kept, drop = FALSE]
+    estimate <- estimate[kept]
+  }
+  p <- length(estimate)
+  error <- sqrt(.take(.bare(unscaled), (seq_len(p) - 1L) * (p + 1L) + 1L) * dispersion)
+  statistic <- .bare(estimate) / error
+  probability <- .optional(2 * if (is.null(df)) pnorm(-abs(statistic)) else pt(-abs(statistic), df))
+  columns <- c("Estimate", "Std. Error", if (is.null(df)) c("z value", "Pr(>|z|)") else c("t value", "Pr(>|t|)"))
+  table <- .with_axes(c(.bare(estimate), error, statistic, probability), c(p, 4L), list(names(estimate), columns))
+  list(table = table, unscaled = unscaled)
+}
+
+.residual_variance <- function(object) if (object$df.residual > 0L) deviance(object) / object$df.residual else NaN
+
+summary.lm <- function(object) {
+  w <- .prior_weights(object)
+  df <- object$df.residual
+  variance <- .residual_variance(object)
+  fitted <- .bare(object$fitted.values)
+  if (isTRUE(variance < (mean(fitted)^2 + var(fitted)) * 1e-30)) {
+    warning("essentially perfect fit: summary may be unreliable")
+  }
+  inference <- .optional(.inference(object, variance, df))
+  intercept <- as.integer(object$.model$plan$has_intercept)
+  centre <- if (intercept == 1L) sum(w * fitted) / sum(.recycle(w, length(fitted))) else 0
+  explained <- sum(w * (fitted - centre)^2)
+  has_terms <- object$rank != intercept
+  r_squared <- if (has_terms) explained / (explained + deviance(object)) else 0
+  if (!is.null(.parts(object)$offset)) r_squared <- explained <- .unknown_number("R's versions differ over this")
+  .record("summary.lm",
+    coefficients = inference$table, cov.unscaled = inference$unscaled, sigma = .optional(sqrt(variance)),
+    df = c(object$rank, df, length(object$coefficients)), residuals = .optional(object$residuals * sqrt(w)),
+    aliased = is.na(object$coefficients), r.squared = r_squared,
+    adj.r.squared = if (has_terms) 1 - (1 - r_squared) * ((as.double(df) + object$rank - intercept) / df) else 0,
+    fstatistic = if (has_terms) {
+      c(value = explained / (as.double(object$rank) - intercept) / variance, numdf = object$rank - intercept, dendf = df)
+    }
+  )
+}
+
+coef <- function(object) object$coefficients
+coefficients <- function(object) coef(object)
+residuals <- function(object) object$residuals
+resid <- function(object, ...) residuals(object, ...)
+fitted <- function(object) object$fitted.values
+fitted.values <- function(object) fitted(object)
+
+residuals.lm <- function(object, type = "working") {
+  type <- .choice(type, "working", "response", "deviance", "pearson")
+  if (type == "working" || type == "response") object$residuals else object$residuals * sqrt(.prior_weights(object))
+}
+
+deviance.lm <- function(object) sum(.prior_weights(object) * .bare(object$residuals)^2)
+df.residual.lm <- function(object) object$df.residual
+nobs.lm <- function(object) object$df.residual + object$rank
+sigma.lm <- function(object) sqrt(deviance(object) / object$df.residual)
+vcov.lm <- function(object) .covariance_of(object) * .residual_variance(object)
+
+logLik.lm <- function(object) {
+  w <- .prior_weights(object)
+  n <- nobs(object)
+  value <- 0.5 * (sum(log(w + (w == 0))) - n * (log(2 * pi) + 1 - log(n) + log(deviance(object))))
+  .object(value, list(nall = n, nobs = n, df = object$rank + 1), "logLik")
+}
+
+AIC.lm <- function(object, ..., k = 2) {
+  if (...length() > 0L) .refuse("AIC() takes one fit at a time on the device")
+  likelihood <- logLik(object)
+  -2 * .contents(likelihood) + k * attr(likelihood, "df")
+}
+
+BIC.lm <- function(object) AIC(object, k = log(attr(logLik(object), "nobs")))
+
+confint.lm <- function(object, parm, level = 0.95) {
+  .intervals(object, if (!missing(parm)) parm, level, function(p) qt(p, object$df.residual))
+}
+
+confint.default <- function(object, parm, level = 0.95) .intervals(object, if (!missing(parm)) parm, level, qnorm)
+
+.intervals <- function(object, parm, level, quantile) {
+  estimate <- coef(object)
+  error <- setNames(sqrt(.bare(diag(vcov(object)))), names(estimate))
+  if (!is.null(parm)) {
+    estimate <- estimate[parm]
+    error <- error[parm]
+  }
+  tail <- (1 - level) / 2
+  columns <- .on_demand(2L, .in_r("interval_names", level, .otherwise = "`level` must be known; or use unname()"))
+  ends <- c(.bare(estimate) + error * quantile(tail), .bare(estimate) + error * quantile(1 - tail))
+  .with_axes(ends, c(length(estimate), 2L), list(if (is.character(parm)) parm else names(estimate), columns))
+}
+
+predict.lm <- function(object, newdata = NULL, type = "response") {
+  .choice(type, "response")
+  if (is.null(newdata)) object$fitted.values else .predictor(object, newdata)
+}

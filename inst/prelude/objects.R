@@ -1,0 +1,142 @@
+# Classes and attributes. A vector holds its own names and dimensions. A value with any other attribute is an `object`,
+# whose parts are its `.data` and then those attributes. Factors and data frames keep theirs after their own parts.
+
+.object <- function(data, attributes, classes) {
+  if (length(attributes) == 0L && is.null(classes)) return(data)
+  .instance("object", c(list(.data = data), attributes), classes)
+}
+
+.contents <- function(x) switch(.representation(x), object = , factor = .parts(x)$.data, x)
+
+.other_attributes <- function(x) {
+  switch(.representation(x),
+    object = ,
+    factor = .parts(x)[-1L],
+    data.frame = .parts(x)[-(1:4)],
+    formula = .refuse("a formula's attributes are not kept on the device"),
+    list()
+  )
+}
+
+.with_part <- function(x, name, value) {
+  parts <- .parts(x)
+  parts[[name]] <- value
+  .instance(.representation(x), parts, oldClass(x))
+}
+
+class <- function(x) {
+  if (!is.null(oldClass(x))) return(oldClass(x))
+  x <- .contents(x)
+  if (is.function(x)) return("function")
+  if (is.list(x)) return("list")
+  if (is.array(x)) return(if (is.matrix(x)) c("matrix", "array") else "array")
+  .take(c("NULL", "logical", "integer", "numeric", "character"), .mode_number(x) + 1L)
+}
+
+.mode_number <- function(x) is.logical(x) + 2L * is.integer(x) + 3L * is.double(x) + 4L * is.character(x)
+.inherits_implicitly <- function(x, what) any(class(x) %in% what)
+
+unclass <- function(x) {
+  if (is.null(oldClass(x))) return(x)
+  if (.representation(x) != "object" && !is.factor(x)) .refuse("this object cannot lose its class on the device")
+  .object(.contents(x), .other_attributes(x), NULL)
+}
+
+`class<-` <- function(x, value) {
+  if (length(value) == 0L) return(unclass(x))
+  value <- .known(value, "a class")
+  kind <- .in_r("representation_for", value, .otherwise = "a class must be strings")
+  if (kind == "implicit") .refuse("this class would convert the value; use as.numeric() or its kin")
+  if (.representation(x) == kind || .representation(x) == "record") {
+    return(.instance(.representation(x), .parts(x), value))
+  }
+  if (kind == "factor" && is.integer(.contents(x)) && !is.null(attr(x, "levels"))) {
+    attributes <- .other_attributes(x)
+    attributes$levels <- NULL
+    return(.instance("factor", c(list(.data = .contents(x), levels = attr(x, "levels")), attributes), value))
+  }
+  if (kind != "object") .refuse("a value cannot be given this class on the device; use its constructor")
+  if (is.null(x)) stop("attempt to set an attribute on NULL")
+  x <- unclass(x)
+  .object(.contents(x), .other_attributes(x), value)
+}
+
+`oldClass<-` <- `class<-`
+I <- function(x) if (inherits(x, "AsIs")) x else `class<-`(x, c("AsIs", oldClass(x)))
+
+attr <- function(x, which, exact = FALSE) {
+  which <- .known(which, "an attribute's name")
+  value <- .other_attributes(x)[[which, exact = exact]]
+  switch(which,
+    class = oldClass(x),
+    names = names(.contents(x)),
+    dim = if (is.array(x)) dim(.contents(x)),
+    dimnames = if (is.array(x)) dimnames(.contents(x)),
+    if (!is.null(value) || !.in_r("may_name_attribute", which, .omitted(), .otherwise = "invalid 'which'")) value else
+      .refuse("this attribute is not kept on the device")
+  )
+}
+
+`attr<-` <- function(x, which, value) {
+  which <- .known(which, "an attribute's name")
+  switch(which,
+    class = `class<-`(x, value),
+    names = ,
+    .Names = `names<-`(x, value),
+    dim = ,
+    .Dim = `dim<-`(x, value),
+    dimnames = ,
+    .Dimnames = `dimnames<-`(x, value),
+    row.names = ,
+    tsp = ,
+    .data = .refuse("this attribute cannot be set on the device"),
+    .with_attribute(x, if (which == ".Label") "levels" else which, value)
+  )
+}
+
+.with_attribute <- function(x, name, value) {
+  if (is.factor(x) || is.data.frame(x)) return(.with_part(x, name, value))
+  if (!is.null(oldClass(x)) && .representation(x) != "object") .refuse("this object takes no attributes on the device")
+  if (is.null(x) && !is.null(value)) stop("attempt to set an attribute on NULL")
+  attributes <- .other_attributes(x)
+  attributes[[name]] <- value
+  .object(.contents(x), attributes, oldClass(x))
+}
+
+attributes <- function(x) {
+  if (!is.null(.omitted()) || is.data.frame(x)) .refuse("not every attribute is kept on the device; use attr()")
+  all <- list()
+  for_name <- function(name) {
+    if (.known(!is.null(attr(x, name)), "which attributes a value has")) all[[name]] <<- attr(x, name)
+  }
+  lapply(list("names", "dim", "dimnames"), for_name)
+  all <- c(all, .other_attributes(x))
+  for_name("class")
+  if (length(all) > 0L) all
+}
+
+structure <- function(.Data, ...) {
+  given <- list(...)
+  classes <- given[["class"]]
+  given$class <- NULL
+  .unroll(length(given), function(k) attr(.Data, names(given)[[k]]) <<- given[[k]])
+  if (is.null(classes)) .Data else `class<-`(.Data, classes)
+}
+
+as.vector.object <- function(x, mode = "any") if (is.list(x)) x else as.vector(.contents(x), mode)
+as.list.object <- function(x) if (is.list(x)) x else lapply(x, identity)
+is.vector.object <- function(x) FALSE
+
+# A record is a fit, a test or a condition that lacks some of R's fields. To ask for one of those is refused, where a
+# list would give NULL.
+.record <- function(.classes, ...) .instance("record", list(...), .classes)
+
+`[.record` <- function(x, i) setNames(lapply(as.list(i), function(name) x[[name]]), i)
+`[[<-.record` <- function(x, i, value) .with_part(x, .field_name(i), value)
+.field_name <- function(i) if (is.character(i)) i else .refuse("take the fields of a fit or a test by name")
+
+`[[.record` <- function(x, i, exact = TRUE) {
+  if (inherits(x, "condition") && .field_name(i) == "message") return(.message_of(.parts(x)$.text))
+  value <- .parts(x)[[.field_name(i), exact = exact]]
+  if (.likely(!is.null(value))) value else .refuse("this field is not computed on the device")
+}

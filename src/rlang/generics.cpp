@@ -1,0 +1,44 @@
+#include "rlang/generics.hpp"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+namespace clstats::rlang {
+
+bool is_internal_generic(const std::string& function) {
+  constexpr std::array kNames{"as.vector", "length<-", "levels<-", "lengths", "nchar",
+                              "rep_len",   "rep.int",  "seq.int",  "xtfrm"};
+  return std::ranges::count(kNames, function) > 0;
+}
+
+const DefaultRule* default_rule(const std::string& function) {
+  static const auto kRules = [] {
+    std::unordered_map<std::string, DefaultRule> rules;
+    const auto add = [&](DefaultRule rule, std::initializer_list<const char*> names) {
+      for (const char* name : names) rules[name] = rule;
+    };
+    // clang-format off
+    add({true, true, "Ops"}, {"+", "-", "*", "/", "^", "%%", "%/%"});
+    add({false, true, "Ops"}, {"==", "!=", "<", "<=", ">", ">=", "&", "|", "!"});
+    add({true, false, "Math"}, {"abs", "sign", "sqrt", "floor", "ceiling", "trunc", "round", "signif", "exp", "log", "expm1",
+        "log1p", "log2", "log10", "cos", "sin", "tan", "cospi", "sinpi", "tanpi", "acos", "asin", "atan", "cosh",
+        "sinh", "tanh", "acosh", "asinh", "atanh", "lgamma", "gamma", "digamma", "trigamma"});
+    add({false, false, "Math"}, {"cumsum", "cumprod", "cummax", "cummin"});
+    add({false, true, "Summary"}, {"all", "any", "sum", "prod", "min", "max", "range"});
+    add({true, true}, {".library", "pmin", "pmax"});
+    add({true, false}, {"[<-", "[[<-", "names<-", "dim<-", "dimnames<-", "rownames<-", "colnames<-", "t", "unname"});
+    add({false, true}, {"[", "c", "cbind", "rbind", "%*%", ":", "seq_len", ".draw", ".draw_paired"});
+    add({false, false}, {"[[", "length", "names", "dim", "dimnames", "rownames", "colnames", "nrow", "ncol", "NROW", "NCOL",
+        "is.na", "anyNA", "is.nan", "is.finite", "is.infinite", "is.null", "is.logical", "is.integer", "is.double",
+        "is.numeric", "is.character", "is.matrix", "is.array", "is.atomic", "is.list", "is.function",
+        "as.double", "as.numeric", "as.integer", "as.logical", "as.character", "rep", "mean", "var", "sd", "which",
+        "which.min", "which.max", "rowSums", "colSums", "rowMeans", "colMeans", "unlist", "lapply", "sapply", "vapply"});
+    // clang-format on
+    return rules;
+  }();
+  const auto found = kRules.find(function);
+  return found != kRules.end() ? &found->second : nullptr;
+}
+
+}  // namespace clstats::rlang

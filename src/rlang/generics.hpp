@@ -1,0 +1,21 @@
+// What R's own functions do with classes and other attributes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace clstats::rlang {
+
+/// What a function's default method does with an object that it is given.
+struct DefaultRule {
+  bool keeps_attributes = false;
+  bool looks_at_all_arguments = false;  ///< and not only at the first
+  const char* group = nullptr;          ///< of S3 generics
+};
+
+/// Of the functions that have no rule, whether this one dispatches without UseMethod().
+bool is_internal_generic(const std::string& function);
+/// Null for a function that is not known to treat an object as the value inside it.
+const DefaultRule* default_rule(const std::string& function);
+
+}  // namespace clstats::rlang
