@@ -81,6 +81,6 @@ describe_family <- function(family) {
 }
 
 describe_control <- function(control) {
-  is_plain <- all(names(control) %in% c("epsilon", "maxit", "trace"))
+  is_plain <- sum(names(control) %in% c("epsilon", "maxit", "trace")) == length(control)
   c(if (is_plain) do.call(stats::glm.control, control), is_plain = is_plain)
 }

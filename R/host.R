@@ -111,3 +111,5 @@ sorted_levels <- function(values) {
   values <- sort(values)
   list(values = values, texts = as.character(values))
 }
+
+is_unknown_to_s4 <- function(wanted, classes) wanted %in% classes || !methods::isClass(wanted)

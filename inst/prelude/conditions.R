@@ -7,7 +7,7 @@ try <- function(expr, silent = FALSE, outFile) {
   })
 }
 
-conditionMessage <- function(c) c$message
+conditionMessage.condition <- function(c) c$message
 
 .condition <- function(classes, message, call, ...) {
   .object(list(message = message, ..., call = call), list(), .known(c(classes, "condition"), "a class"))

@@ -8,7 +8,8 @@
 .with_codes <- function(x, codes) .with_part(x, ".data", codes)
 .texts <- function(x) if (is.factor(x)) as.character(x) else x
 
-factor <- function(x, levels, labels = NULL, ordered = is.ordered(x)) {
+factor <- function(x, levels, labels = NULL, exclude, ordered = is.ordered(x)) {
+  if (!missing(exclude)) .refuse("factor() does not take `exclude`")
   if (missing(levels)) {
     found <- if (is.factor(x)) droplevels(x) else .factor_of(.bare(x))
     codes <- as.integer(found)
@@ -29,6 +30,7 @@ factor <- function(x, levels, labels = NULL, ordered = is.ordered(x)) {
   .factor(setNames(codes, names(x)), texts, ordered)
 }
 
+ordered <- function(x, ...) factor(x, ..., ordered = TRUE)
 as.factor <- function(x) if (is.factor(x)) x else factor(x)
 
 # R sorts and spells the values that x might have. If there is no telling which, they must be small whole numbers.

@@ -1,14 +1,17 @@
 # Generalised linear models by iteratively reweighted least squares (McCullagh and Nelder, 1989, section 2.5). The
 # starting values, the stopping rule and the warnings are those of R, so that the same fits are kept and dropped.
 
-glm <- function(formula, family = "gaussian", data = NULL, weights, subset, na.action, start = NULL, offset,
-                control = list(...), model, x, y, ...) {
+glm <- function(formula, family = "gaussian", data = NULL, weights, subset, na.action, start = NULL, ..., offset,
+                control = list(...), model, x, y) {
   if (!missing(na.action)) .refuse("glm() does not take `na.action`")
   unknown <- "`family` and `control` must be known before the run"
   family <- .in_r("describe_family", family, .otherwise = unknown)
   if (!family$is_standard) .refuse("glm() takes R's own gaussian, binomial, poisson, Gamma and quasi- families")
+  has_control <- !missing(control)
   control <- .in_r("describe_control", control, .otherwise = unknown)
-  if (!control$is_plain) .refuse("of glm()'s further arguments, only `epsilon` and `maxit` are supported")
+  if (!control$is_plain || (has_control && ...length() > 0L)) {
+    .refuse("of glm()'s further arguments, only `offset`, `epsilon` and `maxit` are supported")
+  }
   kind <- .known(family$distribution, "the family")
   link <- .known(family$link, "the link")
   frame <- .model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset))
@@ -112,7 +115,7 @@ summary.glm <- function(object, dispersion = NULL) {
     warning("observations with zero weight not used for calculating dispersion")
   }
   if (is.null(dispersion)) dispersion <- .optional(.dispersion(object))
-  inference <- .optional(.inference(object, dispersion, if (is_estimated) object$df.residual))
+  inference <- .optional(.inference(object$coefficients, object$.qr, dispersion, if (is_estimated) object$df.residual))
   .record("summary.glm",
     coefficients = inference$table, cov.unscaled = inference$unscaled, cov.scaled = inference$unscaled * dispersion,
     dispersion = dispersion, df = c(object$rank, object$df.residual, length(object$coefficients)),
@@ -137,7 +140,7 @@ residuals.glm <- function(object, type = "deviance") {
 
 deviance.glm <- function(object) object$deviance
 nobs.glm <- function(object) nobs.lm(object)
-vcov.glm <- function(object) .covariance_of(object) * .dispersion(object)
+vcov.glm <- function(object) .covariance_of(object$coefficients, object$.qr) * .dispersion(object)
 family.glm <- function(object) object$family
 
 logLik.glm <- function(object) {

@@ -1,6 +1,6 @@
 # Least squares by Householder reflections, stored as LINPACK stores them (Dongarra, Bunch, Moler and Stewart, 1979,
 # chapter 9): R on and above the diagonal, each reflection's vector below it, and that vector's first entry in `qraux`.
-# A checked subscript stays in the kernel even if its value is not used, so optional fields are made with .take().
+# A checked subscript stays in the kernel even if its value is not used, so .take() makes the fields of lm.fit().
 
 lm.fit <- function(x, y, offset = NULL, method = "qr", tol = 1e-7, singular.ok = TRUE) {
   if (method != "qr") .refuse("lm.fit() has only the method \"qr\"")
@@ -64,7 +64,7 @@ qr.solve <- function(a, b, tol = 1e-7) {
   p <- ncol(x)
   a <- .as_columns(c(.numbers(x), .numbers(y)), n, p + NCOL(y))
   rows <- seq_len(n)
-  is_tame <- .likely(all(abs(x) < 1e100 & (abs(x) > 1e-100 | x == 0)))
+  is_tame <- .likely(all(abs(x) < 1e100) && all(abs(x) + (x == 0) > 1e-100))
   length_of <- function(v) if (is_tame) sqrt(sum(v^2)) else .scaled_length(v)
   is_aliased <- logical(p)
   qraux <- numeric(p)

@@ -1,7 +1,9 @@
 # Linear models. A fit is a record; its hidden `.qr` is what .householder() gave, and `.model` what predict() needs.
 
-lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", model, x, y, qr, offset) {
-  if (!missing(na.action) || method != "qr") .refuse("lm() takes neither `na.action` nor another `method`")
+lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", model, x, y, qr, ..., offset) {
+  if (!missing(na.action) || method != "qr" || ...length() > 0L) {
+    .refuse("besides `formula` and `data`, lm() takes only `subset`, `weights` and `offset`")
+  }
   frame <- .model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset))
   if (is.factor(frame$response) || !.likely(NCOL(frame$response) == 1L)) {
     .refuse("the response of lm() must be a numeric vector")
@@ -40,19 +42,17 @@ lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", 
   inverse %*% t(inverse)
 }
 
-.covariance_of <- function(object) {
-  labels <- names(object$coefficients)
-  covariance <- .unscaled_covariance(object$.qr)
-  .with_axes(covariance, dim(covariance), list(labels, labels))
+.covariance_of <- function(estimate, qr) {
+  covariance <- .unscaled_covariance(qr)
+  .with_axes(covariance, dim(covariance), list(names(estimate), names(estimate)))
 }
 
 .prior_weights <- function(object) if (is.null(.parts(object)$weights)) 1 else .numbers(.parts(object)$weights)
 
 # The table of a summary, and the covariance, without the coefficients that the fit left out. `df` is NULL for z tests.
-.inference <- function(object, dispersion, df) {
-  unscaled <- .covariance_of(object)
-  estimate <- object$coefficients
-  if (!.assumed(object$rank == length(estimate))) {
+.inference <- function(estimate, qr, dispersion, df) {
+  unscaled <- .covariance_of(estimate, qr)
+  if (!.assumed(qr$rank == length(estimate))) {
     kept <- which(!is.na(estimate))
     unscaled <- unscaled[kept, kept, drop = FALSE]
     estimate <- estimate[kept]
@@ -76,7 +76,7 @@ summary.lm <- function(object) {
   if (isTRUE(variance < (mean(fitted)^2 + var(fitted)) * 1e-30)) {
     warning("essentially perfect fit: summary may be unreliable")
   }
-  inference <- .optional(.inference(object, variance, df))
+  inference <- .optional(.inference(object$coefficients, object$.qr, variance, df))
   intercept <- as.integer(object$.model$plan$has_intercept)
   centre <- if (intercept == 1L) sum(w * fitted) / sum(.recycle(w, length(fitted))) else 0
   explained <- sum(w * (fitted - centre)^2)
@@ -110,7 +110,7 @@ deviance.lm <- function(object) sum(.prior_weights(object) * .bare(object$residu
 df.residual.lm <- function(object) object$df.residual
 nobs.lm <- function(object) object$df.residual + object$rank
 sigma.lm <- function(object) sqrt(deviance(object) / object$df.residual)
-vcov.lm <- function(object) .covariance_of(object) * .residual_variance(object)
+vcov.lm <- function(object) .covariance_of(object$coefficients, object$.qr) * .residual_variance(object)
 
 logLik.lm <- function(object) {
   w <- .prior_weights(object)
@@ -146,7 +146,8 @@ confint.default <- function(object, parm, level = 0.95) .intervals(object, if (!
   .with_axes(ends, c(length(estimate), 2L), list(if (is.character(parm)) parm else names(estimate), columns))
 }
 
-predict.lm <- function(object, newdata = NULL, type = "response") {
+predict.lm <- function(object, newdata = NULL, ..., type = "response") {
+  if (...length() > 0L) .refuse("predict() takes only `newdata` and `type` on the device")
   .choice(type, "response")
   if (is.null(newdata)) object$fitted.values else .predictor(object, newdata)
 }

@@ -34,6 +34,10 @@ class <- function(x) {
 }
 
 .mode_number <- function(x) is.logical(x) + 2L * is.integer(x) + 3L * is.double(x) + 4L * is.character(x)
+is <- function(object, class2) {
+  is_plain <- .in_r("is_unknown_to_s4", class2, oldClass(object), .otherwise = "a class must be known before the run")
+  if (is_plain) inherits(object, class2) else .refuse("is() follows S4's rules for this class; use inherits()")
+}
 .inherits_implicitly <- function(x, what) any(class(x) %in% what)
 
 unclass <- function(x) {

@@ -100,7 +100,19 @@ seq <- function(from = 1, to = 1, by, length.out, along.with) {
   if (.likely(by > 0)) pmin(values, to[[1L]]) else pmax(values, to[[1L]])
 }
 
-seq.int <- seq
+# It differs from seq() in when it gives integers.
+seq.int <- function(...) {
+  given <- .matched_arguments(function(from, to, by, length.out, along.with) NULL, ...)
+  values <- seq(...)
+  if (is.null(given$length.out) && is.null(given$along.with)) {
+    if (!is.null(given$by) && is.double(given$to)) as.double(values) else values
+  } else {
+    if (all(values == round(values) & abs(values) < 2^31)) as.integer(values) else values
+  }
+}
+
+rep.list <- function(x, ...) x[rep(seq_along(x), ...)]
+rep.dynamic <- rep.list
 
 append <- function(x, values, after = length(x)) {
   if (missing(after)) c(x, values) else c(x[seq_len(min(after, length(x)))], values, x[seq_along(x) > after])

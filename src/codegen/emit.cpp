@@ -107,6 +107,7 @@ void Emitter::emit_op(const Node& node) {
   const Scalar input = node.operands.back()->type.scalar;
   Strings operands = operands_of(node.operands, vector);
   std::string pattern(input == Scalar::Double ? info(node.op).on_reals : info(node.op).on_integers);
+  if (node.op == Op::Abs && input == Scalar::Double && !vector) pattern = "scalar_" + pattern;
   if (needs_wrapping(node)) pattern = "as_int#(" + spell(pattern, {"as_uint#($0)", "as_uint#($1)"}, "") + ")";
   // A vector of truth values is a mask of longs, and OpenCL wants masks as wide as the values they go with.
   if (vector && input == Scalar::Int) {

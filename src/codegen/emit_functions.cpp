@@ -31,9 +31,8 @@ std::string Emitter::declaration_of(int index) const {
     return stored_type(slot.type) + " a" + number + "[" + std::to_string(slot.number) + "];";
 
   if (slot.space == Slot::Space::Constant) {
-    const std::string pointer = "constant " + stored_type(slot.type) + "*";
-    return pointer + " const a" + number + " = (" + pointer + ")(constants" + std::to_string(size_of(slot.type)) +
-           " + " + std::to_string(slot.number) + ");";
+    return "constant " + stored_type(slot.type) + "* const a" + number + " = constants_" + name_of(slot.type) + " + " +
+           std::to_string(slot.number) + ";";
   }
 
   const KernelArguments::Descriptor& descriptor = arguments_.descriptors.at(index);
@@ -224,10 +223,9 @@ KernelSource Emitter::run() {
   if (is_uniform_) exchange_rows_["double"] = schedule_.group_size < 4 ? 3 : 2;  // room for a fault too
 
   std::string source;
-  for (const auto& [size, pool] : memory_.constants) {
-    source += std::string("constant ") + (size == sizeof(std::int32_t) ? "int" : "long") + " constants" +
-              std::to_string(size) + "[] = {";
-    for (const std::int64_t bits : pool) source += (bits == INT64_MIN ? "LONG_MIN" : std::to_string(bits)) + ", ";
+  for (const auto& [type, pool] : memory_.constants) {
+    source += "constant " + stored_type(type) + " constants_" + name_of(type) + "[] = {";
+    for (Value item : pool) source += name(item) + ", ";
     source += "0};\n\n";
   }
   for (const Node* node : function_.preamble().nodes) {

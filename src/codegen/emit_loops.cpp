@@ -15,7 +15,7 @@ const Node* nearest_loop(const Node& node) {
   return owner;
 }
 
-bool is_straight(const Block& body) {
+bool is_straight_line(const Block& body) {
   bool found = false;
   walk(body, [&](const Node& node) {
     found |= is_loop(node.kind) || node.kind == Kind::Run || node.style != CallStyle::Plain;
@@ -89,7 +89,7 @@ void Emitter::for_each_run(const Node& sum, int step, const Run& run) {
 void Emitter::emit_per_lane_loop(const Node& loop) {
   const std::string index = name(loop.body().parameters[0]);
   const auto iterations = [&](const std::string& from, const std::string& to, const std::string& plain_sum) {
-    if (!plain_sum.empty() && !is_large_ && is_straight(loop.body())) line("#pragma unroll 4");
+    if (!plain_sum.empty() && !is_large_ && is_straight_line(loop.body())) line("#pragma unroll 4");
     nest("for (int " + index + " = " + from + "; " + index + " < " + to + "; ++" + index + ")",
          [&] { emit_iteration(loop, plain_sum); });
   };

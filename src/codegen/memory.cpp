@@ -59,9 +59,9 @@ class Planner {
  private:
   void add_constants(const Node& pack) {
     const Scalar type = pack.result()->type.scalar;
-    std::vector<std::int64_t>& pool = plan_.constants[size_of(type)];
+    Values& pool = plan_.constants[type];
     plan_.slot_of[pack.result()] = add({Space::Constant, type, static_cast<int>(pool.size())});
-    for (Value item : pack.operands) pool.push_back(constant_of(item)->bits);
+    pool.insert(pool.end(), pack.operands.begin(), pack.operands.end());
   }
 
   void find_per_lane_subroutines() {

@@ -15,7 +15,7 @@ struct Slot {
   enum class Space : std::uint8_t {
     Input,     ///< the argument in slot `number`
     Output,    ///< this task's part of result `number`
-    Constant,  ///< in the program, at position `number` of the `constants` of its size
+    Constant,  ///< in the program, at position `number` of the `constants` of its type
     Private,   ///< `number` values in each lane
     Lane,      ///< in the arena, one for each work-item, interleaved within a work-group
     Group,     ///< in the arena, one for each work-group
@@ -34,8 +34,8 @@ struct Slot {
 struct MemoryPlan {
   std::vector<Slot> slots;
   std::map<Value, int> slot_of;
-  /// By the size of a value. They are pooled, since a device may count each array against its constant arguments.
-  std::map<std::size_t, std::vector<std::int64_t>> constants;
+  /// They are pooled, since a device may count each array against its constant arguments.
+  std::map<Scalar, Values> constants;
   /// For each of the function's results. A scalar takes an output slot of length one.
   std::vector<int> outputs;
   /// Where an operand of a jump, a routine or a subroutine's Yield is copied first: its slot is about to be

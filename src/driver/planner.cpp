@@ -51,10 +51,8 @@ double least_batches(const ir::Plan& plan, const Job& job) {
 }
 
 bool moves_values_about(const ir::Function& function) {
-  bool found = false;
-  walk(function,
-       [&](const ir::Node& node) { found |= node.kind == ir::Kind::Run && node.routine != ir::Routine::Where; });
-  return found;
+  return has_node(
+      function, [](const ir::Node& node) { return node.kind == ir::Kind::Run && node.routine != ir::Routine::Where; });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 
 #include "ir/interrupt.hpp"
 #include "ir/range.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 constexpr std::int64_t kMaxUnrolledIterations = 9;
 constexpr std::int64_t kMaxUnrolledSize = 400;
+/// Past this many values, reductions of tuples stay loops, since each copy of their combiner is a dozen ops.
+constexpr std::size_t kLargeFunction = 8000;
 /// An op up to this cost is worth evaluating even where its branch may not be taken.
 constexpr int kCheapOp = 2;
 constexpr std::uint64_t kValuesBetweenPolls = 4096;
@@ -40,6 +43,12 @@ bool is_formula(const Block& body) {
   return body.nodes.size() <= kMaxNodes && std::ranges::all_of(body.nodes, [](const Node* node) {
            return node->kind == Kind::Yield || (node->kind == Kind::Apply && info(node->op).cost <= kCheapOp);
          });
+}
+
+/// C has none for NA or infinity.
+bool has_literal(Value value) {
+  const Literal* literal = constant_of(value);
+  return literal != nullptr && (literal->type != Scalar::Double || std::isfinite(literal->real()));
 }
 
 std::size_t hash(Kind kind, const Attributes& attributes, const Values& operands) {
@@ -147,7 +156,7 @@ const Values& Builder::place(Node& node, const Types& results) {
 }
 
 Block& Builder::home_of(Kind kind, const Attributes& attributes, const Values& operands) {
-  const bool is_table = kind == Kind::Pack && std::ranges::all_of(operands, constant_of);
+  const bool is_table = kind == Kind::Pack && std::ranges::all_of(operands, has_literal);
   const bool leaf = kind == Kind::Constant || kind == Kind::Parameter || kind == Kind::Input || is_table;
   if (leaf || (kind == Kind::Apply && std::ranges::all_of(operands, is_uniform))) return function_.storage_->blocks[0];
   // These are safe only where the checks and branches before them have put them.
@@ -337,7 +346,8 @@ Values Builder::reduce(Value count, const Monoid& monoid, const std::function<Va
     jump(Kind::Yield, nullptr, body(block_->parameters[0]));
   }
   if (node.body().nodes.size() == 1 && node.body().terminator().operands == monoid.identity) return monoid.identity;
-  if (const auto iterations = unrolled_iterations(node)) {
+  const bool is_too_dear = monoid.identity.size() > 1 && function_.value_count() > kLargeFunction;
+  if (const auto iterations = unrolled_iterations(node); iterations && (*iterations <= 1 || !is_too_dear)) {
     Values totals = *iterations > 0 ? body(integer(0)) : monoid.identity;
     for (int iteration = 1; iteration < *iterations; ++iteration)
       totals = monoid.combine(totals, body(integer(iteration)));

@@ -83,6 +83,12 @@ void walk(const Function& function, const Visitor& visit) {
   walk(function.body(), visit);
 }
 
+bool has_node(const Function& function, const Chooser& matches) {
+  bool found = false;
+  walk(function, [&](const Node& node) { found = found || matches(node); });
+  return found;
+}
+
 int count_uses(const Function& function, Value value) {
   int uses = 0;
   walk(function, [&](const Node& node) { uses += static_cast<int>(std::ranges::count(node.operands, value)); });

@@ -239,6 +239,7 @@ using Visitor = std::function<void(const Node&)>;
 void walk(const Node& node, const Visitor& visit);
 void walk(const Block& block, const Visitor& visit);
 void walk(const Function& function, const Visitor& visit);
+bool has_node(const Function& function, const Chooser& matches);
 int count_uses(const Function& function, Value value);
 /// The values that `node` and its blocks use but do not define.
 Values free_values(const Node& node);

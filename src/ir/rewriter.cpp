@@ -26,6 +26,11 @@ const Block* straight_path(const Node& node, const Literal* condition) {
 
 }  // namespace
 
+bool is_straight(const Node& node) {
+  return !node.is_optional &&
+         straight_path(node, node.kind == Kind::If ? constant_of(node.operands[0]) : nullptr) != nullptr;
+}
+
 Rewriter::Rewriter(const Function& source)
     : source_(source), builder_(own_builder_.emplace()), copies_(source.value_count()) {
   bind(source.body().parameters, builder_.function().body().parameters);

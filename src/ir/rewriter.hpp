@@ -6,6 +6,9 @@
 
 namespace clstats::ir {
 
+/// Whether a copy of this region would be just the statements of one block.
+bool is_straight(const Node& node);
+
 /// Copies a function through a fresh builder. A pass overrides `visit` for the nodes it changes.
 class Rewriter {
  public:

@@ -98,7 +98,7 @@ class Liveness {
 
 class DeadCodeEliminator : public Rewriter {
  public:
-  explicit DeadCodeEliminator(const Function& function) : Rewriter(function), live_(function) {}
+  DeadCodeEliminator(const Function& function, const Liveness& live) : Rewriter(function), live_(live) {}
 
   void visit(const Node& node) override {
     if (!live_.has(node) && !is_terminator(node.kind)) return;
@@ -115,8 +115,19 @@ class DeadCodeEliminator : public Rewriter {
 
   bool keeps_result(const Node& subroutine, std::size_t k) const override { return live_.has_result(subroutine, k); }
 
-  Liveness live_;
+  const Liveness& live_;
 };
+
+/// Whether rebuilding would drop or fold some part of the node. Unused constants do no harm.
+bool has_work(const Node& node, const Liveness& live) {
+  if (node.kind == Kind::Constant || is_terminator(node.kind)) return false;
+  const auto is_live = [&](Value value) { return live.has(value); };
+  if (node.kind == Kind::Subroutine && !std::ranges::all_of(node.body().parameters, is_live)) return true;
+  if (!live.has(node) || is_straight(node)) return true;
+  const bool can_drop_results = is_region(node.kind) || is_sequential_loop(node.kind) || node.kind == Kind::Invoke;
+  return can_drop_results ? !std::ranges::all_of(node.results, is_live)
+                          : !node.results.empty() && std::ranges::none_of(node.results, is_live);
+}
 
 std::size_t size_of(const Function& function) {
   std::size_t size = 0;
@@ -129,7 +140,9 @@ std::size_t size_of(const Function& function) {
 Function eliminate_dead_code(const Function& function) {
   // Rebuilding folds, which can leave more to drop.
   for (Function current = function;;) {
-    Function next = DeadCodeEliminator(current).run();
+    const Liveness live(current);
+    if (!has_node(current, [&](const Node& node) { return has_work(node, live); })) return current;
+    Function next = DeadCodeEliminator(current, live).run();
     if (size_of(next) >= size_of(current)) return next;
     current = next;
   }

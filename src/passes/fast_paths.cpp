@@ -149,6 +149,9 @@ class FastPathTaker : public Rewriter {
 
 }  // namespace
 
-Function take_fast_paths(const Function& function) { return eliminate_dead_code(FastPathTaker(function).run()); }
+Function take_fast_paths(const Function& function) {
+  const auto has_path = [](const Node& node) { return fast_path_for(node) != nullptr || is_worth_trying(node); };
+  return has_node(function, has_path) ? eliminate_dead_code(FastPathTaker(function).run()) : function;
+}
 
 }  // namespace clstats::ir

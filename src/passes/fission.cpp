@@ -28,6 +28,8 @@ constexpr double kStepsWorthRepeating = 200;
 /// Enough tasks for any GPU, and few enough for one work-group to collect.
 constexpr int kPiecesOnGpu = 1 << 16;
 constexpr int kPiecesOnCpu = 64;
+/// Each stage is a kernel to build, and making it copies the rest of the function.
+constexpr int kMaxSplitLoops = 48;
 /// The most values that the pieces of an accumulating loop may hold between them.
 constexpr int kMaxAccumulated = 1 << 22;
 
@@ -339,6 +341,7 @@ std::vector<int> fission_outline(const Function& fused, Evaluator& sizes) {
                       : has_few_iterations                 ? LargeWithFewIterations
                                                            : Large);
   }
+  if (std::ssize(outline) - std::ranges::count(outline, Small) > kMaxSplitLoops) outline.clear();
   return outline;
 }
 

@@ -54,8 +54,7 @@ Function inline_subroutines(const Function& function) {
 }
 
 Function commit_optional_scopes(const Function& function) {
-  bool has_any = false;
-  walk(function, [&](const Node& node) { has_any |= node.is_optional; });
+  const bool has_any = has_node(function, &Node::is_optional);
   return has_any ? eliminate_dead_code(Committer(function).run()) : function;
 }
 

@@ -27,8 +27,7 @@ Plan stage(const Function& function, const Tuning& tuning) {
 
 Plan optimize(Plan plan, const Chooser& chosen) {
   plan.transform([&](Function function, bool is_last) {
-    function = expand_products(function);
-    function = eliminate_dead_code(function);
+    function = eliminate_dead_code(expand_products(function));
     function = fuse(function, is_last ? chosen : Chooser{});
     return shorten_sorts(function);
   });

@@ -41,6 +41,9 @@ class Expander : public Rewriter {
 
 }  // namespace
 
-Function expand_products(const Function& function, const Chooser& chosen) { return Expander(function, chosen).run(); }
+Function expand_products(const Function& function, const Chooser& chosen) {
+  const auto is_product = [](const Node& node) { return node.kind == Kind::Product; };
+  return has_node(function, is_product) ? Expander(function, chosen).run() : function;
+}
 
 }  // namespace clstats::ir

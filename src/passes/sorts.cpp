@@ -7,12 +7,14 @@
 namespace clstats::ir {
 namespace {
 
+bool is_sort(const Node& node) { return node.kind == Kind::Run && node.routine == Routine::Order; }
+
 class Shortener : public Rewriter {
  public:
   using Rewriter::Rewriter;
 
   void visit(const Node& node) override {
-    if (node.kind != Kind::Run || node.routine != Routine::Order) return copy(node);
+    if (!is_sort(node)) return copy(node);
     Values operands = copies_of(node.operands);
     Value needed = builder().integer(0);
     walk(source(), [&](const Node& use) {
@@ -37,6 +39,8 @@ class Shortener : public Rewriter {
 
 }  // namespace
 
-Function shorten_sorts(const Function& function) { return Shortener(function).run(); }
+Function shorten_sorts(const Function& function) {
+  return has_node(function, is_sort) ? Shortener(function).run() : function;
+}
 
 }  // namespace clstats::ir

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/verify.hpp"
 #include "passes/pipeline.hpp"
 
 namespace clstats::rlang {
@@ -148,6 +149,7 @@ void Context::reject_poison(const ir::Function& function) const {
 Program Context::finish(const Values& results, Layout layout) {
   std::vector<int> input_slots;
   dependence_.draft = Builder::finish(results);
+  verify(dependence_.draft);
   program_.function = canonicalize(dependence_.draft, assumptions_, dependence_.used_parameters, input_slots);
   reject_poison(program_.function);
   for (const int slot : dependence_.used_parameters) {

@@ -261,8 +261,11 @@ RValue Interpreter::call_definition(const std::string& name, std::vector<Actual>
   if (Handle definition = cx_.host().find_in_prelude(name))
     return call(import_object(cx_, definition), std::move(actuals), frame, use);
   const auto result = is_pure(name) && !quotes_arguments(name) ? host_evaluation_.call(name, actuals) : std::nullopt;
-  if (!result) cx_.refuse(why_not_compiled(name));
-  return *result;
+  if (result) return *result;
+  const auto unusable =
+      std::ranges::find_if(actuals, [](const Actual& x) { return std::holds_alternative<Unusable>(x.value); });
+  cx_.refuse(unusable != actuals.end() ? "`" + name + "()` cannot take " + describe(unusable->value)
+                                       : why_not_compiled(name));
 }
 
 RValue Interpreter::apply(const std::string& name, const std::vector<RValue>& values, int frame) {

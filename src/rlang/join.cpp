@@ -125,10 +125,10 @@ void Join::merge_lists(RValue& common, const RValue& value) {
     make_dynamic(common);
     if (theirs == nullptr) return merge_alike(common, value);
   }
-  // Only the type of the converted list matters here, so its code is thrown away.
+  // Only the type of the converted list matters here, so its code goes where none is lifted out, and is thrown away.
   RValue converted;
   {
-    const ir::Builder::Inside scratch(cx_, cx_.add_block(cx_.start(ir::Kind::Scope)));
+    const ir::Builder::Inside scratch(cx_, cx_.add_block(cx_.start(ir::Kind::Subroutine)));
     converted = as_dynamic(cx_, *theirs);
   }
   merge_alike(common, converted);

@@ -82,7 +82,8 @@ Handle Interpreter::environment_of(int frame) {
 RValue Interpreter::read_outside(const std::string& name, int frame, bool only_functions) {
   const Frame& inner = frame_of(frame);
   if (inner.closure.frame >= 0) return read(name, inner.closure.frame, only_functions);
-  if (inner.in_prelude && (find_builtin(name) != nullptr || (only_functions && is_defined(name))))
+  if (inner.in_prelude &&
+      (find_builtin(name) != nullptr || (only_functions && (is_defined(name) || cx_.host().is_generic(name)))))
     return BuiltinFunction{name};
   return read_global(name, inner.closure.environment, only_functions);
 }

@@ -92,17 +92,16 @@ test_that("names are pasted and added while running", {
 test_that("a refusal lists every problem, with its line", {
   f <- eval(parse(keep.source = TRUE, text = c(
     "function(i) {",
-    "  x <- nchar(i) + 1",
-    "  if (x > 0) print(x)",
+    "  x <- eigen(runif(i))$values",
+    "  if (x > 0) plot(x)",
     "  for (k in seq_len(x)) if (k > 2) break else count <<- count + 1",
-    "  fib(i) + day",
+    "  i + day",
     "}"
   )))
   count <- 0
   day <- Sys.Date()
-  fib <- function(n) if (n < 2) n else fib(n - 1) + fib(n - 2)
   error <- expect_error(cl_sapply(1:3, f), "cannot compile [0-9] parts", class = "clstats_unsupported")
-  for (part in c("`nchar(i)` (line 2)", "`print(x)` (line 3)", "(line 4): elements run in parallel", "recursion")) {
+  for (part in c("(line 2): `eigen()`", "`plot(x)` (line 3)", "(line 4): elements run in parallel", "Date")) {
     expect_match(conditionMessage(error), part, fixed = TRUE)
   }
   expect_no_match(conditionMessage(error), "refused>|no loop")

@@ -56,18 +56,15 @@ test_that("warnings are raised once, even from values that are not used", {
 
 test_that("R that cannot be compiled is refused before it runs, with the expression", {
   before <- cl_last_run()
-  error <- expect_refused(function(i) if (i > 2) print(i) else i, "`print()` does input or output")
-  expect_identical(error$code, quote(print(i)))
+  error <- expect_refused(function(i) if (i > 2) plot(i) else i, "`plot()` does input or output")
+  expect_identical(error$code, quote(plot(i)))
   count <- 0
   expect_refused(function(i) count <<- count + i, "none can assign to `count` outside")
-  factorial_of <- function(n) if (n <= 1) 1 else n * factorial_of(n - 1)
-  expect_refused(factorial_of, "recursion")
   today <- Sys.Date()
-  expect_refused(function(i) today + i, "an object of class Date")
+  expect_refused(function(i) today + i, "for the class Date")
   expect_refused(function(i) sort(c(i, 1), index.return = TRUE), "the argument `index.return`")
-  expect_refused(function(i) list(i, sum), "must return a vector, an array or a list")
+  expect_refused(function(i) list(i, sum), "must return data")
   expect_refused(identity, "X must be a vector", X = today)
-  expect_refused(function(i) if (i > 1) "a" else 1, "depending on the path taken")
   named <- c(a = 1, b = 2, c = 3)
   expect_refused(function(i) c(outer = c(inner = named[i])), "use unname()")
   deep <- function(i) NULL

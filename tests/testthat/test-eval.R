@@ -30,7 +30,7 @@ test_that("an expression gives R's value, attributes and warnings", {
 
 test_that("an expression's failure is R's error", {
   expect_error(cl_eval(sapply(x, function(v) m[[v + 1, 1]])), "subscript out of bounds", class = "clstats_error")
-  expect_error(cl_eval(x + print(1)), "`print()` does input", fixed = TRUE, class = "clstats_unsupported")
+  expect_error(cl_eval(x + plot(1)), "`plot()` does input", fixed = TRUE, class = "clstats_unsupported")
 })
 
 test_that("an expression's draws are those of a first element", {

@@ -130,9 +130,9 @@ test_that("results simplify as sapply()'s do", {
 
 test_that("the prelude's functions take their arguments in R's positions", {
   for (name in Filter(exists, grep("^\\[", ls(prelude()), invert = TRUE, value = TRUE))) {
-    ours <- setdiff(names(formals(prelude()[[name]])), "...")
+    ours <- names(formals(prelude()[[name]]))
     theirs <- names(formals(args(get0(paste0(name, ".default"), asNamespace("stats"), ifnotfound = get(name)))))
-    positional <- head(ours, match("...", c(theirs, "...")) - 1)
+    positional <- head(ours, min(match("...", c(theirs, "...")), match("...", c(ours, "..."))) - 1)
     expect_identical(positional, head(theirs, length(positional)), label = name)
   }
 })
@@ -141,7 +141,7 @@ test_that("code that the arguments rule out need not compile", {
   verbose <- 0
   y <- c(4, 5)
   expect_like_sapply(1:2, function(i) {
-    if (verbose > 0) print(i)
+    if (verbose > 0) plot(i)
     for (k in seq_len(0)) i <- y[[-k]]
     if (verbose > 3) y[[verbose - 3]] else solve(matrix(i))
   })

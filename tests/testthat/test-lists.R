@@ -32,7 +32,7 @@ test_that("a list is indexed while running", {
   })
   expect_like_sapply(c("Petal.Width", "Sepal.Length"), function(name) mean(iris[[name]]))
   expect_fails_like_sapply(5:8, function(i) sum(groups[[i]]))
-  expect_refused(function(k) length(iris[[k]]), "different kinds", X = 4:5)
+  expect_like_sapply(4:5, function(k) c(length(iris[[k]]), is.factor(iris[[k]])))
 })
 
 test_that("lists are made, changed and joined", {
@@ -75,7 +75,7 @@ test_that("factors are compared, matched and used as subscripts", {
     )
   })
   expect_refused(function(i) sum(group + i), "a factor")
-  expect_refused(function(i) group[i], "a factor")
+  expect_like_sapply(1:2, function(i) group[i])
 })
 
 test_that("data frames are indexed by row and column", {
@@ -92,7 +92,7 @@ test_that("data frames are indexed by row and column", {
     )
   })
   expect_like_sapply(2:3, function(i) t(mtcars[i, 1:3]), simplify = FALSE)
-  expect_refused(function(i) cars[i, ], "a data frame")
+  expect_like_sapply(1:2, function(i) cars[i, ])
 })
 
 test_that("coef(lm()) takes numeric terms, and leaves out incomplete rows", {
@@ -101,9 +101,7 @@ test_that("coef(lm()) takes numeric terms, and leaves out incomplete rows", {
   expect_like_sapply(1:3, ozone, tolerance = 1e-10)
   others <- function(i) c(coef(lm(mtcars$mpg * i ~ design - 1)), coef(lm(dist ~ ., cars)))
   expect_like_sapply(1:2, others, tolerance = 1e-10)
-  expect_refused(function(i) coef(lm(mpg ~ wt * hp, mtcars)), "joined by `+`")
-  expect_refused(function(i) coef(lm(weight ~ group, PlantGrowth)), "must be numeric")
-  expect_refused(function(i) lm(dist ~ speed, cars)$qr, "not computed")
+  expect_refused(function(i) lm(dist * i ~ speed, cars)$qr, "not computed")
 })
 
 test_that("an inner sapply() gives a list when its results' lengths differ", {
@@ -114,7 +112,7 @@ test_that("an inner sapply() gives a list when its results' lengths differ", {
   expect_like_sapply(1:2, function(n) {
     c(lengths(sapply(2:3, function(k) y[1:k])), sapply(1:3, function(k) y[k:(k + n)]))
   })
-  expect_refused(function(n) is.list(sapply(1:n, seq_len)), "a list for only some elements")
+  expect_like_sapply(1:3, function(n) is.list(sapply(1:n, seq_len)))
 })
 
 test_that("ordered factors have less and greater", {
@@ -139,5 +137,5 @@ test_that("one lowering serves lists of other lengths and contents, and notices 
     records <- list(list(a = 1, b = 1), list(a = 2, b = second))
     expect_like_sapply(records, function(record) record$a)
   }
-  expect_refused(function(record) record$b + 1, "of different kinds", X = records)
+  expect_like_sapply(records, function(record) record$b)
 })

@@ -83,5 +83,5 @@ test_that("summaries and selections take 3-d arrays, lists and data frames", {
     )
   })
   expect_fails_like_sapply(1, function(i) t(cube))
-  expect_refused(function(i) sd(frame$g), "a factor")
+  expect_refused(function(i) sd(frame$g[-i]), "a factor")
 })

@@ -4,6 +4,13 @@
 #define FAULT_OUT_OF_ROOM (-2)
 #define NO_FAULT (-3)
 
+// PoCL's fabs() masks the bits of an integer, and LLVM 15 can crash when it vectorises that.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define scalar_fabs __builtin_fabs
+#else
+#define scalar_fabs fabs
+#endif
+
 // `site` is a check's number or one of the faults above. Out of room, the details are the slot and the length.
 typedef struct {
   int site;
