@@ -43,6 +43,9 @@ names.dynamic <- function(x) names(.starts(x))
     if (!is.character(i) && !.likely(at >= 1L)) .refuse("remove an element by its position or its name")
     return(.dynamic(starts[seq_along(starts) != trunc(at)], .heap(x)))
   }
+  # Lists often grow, so the assignment below should not be left to speculate that they do not.
+  if (is.character(i) && !i %in% names(starts)) starts <- c(starts, setNames(NA, i))
+  if (is.numeric(i) && isTRUE(i >= length(starts) + 1)) starts <- c(starts, .recycle(NA, i - length(starts)))
   starts[[i]] <- .heap_size(.heap(x))
   .dynamic(starts, .store(.heap(x), value))
 }

@@ -21,3 +21,14 @@ Vectorize <- function(FUN, vectorize.args = .formal_names(FUN), SIMPLIFY = TRUE,
   options <- list(FUN = f, MoreArgs = arguments[!is_mapped], SIMPLIFY = simplify, USE.NAMES = use_names)
   do.call(mapply, c(options, arguments[is_mapped]))
 }
+
+Position <- function(f, x, right = FALSE, nomatch = NA_integer_) {
+  f <- match.fun(f)
+  for (k in if (right) rev(seq_along(x)) else seq_along(x)) if (f(x[[k]])) return(k)
+  nomatch
+}
+
+Find <- function(f, x, right = FALSE, nomatch = NULL) {
+  at <- Position(f, x, right, 0L)
+  if (at > 0L) x[[at]] else nomatch
+}

@@ -66,3 +66,11 @@ names.picked <- function(x) names(.parts(x)$at)
   })
   x
 }
+
+modifyList <- function(x, val) {
+  .unroll(length(val), function(k) {
+    name <- .known(names(val)[[k]], "the names of `val`")
+    if (name != "") x[[name]] <<- if (is.list(x[[name]]) && is.list(val[[k]])) modifyList(x[[name]], val[[k]]) else val[[k]]
+  })
+  x
+}

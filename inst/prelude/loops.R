@@ -109,7 +109,11 @@ Reduce <- function(f, x, init, right = FALSE, accumulate = FALSE) {
   nth <- function(k) x[[if (right) n + 1L - k else k]]
   total <- if (has_init) init else nth(1L)
   skipped <- as.integer(!has_init)
-  step <- function(k) total <<- if (right) f(nth(k + skipped), total) else f(total, nth(k + skipped))
+  step <- function(k) {
+    so_far <- total
+    item <- nth(k + skipped)
+    total <<- if (right) f(item, so_far) else f(so_far, item)
+  }
   if (!.known(accumulate, "`accumulate`")) {
     if (is.list(x) && .unrolls(x)) .unroll(n - skipped, step) else for (k in seq_len(n - skipped)) step(k)
     return(total)

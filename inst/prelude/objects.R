@@ -33,6 +33,13 @@ class <- function(x) {
   .take(c("NULL", "logical", "integer", "numeric", "character"), .mode_number(x) + 1L)
 }
 
+typeof <- function(x) {
+  x <- .contents(x)
+  if (is.function(x) || .representation(x) == "formula") .refuse("typeof() takes only data on the device")
+  if (is.list(x)) "list" else .take(c("NULL", "logical", "integer", "double", "character"), .mode_number(x) + 1L)
+}
+storage.mode <- typeof
+mode <- function(x) if (is.function(x)) "function" else if (is.numeric(.contents(x))) "numeric" else typeof(x)
 .mode_number <- function(x) is.logical(x) + 2L * is.integer(x) + 3L * is.double(x) + 4L * is.character(x)
 is <- function(object, class2) {
   is_plain <- .in_r("is_unknown_to_s4", class2, oldClass(object), .otherwise = "a class must be known before the run")
@@ -117,6 +124,12 @@ attributes <- function(x) {
   all <- c(all, .other_attributes(x))
   for_name("class")
   if (length(all) > 0L) all
+}
+
+`attributes<-` <- function(x, value) {
+  x <- if (is.list(x)) unname(as.list(unclass(x))) else .bare(.contents(x))
+  is_dim <- .known(names(value) == "dim", "an attribute's name")
+  do.call(structure, c(list(x), value[is_dim], value[!is_dim]))
 }
 
 structure <- function(.Data, ...) {

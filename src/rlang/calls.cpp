@@ -245,7 +245,7 @@ RValue Interpreter::inline_call(const Closure& closure, std::vector<Actual> actu
                                    scalar(cx_, Mode::Character, cx_.string(frame.dispatch->generic))};
   state_.frames[id] = std::make_shared<Frame>(std::move(frame));
   RValue result = dereference(*this, run_body(*function.head, id, use), id);
-  if (!needs_frame(result) || (in_prelude && !std::holds_alternative<Closure>(result))) state_.frames.erase(id);
+  if (in_prelude ? !holds_local_function(result) : !needs_frame(result)) state_.frames.erase(id);
   return result;
 }
 

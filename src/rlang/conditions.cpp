@@ -15,14 +15,15 @@ Classes simple_classes(Condition::Severity severity) {
   return {"simpleMessage", "message", "condition"};
 }
 
-std::string plain_text(Context& cx, const Condition& warning) {
+/// A warning is raised once for all elements, so it has dots for its computed values, unless a handler will read it.
+std::string plain_text(Context& cx, const Condition& warning, bool is_read) {
   const ir::Literal* site = ir::constant_of(warning.site);
   if (site == nullptr) cx.refuse("a warning that was caught cannot be raised again");
   std::string text;
   for (const auto& part : cx.sites().at(site->bits / Site::kMaxClassLists).message) {
-    if (!std::holds_alternative<std::string>(part))
-      cx.refuse("a warning is raised once for all elements, so it cannot show computed values");
-    text += std::get<std::string>(part);
+    const auto* words = std::get_if<std::string>(&part);
+    if (words == nullptr && is_read) cx.refuse("a handler outside this apply cannot see computed values in a warning");
+    text += words != nullptr ? *words : "...";
   }
   return text;
 }
@@ -81,6 +82,7 @@ void Conditions::raise_unless(Value ok, const Condition& condition) {
 void Conditions::pass_to_handlers(const Condition& condition) {
   Context& cx = interpreter_.context();
   bool leaves = condition.severity == Severity::Error;
+  bool is_handled_later = false;
   for (std::size_t k = handlers_.size(); k-- > 0;) {
     const Handler handler = handlers_[k];
     if (std::ranges::count(condition.classes, handler.class_name) == 0) continue;
@@ -90,6 +92,7 @@ void Conditions::pass_to_handlers(const Condition& condition) {
     }
     if (!is_in_reach(handler)) {
       leaves |= handler.action == Handler::Action::Exit;
+      is_handled_later = true;
       break;
     }
     if (handler.action == Handler::Action::Exit)
@@ -102,7 +105,8 @@ void Conditions::pass_to_handlers(const Condition& condition) {
     raise_unless(cx.boolean(false), condition);
     throw Diverged{};
   }
-  if (condition.severity == Severity::Warning) cx.warn(cx.boolean(true), cx.add_warning(plain_text(cx, condition)));
+  if (condition.severity == Severity::Warning)
+    cx.warn(cx.boolean(true), cx.add_warning(plain_text(cx, condition, is_handled_later)));
 }
 
 void Conditions::signal(const Condition& condition) {

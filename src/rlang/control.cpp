@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "rlang/interpreter.hpp"
+#include "rlang/leaves.hpp"
 #include "rlang/scoped.hpp"
 
 namespace clstats::rlang {
@@ -17,6 +18,17 @@ bool returns_early(const Expr& expr, bool is_last) {
     if (argument != nullptr && returns_early(*argument, is_last && stays_last)) return true;
   }
   return false;
+}
+
+/// A function that is the value of a path needs its frames beyond the join, which can keep those that every path has.
+State with_captured_frames(State before, const std::vector<Edge>& edges) {
+  if (std::ranges::none_of(edges, [](const Edge& edge) { return holds_local_function(edge.state.value); }))
+    return before;
+  for (const auto& frame : edges[0].state.frames) {
+    if (std::ranges::all_of(edges, [&](const Edge& edge) { return edge.state.frames.contains(frame.first); }))
+      before.frames.try_emplace(frame.first, std::make_shared<Frame>());
+  }
+  return before;
 }
 
 /// Keeps a jump target in reach until the end of the scope.
@@ -72,7 +84,7 @@ void Interpreter::follow(Target& target, ir::Block& block, ir::Kind jump, const 
 }
 
 RValue Interpreter::join(Target& target, const State& before) {
-  Join join(cx_, before);
+  Join join(cx_, with_captured_frames(before, target.edges));
   do {
     for (const Edge& edge : target.edges) join.add(edge.state);
   } while (join.needs_paths_again());

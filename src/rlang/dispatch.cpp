@@ -21,8 +21,7 @@ constexpr std::array kRepresentations{"list",   "factor", "data.frame", "dynamic
 
 std::string why_not_compiled(const std::string& name) {
   const std::string call = "`" + name + "()`";
-  for (const char* each :
-       {"readline", "readLines", "writeLines", "scan", "read.csv", "write.csv", "readRDS", "saveRDS", "plot"}) {
+  for (const char* each : {"readline", "readLines", "scan", "read.csv", "write.csv", "readRDS", "saveRDS", "plot"}) {
     if (name == each)
       return call + " does input or output, which the device cannot; return the values, and do that afterwards";
   }

@@ -241,7 +241,7 @@ std::optional<RValue> HostEvaluation::call(const std::string& function, const st
   }
   const bool collapses = std::ranges::count(actuals, "collapse", &Actual::name) > 0;
   const bool varies_by_item = std::ranges::any_of(varying, [](const Varying& each) { return !each.x.is_scalar(); });
-  if (varies_by_item && (!is_elementwise(function) || collapses)) return std::nullopt;
+  if (varies_by_item && (!(is_elementwise(function) || parses_numbers(function)) || collapses)) return std::nullopt;
   return call_for_each(evaluation, varying);
 }
 

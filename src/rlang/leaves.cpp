@@ -47,6 +47,14 @@ void write_key(std::ostream& key, const RValue& value) {
   key << ')';
 }
 
+bool holds_closure(const RValue& value, bool counts_formulas) {
+  const auto holds = [&](const RValue& part) { return holds_closure(part, counts_formulas); };
+  if (const auto* closure = std::get_if<Closure>(&value)) return closure->frame >= 0;
+  if (const auto* choice = std::get_if<Union>(&value)) return std::ranges::any_of(choice->alternatives, holds);
+  const List* list = counts_formulas || representation_of(value) != "formula" ? list_in(value) : nullptr;
+  return list != nullptr && std::ranges::any_of(list->fields, holds);
+}
+
 /// A vector of length one holds a scalar, and an object with new leaves is no longer the host's.
 void normalize(ir::Builder& builder, RValue& value) {
   if (auto* instance = std::get_if<Instance>(&value)) instance->source = nullptr;
@@ -90,11 +98,7 @@ std::string key_of(const RValue& value) {
   return key.str();
 }
 
-bool needs_frame(const RValue& value) {
-  if (const auto* closure = std::get_if<Closure>(&value)) return closure->frame >= 0;
-  if (const auto* choice = std::get_if<Union>(&value)) return std::ranges::any_of(choice->alternatives, needs_frame);
-  const List* list = list_in(value);
-  return list != nullptr && std::ranges::any_of(list->fields, needs_frame);
-}
+bool needs_frame(const RValue& value) { return holds_closure(value, true); }
+bool holds_local_function(const RValue& value) { return holds_closure(value, false); }
 
 }  // namespace clstats::rlang

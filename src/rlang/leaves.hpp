@@ -37,5 +37,7 @@ RValue instantiate(ir::Builder& builder, RValue pattern, const std::function<Val
 std::string key_of(const RValue& value);
 /// Whether the value holds a closure that needs a frame.
 bool needs_frame(const RValue& value);
+/// The same without formulas, which seldom outlive their frame and would keep those of every fit.
+bool holds_local_function(const RValue& value);
 
 }  // namespace clstats::rlang

@@ -65,7 +65,8 @@ bool loads_package(const std::string& name) {
 
 bool has_effects(const std::string& name) {
   static const auto kNames = words(
-      "<<- set.seed sample sample.int print cat message flush.console txtProgressBar setTxtProgressBar "
+      "<<- set.seed sample sample.int print cat writeLines Sys.time proc.time message flush.console txtProgressBar "
+      "setTxtProgressBar "
       "setWinProgressBar close gc do.call match.fun get exists Recall UseMethod NextMethod nargs missing on.exit "
       "invokeRestart match.arg match.call sys.call subRef rmultinom ");
   return kNames.contains(name);
@@ -80,7 +81,12 @@ bool is_control_flow(const std::string& name) {
 bool is_elementwise(const std::string& name) {
   static const auto kNames = words(
       "paste paste0 sprintf grepl sub gsub nchar nzchar trimws toupper tolower casefold chartr substr substring "
-      "startsWith endsWith strrep as.character ");
+      "startsWith endsWith strrep as.character    ");
+  return kNames.contains(name);
+}
+
+bool parses_numbers(const std::string& name) {
+  static const auto kNames = words("as.integer as.double as.numeric as.logical ");
   return kNames.contains(name);
 }
 

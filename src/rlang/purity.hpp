@@ -18,6 +18,7 @@ bool has_effects(const std::string& name);
 bool is_control_flow(const std::string& name);
 /// Whether each item of its result depends only on that item of its operands.
 bool is_elementwise(const std::string& name);
+bool parses_numbers(const std::string& name);
 /// Whether R's own code should have the first try, though we compile the function too.
 bool prefers_host(const std::string& name);
 

@@ -1,6 +1,6 @@
 # A seeded generator of random R programs. Each is a function of a number `n` from 1 to 6 that mixes types, lengths,
-# subscripts, loops and branches, and gives all its variables back. Its numbers are small dyadic fractions, so that
-# rounding cannot decide a branch.
+# subscripts, loops, branches, lists, classes, helpers and caught errors, and gives all its variables back. Its numbers
+# are small dyadic fractions, so that rounding cannot decide a branch.
 random_program <- function() {
   # Expands S(), V(), L(), I() and B() in a template: a scalar, a vector, a condition, a subscript and a statement.
   expand <- function(code, depth) {
@@ -17,7 +17,11 @@ random_program <- function() {
       m[n %% 3 + 1, 2], sum(sapply(1:n, function(j) j + S())), twice(S()), as.integer(S()), s$p,
       Reduce(`+`, V(), S()), sum(sets[[n %% 3 + 1]]), frame$y[n], frame[n %% 3 + 1, 2], cube[2, n %% 2 + 1, 1],
       switch(n %% 3 + 1, S(), S(), 4L), sum(V() %in% V()), ifelse(L(), S(), S()), any(V() > S()), shifted(S()),
-      sum(outer(V(), c(1, 2)))
+      sum(outer(V(), c(1, 2))), size(o), size(V()), size(boxed(V())), length(bag), sum(unlist(bag)),
+      tryCatch(V()[[n]], error = function(e) S()), tryCatch(positive(S()), error = function(e) -1L),
+      tryCatch(sum(sapply(V(), positive)), error = function(e) S()), triangle(n %% 4, S()), tally(V(), S())$top,
+      tryCatch(sum(sqrt(V()) > 1), warning = function(w) S()), attr(structure(V(), tag = S()), "tag"),
+      if (inherits(try(positive(S()), silent = TRUE), "try-error")) S() else S()
     ))
   }
   vector <- function(depth) {
@@ -27,12 +31,16 @@ random_program <- function() {
       head(V(), 3), diff(V()), n:2, twice(V()), as.vector(m %*% c(S(), 1)), is.na(V()), s$q, sets[[n %% 3 + 1]],
       rep_len(c(V(), 1L), 4 * n), frame[frame$g == "a", "y"], cube[1, 2, ], unique(V()),
       unlist(s, use.names = FALSE), apply(m, 1, max), append(V(), S(), 1), rank(V()), match(V(), V()), tail(V(), -1),
-      cummax(V()), c(unlist(sapply(1:n, function(k) rep(S() + 0.5, k %% 3)))), colSums(rbind(m, S()))
+      cummax(V()), c(unlist(sapply(1:n, function(k) rep(S() + 0.5, k %% 3)))), colSums(rbind(m, S())),
+      bag[[1]], bag[[length(bag)]], lengths(bag), tally(V(), S())$kept, tally(V(), 1)$kept, boxed(V())$items,
+      tryCatch(V() + positive(S()), error = function(e) V()), unclass(structure(c(V(), 1), class = "tagged") * 2),
+      tryCatch(V() + c(1, 2), warning = function(w) V()), Filter(function(z) isTRUE(z > S()), V())
     ))
   }
   condition <- function(depth) {
     choose(depth, expression(n > 3, n %% 2 == 0), expression(
-      isTRUE(S() > S()), L() && L(), L() || L(), !L(), anyNA(V()), is.integer(V()), length(V()) > n
+      isTRUE(S() > S()), L() && L(), L() || L(), !L(), anyNA(V()), is.integer(V()), length(V()) > n,
+      is.null(o), inherits(o, "box")
     ))
   }
   subscript <- function(depth) {
@@ -41,7 +49,7 @@ random_program <- function() {
   statement <- function(depth) {
     simple <- expression(
       a <- S(), b <- S(), u <- V(), v <- V(), u[n] <- S(), v[I()] <- S(), m[n %% 3 + 1, ] <- S(),
-      s$p <- S(), s$q[n] <- S()
+      s$p <- S(), s$q[n] <- S(), o <- boxed(V()), o <- if (L()) tally(V(), S()), bag[[length(bag) + 1]] <- V()
     )
     choose(depth, simple, expression(
       if (L()) B() else B(), if (L()) B(), if (L()) return(V()),
@@ -56,6 +64,18 @@ random_program <- function() {
         a <- a + k
       },
       while (length(u) < n && L()) u <- c(u, S()),
+      tryCatch({
+        B()
+        positive(S())
+        B()
+      }, error = function(e) a <<- S()),
+      tryCatch(B(), warning = function(w) b <<- S(), finally = s$p <- S()),
+      withCallingHandlers(B(), warning = function(w) {
+        warned <<- TRUE
+        invokeRestart("muffleWarning")
+      }),
+      bag <- lapply(bag, function(z) z + S()),
+      bag <- c(list(V()), bag),
       {
         w <- u
         u <- v
@@ -65,14 +85,38 @@ random_program <- function() {
   }
 
   body <- replicate(5, statement(sample(c(1, 3, 3), 1)), simplify = FALSE)
-  start <- expression(a <- n, b <- 1.5, u <- c(2L, 7L, 1L), v <- x / 2, s <- list(p = n, q = c(0.5, 2)))
-  globals <- list2env(list(
-    x = c(3, -1, NA, 4.5, 0), m = matrix(c(1, 4, 2, 8, 5, 7), 3), twice = function(z) z + z,
-    shifted = function(z, by = z %/% 2L) if (isTRUE(z > 2)) z - by else z,
-    sets = list(1:3, c(0.5, NA), 7), frame = data.frame(g = factor(c("a", "b", "a")), y = c(2, 0.25, -1)),
-    cube = array(1:12, c(2, 2, 3))
-  ))
-  eval(bquote(function(n) .(as.call(c(as.name("{"), start, body, quote(c(a, b, u, v, m)))))), globals)
+  start <- expression(
+    a <- n, b <- 1.5, u <- c(2L, 7L, 1L), v <- x / 2, s <- list(p = n, q = c(0.5, 2)), o <- NULL, bag <- list(1:2),
+    warned <- FALSE
+  )
+  end <- quote(c(a, b, u, v, m, size(o), unlist(bag), warned))
+  eval(bquote(function(n) .(as.call(c(as.name("{"), start, body, end)))), program_globals())
+}
+
+program_globals <- function() {
+  local(envir = new.env(parent = globalenv()), {
+    x <- c(3, -1, NA, 4.5, 0)
+    m <- matrix(c(1, 4, 2, 8, 5, 7), 3)
+    sets <- list(1:3, c(0.5, NA), 7)
+    frame <- data.frame(g = factor(c("a", "b", "a")), y = c(2, 0.25, -1))
+    cube <- array(1:12, c(2, 2, 3))
+    twice <- function(z) z + z
+    shifted <- function(z, by = z %/% 2L) if (isTRUE(z > 2)) z - by else z
+    positive <- function(z) if (z > 0) z else stop("not positive")
+    triangle <- function(k, z) if (k == 0) z else k + triangle(k - 1, z)
+    boxed <- function(items) structure(list(items = items), class = "box")
+    # Large enough to become a subroutine.
+    tally <- function(z, limit) {
+      kept <- NULL
+      for (each in z) if (isTRUE(each <= limit)) kept <- c(each, kept[kept != each])
+      structure(list(kept = c(kept, 0L), top = max(cumsum(sort(c(kept, 1))))), class = c("tally", "box"))
+    }
+    size <- function(object) UseMethod("size")
+    size.default <- function(object) length(object)
+    size.box <- function(object) sum(object$items, na.rm = TRUE)
+    size.tally <- function(object) object$top + NextMethod()
+    environment()
+  })
 }
 
 # What is wrong with the program of this seed on the device, if anything.

@@ -112,6 +112,7 @@ test_that("calling handlers see each warning, and can muffle it", {
     withCallingHandlers(if (i == 2) warning("two"), warning = function(w) last <<- conditionMessage(w))
     last
   })
+  expect_warning(cl_sapply(1:2, function(i) is.null(warning("step ", i, " is slow"))), "step ... is slow", fixed = TRUE)
   expect_like_sapply(1:3, function(i) suppressWarnings(suppressMessages(sqrt(2 - i))))
   expect_like_sapply(1:2, function(i) tryCatch(if (i > 1) message("note") else 1, message = function(m) 2))
 })

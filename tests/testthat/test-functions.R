@@ -72,6 +72,15 @@ test_that("functions are held in lists, made by functions and mapped", {
   expect_like_sapply(1:3, function(i) summaries[[i]](c(1, 4, 9)))
   expect_like_sapply(names(summaries), function(name) summaries[[name]](c(1, 4, 9)))
   expect_like_sapply(summaries, function(f) f(c(1, 4, 9)))
+  power <- function(p) if (p > 2) return(function(x) x) else function(x) x^p
+  compose <- function(f, g) function(x) g(f(x))
+  expect_like_sapply(1:3, function(i) {
+    c(sapply(lapply(1:3, power), function(f) f(i)), power(i)(2), Reduce(compose, list(sqrt, power(2), exp))(i))
+  })
+  expect_like_sapply(1:3, function(i) {
+    settings <- modifyList(list(a = 1, b = list(c = 2, d = 3)), list(b = list(c = i), e = 5))
+    c(unlist(settings), Position(function(x) x > i, 1:3), Find(function(x) x < i, 0:3, right = TRUE))
+  })
   largest <- Vectorize(function(a, b) max(a, b))
   expect_like_sapply(1:3, function(i) c(largest(1:3, i), Vectorize(function(x, by) sum(x * by), "x")(1:2, c(i, 1))))
   expect_like_sapply(1:3, function(i) sum(Filter(function(x) x > i, 1:5), unlist(Filter(Negate(is.null), list(1, NULL)))))
@@ -107,7 +116,9 @@ test_that("set.seed() makes the draws after it depend on the seed alone", {
 test_that("printing is skipped with one message, and its arguments still have their effects", {
   chatty <- function(i) {
     bar <- txtProgressBar(0, 3)
-    cat("element", format(i), toupper("of"), Sys.time(), "\n")
+    start <- Sys.time()
+    cat("element", format(i), toupper("of"), Sys.time() - start, "\n")
+    writeLines(paste("at", i))
     if (i > 1) message(sprintf("%d done", i))
     print(total <- i * 2)
     setTxtProgressBar(bar, i)

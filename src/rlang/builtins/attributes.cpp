@@ -116,8 +116,12 @@ Builtin mode_test(const std::string& name, Mode low, Mode high) {
 }
 
 Builtin coercion(const std::string& name, Mode mode, Value (*convert)(Context&, Value)) {
-  return {name, Formals{"x"}, [=](Call& call) {
+  return {name, Formals{"x"}, [=](Call& call) -> RValue {
             Context& cx = call.cx;
+            if (call.vector("x").storage == Mode::Character) {
+              const Vector strings = without_attributes(cx, call.vector("x"));
+              if (auto parsed = call.interpreter.host_evaluation().call(name, {{.value = strings}})) return *parsed;
+            }
             Vector x = without_attributes(cx, call.numbers("x"));
             if (x.storage != mode) return map(cx, x, mode, [&](Value v) { return convert(cx, v); });
             x.mode = mode_value(cx, mode);

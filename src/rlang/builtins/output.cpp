@@ -48,6 +48,19 @@ RValue lower_without_value(Call& call) {
   return Unusable{"the value of `" + call.name + "()`, which is skipped"};
 }
 
+RValue lower_write_lines(Call& call) {
+  Matched matched = match_arguments(call.cx, {"text", "con", "sep"}, call.dots());
+  std::vector<Actual> arguments;
+  for (auto& [formal, actual] : matched.named) arguments.emplace_back(actual).name = formal == "con" ? "file" : formal;
+  skip(call, arguments);
+  return null(call.cx);
+}
+
+/// The time can go into output that is skipped, and nowhere else.
+RValue lower_clock(Call& call) {
+  return Unusable{"the value of `" + call.name + "()`, which the device does not know"};
+}
+
 RValue lower_print(Call& call) {
   if (call.use == Use::Effect || call.dots().empty()) return lower_skipped(call);
   skip(call, std::span(call.dots()).subspan(1));
@@ -80,6 +93,9 @@ Builtins output_builtins() {
       {"cat", kSpecialForm, lower_skipped},
       {"message", kSpecialForm, lower_message},
       {"flush.console", kSpecialForm, lower_skipped},
+      {"writeLines", kSpecialForm, lower_write_lines},
+      {"Sys.time", kSpecialForm, lower_clock},
+      {"proc.time", kSpecialForm, lower_clock},
       {"gc", kSpecialForm, lower_without_value},
       {"txtProgressBar", kSpecialForm, lower_without_value},
       {"setTxtProgressBar", kSpecialForm, lower_without_value},

@@ -12,7 +12,9 @@ Vector grow(Context& cx, const Vector& x, const Selection& selection, Value leas
   Value last = cx.reduce(selection.count, cx.monoid(Op::Max, cx.integer(-1)),
                          [&](Value i) { return Values{selection.at(i)}; })[0];
   last = cx.max(last, cx.add(least, -1));
-  if (cx.speculate(cx.lt(last, x.length), "does not grow")) return x;
+  Value fits = cx.lt(last, x.length);
+  // A subscript that was out of range most likely grew the vector, and another failure would cost another build.
+  if (cx.is_demanded("in range") ? cx.holds(fits) : cx.speculate(fits, "does not grow")) return x;
   cx.limit(cx.lt(last, cx.integer(ir::kIntMax)), "a vector on the device can hold at most 2^31 - 1 values");
   Value length = cx.max(x.length, cx.add(last, 1));
   const Selection old_items{length, [](Value i) { return i; }};
