@@ -45,7 +45,7 @@ as.factor <- function(x) if (is.factor(x)) x else factor(x)
   if (is_guess) .with_used_levels(all) else droplevels(all)
 }
 
-.is_nan <- function(x) if (is.character(x)) FALSE else is.nan(x)
+.is_nan <- function(x) if (.known(is.character(x))) FALSE else is.nan(x)
 
 droplevels <- function(x) {
   if (!is.factor(x)) .refuse("droplevels() takes a factor")

@@ -26,7 +26,19 @@ Value simplify_logic(Builder& builder, Op op, Value a, Value b) {
   const bool neutral = op == Op::And;
   if (a == b || is(b, neutral)) return a;
   const auto negates = [](Value x, Value y) { return defined_by(x, Op::Not) != nullptr && x->node->operands[0] == y; };
-  return is(b, !neutral) || negates(a, b) || negates(b, a) ? builder.boolean(!neutral) : nullptr;
+  if (is(b, !neutral) || negates(a, b) || negates(b, a)) return builder.boolean(!neutral);
+
+  // Absorption. `whole` matters only where `other` is neutral, which may settle one of its operands.
+  for (const auto& [whole, other] : {std::pair(a, b), std::pair(b, a)}) {
+    if (defined_by(whole, Op::And) == nullptr && defined_by(whole, Op::Or) == nullptr) continue;
+    const Values& parts = whole->node->operands;
+    for (std::size_t k = 0; k < 2; ++k) {
+      if (parts[k] != other && !negates(parts[k], other) && !negates(other, parts[k])) continue;
+      Value settled = builder.boolean((parts[k] == other) == neutral);
+      return builder.apply(op, {builder.apply(whole->node->op, {parts[1 - k], settled}), other});
+    }
+  }
+  return nullptr;
 }
 
 Value simplify_comparison(Builder& builder, Op op, Value a, Value b) {

@@ -8,6 +8,10 @@
 namespace clstats::runtime {
 namespace {
 
+/// PoCL generates a program's code a second time to give its binary, which takes seconds for a large one. It has a
+/// cache of its own.
+constexpr std::size_t kMaxSourceStoredForPocl = 100'000;
+
 /// No fast math unless the caller asks. Without -w, some drivers print a count of warnings on the host's console.
 std::string with_our_options(const std::string& options) {
   return (options.find("-cl-std=") == std::string::npos ? "-cl-std=CL1.2 -w" : "-w") +
@@ -62,7 +66,11 @@ const BuiltProgram::Kernel& BuiltProgram::kernel(const std::string& name) {
 }
 
 ProgramCache::ProgramCache(cl::Context context, cl::Device device, const DeviceInfo& info)
-    : context_(context), device_(device), device_name_(info.name), has_fp64_(info.fp64) {
+    : context_(context),
+      device_(device),
+      device_name_(info.name),
+      has_fp64_(info.fp64),
+      is_pocl_(info.platform == "Portable Computing Language") {
   for (const std::string& part : {info.platform, info.platform_version, info.name, info.version, info.driver})
     toolchain_ += part + "\n";
   if (!has_fp64_) toolchain_ += "no fp64\n";
@@ -123,7 +131,9 @@ BuiltProgram ProgramCache::load_or_compile(const std::string& source, const std:
     }
     ++compiled_;
     if (keeps_signatures) disk.store(signatures_key, signatures.emplace(write_signatures(program.get())));
-    if (const std::string binary = binary_of(program.get()); !binary.empty()) disk.store(key, binary);
+    const bool is_left_to_driver = is_pocl_ && source.size() > kMaxSourceStoredForPocl;
+    if (const std::string binary = is_left_to_driver ? "" : binary_of(program.get()); !binary.empty())
+      disk.store(key, binary);
   }
   return {context_, device_, std::move(program),
           signatures ? BuiltProgram::Signatures(read_signatures(*signatures)) : std::nullopt};

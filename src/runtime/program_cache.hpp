@@ -58,7 +58,7 @@ class ProgramCache {
   cl::Context context_;
   cl::Device device_;
   std::string device_name_;
-  bool has_fp64_;
+  bool has_fp64_, is_pocl_;
   std::string toolchain_;  // all but the source and options that decides what the binary is
   std::mutex mutex_;
   LruCache<std::tuple<std::string, std::string>, std::shared_ptr<BuiltProgram>> programs_;  // by options and source

@@ -3,6 +3,11 @@ schedule_programs <- function() {
   set.seed(11)
   x <- round(rnorm(150), 1)
   m <- matrix(rnorm(70 * 26), 70)
+  smoothed <- function(y, passes) {
+    stopifnot(passes > 0)
+    for (pass in seq_len(passes)) y <- (sort(y) + cummax(y) + y[order(-y)]) / (3 + sd(y)) - median(y[y > min(y)])
+    y
+  }
   list(
     reductions = list(X = 1:3, FUN = function(i) {
       y <- x * i
@@ -45,6 +50,26 @@ schedule_programs <- function() {
     products = list(X = 1:3, FUN = function(j) c(m %*% (m[j, ] * j), sum(cos(x)) + sum(m[, 1:3] %*% m[j, 1:3]))),
     draws = list(X = 1:3, random = TRUE, FUN = function(i) {
       c(sample(x)[1:5], rnorm(37), sample(1e6, 3), sum(sample(9, 40, TRUE)), sapply(1:11, function(k) sum(runif(k))))
+    }),
+    caught = list(X = 1:4, FUN = function(i) {
+      seen <- 0
+      note <- function(w) {
+        seen <<- seen + 1
+        invokeRestart("muffleWarning")
+      }
+      c(tryCatch(sum(sapply(1:90, function(k) x[[k + 25 * i]])), error = function(e) -1),
+        sum(sapply(1:40, function(k) tryCatch(sum(log(x[1:k] + i)), warning = function(w) k))),
+        withCallingHandlers(sum(sqrt(x + i), na.rm = TRUE), warning = note), seen)
+    }),
+    subroutines = list(X = 1:3, FUN = function(i) {
+      c(smoothed(x * i, 2), tryCatch(smoothed(x[1:40], 2 - i), error = function(e) x[1:40]))
+    }),
+    per_lane_subroutines = list(X = 1:2, FUN = function(i) {
+      sum(smoothed(x[1:9], i), sapply(1:35, function(k) max(smoothed(x[k + 0:9], i))))
+    }),
+    heaps = list(X = 1:3, FUN = function(i) {
+      halves <- function(y) if (length(y) < 40) list(y) else c(halves(y[1:20]), halves(y[-(1:20)] * i))
+      sapply(halves(x), sum)
     }),
     failure = list(X = 1:4, FUN = function(i) {
       sum(sapply(1:90, function(k) if (k > 85 - 10 * i && i > 2) stop("turn ", k, " of ", i) else x[k]))

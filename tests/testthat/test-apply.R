@@ -93,7 +93,7 @@ test_that("a refusal lists every problem, with its line", {
   f <- eval(parse(keep.source = TRUE, text = c(
     "function(i) {",
     "  x <- eigen(runif(i))$values",
-    "  if (x > 0) plot(x)",
+    "  if (i > 0) plot(x)",
     "  for (k in seq_len(x)) if (k > 2) break else count <<- count + 1",
     "  i + day",
     "}"

@@ -25,6 +25,7 @@ test_that("lm() takes R's formulas", {
     expect_like_sapply(1:2, function(i) summary(lm(formula, study[-i, ]))$coefficients, simplify = FALSE, tolerance = 1e-9)
   }
   expect_like_sapply(c(y ~ x, y ~ z + x), function(formula) AIC(lm(formula, study)), tolerance = 1e-10)
+  expect_like_sapply(1:2, function(i) coef(lm(y ~ ifelse(x > i / 4, "high", "low"), study)), tolerance = 1e-10)
   expect_like_sapply(c("x", "z"), function(name) unname(coef(lm(reformulate(name, "y"), study))), tolerance = 1e-10)
 })
 
