@@ -5,17 +5,22 @@ page <- "docs/vocabulary.md"
 
 # The families in src/rlang, and the files of the prelude, under each heading.
 headings <- list(
-  "Language" = c("language", "conditions", "basics"),
+  "Language" = c("language", "functions", "basics"),
+  "Conditions" = "conditions",
+  "Classes and attributes" = "objects",
+  "Text" = "text",
+  "Skipped" = "output",
   "Operators and subscripts" = c("arithmetic", "extraction", "replacement"),
   "Making and asking" = c("construction", "combination", "attributes", "vectors"),
-  "Lists, factors and data frames" = c("lists", "factors", "data_frames", "formulas"),
+  "Lists, factors and data frames" = c("lists", "dynamic_lists", "factors", "data_frames", "formulas"),
   "Elementwise" = "math",
   "Summaries" = c("summaries", "margins", "covariance"),
   "Order and sets" = c("order", "sets"),
   "Matrices and arrays" = c("matrices", "arrays", "linear_algebra"),
   "Nested loops" = c("apply", "loops"),
   "Distributions and sampling" = c("distributions", "random", "sampling"),
-  "Tests, searches and fits" = c("hypothesis_tests", "optimization", "least_squares", "gradient"),
+  "Tests and searches" = c("hypothesis_tests", "optimization", "gradient"),
+  "Fits" = c("model_frames", "lm", "glm", "families", "least_squares"),
   "gpuMagic" = "references"
 )
 
@@ -32,15 +37,15 @@ rows <- c(.Call(clstats:::C_builtin_table), do.call(c, lapply(prelude_files, pre
 families <- vapply(rows, `[[`, "", 1)
 names(rows) <- vapply(rows, `[[`, "", 2)
 
-unplaced <- setdiff(families, unlist(headings))
+unplaced <- setdiff(families, c(unlist(headings), "serialization"))
 if (length(unplaced) > 0) stop("add these to `headings` in tools/vocabulary.R: ", toString(unplaced))
 
-generics <- sub("\\.(list|factor|data\\.frame|picked|ragged|unsettled|record|subRef)$", "", names(rows))
+generics <- sub("\\.(list|factor|data\\.frame|picked|dynamic|object|text|record|subRef)$", "", names(rows))
 is_method <- generics != names(rows) & generics %in% names(rows)
 is_listed <- !is_method & (!startsWith(names(rows), ".") | vapply(names(rows), exists, NA))
 
 signature <- function(row) {
-  name <- sub("\\.formula$", "", row[[2]])
+  name <- sub("\\.(formula|condition)$", "", row[[2]])
   has_arguments <- length(row) > 2 && make.names(name) == name
   paste0("`", name, if (has_arguments) paste0("(", paste(row[-(1:2)], collapse = ",@"), ")"), "`")
 }

@@ -73,9 +73,13 @@ class Recorder : public Host {
   std::vector<Question> questions;
 
   Handle find(Handle environment, const std::string& name, bool only_functions) override {
-    if (only_functions && is_prelude(environment)) return host_.find(environment, name, only_functions);
-    return record(
-        [=](Host& host, const Correspondence& now) { return host.find(now(environment), name, only_functions); });
+    // What is missing is looked for again, since the function may since have attached its package.
+    Handle& found = found_[{environment, name, only_functions}];
+    const auto ask = [=](Host& host, const Correspondence& now) {
+      return host.find(now(environment), name, only_functions);
+    };
+    if (found == nullptr) found = only_functions && is_prelude(environment) ? ask(host_, {}) : record(ask);
+    return found;
   }
 
   Handle find_in_package(const std::string& package, const std::string& name, bool is_internal) override {
@@ -89,8 +93,9 @@ class Recorder : public Host {
     return loaded;
   }
 
-  Handle find_method(Handle environment, const std::string& name) override {
-    return record([=](Host& host, const Correspondence& now) { return host.find_method(now(environment), name); });
+  Handle find_method(Handle caller, Handle home, const std::string& name) override {
+    return record(
+        [=](Host& host, const Correspondence& now) { return host.find_method(now(caller), now(home), name); });
   }
 
   Handle make(const rlang::Datum& datum) override {
@@ -187,6 +192,7 @@ class Recorder : public Host {
 
   Host& host_;
   std::unordered_set<Handle> followed_, inspected_, compared_;
+  std::map<std::tuple<Handle, std::string, bool>, Handle> found_;
   std::map<rlang::Datum, Handle> made_;
   std::map<rlang::Evaluation, Handle> evaluated_;
   std::map<std::pair<Handle, std::size_t>, Handle> fields_;

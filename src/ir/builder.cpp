@@ -192,8 +192,10 @@ Value Builder::share(Kind kind, const Attributes& attributes, Values operands, T
 }
 
 Value Builder::constant(Literal literal) {
+  Value& known = constants_[static_cast<std::size_t>(literal.type)][literal.bits];
+  if (known != nullptr) return known;
   const Range range = literal.type == Scalar::Int ? Range{literal.bits, literal.bits} : Range{};
-  return share(Kind::Constant, {.literal = literal}, {}, {literal.type}, range);
+  return known = share(Kind::Constant, {.literal = literal}, {}, {literal.type}, range);
 }
 
 Value Builder::zero(Type type) { return type.array ? pack(type.scalar, {}) : constant({type.scalar, 0}); }

@@ -3,6 +3,7 @@
 // they uncover is simplified too.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <unordered_map>
 
@@ -138,6 +139,8 @@ class Builder {
   Function function_;
   Block* block_;
   std::unordered_multimap<std::size_t, const Node*> shared_;
+  /// A quicker way to the constants among those, by their type and bits.
+  std::array<std::unordered_map<std::int64_t, Value>, 4> constants_;
 };
 
 }  // namespace clstats::ir

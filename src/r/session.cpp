@@ -96,13 +96,13 @@ bool Session::is_loaded(const std::string& package) {
   return cpp11::as_cpp<bool>(cpp11::package("base")["isNamespaceLoaded"](package));
 }
 
-Handle Session::find_method(Handle environment, const std::string& name) {
-  if (SEXP visible = get(sexp_of(environment), name, true, true)) return visible;
+Handle Session::find_method(Handle caller, Handle home, const std::string& name) {
+  if (SEXP visible = get(sexp_of(caller), name, true, true)) return visible;
   static const cpp11::list kTables(helper("method_tables")());
   for (SEXP table : kTables) {
     if (SEXP registered = get(table, name, true, false)) return registered;
   }
-  SEXP own_table = get(Rf_topenv(R_NilValue, sexp_of(environment)), ".__S3MethodsTable__.", false, false);
+  SEXP own_table = get(Rf_topenv(R_NilValue, sexp_of(home)), ".__S3MethodsTable__.", false, false);
   return own_table != nullptr ? get(own_table, name, true, false) : nullptr;
 }
 
@@ -135,7 +135,10 @@ Handle Session::evaluate(const rlang::Evaluation& evaluation) {
                                                   make_object(variables), evaluation.unknown, evaluation.result));
 }
 
-Handle Session::find_in_prelude(const std::string& name) { return get(prelude_, name, true, false); }
+Handle Session::find_in_prelude(const std::string& name) {
+  const auto [entry, is_new] = in_prelude_.try_emplace(name);
+  return is_new ? entry->second = get(prelude_, name, true, false) : entry->second;
+}
 
 const Object& Session::inspect(Handle object) {
   if (const auto known = objects_.find(object); known != objects_.end()) return known->second;

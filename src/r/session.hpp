@@ -31,7 +31,7 @@ class Session : public rlang::Host {
   rlang::Handle find(rlang::Handle environment, const std::string& name, bool only_functions) override;
   rlang::Handle find_in_package(const std::string& package, const std::string& name, bool is_internal) override;
   bool is_loaded(const std::string& package) override;
-  rlang::Handle find_method(rlang::Handle environment, const std::string& name) override;
+  rlang::Handle find_method(rlang::Handle caller, rlang::Handle home, const std::string& name) override;
   bool is_generic(const std::string& name) override;
   rlang::Handle make(const rlang::Datum& datum) override;
   rlang::Handle evaluate(const rlang::Evaluation& evaluation) override;
@@ -59,6 +59,7 @@ class Session : public rlang::Host {
 
   SEXP prelude_;
   ir::InterruptScope interrupts_{cpp11::check_user_interrupt};
+  std::unordered_map<std::string, rlang::Handle> in_prelude_;
   std::map<rlang::Datum, rlang::Handle> made_;
   std::map<rlang::Evaluation, rlang::Handle> evaluated_;
   std::deque<cpp11::sexp> kept_;

@@ -11,7 +11,7 @@ namespace clstats::rlang {
 namespace {
 
 constexpr int kMaxDepth = 600;
-constexpr std::int64_t kMaxSteps = 3'000'000;
+constexpr std::int64_t kMaxSteps = 1'000'000;
 constexpr std::int64_t kStepsBetweenPolls = 4096;
 constexpr std::size_t kMaxValues = 1'000'000;
 
@@ -59,9 +59,7 @@ RValue Interpreter::evaluate(const Expr& expr, int frame, Use use) {
   if (depth_ > kMaxDepth) give_up("expressions and calls are nested more than 600 deep");
   if (++effort_.steps % kStepsBetweenPolls == 0) ir::InterruptScope::poll();
   if (effort_.steps > kMaxSteps || cx_.function().value_count() > kMaxValues)
-    give_up(
-        "the function is too large to compile (over 3 million steps, or a million values); use a loop for repeated "
-        "code");
+    give_up("the function is too large to compile (over a million steps or values); use a loop for repeated code");
   if (expr.kind == Expr::Kind::Symbol) return find_variable(expr.name, frame);
   return recovery_ != nullptr && quotable ? evaluate_with_recovery(expr, frame, use) : evaluate_call(expr, frame, use);
 }
@@ -207,7 +205,7 @@ RValue Interpreter::inline_call(const Closure& closure, std::vector<Actual> actu
   const Expr& function = *closure.function;
   const bool in_prelude =
       closure.frame >= 0 ? frame_of(closure.frame).in_prelude : cx_.host().is_prelude(closure.environment);
-  Frame frame{.closure = closure, .in_prelude = in_prelude, .dispatch = std::move(dispatch)};
+  Frame frame{.closure = closure, .in_prelude = in_prelude, .caller = calling_frame_, .dispatch = std::move(dispatch)};
   frame.callers = std::make_shared<Frame::Callers>(Frame::Callers{&function, frame_of(calling_frame_).callers});
   for (Actual& actual : actuals) {
     actual.position = frame.arguments.size();

@@ -82,12 +82,13 @@ bool Interpreter::is_defined(const std::string& name) {
   return find_builtin(name) != nullptr || cx_.host().find_in_prelude(name) != nullptr;
 }
 
-RValue Interpreter::find_method(const std::string& name, int frame) {
+RValue Interpreter::find_method(const std::string& name, int frame, Handle home) {
   if (frame_of(frame).in_prelude) frame = cx_.where.user_frame;
   if (find_binding(name, frame) != nullptr) return find_function(name, frame);
-  const auto key = std::pair(environment_of(frame), name);
+  Handle caller = environment_of(frame);
+  const auto key = std::tuple(caller, home, name);
   if (!methods_.contains(key)) {
-    Handle method = cx_.host().find_method(key.first, name);
+    Handle method = cx_.host().find_method(caller, home != nullptr ? home : caller, name);
     methods_[key] = method != nullptr ? import_object(cx_, method) : RValue{};
   }
   return methods_.at(key);
@@ -129,7 +130,7 @@ RValue Interpreter::dispatch(Dispatch call, Use use) {
   for (call.classes.emplace_back("default"); !call.classes.empty();) {
     const std::string name = call.classes.front();
     call.classes.erase(call.classes.begin());
-    RValue method = find_method(call.generic + "." + name, call.frame);
+    RValue method = find_method(call.generic + "." + name, call.frame, call.home);
     if (std::holds_alternative<std::monostate>(method) && rule != nullptr && rule->group != nullptr)
       method = find_method(rule->group + ("." + name), call.frame);
     if (const auto* closure = std::get_if<Closure>(&method)) {

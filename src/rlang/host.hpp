@@ -82,8 +82,8 @@ class Host {
   /// `package::name`, or with `is_internal` `package:::name`; null if there is none. It loads the package.
   virtual Handle find_in_package(const std::string& package, const std::string& name, bool is_internal) = 0;
   virtual bool is_loaded(const std::string& package) = 0;
-  /// The S3 method of this name that `environment` sees, or that is registered; or null.
-  virtual Handle find_method(Handle environment, const std::string& name) = 0;
+  /// The S3 method of this name that `caller` sees, or that is registered for R or for the generic's `home`; or null.
+  virtual Handle find_method(Handle caller, Handle home, const std::string& name) = 0;
   /// Whether R's function of this name calls UseMethod().
   virtual bool is_generic(const std::string& name) = 0;
   /// Our own R definition of one of R's functions, or null.
@@ -93,7 +93,7 @@ class Host {
   virtual const Object& inspect(Handle object) = 0;
   /// Null past the end of the list.
   virtual Handle field(Handle list, std::size_t position) = 0;
-  /// The elements of a list that has some, laid out as `stacked.hpp` describes.
+  /// The elements of a list that has some, laid out as `struct_of_arrays.hpp` describes.
   virtual Handle stack(Handle list) = 0;
   /// The 32-bit or 64-bit values of a logical, integer or double vector.
   virtual std::span<const std::byte> numbers(Handle vector) = 0;

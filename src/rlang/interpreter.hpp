@@ -43,6 +43,7 @@ struct Dispatch {
   std::vector<Actual> actuals;
   int frame = 0;            ///< where the generic was called, and methods are looked for
   bool is_builtin = false;  ///< then R's own code is the default method
+  Handle home = nullptr;    ///< the environment of a generic that is not R's own
 };
 
 /// What all attempts at lowering one function share.
@@ -184,7 +185,7 @@ class Interpreter {
   RValue call_builtin(const BuiltinFunction& function, std::vector<Actual> actuals, int frame, Use use);
   /// Evaluates the arguments that decide which method is called.
   void force_choosers(const BuiltinFunction& function, std::vector<Actual>& actuals);
-  RValue find_method(const std::string& name, int frame);
+  RValue find_method(const std::string& name, int frame, Handle home = nullptr);
 
   RValue call_definition(const std::string& name, std::vector<Actual> actuals, int frame, Use use);
 
@@ -220,7 +221,7 @@ class Interpreter {
   std::unordered_set<const ir::Node*> own_nodes_;
   LoopMemo* loop_memo_ = nullptr;
   std::map<std::tuple<Handle, std::string, bool>, RValue> globals_;
-  std::map<std::pair<Handle, std::string>, RValue> methods_;
+  std::map<std::tuple<Handle, Handle, std::string>, RValue> methods_;
   std::map<std::string, Expr> symbols_;
   std::map<std::pair<const Expr*, bool>, std::set<std::string>> assigned_names_;
   std::vector<std::pair<int, std::string>> outer_assignments_;

@@ -12,6 +12,8 @@ namespace {
 // In nodes, before any is eliminated.
 constexpr std::size_t kLargeWithLoop = 300;
 constexpr std::size_t kLarge = 1000;
+/// A function that takes this long to evaluate is large even if its code folds.
+constexpr std::int64_t kManySteps = 20'000;
 /// A lone element has its loops split over the device, which those of a subroutine are not.
 constexpr std::size_t kExpressionFactor = 16;
 
@@ -97,8 +99,12 @@ RValue Subroutines::call(const Closure& closure, std::vector<Actual> actuals,
     const ir::Block& block = cx.block();
     const std::size_t first = block.nodes.size();
     const std::size_t values = cx.function().value_count();
+    const std::int64_t steps = interpreter_.effort().steps;
     RValue result = inlined(std::move(actuals));
-    if (cx.function().value_count() - values >= kLargeWithLoop / 2 && is_large(closure, block, first))
+    const bool is_slow = interpreter_.effort().steps - steps > kManySteps && !cx.host().is_prelude(closure.environment);
+    const bool has_many_values = cx.function().value_count() - values >= kLargeWithLoop / 2;
+    // A generic's methods are those that its caller sees.
+    if ((is_slow || (has_many_values && is_large(closure, block, first))) && !mentions(*closure.function, "UseMethod"))
       inlined_in_[closure.function].push_back(&block);
     return result;
   }

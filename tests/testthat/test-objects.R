@@ -16,7 +16,13 @@ test_that("the user's generics dispatch on classes, in order", {
     })
     area(shape, scale = 2)
   })
-  expect_like_sapply(list(square(2), structure(list(radius = 1), class = "circle")), area)
+  expect_like_sapply(list(square(2), structure(list(radius = 1), class = "circle")), function(shape) area(shape))
+  expect_like_sapply(1:2, function(i) {
+    area.triangle <- function(shape, ...) i / 2
+    area(structure(list(), class = "triangle"))
+  })
+  .S3method("toString", "square", function(x, ...) x$side + 1)
+  expect_like_sapply(1:2, function(i) toString(square(i)))
   kind <- function(x) UseMethod("kind")
   kind.numeric <- function(x) 1
   kind.integer <- function(x) 10 + NextMethod()

@@ -93,3 +93,30 @@ test_that("a filter's room is what it turns out to need, when room for all it co
   expect_like_sapply(c(1:3, 7L), function(g) median(which(group == g) / 2))
   expect_gte(cl_last_run()$device_bytes, 4 * length(group))
 })
+
+# Its code doubles at each level, and a function that is passed a closure cannot be a subroutine.
+doubling_function <- quote(local({
+  level_0 <- function(x, f) f(x)
+  for (k in 1:40) {
+    below <- as.name(paste0("level_", k - 1))
+    body <- bquote(.(below)(x, function(z) f(z) + 1) * .(below)(sin(x), function(z) f(z) * 2))
+    assign(paste0("level_", k), as.function(c(formals(level_0), body)))
+  }
+  function(i) level_40(i, cos)
+}))
+
+test_that("a function that is too large is refused, with the limit", {
+  expect_error(cl_explain(1:2, eval(doubling_function)), "too large to compile", class = "clstats_unsupported")
+})
+
+test_that("Ctrl-C stops the compiler", {
+  skip_on_os("windows")
+  output <- run_in_new_process(bquote({
+    # The compiler's first look at this variable sends the signal.
+    delayedAssign("start", tools::pskill(Sys.getpid(), tools::SIGINT))
+    large <- eval(str2lang(.(deparse1(doubling_function, "\n"))))
+    cat(tryCatch(cl_explain(1:2, function(i) if (start) large(i)), interrupt = function(condition) "stopped"))
+    cat("", length(cl_explain(1:2, sqrt)$stages))
+  }))
+  expect_identical(output, "stopped 1")
+})

@@ -57,7 +57,8 @@ RValue lower_use_method(Call& call) {
   const RValue object = call.has("object") ? call.value("object") : interpreter.find_variable(variable, call.frame);
   const std::string generic = call.text("generic");
   const RValue result = interpreter.split(object, [&](const RValue& each) {
-    Dispatch dispatch{generic, {}, interpreter.arguments_of(call.frame), call.frame};
+    Dispatch dispatch{generic,      {},    interpreter.arguments_of(call.frame),
+                      frame.caller, false, interpreter.environment_of(call.frame)};
     for (Actual& actual : dispatch.actuals) {
       if (!call.has("object") && actual.expr != nullptr && actual.expr->is_symbol(variable)) actual.value = each;
     }
