@@ -43,6 +43,8 @@ is.vector <- function(x) {
 }
 
 identical <- function(x, y) {
+  if (.representation(x) == "text") x <- .bare(x)
+  if (.representation(y) == "text") y <- .bare(y)
   if (is.list(x) != is.list(y) || is.function(x) != is.function(y)) return(FALSE)
   if (.representation(x) != "atomic" || .representation(y) != "atomic") {
     if (!.same_items(oldClass(x), oldClass(y))) return(FALSE)

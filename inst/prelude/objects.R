@@ -142,6 +142,7 @@ structure <- function(.Data, ...) {
 
 as.vector.object <- function(x, mode = "any") if (is.list(x)) x else as.vector(.contents(x), mode)
 as.list.object <- function(x) if (is.list(x)) x else lapply(x, identity)
+rev.object <- function(x) x[rev(seq_len(length(x)))] # nolint: seq_linter.
 is.vector.object <- function(x) FALSE
 
 # A record is a fit, a test or a condition that lacks some of R's fields. To ask for one of those is refused, where a

@@ -217,7 +217,7 @@ RValue Interpreter::call_builtin(const BuiltinFunction& function, std::vector<Ac
                                            std::holds_alternative<Closure>(find_method(name + ".default", frame)));
   if (!dispatches) return call_default(name, std::move(actuals), frame, use);
   return with_classes(object->value, [&](Classes classes) {
-    return dispatch({name, std::move(classes), actuals, frame, true}, use);
+    return dispatch({name == "as.numeric" ? "as.double" : name, std::move(classes), actuals, frame, true}, use);
   });
 }
 
@@ -233,6 +233,11 @@ RValue Interpreter::call_default(const std::string& generic, std::vector<Actual>
     if (rule == nullptr || (&actual != object && !rule->looks_at_all_arguments) ||
         representation_of(actual.value) != "object")
       continue;
+    for (const char* inner :
+         {"length", "dim", "dimnames", "dimnames<-", "names<-", "as.list", "as.double", "[[", "c", "Ops"}) {
+      if (calls_generics(generic) && !classes_in(actual.value).empty() && has_method(inner, actual.value, frame))
+        cx_.refuse("`" + generic + "()` would miss this object's method of `" + inner + "`; use unclass()");
+    }
     donors.push_back(std::get<Instance>(actual.value));
     actual.value = donors.back().parts.fields[0];
   }

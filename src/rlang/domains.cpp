@@ -28,7 +28,9 @@ std::optional<Values> copied_from(Value value) {
     case ir::Kind::Update: return Values{x[0], x[2]};
     case ir::Kind::Generate: return owner->body().terminator().operands;
     case ir::Kind::Invoke: return Values{owner->target->body().terminator().operands[value->index]};
-    case ir::Kind::Apply: return owner->op == Op::Select ? std::optional(Values{x[1], x[2]}) : std::nullopt;
+    case ir::Kind::Apply:
+      if (owner->op == Op::Max && value->range.high > kMaxDomain) return x;
+      return owner->op == Op::Select ? std::optional(Values{x[1], x[2]}) : std::nullopt;
     default: return std::nullopt;
   }
 }
@@ -68,8 +70,11 @@ bool Context::add_domain(Value value, Mode storage, std::set<Value>& seen, std::
     return std::ranges::all_of(*sources, [&](Value source) { return add_domain(source, storage, seen, domain); });
   if (storage != Mode::Integer) return false;
   std::int64_t high = value->range.high;
-  if (const auto limit = value->range.limit != nullptr ? specialize(value->range.limit) : std::nullopt)
-    high = std::min(high, limit->bits + value->range.slack);
+  std::set<Value> seen_for_limit = seen;
+  std::set<std::int64_t> limits;
+  if (value->range.limit != nullptr && add_domain(value->range.limit, storage, seen_for_limit, limits) &&
+      !limits.empty())
+    high = std::min(high, *limits.rbegin() + value->range.slack);
   if (high - value->range.low >= kMaxDomain) return false;
   for (std::int64_t each = value->range.low; each <= high; ++each) domain.insert(each);
   return true;

@@ -12,6 +12,13 @@ bool is_internal_generic(const std::string& function) {
   return std::ranges::count(kNames, function) > 0;
 }
 
+bool calls_generics(const std::string& function) {
+  constexpr std::array kNames{"rownames", "colnames", "rownames<-", "colnames<-", "unname", "pmin",
+                              "pmax",     "mean",     "var",        "sd",         "range",  "rowSums",
+                              "colSums",  "rowMeans", "colMeans",   "lapply",     "sapply", "vapply"};
+  return std::ranges::count(kNames, function) > 0;
+}
+
 const DefaultRule* default_rule(const std::string& function) {
   static const auto kRules = [] {
     std::unordered_map<std::string, DefaultRule> rules;
@@ -29,7 +36,7 @@ const DefaultRule* default_rule(const std::string& function) {
     add({true, true}, {".library", "pmin", "pmax"});
     add({true, false}, {"[<-", "[[<-", "names<-", "dim<-", "dimnames<-", "rownames<-", "colnames<-", "t", "unname"});
     add({false, true}, {"[", "c", "cbind", "rbind", "%*%", ":", "seq_len", ".draw", ".draw_paired"});
-    add({false, false}, {"[[", "length", "names", "dim", "dimnames", "rownames", "colnames", "nrow", "ncol", "NROW", "NCOL",
+    add({false, false}, {"[[", "length", "names", "dim", "dimnames", "rownames", "colnames", 
         "is.na", "anyNA", "is.nan", "is.finite", "is.infinite", "is.null", "is.logical", "is.integer", "is.double",
         "is.numeric", "is.character", "is.matrix", "is.array", "is.atomic", "is.list", "is.function",
         "as.double", "as.numeric", "as.integer", "as.logical", "as.character", "rep", "mean", "var", "sd", "which",

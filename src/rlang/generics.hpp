@@ -15,6 +15,8 @@ struct DefaultRule {
 
 /// Of the functions that have no rule, whether this one dispatches without UseMethod().
 bool is_internal_generic(const std::string& function);
+/// Whether R's default code for it asks for the length, the parts and so on of an object through their generics.
+bool calls_generics(const std::string& function);
 /// Null for a function that is not known to treat an object as the value inside it.
 const DefaultRule* default_rule(const std::string& function);
 

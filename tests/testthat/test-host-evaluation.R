@@ -25,6 +25,7 @@ test_that("a string that takes a few values is evaluated for each", {
   expect_like_sapply(c("ab", "c", NA), function(text) c(nchar(text), grepl("b", text), toupper(text) == "C"))
   expect_like_sapply(1:3, function(i) iris[[paste0(c("Sepal", "Petal")[i %% 2 + 1], ".Width")]][i])
   expect_like_sapply(1:3, function(i) paste("run", i))
+  expect_like_sapply(1:3, function(n) setNames(seq_len(n) * identical(paste(n), "2"), paste0("b", seq_len(n))))
   expect_like_sapply(c("1", "x", "2.5"), function(text) tryCatch(as.numeric(text), warning = function(w) -1))
 })
 

@@ -37,13 +37,16 @@ test_that("R's generics and operators find the user's methods", {
   Ops.money <- function(e1, e2) get(.Generic)(unclass(e1), unclass(e2) * 2)
   `[.money` <- function(x, i) money(unclass(x)[i])
   mean.money <- function(x, ...) 42
+  as.double.money <- function(x, ...) 7
   length.square <- function(x) 4L
   summary.square <- function(object, ...) list(area = area(object))
   rev.matrix <- function(x) x[rev(seq_len(nrow(x))), ]
   expect_like_sapply(1:3, function(i) {
     x <- money(c(1, 2, 3) * i)
-    c(unclass(x + x[1]), x > 2, mean(x), length(square(i)), summary(square(i))$area, rev(diag(2) * i), rev(1:2))
+    c(unclass(x + x[1]), x > 2, mean(x), length(square(i)), summary(square(i))$area, rev(diag(2) * i), rev(1:2),
+      as.numeric(x), unclass(rev(x)))
   })
+  expect_refused(function(i) lapply(square(i), sqrt), "would miss this object's method of `length`")
 })
 
 test_that("attributes are set, read, kept and returned as in R", {
