@@ -5,13 +5,14 @@
 #' the build.
 #'
 #' Random draws follow [set.seed()] whatever the device or schedule, but they are not the ones that base R would draw.
-#' Long jobs show a progress bar, and can be interrupted. With no usable device the call runs in base R, and says so
-#' once.
+#' Long jobs show a progress bar, and can be interrupted. Printing inside the function is skipped, with one message.
+#' With no usable device the call runs in base R, and says so once.
 #'
 #' @section Conditions:
 #' R that cannot be compiled is refused with an error of class `clstats_unsupported`, which lists every such
-#' part; its `code` field holds the first. An element that fails raises a `clstats_error` with R's message; its
-#' `element` field is the lowest failing index, and `code` the expression. Each kind of warning is raised once.
+#' part; its `code` field holds the first. An error that the function does not catch raises a `clstats_error` with R's
+#' message; its `element` field is the lowest failing index, and `code` the expression. Each kind of warning is raised
+#' once.
 #'
 #' @section Options:
 #' To compare ways of running a function, set `clstats.schedule` to `"item"`, `"group"` or `"vector"`, and

@@ -15,8 +15,7 @@ class LiveArrays {
   explicit LiveArrays(const Function& function);
 
   const Set& before(const Node& node) const { return before_.at(&node); }
-  /// Those that must survive the node: read after it or, for a loop, in a later iteration. Its own results are left
-  /// out.
+  /// Those that must survive the node: read after it or, for a loop, in a later iteration. Not its own results.
   const Set& across(const Node& node) const { return across_.at(&node); }
 
  private:

@@ -21,8 +21,7 @@ struct Target {
 struct Schedule {
   enum class Style : std::uint8_t {
     Item,    ///< a worker is a work-item
-    Group,   ///< a worker is a work-group: all lanes compute the scalars, and they share the iterations of parallel
-             ///< loops
+    Group,   ///< a worker is a work-group: all lanes compute the scalars, and share each parallel loop
     Vector,  ///< a worker is a lone work-item, which runs parallel loops on vector types
   };
   static constexpr int kVectorWidth = 8;

@@ -84,7 +84,7 @@ std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
   // A large result costs the client a garbage collection and page faults, which a GPU need not wait for.
   bool needs_room = resident_ == nullptr && !planner_.target().cpu;
   const exec::Meanwhile make_room = [&] {
-    if (std::exchange(needs_room, false)) delivery_.speculate(launcher_, *kernels_.back(), {done_, count});
+    if (std::exchange(needs_room, false)) delivery_.prepare(launcher_, *kernels_.back(), {done_, count});
   };
   std::vector<runtime::Buffer> results;
   for (std::size_t k = 0; k < kernels_.size(); ++k) {

@@ -183,7 +183,7 @@ Strategy Planner::choose_plain(const Job& job) { return schedule(plain_, job); }
 
 Strategy Planner::choose(const Job& job) {
   if (job.overrides.staging == Staging::Plain) return choose_plain(job);
-  // Nothing is clearly faster than next to no time.
+  // A job that the plain plan does in next to no time cannot gain from another.
   if (!used_.empty() && !job.overrides.staging && !job.overrides.style && used_.front().first.plan == &plain_ &&
       !is_clearly_slower(estimate_seconds(used_.front().first, job), 0))
     return used_.front().first;

@@ -213,7 +213,7 @@ std::optional<Program> rebind(Host& host, const Program& recorded, const Corresp
   }
   ir::Evaluator evaluate(parameters);
   if (!std::ranges::all_of(dependence.specialized,
-                           [&](const auto& specialize) { return evaluate(specialize.first) == specialize.second; }))
+                           [&](const auto& known) { return evaluate(known.first) == known.second; }))
     return std::nullopt;
 
   Program program = recorded;

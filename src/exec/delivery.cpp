@@ -14,7 +14,7 @@ std::span<std::byte> Delivery::room(Launcher& launcher, const Kernel& kernel, st
   return rooms_[result].subspan(batch.first_element * width * size_of(type), batch.tasks * width * size_of(type));
 }
 
-void Delivery::speculate(Launcher& launcher, const Kernel& kernel, const Batch& batch) {
+void Delivery::prepare(Launcher& launcher, const Kernel& kernel, const Batch& batch) {
   touches_.clear();
   for (std::size_t k = 0; k + ragged_.size() < kernel.memory.outputs.size(); ++k) {
     if (!ragged_.contains(k)) touches_.push_back(runtime::touch_pages(room(launcher, kernel, k, batch)));

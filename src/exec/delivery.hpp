@@ -15,7 +15,7 @@ class Delivery {
       : device_(device), client_(client), report_(report), ragged_(ragged), elements_(elements) {}
 
   /// Readies the client's memory for a batch while it runs.
-  void speculate(Launcher& launcher, const Kernel& kernel, const Batch& batch);
+  void prepare(Launcher& launcher, const Kernel& kernel, const Batch& batch);
   void take(Launcher& launcher, Kernel& kernel, const std::vector<runtime::Buffer>& results, const Batch& batch);
   void finish();
 

@@ -16,8 +16,7 @@ using Space = ir::Slot::Space;
 constexpr std::int64_t kGuessedLength = 64;
 /// Learned capacities above this are forgotten, so that one huge job does not slow the later ones.
 constexpr std::int64_t kMaxLearnedLength = 1 << 16;
-/// While loops get this many iterations at first, and more in each further launch, so that an endless one can be
-/// stopped.
+/// A While gets this many iterations at first, and more in each further launch, so that an endless one can be stopped.
 constexpr std::int64_t kFirstIterationLimit = 1 << 18;
 
 /// More groups than fit at once let a GPU even out their work, but each costs it time to start.

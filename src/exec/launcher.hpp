@@ -1,5 +1,4 @@
-// Launches single stages: sizes their memory, and runs them again with more of it, or more iterations, until they
-// finish.
+// Launches single stages: sizes their memory, and retries with more of it, or more iterations, until they finish.
 #pragma once
 
 #include <list>

@@ -137,8 +137,7 @@ struct Attributes {
   int number = 0;
   Literal literal{};
   std::string callee{};
-  /// Of a For: its iterations do nothing with the carried values but add to them, so they may be split up and
-  /// reordered.
+  /// Of a For: its iterations do nothing with the carried values but add to them, so they can run in any order.
   bool accumulates = false;
   /// Of a Scope: if nothing uses its results, its effects go with it.
   bool is_optional = false;

@@ -1,9 +1,9 @@
 // The large loops of a function are taken in order, and each becomes a stage:
 //
 //   a Generate               a task for each item
-//   a Reduce                 a task for each *piece* of its iterations; a smaller Reduce then *collects* the pieces'
-//   totals an accumulating For      the same, where a total may be an array a few long Reduces       (such as X'r) a
-//   task for each piece of each
+//   a Reduce                 a task for each *piece* of its iterations; a smaller Reduce *collects* their totals
+//   an accumulating For      the same, where a total may be an array
+//   a few long Reduces       (such as X'r) a task for each piece of each
 //
 // Every task repeats the statements that its loop needs. If those are costly, they first get a stage of their own, with
 // one task for each element. Loops under a branch are brought out by `flatten_branches`.

@@ -21,8 +21,7 @@ struct Iteration {
   Value stops = nullptr;  ///< null in a loop that never stops early
 };
 
-/// Builds a loop in nested form, except for the counting of iterations. With no `count`, it is a While and has no
-/// index.
+/// Builds a loop in nested form, except for the counting of iterations. With no `count`, it is a While, with no index.
 Values repeat(Builder& builder, Value count, const Values& initial,
               const std::function<Iteration(Value index, const Values& carried)>& body);
 

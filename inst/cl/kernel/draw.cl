@@ -27,11 +27,11 @@ double draw_uniform(draw_pair* pair, ulong key, int element, long call, int posi
   return (isnan(width) ? NAN : low) + width * rng_unit(draw_bits(pair, key, element, call, position));
 }
 
-// The point of the unit circle at some `iterations`, for scalars and vectors. The angle is a number of right angles,
+// The point of the unit circle at some `turns`, for scalars and vectors. The angle is a number of right angles,
 // and a rest that is small enough for Taylor's series.
-#define DRAW_ON_CIRCLE(real, iterations, x, y)                       \
-  const real quarters = 4 * (iterations) + 0x1.8p52 - 0x1.8p52;      \
-  const real rest = M_PI_2 * (4 * (iterations)-quarters);            \
+#define DRAW_ON_CIRCLE(real, turns, x, y)                            \
+  const real quarters = 4 * (turns) + 0x1.8p52 - 0x1.8p52;           \
+  const real rest = M_PI_2 * (4 * (turns)-quarters);                 \
   real cosine = INVERSE_FACTORIALS[16];                              \
   real sine = INVERSE_FACTORIALS[17];                                \
   _Pragma("unroll") for (int k = 14; k >= 0; k -= 2) {               \

@@ -24,8 +24,7 @@ using AdjointKeys = std::vector<AdjointKey>;
 
 class AdjointMap {
  public:
-  /// Where a adjoint_map is used in every iteration of a sequential loop, it updates arrays instead of building new
-  /// ones.
+  /// A map that is used in every iteration of a sequential loop updates arrays instead of building new ones.
   AdjointMap(Replayer& forward, bool is_in_loop) : forward_(&forward), is_in_loop_(is_in_loop) {}
 
   bool is_in_loop() const { return is_in_loop_; }

@@ -50,7 +50,7 @@ class Replayer : public Rewriter {
   Tape blank_tape(const Node& loop);
   /// The greatest or least that a count can be in `loop`, as a double. Null unless loops' indices alone change it.
   Value extreme_of(Value count, const Node& loop, bool greatest);
-  /// How many values of `type` one run of the node pushes, as a double: a bound, or else a speculation.
+  /// How many values of `type` one run of the node pushes, as a double: a bound, or else an estimate.
   Value room_for(const Node& node, Scalar type, Tape& tape);
 
   void record(const Node& node, Tape& tape);

@@ -4,8 +4,8 @@
 // A node with blocks becomes a node of the same shape, whose results are the adjoints of the *keys* that it reads
 // from outside. The iterations of a parallel loop stay independent, if each key is one of these:
 //
-//   the same in every iteration                                    the iterations' terms are summed, by a Reduce
-//   an item whose index follows a pattern (patterns.hpp)      the iterations' terms are an array, made by a Generate
+//   the same in every iteration                             the iterations' terms are summed, by a Reduce
+//   an item whose index follows a pattern (patterns.hpp)    the iterations' terms are an array, made by a Generate
 //
 // Iterations that read items anywhere else may add to the same one, so they run in order, in a loop that only
 // accumulates.
@@ -196,7 +196,7 @@ class Reverser {
     return {keys.begin(), keys.end()};
   }
 
-  /// Moves the keys' adjoints out of the adjoint_map, and the tape's tops after them.
+  /// Moves the keys' adjoints out of the map, and the tape's tops after them.
   Values hand_over(const AdjointKeys& keys, bool may_be_null) {
     Values values;
     for (const AdjointKey& key : keys) {
@@ -212,7 +212,7 @@ class Reverser {
     if (tape_ != nullptr) std::ranges::copy(values.subspan(keys.size(), tape_->tops.size()), tape_->tops.begin());
   }
 
-  /// Runs `body` with a adjoint_map of its own, which takes over `values`. Gives what that then hands over, and after
+  /// Runs `body` with a map of its own, which takes over `values`. Gives what that then hands over, and after
   /// it what `body` gave.
   Values apart(const AdjointKeys& keys, std::span<const Value> values, bool is_loop,
                const std::function<Values()>& body) {
@@ -386,7 +386,7 @@ class Reverser {
   Replayer forward_;
   Builder& b_;
   AdjointMap adjoints_;
-  const Node* passed_over_ = nullptr;  ///< a node whose adjoints a sweep is to leave in the adjoint_map
+  const Node* passed_over_ = nullptr;  ///< a node whose adjoints a sweep is to leave in the map
   Tape* tape_ = nullptr;               ///< of the sequential loop being swept, unless a parallel loop lies between
 };
 

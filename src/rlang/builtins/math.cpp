@@ -50,7 +50,7 @@ Vector map_several(Context& cx, const std::vector<Vector>& vectors, Mode storage
   for (std::size_t k = vectors.size(); k-- > 0;) {
     const Vector& x = vectors[k];
     Value gives = operands.spans(k);
-    // A scalar spans only a result of length one, which is rare enough to speculation against.
+    // A scalar spans only a result of length one, which is rare enough to speculate against.
     if (x.is_scalar() && (may_hold(has_dimensions(cx, result)) || may_hold(result.names.present)) &&
         cx.speculate(cx.invert(gives), "several values")) {
       continue;
