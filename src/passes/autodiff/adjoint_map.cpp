@@ -80,7 +80,7 @@ Value AdjointMap::add_in_place(Value array, Value length, const Run& run) const 
   })[0];
 }
 
-Value AdjointMap::decide(Value value) {
+Value AdjointMap::materialize(Value value) {
   Value whole = withdraw({value});
   std::vector<Run> runs = std::exchange(runs_[value], {});
   std::vector<Item> items;

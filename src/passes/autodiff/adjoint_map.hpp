@@ -36,7 +36,7 @@ class AdjointMap {
   /// Removes what was added to this very key, or null.
   Value withdraw(const AdjointKey& key);
   /// Removes the whole adjoint of a value, with all that was added to its items, or null.
-  Value decide(Value value);
+  Value materialize(Value value);
   /// `adjoint`, or zero if that is null.
   Value or_zero(const AdjointKey& key, Value adjoint) const;
 

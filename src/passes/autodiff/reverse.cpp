@@ -39,7 +39,7 @@ class Reverser {
 
   Function run(Value x) {
     Values results = sweep(function_.body(), {b_.real(1)}, Pass::First);
-    results.push_back(adjoints_.or_zero({x}, adjoints_.decide(x)));
+    results.push_back(adjoints_.or_zero({x}, adjoints_.materialize(x)));
     return eliminate_dead_code(forward_.finish(results));
   }
 
@@ -68,7 +68,7 @@ class Reverser {
       case Kind::Apply:
       case Kind::Call: return reverse_scalar(node);
       case Kind::Pack: return reverse_pack(node);
-      case Kind::Read: return adjoints_.add({node.operands[0], node.operands[1]}, adjoints_.decide(node.result()));
+      case Kind::Read: return adjoints_.add({node.operands[0], node.operands[1]}, adjoints_.materialize(node.result()));
       case Kind::Update: return reverse_update(node);
       case Kind::Generate: return reverse_generate(node);
       case Kind::Reduce: return reverse_reduce(node);
@@ -86,14 +86,14 @@ class Reverser {
     if (activity_.has(value)) adjoints_.add({value}, term);
   }
 
-  Values settle_all(std::span<const Value> values) {
+  Values materialize_all(std::span<const Value> values) {
     Values adjoints;
-    for (Value value : values) adjoints.push_back(adjoints_.decide(value));
+    for (Value value : values) adjoints.push_back(adjoints_.materialize(value));
     return adjoints;
   }
 
   void reverse_scalar(const Node& node) {
-    Value adjoint = adjoints_.decide(node.result());
+    Value adjoint = adjoints_.materialize(node.result());
     const Values operands = forward_.copies_of(node.operands);
     for (std::size_t k = 0; adjoint != nullptr && k < operands.size(); ++k) {
       if (!varies_with(node, k) || !activity_.has(node.operands[k])) continue;
@@ -102,14 +102,14 @@ class Reverser {
   }
 
   void reverse_pack(const Node& node) {
-    Value adjoint = adjoints_.decide(node.result());
+    Value adjoint = adjoints_.materialize(node.result());
     for (int k = 0; adjoint != nullptr && k < std::ssize(node.operands); ++k) {
       add(node.operands[k], b_.read(adjoint, b_.integer(k)));
     }
   }
 
   void reverse_update(const Node& node) {
-    Value adjoint = adjoints_.decide(node.result());
+    Value adjoint = adjoints_.materialize(node.result());
     if (adjoint == nullptr) return;
     Value index = forward_.copy_of(node.operands[1]);
     add(node.operands[2], b_.read(adjoint, index));
@@ -117,7 +117,7 @@ class Reverser {
   }
 
   void reverse_product(const Node& node) {
-    Value adjoint = adjoints_.decide(node.result());
+    Value adjoint = adjoints_.materialize(node.result());
     if (adjoint == nullptr) return;
     const Values x = forward_.copies_of(node.operands);
     Value rows = x[2];
@@ -167,7 +167,7 @@ class Reverser {
   void reverse_selection(const Node& node) {
     Value count = forward_.copy_of(node.operands[0]);
     for (Value result : node.results) {
-      Value adjoint = adjoints_.decide(result);
+      Value adjoint = adjoints_.materialize(result);
       if (adjoint == nullptr) continue;
       const auto index = [&](Value k) { return result->index == 0 ? k : b_.sub(b_.add(count, -1), k); };
       Value found = least_at(count, [&](Value k) {
@@ -223,7 +223,7 @@ class Reverser {
     for (std::size_t k = 0; k < keys.size(); ++k) {
       if (keys[k].is_whole_array()) {
         adjoints_.add(keys[k], results[k]);
-        results[k] = adjoints_.decide(keys[k].value);
+        results[k] = adjoints_.materialize(keys[k].value);
       }
       results[k] = adjoints_.or_zero(keys[k], results[k]);
     }
@@ -233,7 +233,7 @@ class Reverser {
   }
 
   void reverse_branch(const Node& node, Pass pass) {
-    const Values seeds = settle_all(node.results);
+    const Values seeds = materialize_all(node.results);
     const AdjointKeys keys = keys_of(node);
     const Values before = hand_over(keys, true);
     const auto side = [&](std::size_t k) {
@@ -260,7 +260,7 @@ class Reverser {
     const std::size_t first_carried = initial.size();
     Values active;
     std::ranges::copy_if(loop.results, std::back_inserter(active), [&](Value x) { return activity_.has(x); });
-    for (Value result : active) initial.push_back(adjoints_.or_zero({result}, adjoints_.decide(result)));
+    for (Value result : active) initial.push_back(adjoints_.or_zero({result}, adjoints_.materialize(result)));
 
     Value iterations = forward_.copy_of(early_stop(loop) != nullptr ? loop.results.back() : loop.operands[0]);
     const Values after = b_.loop(iterations, initial, [&](Value back, const Values& carried) {
@@ -272,7 +272,7 @@ class Reverser {
         Values adjoints;
         for (Value result : active) {
           Value parameter = loop.carried()[result->index];
-          adjoints.push_back(adjoints_.or_zero({parameter}, adjoints_.decide(parameter)));
+          adjoints.push_back(adjoints_.or_zero({parameter}, adjoints_.materialize(parameter)));
         }
         return adjoints;
       });
@@ -283,13 +283,13 @@ class Reverser {
   }
 
   void reverse_generate(const Node& loop) {
-    Value adjoint = adjoints_.decide(loop.result());
+    Value adjoint = adjoints_.materialize(loop.result());
     if (adjoint != nullptr) reverse_iterations(loop, [&](Value i) { return Values{b_.read(adjoint, i)}; });
   }
 
   /// An extreme's adjoint goes to the first iteration that reaches it.
   void reverse_reduce(const Node& loop) {
-    const Values adjoints = settle_all(loop.results);
+    const Values adjoints = materialize_all(loop.results);
     Values winners(adjoints.size());
     for (Value total : loop.results) {
       const Total kind = kind_of_total(total);
