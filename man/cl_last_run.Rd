@@ -15,6 +15,7 @@ cl_last_run()
 \item \code{schedule}: how each stage was laid on the device.
 \item \code{launches}: how many times a kernel was started.
 \item \code{device_bytes}: the most device memory in use during the call, with that of any \code{\link[=cl_array]{cl_array()}}.
+\item \code{in_r}: the functions that R evaluated before the run, since their arguments were known.
 }
 
 After a distributed call, \code{device} has a name for each worker, \code{compiled} and \code{launches} are totals, and \code{seconds}

@@ -81,14 +81,15 @@ the build.
 }
 \details{
 Random draws follow \code{\link[=set.seed]{set.seed()}} whatever the device or schedule, but they are not the ones that base R would draw.
-Long jobs show a progress bar, and can be interrupted. With no usable device the call runs in base R, and says so
-once.
+Long jobs show a progress bar, and can be interrupted. Printing inside the function is skipped, with one message.
+With no usable device the call runs in base R, and says so once.
 }
 \section{Conditions}{
 
 R that cannot be compiled is refused with an error of class \code{clstats_unsupported}, which lists every such
-part; its \code{code} field holds the first. An element that fails raises a \code{clstats_error} with R's message; its
-\code{element} field is the lowest failing index, and \code{code} the expression. Each kind of warning is raised once.
+part; its \code{code} field holds the first. An error that the function does not catch raises a \code{clstats_error} with R's
+message; its \code{element} field is the lowest failing index, and \code{code} the expression. Each kind of warning is raised
+once.
 }
 
 \section{Options}{

@@ -1,10 +1,12 @@
 log <- function(x, base) {
   if (missing(base)) return(.log(x))
-  if (.likely(length(base) == 1L) && !.differentiating()) {
-    if (isTRUE(base == 10)) return(log10(x))
-    if (isTRUE(base == 2)) return(log2(x))
+  if (.differentiating()) return(.log(x) / .log(base))
+  if (.likely(length(base) == 1L)) {
+    return(if (isTRUE(base == 10)) log10(x) else if (isTRUE(base == 2)) log2(x) else .log(x) / .log(base))
   }
-  .log(x) / .log(base)
+  ratio <- .log(x) / .log(base)
+  is_known <- !is.na(ratio)
+  .pick(is_known & base == 10, log10(x), .pick(is_known & base == 2, log2(x), ratio)) + 0
 }
 
 logb <- log

@@ -106,6 +106,8 @@ void Emitter::emit_op(const Node& node) {
   const std::string width = vector ? std::to_string(Schedule::kVectorWidth) : "";
   const Scalar input = node.operands.back()->type.scalar;
   Strings operands = operands_of(node.operands, vector);
+  if (const std::string_view exact = info(node.op).exact; !exact.empty())
+    return define(node.result(), std::string(exact) + (vector ? "_" : "") + width + "(" + join(operands) + ")");
   std::string pattern(input == Scalar::Double ? info(node.op).on_reals : info(node.op).on_integers);
   if (node.op == Op::Abs && input == Scalar::Double && !vector) pattern = "scalar_" + pattern;
   if (needs_wrapping(node)) pattern = "as_int#(" + spell(pattern, {"as_uint#($0)", "as_uint#($1)"}, "") + ")";

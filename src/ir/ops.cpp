@@ -27,6 +27,7 @@ double unscaler(double a) { return std::bit_cast<double>(static_cast<std::uint64
 #define INTEGERS(e) [](Integer a, [[maybe_unused]] Integer b) -> Integer { return (e); }
 #define BOTH(e) REALS(e), INTEGERS(e)
 #define MATH(op, name, cost) OpInfo{Op::op, #name, 1, kSame, cost, #name "($0)", "", REALS(std::name(a)), nullptr}
+#define EXACT(op, name, cost) OpInfo{Op::op, #name, 1, kSame, cost, #name "($0)", "", REALS(std::name(a)), nullptr, "nm_rounded_" #name}
 
 constexpr std::array kOps{
   OpInfo{Op::Add, "add", 2, kSame, 1, "$0 + $1", "$0 + $1", BOTH(a + b)},
@@ -39,7 +40,7 @@ constexpr std::array kOps{
   OpInfo{Op::Max, "max", 2, kSame, 1, "$1 > $0 ? $1 : $0", "max($0, $1)", BOTH(b > a ? b : a)},
   OpInfo{Op::Fma, "fma", 3, kSame, 1, "fma($0, $1, $2)", "", REALS(std::fma(a, b, c)), nullptr},
   OpInfo{Op::Fmod, "fmod", 2, kSame, 40, "fmod($0, $1)", "", REALS(std::fmod(a, b)), nullptr},
-  OpInfo{Op::Pow, "pow", 2, kSame, 100, "pow($0, $1)", "", REALS(std::pow(a, b)), nullptr},
+  OpInfo{Op::Pow, "pow", 2, kSame, 100, "pow($0, $1)", "", REALS(std::pow(a, b)), nullptr, "nm_rounded_pow"},
   OpInfo{Op::Quotient, "quotient", 2, kSame, 8, "", "$0 / max($1, (int#)1)", nullptr, INTEGERS(a / std::max<Integer>(b, 1))},
   OpInfo{Op::Remainder, "remainder", 2, kSame, 8, "", "$0 % max($1, (int#)1)", nullptr, INTEGERS(a % std::max<Integer>(b, 1))},
   OpInfo{Op::ScaleBits, "scale_bits", 2, kSame, 4, "", "convert_int#(mul_hi(as_ulong#($0), convert_ulong#(as_uint#($1))))", nullptr, scale_bits},
@@ -61,8 +62,8 @@ constexpr std::array kOps{
   OpInfo{Op::Exponent, "exponent", 1, Scalar::Long, 2, "as_long#(as_ulong#($0) >> 52) - 1023", "", REALS(biased_exponent(a) - 1023), nullptr},
   OpInfo{Op::Unscaler, "unscaler", 1, kSame, 2, "as_double#((2046 - (as_ulong#($0) >> 52)) << 52)", "", REALS(unscaler(a)), nullptr},
   MATH(Floor, floor, 2), MATH(Ceil, ceil, 2), MATH(Trunc, trunc, 2), MATH(Rint, rint, 2), MATH(Sqrt, sqrt, 12),
-  MATH(Exp, exp, 25), MATH(Expm1, expm1, 30), MATH(Log, log, 35), MATH(Log1p, log1p, 40), MATH(Log2, log2, 35),
-  MATH(Log10, log10, 35), MATH(Sin, sin, 35), MATH(Cos, cos, 35), MATH(Tan, tan, 45), MATH(Asin, asin, 40),
+  MATH(Exp, exp, 25), MATH(Expm1, expm1, 30), EXACT(Log, log, 35), MATH(Log1p, log1p, 40), EXACT(Log2, log2, 35),
+  EXACT(Log10, log10, 35), MATH(Sin, sin, 35), MATH(Cos, cos, 35), MATH(Tan, tan, 45), MATH(Asin, asin, 40),
   MATH(Acos, acos, 40), MATH(Atan, atan, 40),
   OpInfo{Op::Atan2, "atan2", 2, kSame, 50, "atan2($0, $1)", "", REALS(std::atan2(a, b)), nullptr},
   MATH(Sinh, sinh, 45), MATH(Cosh, cosh, 40), MATH(Tanh, tanh, 40), MATH(Asinh, asinh, 60), MATH(Acosh, acosh, 60),

@@ -38,6 +38,9 @@ struct OpInfo {
   std::string_view on_reals, on_integers;
   double (*fold_reals)(double, double, double);
   std::int64_t (*fold_integers)(std::int64_t, std::int64_t);
+  /// The library's function for doubles, where a driver's own may miss a result that R gives exactly. Its vector form
+  /// has `_` and the width after that name.
+  std::string_view exact{};
 };
 
 const OpInfo& info(Op op);

@@ -2,8 +2,6 @@
 #include "stats/derivatives.hpp"
 
 #include <algorithm>
-#include <cmath>
-
 #include <utility>
 
 #include "stats/library.hpp"
@@ -55,23 +53,40 @@ class LibraryCall {
 
   Real of_density(const Rules& rules) {
     const Real score = evaluate(rules, "d", &Variable::derivative);
-    // A count's probability can leave zero at a derivative, which the score cannot tell. That is left as NaN.
-    Value vanishes = y_.is(0);
-    if (rules.support == Support::Discrete) vanishes = builder_.both(vanishes, builder_.invert(is_infinite(score)));
-    return choose(flag(0), score, zero_if(vanishes, score * y_));
+    const Real onset = rules.arguments.at(k_).onset != nullptr ? evaluate(rules, "d", &Variable::onset) : y_.like(0);
+    return choose(flag(0), score, choose(y_.is(0), onset, score * y_));
   }
 
-  Value is_infinite(Real x) const { return x.apply(Op::Abs).is(INFINITY); }
+  /// The derivative in x of `log_tail`, the logarithm of either tail: the density over that tail, with its sign.
+  ///
+  /// Far out, the difference of their logarithms has no digits left. There it is (1 + u') / u, where u is one over the
+  /// score. That is exact for a tail that is a power or an exponential, and else off by about 1 / log_tail^2.
+  Real log_steepness(const Rules& rules, Real log_tail) const {
+    constexpr double kFarOut = -0x1p16;
+    const auto reciprocal_score = [&](Real x) {
+      Point moved = at_.with(0, x);
+      return 1 / rules.arguments[0].derivative(moved, x, moved[1], moved[2], moved[3], y_);
+    };
+    const Real x = at_.numbers[0];
+    const Real u = reciprocal_score(x);
+    // The score points towards the bulk, and changes over about u * log_tail.
+    const Real inward = u * log_tail * -0x1p-16;
+    const Real least = x.apply(Op::Abs) * choose(u < u.like(0), u.like(-0x1p-51), u.like(0x1p-51));
+    const Real nearer = x + (inward + least);
+    const Real far = (1 + (reciprocal_score(nearer) - u) / (nearer - x)) / u;
+    Value is_far = builder_.both(log_tail < x.like(kFarOut), far.apply(Op::IsFinite).value());
+    return choose(is_far, far, signed_by_tail((at_.density(true) - log_tail).apply(Op::Exp)));
+  }
 
   /// How fast `probability`, in the tail and on the scale that the flags ask for, changes with x.
-  Real steepness(Real probability) const {
-    return signed_by_tail(choose(flag(1), (at_.density(true) - probability).apply(Op::Exp), at_.density(false)));
+  Real steepness(const Rules& rules, Real probability) const {
+    return choose(flag(1), log_steepness(rules, probability), signed_by_tail(at_.density(false)));
   }
 
   Real of_probability(const Rules& rules) {
-    if (k_ == 0) return rules.support == Support::Discrete ? y_.like(0) : steepness(y_);
+    if (k_ == 0) return rules.support == Support::Discrete ? y_.like(0) : steepness(rules, y_);
     const Real drift = evaluate(rules, "p", &Variable::drift);
-    const Real rate = steepness(y_);
+    const Real rate = steepness(rules, y_);
     return zero_if(builder_.either(rate.is(0), drift.is(0)), -rate * drift);
   }
 
@@ -79,7 +94,7 @@ class LibraryCall {
     const Real probability = std::exchange(at_[0], y_);
     if (k_ > 0) return evaluate(rules, "q", &Variable::drift);
     if (rules.support == Support::Discrete) throw NoDerivative("q" + rules.name, "p");
-    return 1 / steepness(probability);
+    return 1 / steepness(rules, probability);
   }
 
   Builder& builder_;

@@ -1,5 +1,6 @@
 #include "stats/library.hpp"
 
+#include <cmath>
 #include <map>
 #include <numbers>
 #include <unordered_map>
@@ -13,10 +14,12 @@ Real call(const std::string& callee, Real x, More... more) {
 }
 
 Real log(Real x) { return x.apply(Op::Log); }
-Real log1p(Real x) { return x.apply(Op::Log1p); }
+Real exp(Real x) { return x.apply(Op::Exp); }
 Real digamma(Real x) { return call("digamma", x); }
 /// The derivative of `weight * log(x)`, which is zero for no weight even at zero.
 Real weighted(Real weight, Real x) { return zero_if(weight.is(0), weight / x); }
+/// count / mean - 1, likewise.
+Real relative_surplus(Real count, Real mean) { return choose(count.is(0), mean.like(-1), (count - mean) / mean); }
 
 // clang-format off
 /// A formula in the first argument x, the next three a, b and c, and the result y.
@@ -28,13 +31,35 @@ Real weighted(Real weight, Real x) { return zero_if(weight.is(0), weight / x); }
    {location, OF(-[](Real z) { return (score); }((x - a) / b) / b), OF(x.like(1))}, \
    {scale, OF([](Real z) { return -1 - z * (score); }((x - a) / b) / b), OF((x - a) / b)}}
 
-Real weibull_excess(Real x, Real shape, Real scale) { return (x / scale).apply(Op::Pow, shape) - 1; }
-Real fisher_share(Real x, Real m, Real n) { return (1 + m / n) / (1 + m * x / n); }
-Real unit_or(Real x) { return x.apply(Op::Abs).apply(Op::Max, x.like(1)); }
+/// digamma(a + h) - digamma(a) - log1p(h / a).
+Real digamma_gap(Real a, Real h) { return call("nm_digamma_gap", a, h); }
+Real digamma_rise(Real a, Real h) { return call("nm_digamma_rise", a, h); }
+/// log(above / below) - difference / below, where `difference` is above - below.
+Real log_excess(Real above, Real below, Real difference) { return call("nm_log_quotient_excess", above, below, difference); }
 
-/// The mean count of the Poisson mixture behind a noncentral F, given x, over half its noncentrality.
-Real fisher_mixing(Real x, Real m, Real n, Real ncp) {
-  return Point{"nbeta", {m * x / (m * x + n), m / 2, n / 2, ncp}}.ratio(1, 1);
+Real weibull_excess(Real x, Real shape, Real scale) { return (x / scale).apply(Op::Pow, shape) - 1; }
+
+Real gamma_shape_score(Real x, Real shape, Real scale) {
+  const Real from_mean(x.builder(), x.builder().apply(Op::Fma, {(-shape).value(), scale.value(), x.value()}));
+  return call("nm_log_quotient", x, shape * scale, from_mean) + digamma_gap(shape, x.like(INFINITY));
+}
+
+/// m / (m + n), where either may be infinite.
+Real share(Real m, Real n) { return 1 / (1 + n / m); }
+Real fisher_blend(Real x, Real m, Real n) { return share(m, n) * x + share(n, m); }
+Real fisher_score(Real x, Real m, Real n) {
+  const Real harmonic = 1 / (1 / m + 1 / n);
+  return (weighted(harmonic * (0.5 - 1 / m), x) - (harmonic / 2 + share(m, n))) / fisher_blend(x, m, n);
+}
+
+/// `derivative` where `here` and `there` hold, and otherwise zero.
+Real only_at(Value here, Value there, Real derivative) {
+  return choose(derivative.builder().both(here, there), derivative, derivative.like(0));
+}
+
+/// The derivative at 0 of a density that starts as a multiple of x^(shape - 1), which is `linear` for a shape of 2.
+Real power_onset(Real x, Real shape, Real linear) {
+  return only_at(x.is(0), x.builder().le(shape.value(), x.like(2).value()), choose(shape.is(2), linear, x.like(INFINITY)));
 }
 
 const std::map<std::string, Rules>& families() {
@@ -44,7 +69,7 @@ const std::map<std::string, Rules>& families() {
   static const std::map<std::string, Rules> kFamilies{
     {"norm", {"norm", LOCATED("mean", "sd", -z), Continuous, ClosedForm,
                  {{normal_density, 1}, {normal_log_density}}}},
-    {"cauchy", {"cauchy", LOCATED("location", "scale", -2 * z / (1 + z * z)), Continuous, ClosedForm,
+    {"cauchy", {"cauchy", LOCATED("location", "scale", -2 / (z + 1 / z)), Continuous, ClosedForm,
                  {{cauchy_density, 1}, {cauchy_log_density, 0, -1}}}},
     {"logis", {"logis", LOCATED("location", "scale", -(z / 2).apply(Op::Tanh)), Continuous, ClosedForm,
                  {.probability = {logistic, 1}}}},
@@ -55,46 +80,55 @@ const std::map<std::string, Rules>& families() {
                          {"meanlog", OF((log(x) - a) / (b * b)), OF(x)},
                          {"sdlog", OF(((log(x) - a) * (log(x) - a) / (b * b) - 1) / b), OF(x * (log(x) - a) / b)}}, Continuous, ClosedForm}},
     {"exp", {"exp", {{"x", OF(-1 / a)}, {"rate", OF((x / a - 1) / a), OF(x / a)}}, Continuous, ClosedForm}},
-    {"weibull", {"weibull", {{"x", OF(weighted(a - 1, x) - a / b * (x / b).apply(Op::Pow, a - 1))},
+    {"weibull", {"weibull", {{"x", OF(weighted(a - 1, x) - a / b * (x / b).apply(Op::Pow, a - 1)), {}, OF(power_onset(x, a, 2 / (b * b)))},
                              {"shape", OF(1 / a - log(x / b) * weibull_excess(x, a, b)), OF(zero_if(x.is(0), -x * log(x / b) / a))},
                              {"scale", OF(a / b * weibull_excess(x, a, b)), OF(x / b)}}, Continuous, ClosedForm}},
-    {"gamma", {"gamma", {{"x", OF(weighted(a - 1, x) - 1 / b)},
-                         {"shape", OF(log(x / b) - digamma(a))},
+    {"gamma", {"gamma", {{"x", OF(weighted(a - 1, x) - 1 / b), {}, OF(power_onset(x, a, 1 / (b * b)))},
+                         {"shape", OF(gamma_shape_score(x, a, b))},
                          {"scale", OF((x / b - a) / b), OF(x / b)}}}},
-    {"chisq", {"chisq", {{"x", OF(weighted(a / 2 - 1, x) - 0.5)}, {"df", OF((log(x / 2) - digamma(a / 2)) / 2)}}}},
-    {"beta", {"beta", {{"x", OF(weighted(a - 1, x) - weighted(b - 1, 1 - x))},
-                       {"shape1", OF(log(x) + (digamma(a + b) - digamma(a)))},
-                       {"shape2", OF(log1p(-x) + (digamma(a + b) - digamma(b)))}}}},
-    {"t", {"t", {{"x", OF(-x * (1 + 1 / a) / (1 + x * x / a))},
-                 {"df", OF((digamma((a + 1) / 2) - digamma(a / 2) - log1p(x * x / a) + (x * x - 1) / (a + x * x)) / 2)}}}},
-    {"f", {"f", {{"x", OF(weighted(a / 2 - 1, x) - a / 2 * fisher_share(x, a, b))},
-                 {"df1", OF((digamma((a + b) / 2) - digamma(a / 2) - log1p(b / (a * x)) + (1 - x) / (1 + a * x / b)) / 2)},
-                 {"df2", OF((digamma((a + b) / 2) - digamma(b / 2) - log1p(a * x / b) + a * (x - 1) / (b + a * x)) / 2)}}}},
-    // These three are Poisson mixtures, whose mean count given x is a ratio of densities.
-    {"nchisq", {"chisq", {{"x", OF((a / 2 - 1 + b / 2 * at.ratio(1, 2)) / x - 0.5)},
-                          {"df", OF(at.differenced(1, a))},
-                          {"ncp", OF((at.ratio(1, 2) - 1) / 2)}}}},
-    {"nbeta", {"beta", {{"x", OF((a - 1 + c / 2 * at.ratio(1, 1)) / x - weighted(b - 1, 1 - x))},
-                        {"shape1", OF(at.differenced(1, a))},
-                        {"shape2", OF(at.differenced(2, b))},
-                        {"ncp", OF((at.ratio(1, 1) - 1) / 2)}}}},
-    {"nf", {"f", {{"x", OF((a / 2 - 1) / x - a / 2 * fisher_share(x, a, b) + c / 2 * fisher_mixing(x, a, b, c) / (x + a * x * x / b))},
-                  {"df1", OF(at.differenced(1, a))},
-                  {"df2", OF(at.differenced(2, b))},
-                  {"ncp", OF((fisher_mixing(x, a, b, c) - 1) / 2)}}}},
-    {"nt", {"t", {{"x", OF(at.differenced(0, unit_or(x)))},
-                  {"df", OF(at.differenced(1, a))},
-                  {"ncp", OF(at.differenced(2, unit_or(b)))}}}},
-    {"binom", {"binom", {{"x"}, {"size"}, {"prob", OF(weighted(x, b) - weighted(a - x, 1 - b))}}, Discrete, SeriesAndSearch,
+    {"chisq", {"chisq", {{"x", OF(weighted(a / 2 - 1, x) - 0.5), {}, OF(power_onset(x, a / 2, x.like(0.25)))},
+                         {"df", OF(gamma_shape_score(x, a / 2, x.like(2)) / 2)}}}},
+    {"beta", {"beta", {{"x", OF(weighted(a - 1, x) - weighted(b - 1, 1 - x)), {},
+                        OF(power_onset(x, a, b * (b + 1)) - power_onset(1 - x, b, a * (a + 1)))},
+                       {"shape1", OF(call("nm_beta_score1", x, a, b))},
+                       {"shape2", OF(call("nm_beta_score2", x, a, b))}}}},
+    {"t", {"t", {{"x", OF(-(1 + 1 / a) / (1 / x + x / a))},
+                 {"df", OF((call("log1pmx", 1 / a) + digamma_gap(a / 2, x.like(0.5)) + call("nm_student_score", x, a)) / 2)}}}},
+    {"f", {"f", {{"x", OF(fisher_score(x, a, b)), {}, OF(power_onset(x, a / 2, 4 + 8 / b))},
+                 {"df1", OF((digamma_gap(a / 2, b / 2) + log_excess(x, fisher_blend(x, a, b), share(b, a) * (x - 1))) / 2)},
+                 {"df2", OF((digamma_gap(b / 2, a / 2) + log_excess(x.like(1), fisher_blend(x, a, b), share(a, b) * (1 - x))) / 2)}}}},
+    // These are Poisson mixtures, whose mean count given x is a ratio of densities.
+    {"nchisq", {"chisq", {{"x", OF((a / 2 - 1 + b / 2 * at.ratio(1, 2)) / x - 0.5), {},
+                           OF(power_onset(x, a / 2, exp(-b / 2) / 4))},
+                          {"df", OF(call("nm_nchisq_df_score", x, a, b))},
+                          {"ncp", OF(choose(x.is(0), x.like(-0.5), (at.ratio(1, 2) - 1) / 2))}}}},
+    {"nbeta", {"beta", {{"x", OF((a - 1 + c / 2 * at.ratio(1, 1)) / x - weighted(b - 1, 1 - x)), {},
+                         OF(power_onset(x, a, exp(-c / 2) * b * (b + 1)) - power_onset(1 - x, b, (a + c / 2) * (a + c / 2 + 1) + c / 2))},
+                        {"shape1", OF(call("nm_nbeta_score1", x, a, b, c))},
+                        {"shape2", OF(call("nm_nbeta_score2", x, a, b, c))},
+                        {"ncp", OF(choose(x.is(0), x.like(-0.5), (at.ratio(1, 1) - 1) / 2))}}}},
+    {"nf", {"f", {{"x", OF(fisher_score(x, a, b) + c / 2 * call("nm_nf_mixing", x, a, b, c) / (x + a * x / b * x)), {},
+                   OF(power_onset(x, a / 2, exp(-c / 2) * (4 + 8 / b)))},
+                  {"df1", OF(call("nm_nf_df1_score", x, a, b, c))},
+                  {"df2", OF(call("nm_nf_df2_score", x, a, b, c))},
+                  {"ncp", OF(choose(x.is(0), x.like(-0.5), (call("nm_nf_mixing", x, a, b, c) - 1) / 2))}}}},
+    {"nt", {"t", {{"x", OF(call("nm_nt_x_score", x, a, b))},
+                  {"df", OF(call("nm_nt_df_score", x, a, b))},
+                  {"ncp", OF(call("nm_nt_ncp_score", x, a, b))}}}},
+    {"binom", {"binom", {{"x"}, {"size"},
+                         {"prob", OF(weighted(x, b) - weighted(a - x, 1 - b)), {},
+                          OF(only_at(b.is(0), x.is(1), a) - only_at(b.is(1), (a - x).is(1), a))}}, Discrete, SeriesAndSearch,
                {{bernoulli_mass, 1, 0, has_one_trial}, {bernoulli_log_mass, -1, 1, has_one_trial}}}},
-    {"pois", {"pois", {{"x"}, {"lambda", OF(weighted(x, a) - 1)}}, Discrete}},
-    {"geom", {"geom", {{"x"}, {"prob", OF(1 / a - weighted(x, 1 - a))}}, Discrete, ClosedForm}},
+    {"pois", {"pois", {{"x"}, {"lambda", OF(relative_surplus(x, a)), {}, OF(only_at(a.is(0), x.is(1), x))}}, Discrete}},
+    {"geom", {"geom", {{"x"}, {"prob", OF(1 / a - weighted(x, 1 - a)), {}, OF(only_at(a.is(1), x.is(1), -x))}}, Discrete, ClosedForm}},
     {"nbinom", {"nbinom", {{"x"},
-                           {"size", OF(digamma(x + a) - digamma(a) + log(b))},
-                           {"prob", OF(a / b - weighted(x, 1 - b))}}, Discrete}},
+                           {"size", OF(choose(x.is(0), log(b), call("nm_beta_score1", b, a, x))), {},
+                            OF(only_at(a.is(0), x.like(0) < x, (1 - b).apply(Op::Pow, x) / x))},
+                           {"prob", OF(a / b - weighted(x, 1 - b)), {}, OF(only_at(b.is(1), x.is(1), -a))}}, Discrete}},
     {"nbinom_mu", {"nbinom", {{"x"},
-                              {"size", OF(digamma(x + a) - digamma(a) - log1p(b / a) + (b - x) / (a + b))},
-                              {"mu", OF(weighted(x, b) - (1 + x / a) / (1 + b / a))}}, Discrete}},
+                              {"size", OF(digamma_gap(a, x) + log_excess(a + x, a + b, x - b)), {},
+                               OF(only_at(a.is(0), x.like(0) < x, 1 / x))},
+                              {"mu", OF(relative_surplus(x, b) / (1 + b / a)), {}, OF(only_at(b.is(0), x.is(1), x))}}, Discrete}},
     {"hyper", {"hyper", {{"x"}, {"m"}, {"n"}, {"k"}}, Discrete}},
     {"signrank", {"signrank", {{"x"}, {"n"}}, Discrete}},
     {"wilcox", {"wilcox", {{"x"}, {"m"}, {"n"}}, Discrete}},
@@ -102,7 +136,10 @@ const std::map<std::string, Rules>& families() {
   return kFamilies;
 }
 
-Real log_choose_derivative(Real n, Real k) { return digamma(n + 1) - digamma(n - k.apply(Op::Rint) + 1); }
+/// nu / x times the `value` of besselI or besselJ. At 0 it is the derivative, and the rest of that vanishes.
+Real bessel_leading(Real x, Real nu, Real value) {
+  return choose(x.is(0), zero_if(nu.is(0), power_onset(x, nu + 1, x.like(0.5))), value * (nu / x));
+}
 
 /// In the modified Bessel functions, b is 2 if they are scaled and otherwise 1.
 const std::map<std::string, Rules>& special_functions() {
@@ -114,16 +151,16 @@ const std::map<std::string, Rules>& special_functions() {
     {"digamma", {"digamma", {{"x", OF(call("trigamma", x))}}}},
     {"trigamma", {"trigamma", {{"x", OF(call("psigamma", x, x.like(2)))}}}},
     {"psigamma", {"psigamma", {{"x", OF(call("psigamma", x, a.apply(Op::Rint) + 1))}, {"deriv"}}}},
-    {"beta", {"beta", {{"a", OF(y * (digamma(x) - digamma(x + a)))}, {"b", OF(y * (digamma(a) - digamma(x + a)))}}}},
-    {"lbeta", {"lbeta", {{"a", OF(digamma(x) - digamma(x + a))}, {"b", OF(digamma(a) - digamma(x + a))}}}},
-    {"choose", {"choose", {{"n", OF(y * log_choose_derivative(x, a))}, {"k"}}}},
-    {"lchoose", {"lchoose", {{"n", OF(log_choose_derivative(x, a))}, {"k"}}}},
+    {"beta", {"beta", {{"a", OF(-y * digamma_rise(x, a))}, {"b", OF(-y * digamma_rise(a, x))}}}},
+    {"lbeta", {"lbeta", {{"a", OF(-digamma_rise(x, a))}, {"b", OF(-digamma_rise(a, x))}}}},
+    {"choose", {"choose", {{"n", OF(call("nm_choose_derivative", x, a, y))}, {"k"}}}},
+    {"lchoose", {"lchoose", {{"n", OF(call("nm_lchoose_derivative", x, a))}, {"k"}}}},
     {"nm_sinpi", {"sinpi", {{"x", OF(kPi * call("nm_cospi", x))}}}},
     {"nm_cospi", {"cospi", {{"x", OF(-kPi * call("nm_sinpi", x))}}}},
     {"nm_tanpi", {"tanpi", {{"x", OF(kPi * (1 + y * y))}}}},
-    {"bessel_i", {"besselI", {{"x", OF(y * (weighted(a, x) - (b - 1)) + call("bessel_i", x, a + 1, b))}, {"nu"}}}},
+    {"bessel_i", {"besselI", {{"x", OF(bessel_leading(x, a, y) - y * (b - 1) + call("bessel_i", x, a + 1, b))}, {"nu"}}}},
     {"bessel_k", {"besselK", {{"x", OF(y * (weighted(a, x) + (b - 1)) - call("bessel_k", x, a + 1, b))}, {"nu"}}}},
-    {"bessel_j", {"besselJ", {{"x", OF(y * weighted(a, x) - call("bessel_j", x, a + 1))}, {"nu"}}}},
+    {"bessel_j", {"besselJ", {{"x", OF(bessel_leading(x, a, y) - call("bessel_j", x, a + 1))}, {"nu"}}}},
     {"bessel_y", {"besselY", {{"x", OF(y * weighted(a, x) - call("bessel_y", x, a + 1))}, {"nu"}}}},
     {"fround", {"round", {{"x", OF(x.like(0))}, {"digits"}}}},
     {"fprec", {"signif", {{"x", OF(x.like(0))}, {"digits"}}}},

@@ -38,16 +38,6 @@ struct Point {
     return (with(k, numbers[k] + step).density(true) - density(true)).apply(Op::Exp);
   }
 
-  /// The score in number `k` by a central difference of fourth order, where it has no closed form. The log density
-  /// must be smooth over `scale`.
-  Real differenced(std::size_t k, Real scale) const {
-    const Real step = scale * 0x1p-10;
-    const auto rise = [&](Real by) {
-      return with(k, numbers[k] + by).density(true) - with(k, numbers[k] - by).density(true);
-    };
-    return (8 * rise(step) - rise(2 * step)) / (12 * step);
-  }
-
   std::string family;
   std::vector<Real> numbers;
 };
@@ -58,6 +48,7 @@ struct Variable {
   std::string name;
   Formula derivative = nullptr;  ///< for a family, the score
   Formula drift = nullptr;
+  Formula onset = nullptr;  ///< the density's derivative where the density is zero, if that is not always zero too
 };
 
 enum class Support : std::uint8_t { Continuous, Discrete };

@@ -64,7 +64,9 @@ std::string Packs::emit(ir::Value value) {
   std::string name = numbered("v", value->id);
   if (!defined_.insert(value).second) return name;
   if (node.kind == ir::Kind::Call) {
-    emit_call(node, name);
+    emit_call(node, node.callee, name);
+  } else if (in_double_ && !ir::info(node.op).exact.empty()) {
+    emit_call(node, std::string(ir::info(node.op).exact), name);
   } else {
     code_.line("const " + type + " " + name + " = " + applied(node) + ";");
   }
@@ -85,7 +87,7 @@ std::string Packs::applied(const ir::Node& node) {
   return on_integers && result == ir::Scalar::Bool ? converted(type_of(result), text) : text;
 }
 
-void Packs::emit_call(const ir::Node& node, const std::string& name) {
+void Packs::emit_call(const ir::Node& node, const std::string& callee, const std::string& name) {
   Strings arguments;
   for (ir::Value operand : node.operands) {
     const ir::Literal* literal = ir::constant_of(operand);
@@ -93,7 +95,8 @@ void Packs::emit_call(const ir::Node& node, const std::string& name) {
   }
   const std::string type = type_of(node.result()->type.scalar);
   code_.line(type + width_ + " " + name + ";");
-  each_lane(lane_of(type, name) + " = " + node.callee + "(" + join(arguments) + ")", is_small(node.callee));
+  each_lane(lane_of(type, name) + " = " + callee + "(" + join(arguments) + ")",
+            node.kind == ir::Kind::Apply || is_small(callee));
 }
 
 }  // namespace clstats::tensor

@@ -27,7 +27,7 @@ class Packs {
  private:
   std::string scalar(ir::Literal literal) const;
   std::string applied(const ir::Node& node);
-  void emit_call(const ir::Node& node, const std::string& name);
+  void emit_call(const ir::Node& node, const std::string& callee, const std::string& name);
 
   Code& code_;
   bool in_double_;

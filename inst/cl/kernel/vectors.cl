@@ -73,3 +73,15 @@ bool is_run(int8 index) {
   const ulong4 gaps = as_ulong4(as_uint8(index) - (uint)index.s0 - (uint8)(0, 1, 2, 3, 4, 5, 6, 7));
   return (gaps.s0 | gaps.s1 | gaps.s2 | gaps.s3) == 0;
 }
+
+// The functions of powers.cl, as loops that the compiler turns into vector code.
+#define EACH_LANE(value)                                                                                \
+  double lanes[8];                                                                                      \
+  _Pragma("clang loop vectorize(enable) unroll(disable)") for (int k = 0; k < 8; ++k) lanes[k] = value; \
+  return vload8(0, lanes)
+#define LANE(vector) ((double*)&vector)[k]
+
+double8 nm_rounded_log_8(double8 x) { EACH_LANE(nm_rounded_log(LANE(x))); }
+double8 nm_rounded_log2_8(double8 x) { EACH_LANE(nm_rounded_log2(LANE(x))); }
+double8 nm_rounded_log10_8(double8 x) { EACH_LANE(nm_rounded_log10(LANE(x))); }
+double8 nm_rounded_pow_8(double8 x, double8 y) { EACH_LANE(nm_inline_pow(LANE(x), LANE(y))); }

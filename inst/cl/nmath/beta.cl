@@ -21,7 +21,7 @@ __attribute__((noinline)) double dbeta(double x, double a, double b, int give_lo
   if (a < 2 || b < 2) return nm_from_log((a - 1) * nm_ln(x) + (b - 1) * nm_ln1p(-x) - lbeta(a, b), give_log);
   nm_beta_point at = nm_beta_point_at(x, a, b);
   at.deficit += at.x - at.y;
-  const double factor = (a + b - 1) * NM_INV_SQRT_2PI / sqrt(nm_reduced_shape(a - 1, b - 1));
+  const double factor = (0.5 * a + 0.5 * b - 0.5) * (2 * NM_INV_SQRT_2PI) / sqrt(nm_reduced_shape(a - 1, b - 1));
   return nm_scaled(nm_beta_exponent(a - 1, b - 1, at), factor, give_log);
 }
 

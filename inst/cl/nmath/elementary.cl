@@ -84,15 +84,16 @@ double logspace_sub(double log_x, double log_y) {
   return log_y == -INFINITY ? log_x : log_x + log1mexp(log_x - log_y);
 }
 
-// sinpi and its kin are OpenCL builtins, but not every driver's are accurate near their zeros. These reduce exactly
-// first.
+// sinpi and its kin are OpenCL builtins, but not every driver's are accurate near their zeros, or reach 1. These reduce
+// exactly first.
 double nm_sinpi(double x) {
   if (isnan(x)) return x;
   const double turn = x - 2 * rint(0.5 * x);
+  if (fabs(turn) == 0.5) return 2 * turn;
   return sinpi(fabs(turn) > 0.5 ? copysign(1.0, turn) - turn : turn);
 }
 
-double nm_cospi(double x) { return isnan(x) ? x : sinpi(0.5 - fabs(x - 2 * rint(0.5 * x))); }
+double nm_cospi(double x) { return isnan(x) ? x : nm_sinpi(0.5 - fabs(x - 2 * rint(0.5 * x))); }
 
 // NaN at its poles, as in R.
 double nm_tanpi(double x) {

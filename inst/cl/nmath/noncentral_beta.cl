@@ -13,11 +13,16 @@ __attribute__((noinline)) double nm_log_beta_component(nm_beta_point at, double 
   return dpois_raw(j, mean, 1) + component;
 }
 
-// Their sum over j = first, first + 1, ... The first stands apart, because two tiny shapes make it a peak of its own.
+nm_peak_sum nm_beta_mixture_sum(nm_beta_point at, double a, double b, double mean, int kind) {
+  const double pull = mean * at.x;
+  return nm_poisson_sum_from(nm_mixture_peak(mean, a - pull, sqrt(pull) * sqrt(a + b), kind), 1);
+}
+
+// The components' sum over j = first, first + 1, ... The first stands apart, because two tiny shapes make it a peak of
+// its own.
 __attribute__((noinline)) double nm_log_beta_mixture(nm_beta_point at, double a, double b, double mean, double first,
                                                      int kind) {
-  const double pull = mean * at.x;
-  nm_peak_sum sum = nm_poisson_sum_from(nm_mixture_peak(mean, a - pull, sqrt(pull) * sqrt(a + b), kind), 1);
+  nm_peak_sum sum = nm_beta_mixture_sum(at, a, b, mean, kind);
   while (!sum.done) nm_peak_sum_add(&sum, nm_log_beta_component(at, a, b, mean, first + sum.at, kind));
   return logspace_add(nm_log_beta_component(at, a, b, mean, first, kind), nm_peak_sum_log(sum));
 }

@@ -14,22 +14,30 @@ double nm_mixture_peak(double mean, double linear, double root_product, int kind
   return kind == NM_DENSITY ? peak : kind == NM_LOWER_TAIL ? fmin(peak, mean) : fmax(peak, mean);
 }
 
+nm_peak_sum nm_gamma_mixture_sum(double z, double a, double mean, int kind) {
+  return nm_poisson_sum_from(nm_mixture_peak(mean, a, sqrt(mean) * sqrt(z), kind), 0);
+}
+
+// z - a - j, rounded as little as can be.
+double nm_component_excess(double z, double a, double j) { return (z - fmax(a, j)) - fmin(a, j); }
+
+// The logarithm of the Poisson probability of j times a tail, or the density of 2 z, for the shape a + j.
+__attribute__((noinline)) double nm_log_gamma_component(double z, double a, double mean, double j, int kind) {
+  const double shape = a + j;
+  const double excess = nm_component_excess(z, a, j);
+  double component = nm_point_mass(kind == NM_LOWER_TAIL, 1);
+  if (shape > 0 && kind == NM_DENSITY) {
+    component = nm_scaled_ratio(nm_gamma_exponent(shape, z, excess), NM_INV_SQRT_2PI * sqrt(shape), 2 * z, 1);
+  } else if (shape > 0) {
+    component = nm_tail_value(nm_gamma_tail(shape, z, excess).tail, kind, 1);
+  }
+  return dpois_raw(j, mean, 1) + component;
+}
+
 // The logarithm of a tail or of the density, for finite x > 0 and ncp > 0.
 __attribute__((noinline)) double nm_log_nchisq(double x, double df, double ncp, int kind) {
-  const double mean = 0.5 * ncp;
-  const double z = 0.5 * x;
-  nm_peak_sum sum = nm_poisson_sum_from(nm_mixture_peak(mean, 0.5 * df, sqrt(mean) * sqrt(z), kind), 0);
-  while (!sum.done) {
-    const double shape = 0.5 * df + sum.at;
-    const double excess = (z - fmax(0.5 * df, sum.at)) - fmin(0.5 * df, sum.at);
-    double component = nm_point_mass(kind == NM_LOWER_TAIL, 1);
-    if (shape > 0 && kind == NM_DENSITY) {
-      component = nm_scaled_ratio(nm_gamma_exponent(shape, z, excess), NM_INV_SQRT_2PI * sqrt(shape), x, 1);
-    } else if (shape > 0) {
-      component = nm_tail_value(nm_gamma_tail(shape, z, excess).tail, kind, 1);
-    }
-    nm_peak_sum_add(&sum, dpois_raw(sum.at, mean, 1) + component);
-  }
+  nm_peak_sum sum = nm_gamma_mixture_sum(0.5 * x, 0.5 * df, 0.5 * ncp, kind);
+  while (!sum.done) nm_peak_sum_add(&sum, nm_log_gamma_component(0.5 * x, 0.5 * df, 0.5 * ncp, sum.at, kind));
   return nm_peak_sum_log(sum);
 }
 

@@ -8,23 +8,40 @@
 // @depends: student
 // @provides: dnt, pnt, qnt
 
-// The logarithm of the lower tail or of the density, for ncp >= 0 and t <= 0, or t next to nothing.
-__attribute__((noinline)) double nm_log_nt_integral(double t, double df, double ncp, int kind) {
-  // The integrand falls off beyond the root of (df + t^2) S^2 + |t| ncp S = df + 1.
+// Where the integrand over u = log(S) lies.
+typedef struct {
+  double centre, width;
+} nm_nt_bulk;
+
+// It falls off beyond the root of (df + t^2) S^2 + |t| ncp S = df + 1.
+nm_nt_bulk nm_nt_bulk_of(double t, double df, double ncp) {
   const double reach = hypot(sqrt(df), t);
   const double pull = 0.5 * ncp * (fabs(t) / reach);
   const double root = (df + 1) / (pull + hypot(pull, sqrt(df + 1)));
-  const double centre = df < 1e20 ? nm_log_ratio(root, reach) : -nm_ln1p(t * (t - ncp) / df) / 2;
-  const double width = 1 / (sqrt(2 * root) * sqrt(root + pull));
+  const nm_nt_bulk bulk = {df < 1e20 ? nm_log_ratio(root, reach) : -nm_ln1p(t * (t - ncp) / df) / 2,
+                           1 / (sqrt(2 * root) * sqrt(root + pull))};
+  return bulk;
+}
+
+typedef struct {
+  double u, log_term;
+} nm_nt_node;
+
+nm_nt_node nm_nt_node_at(nm_nt_bulk bulk, double at, double t, double df, double ncp, int kind) {
+  const double stretch = nm_exp(-at - 3);  // shortens the slow left tail of a small df
+  const double u = fma(bulk.width, at - stretch, bulk.centre);
+  const double z = t * nm_exp(u) - ncp;
+  const double normal = kind == NM_DENSITY ? fma(-0.5 * z, z, u - NM_LOG_SQRT_2PI) : nm_pnorm_edge(z, 0, 1, 1, 1);
+  const nm_nt_node node = {u, normal + nm_log_chi_fall(u, df) + nm_ln1p(stretch)};
+  return node;
+}
+
+// The logarithm of the lower tail or of the density, for ncp >= 0 and t <= 0, or t next to nothing.
+__attribute__((noinline)) double nm_log_nt_integral(double t, double df, double ncp, int kind) {
+  const nm_nt_bulk bulk = nm_nt_bulk_of(t, df, ncp);
   nm_peak_sum sum = nm_peak_sum_from(0, 0.125, -INFINITY);
-  while (!sum.done) {
-    const double stretch = nm_exp(-sum.at - 3);  // shortens the slow left tail of a small df
-    const double u = fma(width, sum.at - stretch, centre);
-    const double z = t * nm_exp(u) - ncp;
-    const double normal = kind == NM_DENSITY ? fma(-0.5 * z, z, u - NM_LOG_SQRT_2PI) : nm_pnorm_edge(z, 0, 1, 1, 1);
-    nm_peak_sum_add(&sum, normal + nm_log_chi_fall(u, df) + nm_ln1p(stretch));
-  }
-  return nm_peak_sum_log(sum) + (nm_log_chi_peak(df) + nm_ln(width));
+  while (!sum.done) nm_peak_sum_add(&sum, nm_nt_node_at(bulk, sum.at, t, df, ncp, kind).log_term);
+  return nm_peak_sum_log(sum) + (nm_log_chi_peak(df) + nm_ln(bulk.width));
 }
 
 // The logarithm of either tail or of the density, for ncp >= 0 and t > 0.

@@ -16,7 +16,8 @@ typedef struct {
 } nm_ranks;
 
 nm_ranks nm_signed_ranks(double n) {
-  const nm_ranks ranks = {n, 0, 2, n * (n + 1) / 2, sqrt(n * (n + 1) * (2 * n + 1) / 24), exp2(n), n * M_LN2};
+  const nm_ranks ranks = {
+      n, 0, 2, n * (n + 1) / 2, sqrt(n * (n + 1) * (2 * n + 1) / 24), ldexp(1.0, (int)fmin(n, 1024.0)), n * M_LN2};
   return ranks;
 }
 

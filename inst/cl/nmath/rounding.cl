@@ -1,9 +1,9 @@
 // Rounding to decimal digits, by the rules that R documents in ?Round.
 //
-// @depends: conventions
+// @depends: conventions, powers
 // @provides: fprec, fround
 
-// 10^n for |n| <= 308, rounded once. A driver's pow() need not even give 100 for 10^2.
+// 10^n for |n| <= 308, rounded once.
 double nm_power_of_ten(int n) {
   double high = 1;
   double low = 0;
@@ -40,7 +40,7 @@ double fround(double x, double digits) {
 double fprec(double x, double digits) {
   if (isnan(x) || isnan(digits)) return nm_missing2(x, digits);
   if (isinf(x) || x == 0 || digits >= 22.5) return x;
-  const int places = (int)(fmax(round(digits), 1.0) - 1 - floor(log10(fabs(x))));
+  const int places = (int)(fmax(round(digits), 1.0) - 1 - floor(nm_rounded_log10(fabs(x))));
   if (places <= 0) {
     const double unit = nm_power_of_ten(-places);
     const double nearest = rint(x / unit) * unit;

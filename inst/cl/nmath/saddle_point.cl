@@ -77,9 +77,13 @@ nm_beta_point nm_mirrored(nm_beta_point point) {
 // a b / (a + b).
 double nm_reduced_shape(double a, double b) { return fmin(a, b) / (1 + fmin(a, b) / fmax(a, b)); }
 
+// It is proportional to the shapes, so it can be had from their halves where their sum overflows.
 double nm_beta_deviance(double a, double b, nm_beta_point at) {
-  const double in_range = nm_deviance(a, a + b, at.x, -at.deficit) + nm_deviance(b, a + b, at.y, at.deficit);
-  return fma(at.beyond < 0 ? -a : b, at.beyond, in_range);
+  const double part = isinf(a + b) ? 0.5 : 1.0;
+  const double total = part * a + part * b;
+  const double in_range =
+      nm_deviance(part * a, total, at.x, -part * at.deficit) + nm_deviance(part * b, total, at.y, part * at.deficit);
+  return fma(at.beyond < 0 ? -a : b, at.beyond, part == 1 ? in_range : 2 * in_range);
 }
 
 double nm_beta_stirling_error(double a, double b) {

@@ -1,13 +1,13 @@
 // The Weibull distribution.
 //
-// @depends: conventions, elementary, exponential, philox
+// @depends: conventions, elementary, exponential, philox, powers
 // @provides: dweibull, pweibull, qweibull, rweibull
 
 // (x / scale)^shape, corrected for the rounding of the quotient, which the shape would magnify.
 double nm_weibull_hazard(double x, double shape, double scale) {
   const double ratio = x / scale;
   if (!nm_is_ordinary(ratio)) return exp(shape * (log(x) - log(scale)));
-  return pow(ratio, shape) * (shape < 0x1p30 ? fma(shape, fma(-ratio, scale, x) / x, 1.0) : 1.0);
+  return nm_rounded_pow(ratio, shape) * (shape < 0x1p30 ? fma(shape, fma(-ratio, scale, x) / x, 1.0) : 1.0);
 }
 
 __attribute__((noinline)) double nm_dweibull_edge(double x, double shape, double scale, int give_log) {
@@ -51,7 +51,7 @@ double qweibull(double p, double shape, double scale, int lower_tail, int log_p)
   if (shape <= 0 || scale <= 0) return NAN;
   if (!nm_is_interior(p, log_p)) return nm_end_quantile(p, 0, INFINITY, lower_tail, log_p);
   if (lower_tail && log_p && p < -700) return scale * exp(p / shape);
-  return scale * pow(nm_hazard_of_cdf(p, lower_tail, log_p), 1 / shape);
+  return scale * nm_rounded_pow(nm_hazard_of_cdf(p, lower_tail, log_p), 1 / shape);
 }
 
 double rweibull(rng_state* rng, double shape, double scale) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <numbers>
 
@@ -33,12 +34,18 @@ Real derivative_of(Op op, Real a, Real b, Real y, bool first) {
     case Op::Asin: return 1 / ((1 - a) * (1 + a)).apply(Op::Sqrt);
     case Op::Acos: return -1 / ((1 - a) * (1 + a)).apply(Op::Sqrt);
     case Op::Atan: return 1 / (1 + a * a);
-    case Op::Atan2: return (first ? b : -a) / (a * a + b * b);
+    case Op::Atan2: {
+      const Real size = a.apply(Op::Abs).apply(Op::Max, b.apply(Op::Abs));
+      return (first ? b : -a) / size / ((a / size) * (a / size) + (b / size) * (b / size)) / size;
+    }
     case Op::Sinh: return a.apply(Op::Cosh);
     case Op::Cosh: return a.apply(Op::Sinh);
-    case Op::Tanh: return 1 - y * y;
-    case Op::Asinh: return 1 / (1 + a * a).apply(Op::Sqrt);
-    case Op::Acosh: return 1 / ((a - 1) * (a + 1)).apply(Op::Sqrt);
+    case Op::Tanh: {
+      const Real decay = (-2 * a.apply(Op::Abs)).apply(Op::Exp);
+      return 4 * decay / ((1 + decay) * (1 + decay));
+    }
+    case Op::Asinh: return 1 / choose(a * a < a.like(0x1p60), (1 + a * a).apply(Op::Sqrt), a.apply(Op::Abs));
+    case Op::Acosh: return 1 / ((a - 1).apply(Op::Sqrt) * (a + 1).apply(Op::Sqrt));
     case Op::Atanh: return 1 / ((1 - a) * (1 + a));
     case Op::Erf: return 2 * std::numbers::inv_sqrtpi * (-a * a).apply(Op::Exp);
     case Op::Erfc: return -2 * std::numbers::inv_sqrtpi * (-a * a).apply(Op::Exp);
@@ -80,11 +87,11 @@ bool varies_with(const Node& node, std::size_t k) {
 
 Value chain(Builder& builder, Value adjoint, Value derivative) {
   const Real g(builder, adjoint);
-  const Real product = Real(builder, derivative) * g;
-  return (constant_of(derivative) != nullptr && builder.apply(Op::IsFinite, {derivative}) == builder.boolean(true)
-              ? product
-              : zero_if(g.is(0), product))
-      .value();
+  const Real factor(builder, derivative);
+  const Real product = factor * g;
+  const Literal* known = constant_of(derivative);
+  if (known != nullptr && std::isnormal(known->real())) return product.value();
+  return zero_if(builder.either(g.is(0), builder.both(factor.is(0), g.apply(Op::Abs).is(INFINITY))), product).value();
 }
 
 Value pull_back(Builder& builder, const Node& node, const Values& operands, Value result, std::size_t k,

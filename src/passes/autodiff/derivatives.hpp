@@ -2,7 +2,8 @@
 // derivative of the final result with respect to it.
 //
 // An adjoint of zero passes on zero, even through an infinite or NaN derivative. That is how the side of a Select that
-// was not taken stays out of a gradient.
+// was not taken stays out of a gradient. A derivative of zero stops an infinite adjoint likewise, so a value that does
+// not move, such as a distance on a matrix's diagonal, may pass through sqrt() at 0.
 #pragma once
 
 #include "ir/builder.hpp"
