@@ -46,3 +46,12 @@ failure_condition <- function(failure, is_expression, call) {
   classes <- c(setdiff(failure$classes, c("simpleError", "error", "condition")), "clstats_error")
   new_error(classes, message, call, element = failure$element, code = failure$code)
 }
+
+# R may turn a warning into an error, which a handler in the function would have caught. By now it is too late for that.
+raise_warning <- function(text, handles_errors, call) {
+  if (!handles_errors || getOption("warn") < 2) return(warning(simpleWarning(text, call)))
+  tryCatch(warning(simpleWarning(text, call)), simpleError = function(error) {
+    reason <- paste0("with `options(warn = 2)`, its handler for errors would have to catch the warning \"", text, "\"")
+    stop(refusal_condition(list(list(reason = reason)), call, "Catch that with `tryCatch(warning = )`."))
+  })
+}

@@ -114,7 +114,7 @@ join_shares <- function(shares) {
     device = unlist(fields_of(shares, "device")), compiled = sum(all_of("compiled")), launches = all_of("launches"),
     schedule = unlist(unique(fields_of(outcomes, "schedule"))), seconds = do.call(pmax, fields_of(outcomes, "seconds")),
     device_bytes = all_of("device_bytes"), warnings = unique(all_of("warnings")),
-    skipped = unique(all_of("skipped")), in_r = unique(all_of("in_r")),
+    skipped = unique(all_of("skipped")), in_r = unique(all_of("in_r")), handles_errors = any(all_of("handles_errors")),
     failure = outcomes[[length(outcomes)]]$failure
   )
   if (is.null(joined$failure)) c(joined, join_results(outcomes)) else joined

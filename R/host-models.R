@@ -18,8 +18,22 @@ plan_model <- function(formula, columns) {
     variables = stats::setNames(lapply(code, one_sided, environment(formula)), vapply(code, deparse1, "")),
     factors = if (length(factors) > 0) factors else matrix(0, length(code), 0),
     offsets = as.integer(attr(terms, "offset")), has_response = attr(terms, "response") == 1,
-    has_intercept = attr(terms, "intercept") == 1, omits_missing = identical(getOption("na.action"), "na.omit")
+    has_intercept = attr(terms, "intercept") == 1
   )
+}
+
+# The name of R's own function for missing values, or "" for any other. As in model.frame(), the call's comes first, then
+# that of the data, and then the option.
+na_policy <- function(given, of_data) {
+  action <- if (length(given) > 0) given[[1]] else if (is.null(of_data) || is.numeric(of_data)) {
+    getOption("na.action", stats::na.fail)
+  } else {
+    of_data
+  }
+  if (is.null(action)) return("na.pass")
+  if (is.character(action)) action <- get0(action, asNamespace("stats"), mode = "function")
+  own <- mget(c("na.omit", "na.exclude", "na.fail", "na.pass"), asNamespace("stats"))
+  c(names(Filter(function(each) identical(each, action), own)), "")[[1]]
 }
 
 # For each term, its variables, and whether each has a column for every level or only for its contrasts.
@@ -71,9 +85,10 @@ describe_family <- function(family) {
   if (is.character(family)) family <- get(family, mode = "function", envir = parent.frame())
   if (is.function(family)) family <- family()
   if (is.null(family$family)) stop("'family' not recognized")
+  own <- function() do.call(family$family, list(family$link), envir = asNamespace("stats"))
   is_standard <- family$family %in% c("gaussian", "binomial", "poisson", "Gamma", "quasibinomial", "quasipoisson") &&
     family$link %in% c("identity", "logit", "probit", "cloglog", "log", "sqrt", "inverse") &&
-    identical(family, do.call(family$family, list(family$link), envir = asNamespace("stats")), ignore.environment = TRUE)
+    identical(family, own(), ignore.environment = TRUE)
   list(
     object = family, is_standard = is_standard, distribution = sub("^quasi", "", family$family), link = family$link,
     is_quasi = startsWith(family$family, "quasi")

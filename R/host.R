@@ -78,6 +78,16 @@ evaluate_for_compiler <- function(wrapped, parent, frame, variables, unknown, re
   if (!the$has_read_unknown && identical(seed, globalenv()$.Random.seed)) outcome
 }
 
+# Such a value may differ each time that it is read. See active_binding() in src/r/session.cpp for the symbol.
+reaches_active_binding <- function(x, depth = 4) {
+  if (is.environment(x)) {
+    if (any(vapply(names(x), bindingIsActive, NA, x))) return(TRUE)
+    x <- if (!identical(topenv(x), x)) as.list.environment(x, all.names = TRUE)
+  }
+  if (!is.list(x) || depth == 0) return(identical(x, quote(`<active binding>`)))
+  any(vapply(Filter(Negate(is.atomic), unclass(x)), reaches_active_binding, NA, depth - 1))
+}
+
 read_unknown <- function(value) {
   the$has_read_unknown <- TRUE
   stop("only the device knows this variable")
@@ -96,14 +106,16 @@ with_sent_attributes <- function(value, sent) {
 # The rest are for inst/prelude.
 
 representation_for <- function(classes) {
-  implicit <- c("numeric", "double", "integer", "logical", "character", "complex", "list", "function", "matrix", "array")
-  if (length(classes) == 1 && classes %in% implicit) return("implicit")
+  modes <- c("numeric", "double", "integer", "logical", "character", "complex", "list", "function")
+  if (length(classes) == 1 && classes %in% c(modes, "matrix", "array")) return("implicit")
   c(intersect(c("data.frame", "factor", "formula"), classes), "object")[[1]]
 }
 
 may_name_attribute <- function(which, omitted) {
   any(startsWith(c(omitted, "names", "dim", "dimnames", "class", "row.names"), which))
 }
+
+quantile_names <- function(probs) names(stats::quantile(0, probs))
 
 row_labels <- function(n) as.character(seq_len(n))
 

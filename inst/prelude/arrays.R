@@ -13,17 +13,23 @@
 
 dimnames <- function(x) {
   is_named <- !is.null(rownames(x)) || !is.null(colnames(x)) || !is.null(.layernames(x))
-  if (.known(is_named, "whether an array has dimnames")) .labels(x)
+  if (!.known(is_named, "whether an array has dimnames")) return(NULL)
+  if (!is.array(x) || !.may_have_titles(.contents(x))) return(.labels(x))
+  setNames(.labels(x), .unknown_names(.rank(x), "the names of dimnames are not kept on the device"))
+}
+
+.check_titles <- function(x) {
+  if (.may_have_titles(x)) .refuse("this array would lose the names of its dimnames; remove those, or use unname()")
 }
 
 `dimnames<-` <- function(x, value) {
   if (!is.null(value) && is.null(dim(x))) stop("'dimnames' applied to non-array")
-  if (!is.null(names(value))) .refuse("the list of dimnames cannot itself have names")
   if (length(value) > length(dim(x))) stop("length of 'dimnames' must match that of 'dims'")
   axis <- function(k) if (.known(length(value) >= k)) value[[k]]
   rownames(x) <- axis(1L)
   colnames(x) <- axis(2L)
   .layernames(x) <- axis(3L)
+  if (is.array(x) && !is.null(names(value))) .note_titles(.contents(x))
   x
 }
 

@@ -35,11 +35,14 @@ setNames <- function(object, nm) {
 is.function <- function(x) .representation(x) == "function"
 is.factor <- function(x) .representation(x) == "factor"
 is.data.frame <- function(x) .representation(x) == "data.frame"
-is.atomic <- function(x) switch(.representation(x), atomic = .null_is_atomic || !is.null(x), factor = , text = TRUE, FALSE)
+is.atomic <- function(x) {
+  switch(.representation(x), atomic = .null_is_atomic || !is.null(x), factor = , text = TRUE, FALSE)
+}
 is.list <- function(x) switch(.representation(x), list = , dynamic = , picked = , data.frame = , record = TRUE, FALSE)
 is.array <- function(x) .representation(x) == "atomic" && !is.null(dim(x))
 is.vector <- function(x) {
-  switch(.representation(x), atomic = !is.null(x) && is.null(dim(x)), list = , dynamic = , picked = , text = TRUE, FALSE)
+  if (.representation(x) == "atomic") return(!is.null(x) && is.null(dim(x)))
+  switch(.representation(x), list = , dynamic = , picked = , text = TRUE, FALSE)
 }
 
 identical <- function(x, y) {

@@ -68,10 +68,24 @@ cor <- function(x, y = NULL, use = "everything", method = "pearson") .of_two(x, 
     x <- rank(x, na.last = "keep")
     y <- rank(y, na.last = "keep")
   }
+  if (scaled && method == "pearson") {
+    x <- .near_one(x)
+    y <- .near_one(y)
+  }
   together <- if (method == "kendall") .concordance else .covariance
   value <- together(x, y)
   if (length(x) < 2L || (is.na(value) && (anyNA(x) || anyNA(y)))) return(NA_real_)
   if (scaled) .standardised(value, sqrt(together(x, x)) * sqrt(together(y, y))) else value
+}
+
+# In units whose squares stay in range, as they do in R's extended precision. A matrix has one for each column.
+.near_one <- function(x) {
+  size_of <- function(values) max(abs(values), 0)
+  size <- if (is.matrix(x)) .for_each_column(x, size_of) else size_of(x)
+  is_extreme <- is.finite(size) & size > 0 & (size < 2^-200 | size > 2^200)
+  if (.likely(!any(is_extreme))) return(x)
+  unit <- .pick(is_extreme, 2^pmin(floor(log2(size)), 1023), 1)
+  x / if (is.matrix(x)) .by_columns(unit, x) else unit
 }
 
 .covariance <- function(x, y) sum((x - .mean(x)) * (y - .mean(y))) / (length(x) - 1L)
@@ -97,6 +111,10 @@ cor <- function(x, y = NULL, use = "everything", method = "pearson") .of_two(x, 
 
 .of_matrices <- function(x, y, scaled) {
   is_known <- outer(colSums(is.na(x)), colSums(is.na(y)), `+`) == 0 & nrow(x) > 1L
+  if (scaled) {
+    x <- .near_one(x)
+    y <- .near_one(y)
+  }
   x <- x - .by_columns(colMeans(x), x)
   y <- y - .by_columns(colMeans(y), y)
   products <- crossprod(x, y)

@@ -296,7 +296,8 @@ rmultinom <- function(n, size, prob) {
   if (!all(is.finite(prob))) stop("NA in probability vector")
   if (any(prob < 0)) stop("negative probability")
   if (!any(prob > 0)) stop("no positive probabilities")
-  from_here <- rev(cumsum(rev(as.double(prob))))
+  prob <- prob / max(prob)
+  from_here <- rev(cumsum(rev(.numbers(prob))))
   counts <- matrix(0L, length(prob), n)
   left <- rep_len(as.integer(size), n)
   for (k in seq_along(prob)) {

@@ -28,6 +28,7 @@ names.dynamic <- function(x) names(.starts(x))
 `[.dynamic` <- function(x, i) if (missing(i)) x else .dynamic(.starts(x)[i], .heap(x))
 
 `[[.dynamic` <- function(x, i, exact = TRUE) {
+  i <- .one_subscript(i)
   start <- if (is.character(i)) .starts(x)[i][[1L]] else .starts(x)[[i]]
   if (.likely(!is.na(start))) return(.load(.heap(x), start))
   if (!exact && !is.null(names(x)) && !.likely(i %in% names(x) || !any(startsWith(names(x), i), na.rm = TRUE))) {
@@ -37,6 +38,7 @@ names.dynamic <- function(x) names(.starts(x))
 }
 
 `[[<-.dynamic` <- function(x, i, value) {
+  i <- .one_subscript(i)
   starts <- .starts(x)
   if (is.null(value)) {
     at <- if (is.character(i)) match(i, names(starts), 0L) else i

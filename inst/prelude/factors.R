@@ -11,7 +11,7 @@
 factor <- function(x, levels, labels = NULL, exclude, ordered = is.ordered(x)) {
   if (!missing(exclude)) .refuse("factor() does not take `exclude`")
   if (missing(levels)) {
-    found <- if (is.factor(x)) droplevels(x) else .factor_of(.bare(x))
+    found <- if (is.factor(x)) droplevels(.without_na_level(x)) else .factor_of(.bare(x))
     codes <- as.integer(found)
     texts <- .parts(found)$levels
   } else {
@@ -28,6 +28,10 @@ factor <- function(x, levels, labels = NULL, exclude, ordered = is.ordered(x)) {
     texts <- as.character(labels)
   }
   .factor(setNames(codes, names(x)), texts, ordered)
+}
+
+.without_na_level <- function(x) {
+  if (.likely(!anyNA(levels(x)))) x else .with_codes(x, .pick(is.na(as.character(x)), NA_integer_, .codes(x)))
 }
 
 ordered <- function(x, ...) factor(x, ..., ordered = TRUE)
@@ -81,8 +85,11 @@ as.vector.factor <- function(x, mode = "any") if (mode == "any") as.character(x)
   if (is.factor(e1) && is.factor(e2) && !(all(levels(e1) %in% levels(e2)) && nlevels(e1) == nlevels(e2))) {
     stop("level sets of factors are different")
   }
-  .texts(e1) == .texts(e2)
+  .compared(e1) == .compared(e2)
 }
+
+# A level that is NA equals itself, and no string that data would hold.
+.compared <- function(x) if (is.factor(x)) .pick(is.na(levels(x)), "  NA ", levels(x))[.bare(.codes(x))] else x
 
 `!=.factor` <- function(e1, e2) !(e1 == e2)
 `<.factor` <- function(e1, e2) .place(e1, e2) < .place(e2, e1)

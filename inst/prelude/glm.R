@@ -3,7 +3,6 @@
 
 glm <- function(formula, family = "gaussian", data = NULL, weights, subset, na.action, start = NULL, ..., offset,
                 control = list(...), model, x, y) {
-  if (!missing(na.action)) .refuse("glm() does not take `na.action`")
   unknown <- "`family` and `control` must be known before the run"
   family <- .in_r("describe_family", family, .otherwise = unknown)
   if (!family$is_standard) .refuse("glm() takes R's own gaussian, binomial, poisson, Gamma and quasi- families")
@@ -14,7 +13,8 @@ glm <- function(formula, family = "gaussian", data = NULL, weights, subset, na.a
   }
   kind <- .known(family$distribution, "the family")
   link <- .known(family$link, "the link")
-  frame <- .model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset))
+  na_action <- if (!missing(na.action)) list(na.action)
+  frame <- .model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset), na_action)
   if (!is.null(frame$weights) && any(frame$weights < 0)) stop("negative weights not allowed")
   if (!is.null(start) && length(start) != ncol(frame$x)) stop("length of 'start' should equal ", ncol(frame$x))
   observed <- .observations(kind, family$is_quasi, frame$response, frame$weights)
@@ -44,7 +44,7 @@ glm <- function(formula, family = "gaussian", data = NULL, weights, subset, na.a
     df.null = n - as.integer(frame$plan$has_intercept), y = by_row(observed$y), converged = fit$converged,
     boundary = fit$boundary, offset = frame$offset, .qr = fit$qr, .kind = kind, .link = link,
     .has_dispersion = family$is_quasi || (kind != "binomial" && kind != "poisson"),
-    .model = frame[c("plan", "examples", "has_offset_argument")]
+    .model = frame[c("plan", "examples", "has_offset_argument", "padding")]
   )
 }
 
@@ -129,13 +129,14 @@ residuals.glm <- function(object, type = "deviance") {
   y <- object$y
   mu <- .bare(object$fitted.values)
   w <- .bare(object$prior.weights)
-  switch(.choice(type, "deviance", "pearson", "working", "response"),
+  values <- switch(.choice(type, "deviance", "pearson", "working", "response"),
     deviance = (2 * (y > mu) - 1) * sqrt(pmax(.unit_deviances(object$.kind, .bare(y), mu, w), 0)) *
       (object$df.residual > 0L),
     pearson = (y - mu) * sqrt(w) / sqrt(.variance_function(object$.kind, mu)),
     working = object$residuals,
     y - mu
   )
+  .padded(object, values)
 }
 
 deviance.glm <- function(object) object$deviance
@@ -150,7 +151,7 @@ logLik.glm <- function(object) {
 
 predict.glm <- function(object, newdata = NULL, type = "link") {
   is_link <- .choice(type, "link", "response") == "link"
-  if (is.null(newdata)) return(if (is_link) object$linear.predictors else object$fitted.values)
+  if (is.null(newdata)) return(.padded(object, if (is_link) object$linear.predictors else object$fitted.values))
   eta <- .predictor(object, newdata)
   if (is_link) eta else setNames(.link_inverse(object$.link, .bare(eta)), names(eta))
 }

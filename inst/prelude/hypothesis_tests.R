@@ -35,6 +35,8 @@ t.test.formula <- function(formula, data = list(), alternative = "two.sided", mu
   y <- .numbers(.among(data, sides$left))
   groups <- .among(data, sides$right)
   if (is.character(groups)) groups <- factor(groups)
+  if (.na_policy(NULL, data) == "na.fail" && (anyNA(y) || anyNA(groups))) stop("missing values in object")
+  if (is.factor(groups)) groups <- .without_na_level(groups)
   if (!.likely(length(groups) == length(y))) .refuse("the formula must give a group for each value")
   key <- .pick(is.na(y), NA_real_, .sort_key(groups))
   ends <- range(key, na.rm = TRUE)

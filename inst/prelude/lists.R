@@ -25,9 +25,40 @@ unlist <- function(x, recursive = TRUE, use.names = TRUE) {
   if (is.data.frame(x)) x <- as.list(x)
   is_short <- .representation(x) == "list" && (.unrolls(x) || .known(length(x) <= 64L))
   if (!is_short && !.is_from_host(x)) return(unlist(.as_dynamic(x), use.names = use.names))
-  values <- if (is_short) do.call(c, lapply(x, unlist)) else .unlist_in_turn(x)
+  values <- if (!is_short) {
+    .unlist_in_turn(x)
+  } else if (is.null(names(x)) || .likely(!do.call(any, unname(lapply(x, is.list))))) {
+    do.call(c, lapply(x, unlist))
+  } else {
+    do.call(c, .unroll(length(x), function(k) .unlist_under(names(x)[[k]], x[[k]])))
+  }
   if (use.names) values else unname(values)
 }
+
+# Unlike c(), it does not number a value that is the only one outside all inner tags.
+.unlist_under <- function(tag, x) {
+  values <- unlist(x)
+  tagged <- do.call(c, setNames(list(values), tag))
+  if (is.null(names(values)) || .untagged_count(x) != 1L) return(tagged)
+  setNames(tagged, .pick(names(values) == "", tag, names(tagged)))
+}
+
+.untagged_count <- function(x) {
+  if (!is.list(x)) return(length(x))
+  counts <- unlist(lapply(unname(x), .untagged_count))
+  sum(if (is.null(names(x))) counts else counts * (names(x) == ""))
+}
+
+# `x[[path]]` goes down a level for each item of the path.
+.descend <- function(x, path) {
+  .unroll(length(path), function(k) {
+    if (k < length(path) && !is.list(x[[path[[k]]]])) .refuse("a subscript of several items must lead through lists")
+    x <<- x[[path[[k]]]]
+  })
+  x
+}
+
+.one_subscript <- function(i) if (.likely(length(i) <= 1L)) i else .refuse("use `[[` once for each level of the list")
 
 .is_from_host <- function(x) !.unrolls(if (.representation(x) == "picked") .parts(x)$of else x)
 
@@ -53,7 +84,7 @@ unlist <- function(x, recursive = TRUE, use.names = TRUE) {
 length.picked <- function(x) length(.parts(x)$at)
 names.picked <- function(x) names(.parts(x)$at)
 `[.picked` <- function(x, i) .picked(.parts(x)$of, .parts(x)$at[i])
-`[[.picked` <- function(x, i, exact = TRUE) .parts(x)$of[[.position_in(.parts(x)$at, i)]]
+`[[.picked` <- function(x, i, exact = TRUE) .parts(x)$of[[.position_in(.parts(x)$at, .one_subscript(i))]]
 .position_in <- function(at, i) if (is.character(i)) .existing(at[i])[[1L]] else at[[i]]
 
 `[<-.list` <- function(x, i, value) {
@@ -70,7 +101,8 @@ names.picked <- function(x) names(.parts(x)$at)
 modifyList <- function(x, val) {
   .unroll(length(val), function(k) {
     name <- .known(names(val)[[k]], "the names of `val`")
-    if (name != "") x[[name]] <<- if (is.list(x[[name]]) && is.list(val[[k]])) modifyList(x[[name]], val[[k]]) else val[[k]]
+    new <- val[[k]]
+    if (name != "") x[[name]] <<- if (is.list(x[[name]]) && is.list(new)) modifyList(x[[name]], new) else new
   })
   x
 }

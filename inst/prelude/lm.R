@@ -1,10 +1,11 @@
 # Linear models. A fit is a record; its hidden `.qr` is what .householder() gave, and `.model` what predict() needs.
 
 lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", model, x, y, qr, ..., offset) {
-  if (!missing(na.action) || method != "qr" || ...length() > 0L) {
-    .refuse("besides `formula` and `data`, lm() takes only `subset`, `weights` and `offset`")
+  if (method != "qr" || ...length() > 0L) {
+    .refuse("besides `formula` and `data`, lm() takes only `subset`, `weights`, `na.action` and `offset`")
   }
-  frame <- .model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset))
+  na_action <- if (!missing(na.action)) list(na.action)
+  frame <- .model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset), na_action)
   if (is.factor(frame$response) || !.likely(NCOL(frame$response) == 1L)) {
     .refuse("the response of lm() must be a numeric vector")
   }
@@ -20,7 +21,7 @@ lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", 
     coefficients = setNames(fit$coefficients, frame$names), residuals = setNames(residuals, frame$rows),
     rank = fit$qr$rank, fitted.values = setNames(observed - residuals, frame$rows), weights = w, offset = frame$offset,
     df.residual = (if (is.null(w)) length(observed) else sum(w != 0)) - fit$qr$rank,
-    .qr = fit$qr, .model = frame[c("plan", "examples", "has_offset_argument")]
+    .qr = fit$qr, .model = frame[c("plan", "examples", "has_offset_argument", "padding")]
   )
 }
 
@@ -89,21 +90,23 @@ summary.lm <- function(object) {
     aliased = is.na(object$coefficients), r.squared = r_squared,
     adj.r.squared = if (has_terms) 1 - (1 - r_squared) * ((as.double(df) + object$rank - intercept) / df) else 0,
     fstatistic = if (has_terms) {
-      c(value = explained / (as.double(object$rank) - intercept) / variance, numdf = object$rank - intercept, dendf = df)
+      numdf <- object$rank - intercept
+      c(value = explained / numdf / variance, numdf = numdf, dendf = df)
     }
   )
 }
 
 coef <- function(object) object$coefficients
 coefficients <- function(object) coef(object)
-residuals <- function(object) object$residuals
+residuals <- function(object) .padded(object, object$residuals)
 resid <- function(object, ...) residuals(object, ...)
-fitted <- function(object) object$fitted.values
+fitted <- function(object) .padded(object, object$fitted.values)
 fitted.values <- function(object) fitted(object)
 
 residuals.lm <- function(object, type = "working") {
   type <- .choice(type, "working", "response", "deviance", "pearson")
-  if (type == "working" || type == "response") object$residuals else object$residuals * sqrt(.prior_weights(object))
+  is_raw <- type == "working" || type == "response"
+  .padded(object, if (is_raw) object$residuals else object$residuals * sqrt(.prior_weights(object)))
 }
 
 deviance.lm <- function(object) sum(.prior_weights(object) * .bare(object$residuals)^2)
@@ -149,5 +152,5 @@ confint.default <- function(object, parm, level = 0.95) .intervals(object, if (!
 predict.lm <- function(object, newdata = NULL, ..., type = "response") {
   if (...length() > 0L) .refuse("predict() takes only `newdata` and `type` on the device")
   .choice(type, "response")
-  if (is.null(newdata)) object$fitted.values else .predictor(object, newdata)
+  if (is.null(newdata)) fitted(object) else .predictor(object, newdata)
 }

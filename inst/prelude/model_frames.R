@@ -1,12 +1,13 @@
 # From a formula and its data to a design matrix. R works out the terms before the run, in R/host-models.R.
 
-# `weights`, `subset` and `offset` are quoted. Rows with a missing value are left out, as by na.omit().
-.model <- function(formula, data, weights, subset, offset) {
+# `weights`, `subset` and `offset` are quoted. `na_action` is a list of that argument, if it was given.
+.model <- function(formula, data, weights, subset, offset, na_action) {
   if (is.array(data)) stop("'data' must be a data.frame, not a matrix or an array")
   among <- function(quoted) if (is.list(quoted)) quoted[[1L]] else if (!is.null(quoted)) .among(data, quoted)
   weights <- among(weights)
   subset <- among(subset)
   offset <- among(offset)
+  policy <- .na_policy(na_action, data)
   .for_each_case(formula, function(formula) {
     plan <- .in_r("plan_model", formula, names(data), .otherwise = "a formula must be known, or be one of a few")
     if (!plan$has_response) .refuse("the formula needs a response")
@@ -18,8 +19,12 @@
     columns <- c(columns, list(`(rows)` = seq_len(n)))
     if (!is.null(subset)) columns <- lapply(columns, .at_rows, seq_len(n)[subset])
     is_complete <- Reduce(`&`, lapply(columns, .is_complete))
+    padding <- if (policy == "na.exclude") {
+      setNames(.pick(is_complete, cumsum(is_complete), NA_integer_), .take(labels, columns$`(rows)`))
+    }
     if (!.assumed(all(is_complete))) {
-      if (!plan$omits_missing) .refuse("the option `na.action` must be \"na.omit\"")
+      if (policy == "na.pass") .refuse("missing values cannot be passed to a fit")
+      if (policy == "na.fail" && !all(is_complete)) stop("missing values in object")
       columns <- lapply(columns, .at_rows, which(is_complete))
     }
     variables <- lapply(columns[seq_along(variables)], .without_unused_levels)
@@ -27,9 +32,25 @@
     c(.design(plan, variables, length(rows)), list(
       response = variables[[1L]], weights = columns$`(weights)`, rows = .take(labels, rows), plan = plan,
       offset = .total_offset(plan, variables, columns$`(offset)`), has_offset_argument = !is.null(offset),
-      examples = lapply(variables, function(x) if (is.factor(x)) x[0L] else NCOL(x))
+      examples = lapply(variables, function(x) if (is.factor(x)) x[0L] else NCOL(x)), padding = padding
     ))
   })
+}
+
+.na_policy <- function(given, data) {
+  unknown <- "`na.action` must be na.omit, na.exclude, na.fail or na.pass, in the call and as an option"
+  policy <- .known(.in_r("na_policy", given, .other_attributes(data)[["na.action"]], .otherwise = unknown))
+  if (policy == "") .refuse(unknown) else policy
+}
+
+# A fit's values for its rows, with NA for those that na.exclude() left out.
+.padded <- function(object, values) {
+  if (.representation(object) != "record") {
+    if (inherits(object$na.action, "exclude")) .refuse("take a fit's residuals and fitted values before the call")
+    return(values)
+  }
+  padding <- .parts(object)$.model$padding
+  if (is.null(padding)) values else setNames(.bare(values)[.bare(padding)], names(padding))
 }
 
 .model_variables <- function(data, formulas) {

@@ -15,10 +15,12 @@ sample.int <- function(n, size = n, replace = FALSE, prob = NULL) {
   if (any(prob < 0)) stop("negative probability")
   if (!replace && size > n) stop("cannot take a sample larger than the population when 'replace = FALSE'")
   if (sum(prob > 0) < (if (replace) 1L else max(size, 1L))) stop("too few positive probabilities")
+  prob <- prob / max(prob)
   if (replace) {
     bounds <- cumsum(prob)
     return(.count_below(bounds, runif(size, 0, bounds[[length(bounds)]]), FALSE) + 1L)
   }
-  # Independent exponential clocks ring in the order of successive draws (Efraimidis and Spirakis, 2006).
-  .take(.order(-log(runif(length(prob))) / prob), seq_len(size))
+  # Independent exponential clocks ring in the order of successive draws (Efraimidis and Spirakis, 2006). The factor
+  # keeps the slowest in range.
+  .take(.order(-log(runif(length(prob))) / (prob * 2^900)), seq_len(size))
 }

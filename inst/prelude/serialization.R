@@ -7,6 +7,7 @@
 
 .serialize <- function(x) {
   if (.representation(x) != "atomic") .refuse("the function must return data, and not a function or a formula")
+  .check_titles(x)
   items <- c(.mode_number(x), length(x), .cells(x), .serialize_names(x))
   if (is.array(x)) c(7, items, .serialize(list(dim = dim(x), dimnames = .three_labels(x)))) else items
 }

@@ -33,6 +33,7 @@ is.element <- function(el, set) el %in% set
 duplicated <- function(x, incomparables = FALSE, fromLast = FALSE) {
   if (!.likely(isFALSE(incomparables))) .refuse("`incomparables` is not supported on the device")
   if (!is.null(dim(x))) return(.duplicated_rows(x, fromLast))
+  if (is.factor(x)) x <- as.integer(x)
   if (fromLast) x <- rev(x)
   repeats <- match(x, x) != seq_along(x)
   if (fromLast) rev(repeats) else repeats
@@ -45,7 +46,7 @@ duplicated <- function(x, incomparables = FALSE, fromLast = FALSE) {
   rows <- if (fromLast) n + 1L - seq_len(n) else seq_len(n)
   first <- rep_len(1L, n)
   refine <- function(j) {
-    column <- .take(.bare(.texts(x[, j])), rows)
+    column <- .take(.bare(.contents(x[, j])), rows)
     pairs <- as.double(first) * n + match(column, column)
     first <<- match(pairs, pairs)
   }
@@ -58,9 +59,11 @@ unique <- function(x, incomparables = FALSE, fromLast = FALSE) {
   if (is.null(dim(x))) unname(x)[is_new] else x[is_new, , drop = FALSE]
 }
 
-anyDuplicated <- function(x) {
-  first <- .first_where(duplicated(x))
-  if (first > length(x)) 0L else first
+anyDuplicated <- function(x, incomparables = FALSE, fromLast = FALSE) {
+  repeats <- duplicated(x, incomparables, fromLast)
+  if (fromLast) return(max(.pick(repeats, seq_along(repeats), 0L), 0L))
+  first <- .first_where(repeats)
+  if (first > length(repeats)) 0L else first
 }
 
 setdiff <- function(x, y) unique(.bare(x)[!x %in% y])

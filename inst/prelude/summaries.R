@@ -61,7 +61,9 @@ quantile <- function(x, probs = c(0, 0.25, 0.5, 0.75, 1), na.rm = FALSE, names =
       (1 - place$share) * around[[1L]] + place$share * around[[2L]]
     }
   }))
-  if (names && length(probs) > 0L) setNames(values, .percentages(probs)) else values
+  if (!names || length(probs) == 0L) return(values)
+  unknown <- "these quantiles' names are not known before running; use `names = FALSE`"
+  setNames(values, .on_demand(length(probs), .in_r("quantile_names", probs, .otherwise = unknown)))
 }
 
 # A quantile lies a `share` of the way from the value of some `rank` to the next (Hyndman and Fan, 1996).

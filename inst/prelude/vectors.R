@@ -50,7 +50,9 @@ rep_len <- function(x, length.out) .recycle(.bare(x), length.out)
 rep.int <- function(x, times) rep(.bare(x), times)
 
 rep <- function(x, times = 1L, length.out, each = 1L) {
-  if (!missing(length.out)) return(.recycle(x, length.out, each))
+  is_given <- function(count) .likely(!is.na(count)) || !is.na(count)
+  if (!is_given(each)) each <- 1L
+  if (!missing(length.out) && is_given(length.out)) return(.recycle(x, length.out, each))
   if (.likely(length(times) == 1L)) {
     if (is.na(times) || times < 0) stop("invalid 'times' argument")
     return(.recycle(x, length(x) * trunc(each) * trunc(times), each))
@@ -96,6 +98,8 @@ seq <- function(from = 1, to = 1, by, length.out, along.with) {
   steps <- (to[[1L]] - from[[1L]]) / by[[1L]]
   if (!is.finite(steps)) stop("invalid '(to - from)/by' in seq(.)")
   if (steps < 0) stop("wrong sign in 'by' argument")
+  # R takes ends that differ only by rounding to be the same.
+  if (is.double(to - from) && abs(to - from) < 100 * 2^-52 * max(abs(to), abs(from))) steps <- 0
   values <- from[[1L]] + (seq_len(as.integer(steps + 1e-10) + 1L) - 1L) * by[[1L]]
   if (.likely(by > 0)) pmin(values, to[[1L]]) else pmax(values, to[[1L]])
 }

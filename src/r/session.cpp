@@ -35,6 +35,9 @@ bool is_missing_argument(SEXP symbol, SEXP frame) {
   return is_missing;
 }
 
+/// What is found in place of an active binding, which a kernel could read only once.
+SEXP active_binding() { return Rf_install("<active binding>"); }
+
 /// The namespace of R's own that a function comes from, or null. Such a function is known by name, not by its code.
 SEXP home_in_r(SEXP function) {
   if (TYPEOF(function) != CLOSXP) return R_BaseEnv;
@@ -69,6 +72,7 @@ SEXP Session::get(SEXP environment, const std::string& name, bool only_functions
     SEXP symbol = Rf_installChar(Rf_mkCharCE(name.c_str(), CE_UTF8));
     for (; environment != R_EmptyEnv; environment = inherits ? R_ParentEnv(environment) : R_EmptyEnv) {
       if (!R_existsVarInFrame(environment, symbol)) continue;
+      if (R_BindingIsActive(symbol, environment) != 0) return active_binding();
       if (only_functions && is_missing_argument(symbol, environment)) continue;
       // R forces a promise, or gives its own error for a missing argument.
       SEXP found = Rf_eval(symbol, environment);
@@ -180,6 +184,7 @@ Object Session::inspect_function(SEXP function) {
 }
 
 Object Session::inspect_data(SEXP data) {
+  if (data == active_binding()) return unsupported("an active binding (assign its value to a variable before the call)");
   if (kind_of(data) == Object::Kind::Unsupported) return unsupported(describe_unsupported(data));
   Object object{.kind = kind_of(data), .mode = mode_of(data), .length = static_cast<std::size_t>(Rf_xlength(data))};
   if (data == R_NilValue) return object;
@@ -207,6 +212,7 @@ void Session::inspect_attributes(SEXP data, Object& object) {
 void Session::inspect_dimensions(SEXP array, Object& object) {
   SEXP dim = Rf_getAttrib(array, R_DimSymbol);
   SEXP dimnames = Rf_getAttrib(array, R_DimNamesSymbol);
+  object.has_titles = Rf_getAttrib(dimnames, R_NamesSymbol) != R_NilValue;
   for (R_xlen_t k = 0; k < Rf_xlength(dim); ++k) {
     object.dim.push_back(INTEGER_ELT(dim, k));
     if (dimnames != R_NilValue) object.dimnames.at(k) = keep(VECTOR_ELT(dimnames, k));

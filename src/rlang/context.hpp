@@ -107,6 +107,7 @@ class Context : public ir::Builder {
   void note_domain(Value value, Handle vector) { domains_[value] = vector; }
   void note_skipped_output(const std::string& function) { program_.skipped_output.insert(function); }
   void note_host_evaluation(const std::string& function) { program_.evaluated_by_host.insert(function); }
+  void note_error_handler() { program_.handles_errors = true; }
   using Builder::enclose_in_try;
 
   Value string(const std::string& text) { return integer(intern(text)); }
@@ -131,6 +132,8 @@ class Context : public ir::Builder {
   std::multimap<Value, std::pair<Vector, Handle>> imported_vectors;
   /// The attributes that some plain vector has in R, and not here.
   std::set<std::string> omitted_attributes;
+  /// The labels of the arrays whose axes have titles in R, as a table's do.
+  Values titled_labels;
   std::deque<Form> forms;
   std::map<std::string, int> form_numbers;
   std::set<Value> tags;  ///< of unions

@@ -32,6 +32,7 @@ struct Object {
   std::vector<std::int32_t> dim{};  ///< none, two or three; for a data frame, only its rows
   Handle names = nullptr;
   std::array<Handle, kMaxDimensions> dimnames{};
+  bool has_titles = false;  ///< whether the list of dimnames has names
 
   Handle levels = nullptr;
   Classes classes{};

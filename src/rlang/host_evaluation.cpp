@@ -64,7 +64,7 @@ Handle HostEvaluation::run(const Origin& origin) {
 
 std::optional<Handle> HostEvaluation::handle_of(const Origin::Variable& variable) {
   Host& host = interpreter_.context().host();
-  if (const auto source = source_of(variable.value)) return source;
+  if (const auto source = source_of(variable.value)) return is_steady(*source) ? source : std::nullopt;
   if (variable.origin == nullptr || representation_of(variable.value) == "formula") return to_host(variable.value);
   if (!evaluated_.contains(variable.origin)) {
     Handle outcome = run(*variable.origin);

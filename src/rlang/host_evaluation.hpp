@@ -53,6 +53,8 @@ class HostEvaluation {
   Origin scope_of(int frame);
   bool is_pure_code(const Expr& code, const Origin& origin, std::set<std::string> bound, bool in_function);
   bool is_pure_function(const RValue& function);
+  /// Whether no active binding can be read through it.
+  bool is_steady(Handle object);
   Evaluation evaluation_in(const Origin& origin);
   /// The outcome, or null if the code is not known.
   Handle run(const Origin& origin);

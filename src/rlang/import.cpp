@@ -44,6 +44,7 @@ Vector import_vector(Context& cx, Handle handle, const Object& object, bool comp
     axes.push_back({extent, import_labels(cx, object.dimnames.at(k), extent)});
   }
   if (!axes.empty()) x = with_axes(cx, x, axes);
+  if (object.has_titles) note_titles(cx, x);
   x.names = import_labels(cx, object.names, length);
   const bool is_shared = ir::constant_of(x.data) != nullptr || object.length == 0;
   if (!is_shared && object.classes.empty()) cx.imported_vectors.emplace(x.data, std::pair(x, handle));
@@ -155,6 +156,24 @@ List with_fields(Context& cx, const List& list) {
   if (fetched.names.size() > kMaxFields) cx.refuse("a list of more than 1000 elements can only be read");
   for (std::size_t k = 0; k < fetched.names.size(); ++k) fetched.fields.push_back(field(cx, list, k));
   return fetched;
+}
+
+void note_titles(Context& cx, const Vector& x) {
+  for (const Labels& labels : {x.rownames, x.colnames, x.layernames}) {
+    if (may_hold(labels.present)) cx.titled_labels.push_back(labels.ids);
+  }
+}
+
+bool may_have_titles(Context& cx, const Vector& x) {
+  const auto shares_strings = [&](Value a, Value b) {
+    const auto first = cx.domain_of(a, Mode::Character);
+    const auto second = cx.domain_of(b, Mode::Character);
+    return !first || !second || std::ranges::find_first_of(*first, *second) != first->end();
+  };
+  return std::ranges::any_of(std::array{x.rownames, x.colnames, x.layernames}, [&](const Labels& labels) {
+    return may_hold(labels.present) &&
+           std::ranges::any_of(cx.titled_labels, [&](Value titled) { return shares_strings(labels.ids, titled); });
+  });
 }
 
 Instance make_factor(RValue codes, RValue levels, Classes classes) {

@@ -47,6 +47,7 @@ class Results {
     Value is_array = has_dimensions(cx_, x);
     const bool may_stay_a_list = keep_dimensions || !cx_.holds(cx_.ne(x.length, 0));
     if (!may_stay_a_list || !may_hold(is_array)) return layout;
+    interpreter_.apply(".check_titles", {x}, Interpreter::kTopFrame);
     layout.dim = add(cx_.pack(ir::Scalar::Int, {cx_.select(is_array, x.nrow, cx_.integer(-1)), x.ncol, x.layers}));
     std::ranges::transform(axes_of(x, kMaxDimensions), layout.dimnames.begin(), [&](Axis axis) {
       axis.extent = cx_.max(axis.extent, cx_.integer(0));

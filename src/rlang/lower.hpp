@@ -120,6 +120,7 @@ struct Program {
 
   std::set<std::string> skipped_output;  ///< the functions that would have printed
   std::set<std::string> evaluated_by_host;
+  bool handles_errors = false;
 
   std::shared_ptr<const Dependence> dependence;
 

@@ -29,7 +29,8 @@ bool is_pure(const std::string& name) {
       "expand.grid combn sequence gl cut interaction relevel reorder as.factor as.ordered ordered addNA table "
       "prop.table proportions margin.table marginSums addmargins tapply split unsplit ave rowsum merge stack "
       "unstack rle inverse.rle embed pretty rev mapply modifyList relist rapply is.unsorted setequal bitwAnd bitwOr "
-      "bitwXor intToBits zapsmall arrayInd asplit data.matrix as.data.frame complete.cases na.omit summary fivenum "
+      "bitwXor intToBits zapsmall arrayInd asplit data.matrix as.data.frame complete.cases summary fivenum "
+      "na.omit na.exclude na.fail na.pass "
       "as.Date difftime seq.Date ts time frequency Re Im Mod Arg Conj complex fft convolve polyroot "
       // Matrices
       "eigen svd qr qr.Q qr.R qr.coef qr.fitted qr.resid kronecker %x% norm rcond kappa isSymmetric toeplitz "

@@ -117,6 +117,7 @@ class Stack {
     x.rownames = labels(SoaField::RowNames, x.nrow);
     x.colnames = labels(SoaField::ColumnNames, x.ncol);
     x.layernames = labels(SoaField::LayerNames, layers);
+    if (example().has_titles) note_titles(cx_, x);
     return x;
   }
 

@@ -87,7 +87,16 @@ class LibraryCall {
     if (k_ == 0) return rules.support == Support::Discrete ? y_.like(0) : steepness(rules, y_);
     const Real drift = evaluate(rules, "p", &Variable::drift);
     const Real rate = steepness(rules, y_);
-    return zero_if(builder_.either(rate.is(0), drift.is(0)), -rate * drift);
+    const auto plain = [&] { return Values{(-rate * drift).value()}; };
+    // In a heavy tail the density underflows, and a huge drift brings the product back.
+    const auto by_logarithms = [&] {
+      const Real log_rate = at_.density(true) - choose(flag(1), y_, y_.like(0));
+      const Real size = (log_rate + drift.apply(Op::Abs).apply(Op::Log)).apply(Op::Exp);
+      const Real product = signed_by_tail(choose(drift < y_.like(0), size, -size));
+      return Values{choose(size.apply(Op::IsFinite).value(), product, y_.like(0)).value()};
+    };
+    const Real product(builder_, builder_.branch(rate.apply(Op::Abs) < y_.like(0x1p-1000), by_logarithms, plain)[0]);
+    return zero_if(drift.is(0), product);
   }
 
   Real of_quantile(const Rules& rules) {

@@ -35,7 +35,7 @@ double pbeta(double x, double a, double b, int lower_tail, int log_p) {
 }
 
 // The odds from a Cornish-Fisher expansion of their logarithm, held between the bounds that the power law of each tail
-// gives. NaN when the shapes are so far apart that the bulk of the odds is out of range.
+// gives.
 __attribute__((noinline)) double nm_beta_start(double a, double b, nm_goal goal) {
   double guess = nm_log_ratio(a, b);
   if (a > 1 && b > 1) {
@@ -49,7 +49,7 @@ __attribute__((noinline)) double nm_beta_start(double a, double b, nm_goal goal)
   const double log_beta = lbeta(a, b);
   const double least = (nm_goal_log(goal, 1) + nm_ln(a) + log_beta) / a;
   const double most = -(nm_goal_log(goal, 0) + nm_ln(b) + log_beta) / b;
-  return nm_within(a / b, 0x1p-900, 0x1p900) ? nm_exp(fmin(fmax(guess, least), most)) : NAN;
+  return nm_exp(fmin(fmax(guess, least), most));
 }
 
 __attribute__((noinline)) nm_search nm_beta_odds(double a, double b, nm_goal goal) {

@@ -68,9 +68,14 @@ RValue call_on_dynamic(Call& call, const std::string& generic, std::vector<RValu
   return call.interpreter.apply(generic, arguments, call.frame);
 }
 
+bool has_one_subscript(Call& call) {
+  return call.cx.speculate(call.cx.le(call.vector("i").length, call.cx.integer(1)), "has one subscript");
+}
+
 RValue lower_field(Call& call) {
   Context& cx = call.cx;
   const List& list = list_of(call);
+  if (!has_one_subscript(call)) return call.interpreter.apply(".descend", {list, call.value("i")}, call.frame);
   if (const auto name = fixed_name(call)) {
     const auto found = find_name(field_names(cx, list), *name, cx.holds(call.flag("exact", true)));
     return found ? field(cx, list, *found) : null(cx);
@@ -98,6 +103,7 @@ RValue lower_replace_field(Call& call) {
   const bool removes = vector != nullptr && vector->storage == Mode::Null;
   const auto name = fixed_name(call);
   const auto in_dynamic_list = [&] { return call_on_dynamic(call, "[[<-", {call.value("i"), value}); };
+  if (!has_one_subscript(call)) return in_dynamic_list();
   const bool is_chosen_while_running = !name && !cx.specialize_items(call.vector("i"));
   if (is_chosen_while_running &&
       (cx.is_demanded("is a name") || (is_blank(list) && !call.interpreter.effort().is_conservative)))

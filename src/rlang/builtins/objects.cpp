@@ -108,6 +108,13 @@ Builtins object_builtins() {
       {".parts", Formals{"x"}, [](Call& call) { return std::get<Instance>(call.value("x")).parts; }},
       // Says that R's value has attributes which ours lacks, so that asking for them is refused.
       {".omits", Formals{"names"}, lower_omits},
+      {".note_titles", Formals{"x"},
+       [](Call& call) {
+         note_titles(call.cx, call.vector("x"));
+         return null(call.cx);
+       }},
+      {".may_have_titles", Formals{"x"},
+       [](Call& call) { return logical_scalar(call.cx, call.cx.boolean(may_have_titles(call.cx, call.vector("x")))); }},
       {".omitted", Formals{},
        [](Call& call) {
          return strings_of(call.cx, {call.cx.omitted_attributes.begin(), call.cx.omitted_attributes.end()});

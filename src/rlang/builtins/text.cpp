@@ -1,8 +1,6 @@
 // The little text that is made while running. All other text is made by the host, before the run.
 #include <algorithm>
-#include <iomanip>
 #include <regex>
-#include <sstream>
 
 #include "rlang/builtins.hpp"
 
@@ -167,30 +165,7 @@ RValue lower_on_demand(Call& call) {
   return wrap(cx, Mode::Character, cx.max(length, cx.integer(0)), cx.placeholder("names", {ir::Scalar::Int, true}));
 }
 
-/// The names that quantile() gives its results.
-RValue lower_percentages(Call& call) {
-  Context& cx = call.cx;
-  const Vector probs = widen(cx, call.numbers("probs"), Mode::Double);
-  const auto with_ids = [&](Value ids) { return wrap(cx, Mode::Character, probs.length, ids); };
-  const bool is_plain = probs.is_scalar() || ir::defined_by(probs.data, ir::Kind::Pack) != nullptr;
-  if (!is_plain && !cx.is_demanded("names")) return with_ids(cx.placeholder("names", {ir::Scalar::Int, true}));
-  const auto known = cx.specialize_items(probs);
-  const auto is_fixed_point = [](ir::Literal p) { return p.real() >= 1e-4 || p.real() == 0; };
-  if (!known || !std::ranges::all_of(*known, is_fixed_point)) {
-    return with_ids(cx.refuse_if_used("these quantiles' names are not known before running; use `names = FALSE`",
-                                      {ir::Scalar::Int, true}));
-  }
-  // From a hundred on, R gives all of them the same number of decimals.
-  if (known->size() >= 100)
-    return with_ids(cx.refuse_if_used("so many quantiles need `names = FALSE`", {ir::Scalar::Int, true}));
-  Values ids;
-  for (const ir::Literal& p : *known) {
-    std::ostringstream text;
-    text << std::setprecision(7) << 100 * p.real() << '%';
-    ids.push_back(cx.string(text.str()));
-  }
-  return with_ids(cx.pack(ir::Scalar::Int, ids));
-}
+
 
 }  // namespace
 
@@ -215,7 +190,7 @@ Builtins text_builtins() {
       {"sprintf", Formals{"fmt", "..."}, lower_sprintf},
       {".message_of", Formals{"text"}, lower_message_of},
       {".wording_of", Formals{"text", "before", "after"}, lower_wording_of},
-      {".percentages", Formals{"probs"}, lower_percentages},
+      
       // What R gives for a function of its own, or of R/host.R.
       {".in_r", Formals{".function", "...", ".otherwise"}, lower_in_r},
       {".domain", Formals{"x"}, lower_domain},
