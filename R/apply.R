@@ -62,6 +62,7 @@ cl_lapply <- function(X, FUN, ..., .device = NULL, .distribute = FALSE) { # noli
 cl_vapply <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE, # nolint: object_name_linter.
                       .device = NULL, .distribute = FALSE) {
   fun <- match.fun(FUN)
+  check_truth(USE.NAMES)
   in_r <- function() vapply(X = X, FUN = fun, FUN.VALUE = FUN.VALUE, ..., USE.NAMES = USE.NAMES)
   call <- sys.call()
   task <- new_task(list(X), fun, list(...), parent.frame(), simplify = !is.list(FUN.VALUE))
@@ -75,6 +76,7 @@ cl_vapply <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE, # nolint: object
 cl_mapply <- function(FUN, ..., MoreArgs = NULL, SIMPLIFY = TRUE, USE.NAMES = TRUE, # nolint: object_name_linter.
                       .device = NULL, .distribute = FALSE) {
   fun <- match.fun(FUN)
+  check_truth(USE.NAMES)
   in_r <- function() mapply(FUN = fun, ..., MoreArgs = MoreArgs, SIMPLIFY = SIMPLIFY, USE.NAMES = USE.NAMES)
   mapped <- list(...)
   sizes <- lengths(mapped)
@@ -114,6 +116,7 @@ cl_apply <- function(X, MARGIN, FUN, ..., simplify = TRUE, # nolint: object_name
 #' @param expr The expression to evaluate each time.
 #' @export
 cl_replicate <- function(n, expr, simplify = "array", .device = NULL, .distribute = FALSE) {
+  check_expression(substitute(expr))
   fun <- eval.parent(substitute(function(...) expr))
   # Its values are never read, so the vector stays in R's compact form.
   turns <- seq_len(replication_count(n, sys.call()))

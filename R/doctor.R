@@ -27,6 +27,7 @@ cl_doctor <- function() structure(.Call(C_diagnose, device_request(NULL)), class
 
 #' @export
 print.clstats_doctor <- function(x, ...) {
+  warn_of_others(...)
   cat(x$report)
   invisible(x)
 }

@@ -18,6 +18,7 @@
 #' cl_eval(sum(log_p))
 #' @export
 cl_eval <- function(expr, .device = NULL) {
+  check_expression(substitute(expr))
   fun <- as.function(list(substitute(expr)), parent.frame())
   task <- new_task(list(), fun, list(), parent.frame())
   run_task(task, .device, sys.call(), in_r = fun, assemble = sole_result)

@@ -21,6 +21,7 @@ cl_explain <- function(X, FUN, ..., .device = NULL) { # nolint: object_name_lint
 
 #' @export
 format.clstats_explanation <- function(x, ...) {
+  warn_of_others(...)
   titles <- c(schedule = "Schedule", ir = "IR", memory = "Memory plan", source = "OpenCL C")
   stages <- lapply(seq_along(x$stages), function(k) {
     texts <- trimws(unlist(x$stages[[k]][names(titles)]))
@@ -31,6 +32,7 @@ format.clstats_explanation <- function(x, ...) {
 
 #' @export
 print.clstats_explanation <- function(x, ...) {
+  warn_of_others(...)
   writeLines(format(x))
   invisible(x)
 }

@@ -12,7 +12,7 @@
 #' @param parm Names or numbers of coefficients; all by default.
 #' @param level The probability that an interval holds.
 #' @param digits The significant digits to print.
-#' @param ... For `plot()`, graphical parameters. Otherwise unused.
+#' @param ... For `plot()`, graphical parameters. Otherwise an error, or in `print()` a warning.
 #' @return For `summary()`, a list with the table `coefficients`, and `DIC`, `pD` and `candidates`.
 #' @seealso [predict.clstats_glm()] for predictions, residuals and simulation.
 #' @examples
@@ -27,6 +27,7 @@ NULL
 #' @rdname clstats_glm-methods
 #' @export
 as.matrix.clstats_glm <- function(x, ...) {
+  refuse_others(...)
   if (x$format > glm_format) {
     stop("this fit is in format ", x$format, ", but this clstats reads formats up to ", glm_format, ". Update clstats.")
   }
@@ -35,39 +36,61 @@ as.matrix.clstats_glm <- function(x, ...) {
 
 #' @rdname clstats_glm-methods
 #' @export
-coef.clstats_glm <- function(object, ...) colMeans(as.matrix(object))
+coef.clstats_glm <- function(object, ...) {
+  refuse_others(..., .harmless = "complete")
+  colMeans(as.matrix(object))
+}
 
 #' @rdname clstats_glm-methods
 #' @export
-vcov.clstats_glm <- function(object, ...) stats::cov(as.matrix(object))
+vcov.clstats_glm <- function(object, ...) {
+  refuse_others(..., .harmless = "complete")
+  stats::cov(as.matrix(object))
+}
 
 #' @rdname clstats_glm-methods
 #' @export
 confint.clstats_glm <- function(object, parm = TRUE, level = 0.95, ...) {
-  blaming(sys.call(), if (one_number(level, "level") >= 1) stop("`level` must be below 1, not ", level, "."))
-  tails <- (1 + c(-1, 1) * level) / 2
+  refuse_others(...)
+  tails <- blaming(sys.call(), tails_of(level))
   limits <- t(apply(as.matrix(object)[, parm, drop = FALSE], 2, stats::quantile, tails, names = FALSE))
   colnames(limits) <- paste(format(100 * tails, trim = TRUE, scientific = FALSE, digits = 3), "%")
   limits
 }
 
-#' @export
-nobs.clstats_glm <- function(object, ...) sum(object$prior.weights > 0)
+tails_of <- function(level) {
+  if (one_number(level, "level") >= 1) stop("`level` must be below 1, not ", level, ".")
+  (1 + c(-1, 1) * level) / 2
+}
 
 #' @export
-family.clstats_glm <- function(object, ...) object$family
+nobs.clstats_glm <- function(object, ...) {
+  refuse_others(..., .harmless = "use.fallback")
+  sum(object$prior.weights > 0)
+}
 
 #' @export
-formula.clstats_glm <- function(x, ...) stats::formula(x$terms)
+family.clstats_glm <- function(object, ...) {
+  refuse_others(...)
+  object$family
+}
+
+#' @export
+formula.clstats_glm <- function(x, ...) {
+  refuse_others(..., .harmless = "env")
+  stats::formula(x$terms)
+}
 
 #' @exportS3Method posterior::as_draws
 as_draws.clstats_glm <- function(x, ...) { # nolint: object_name_linter. The generic is in a suggested package.
+  refuse_others(...)
   posterior::as_draws_matrix(cbind(as.matrix(x), dispersion = if (x$dispersion_is == "drawn") x$dispersion))
 }
 
 #' @rdname clstats_glm-methods
 #' @export
 print.clstats_glm <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  warn_of_others(...)
   print_glm_header(x, digits)
   print(cbind(Mean = stats::coef(x), SD = sqrt(diag(stats::vcov(x))), prior_table(x$prior)), digits = digits)
   invisible(x)
@@ -92,7 +115,8 @@ print_glm_header <- function(fit, digits) {
 
 #' @rdname clstats_glm-methods
 #' @export
-summary.clstats_glm <- function(object, level = 0.95, ...) {
+summary.clstats_glm <- function(object, level = 0.95, ..., digits = NULL) {
+  refuse_others(...)
   draws <- as.matrix(object)
   spread <- apply(draws, 2, stats::sd)
   coefficients <- cbind(
@@ -100,11 +124,13 @@ summary.clstats_glm <- function(object, level = 0.95, ...) {
     Median = apply(draws, 2, stats::median), stats::confint(object, level = level), "Pr(>0)" = colMeans(draws > 0)
   )
   about <- list(fit = object, coefficients = coefficients, candidates = mean(object$candidates))
-  structure(c(about, glm_dic(object)), class = "summary.clstats_glm")
+  structure(c(about, glm_dic(object)), class = "summary.clstats_glm", digits = digits)
 }
 
 #' @export
 print.summary.clstats_glm <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  warn_of_others(...)
+  if (missing(digits) && !is.null(attr(x, "digits"))) digits <- attr(x, "digits")
   print_glm_header(x$fit, digits)
   print(x$coefficients, digits = digits)
   cat(

@@ -25,6 +25,29 @@ glm_model <- function(x, y, family, weights, offset, dispersion) {
   model
 }
 
+check_na_action <- function(na.action) {
+  if (is.null(na.action) || is.function(na.action) || is.character(na.action)) return()
+  stop(
+    "`na.action` must be a function or its name, not ", quote_code(na.action), ".",
+    if (is.numeric(na.action)) " R takes `n` to be short for it; the number of draws is `draws`."
+  )
+}
+
+# To model.frame(), the `(1 | g)` of a mixed model is a logical or.
+check_no_groups <- function(formula, data) {
+  formula <- stats::as.formula(formula)
+  is_logical <- function(code) is.logical(tryCatch(eval(code, data, environment(formula)), error = function(error) NULL))
+  for (term in as.list(attr(stats::terms(formula, allowDotAsName = TRUE), "variables"))[-1]) {
+    has_bar <- is.call(term) && deparse1(term[[1]]) %in% c("|", "||")
+    if (has_bar && !all(vapply(as.list(term)[-1], is_logical, NA))) {
+      stop(
+        "`formula` has the group term ", quote_code(term), ", but cl_glm() fits no random effects. ",
+        "Make the group a `factor()`, or put a logical or in `I()`."
+      )
+    }
+  }
+}
+
 as_family <- function(family) {
   given <- family
   if (is.character(family) && length(family) == 1) family <- get0(family, asNamespace("stats"), "function")

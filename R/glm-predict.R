@@ -11,9 +11,13 @@
 #' @param draws Whether to give every draw, and not the mean.
 #' @param offset For a fit from [cl_glm_fit()], the offset of `newdata`.
 #' @param nsim,seed As for [simulate()].
-#' @param ... Unused.
-#' @return `predict()` gives a vector; or with `se.fit`, a list of `fit` and `se.fit`; or with `draws`, a matrix with a
-#'   row for each draw. `simulate()` gives a data frame whose columns have the response's form.
+#' @param interval With `"confidence"`, equal-tailed credible intervals too. For those of new responses, use `simulate()`.
+#' @param level The probability that an interval holds.
+#' @param na.action What to do with missing values in `newdata`. By default their predictions are `NA`.
+#' @param ... For `fitted()`, arguments of `predict()`. Otherwise an error.
+#' @return `predict()` gives a vector, or with `interval` a matrix of `fit`, `lwr` and `upr`; with `se.fit`, a list of that
+#'   `fit` and `se.fit`; or with `draws`, a matrix with a row for each draw. `simulate()` gives a data frame whose
+#'   columns have the response's form.
 #' @examples
 #' fit <- cl_glm(am ~ wt, binomial, mtcars, draws = 1000)
 #' chances <- predict(fit, data.frame(wt = c(2, 3, 4)), type = "response", draws = TRUE)
@@ -21,30 +25,46 @@
 #' colSums(simulate(fit, 5))
 #' @export
 predict.clstats_glm <- function(object, newdata = NULL, type = c("link", "response"), se.fit = FALSE, draws = FALSE,
-                                offset = NULL, ...) {
+                                offset = NULL, ..., interval = c("none", "confidence", "prediction"), level = 0.95,
+                                na.action = stats::na.pass) {
+  refuse_others(...)
   type <- match.arg(type)
-  design <- if (is.null(newdata)) object else blaming(sys.call(), new_design(object, newdata, offset))
-  pad <- function(values) stats::napredict(if (is.null(newdata)) object$na.action, values)
+  interval <- match.arg(interval)
+  check_truth(se.fit)
+  check_truth(draws)
+  tails <- blaming(sys.call(), if (interval != "none") tails_of(level))
+  if (interval == "prediction") stop("a prediction interval needs new responses. Take quantiles of `simulate()`.")
+  if (interval == "none" && !missing(level)) stop("`level` is that of an interval. Add `interval = \"confidence\"`.")
+  if (draws && (se.fit || interval != "none")) stop("with `draws = TRUE`, leave out `se.fit` and `interval`.")
+  design <- blaming(sys.call(), design_for(object, newdata, offset, na.action))
+  pad <- function(values) stats::napredict(design$na.action, values)
   if (draws) return(t(pad(predicted_draws(object, design, type))))
-  moments <- predicted_moments(object, design, type)
+  moments <- predicted_moments(object, design, type, tails)
   if (se.fit) lapply(moments, pad) else pad(moments$fit)
 }
 
-new_design <- function(fit, newdata, offset) {
+design_for <- function(fit, newdata, offset, na.action = stats::na.pass) {
+  if (is.null(newdata)) {
+    if (!is.null(offset)) stop("`offset` is that of `newdata`. Give both, or neither.")
+    return(fit)
+  }
   if (is.null(fit$terms)) {
     x <- double_matrix(newdata, "newdata")
     if (ncol(x) != ncol(fit$x)) stop("`newdata` must have the design's ", ncol(fit$x), " columns, not ", ncol(x), ".")
     if (is.null(offset) && any(fit$offset != 0)) stop("the fit has an offset, so give `offset` for `newdata` too.")
-    return(list(x = x, offset = for_each_row(offset, "offset", nrow(x), 0)))
+    kept <- match.fun(na.action)(cbind(x, for_each_row(offset, "offset", nrow(x), 0)))
+    last <- ncol(kept)
+    return(list(x = kept[, -last, drop = FALSE], offset = unname(kept[, last]), na.action = attr(kept, "na.action")))
   }
   if (!is.null(offset)) stop("a fit from a formula takes its offset from `newdata`. Leave out `offset`.")
   terms <- stats::delete.response(fit$terms)
   frame <- eval(bquote(
-    stats::model.frame(terms, newdata, offset = .(fit$call$offset), na.action = stats::na.pass, xlev = fit$xlevels)
+    stats::model.frame(terms, newdata, offset = .(fit$call$offset), na.action = na.action, xlev = fit$xlevels)
   ))
   stats::.checkMFClasses(attr(terms, "dataClasses"), frame)
   x <- stats::model.matrix(terms, frame, fit$contrasts)
-  list(x = x, offset = for_each_row(stats::model.offset(frame), "offset", nrow(x), 0))
+  offset <- for_each_row(stats::model.offset(frame), "offset", nrow(x), 0)
+  list(x = x, offset = offset, na.action = attr(frame, "na.action"))
 }
 
 # A row for each of the design's `rows`, and a column for each draw.
@@ -55,24 +75,27 @@ predicted_draws <- function(fit, design, type, rows = seq_len(nrow(design$x))) {
 }
 
 # Takes the rows in batches, since all the draws for all of them may not fit in memory.
-predicted_moments <- function(fit, design, type) {
+predicted_moments <- function(fit, design, type, tails = NULL) {
   rows <- seq_len(nrow(design$x))
   centre <- spread <- stats::setNames(numeric(length(rows)), rownames(design$x))
+  limits <- matrix(0, length(rows), 2, dimnames = list(NULL, c("lwr", "upr")))
   for (batch in split(rows, rows %/% ceiling(1e6 / nrow(as.matrix(fit))))) {
     values <- predicted_draws(fit, design, type, batch)
     centre[batch] <- rowMeans(values)
     spread[batch] <- sqrt(rowSums((values - centre[batch])^2) / (ncol(values) - 1))
+    if (!is.null(tails)) limits[batch, ] <- t(apply(values, 1, stats::quantile, tails, na.rm = TRUE))
   }
-  list(fit = centre, se.fit = spread)
+  list(fit = if (is.null(tails)) centre else cbind(fit = centre, limits), se.fit = spread)
 }
 
 #' @rdname predict.clstats_glm
 #' @export
-fitted.clstats_glm <- function(object, ...) stats::predict(object, type = "response")
+fitted.clstats_glm <- function(object, ..., type = "response") stats::predict(object, ..., type = type)
 
 #' @rdname predict.clstats_glm
 #' @export
 residuals.clstats_glm <- function(object, type = c("deviance", "pearson", "working", "response"), ...) {
+  refuse_others(...)
   family <- object$family
   fitted <- predicted_moments(object, object, "response")$fit
   miss <- object$y - fitted
@@ -86,11 +109,13 @@ residuals.clstats_glm <- function(object, type = c("deviance", "pearson", "worki
 
 #' @rdname predict.clstats_glm
 #' @export
-simulate.clstats_glm <- function(object, nsim = 1, seed = NULL, ...) {
+simulate.clstats_glm <- function(object, nsim = 1, seed = NULL, ..., newdata = NULL, offset = NULL) {
+  refuse_others(...)
   if (startsWith(object$family$family, "quasi")) {
     stop("the ", object$family$family, " family has no distribution to simulate from. Use `predict(draws = TRUE)`.")
   }
   nsim <- blaming(sys.call(), one_count(nsim, "nsim"))
+  if (!is.null(newdata) || !is.null(offset)) object <- blaming(sys.call(), with_new_rows(object, newdata, offset))
   if (is.null(random_state())) stats::runif(1)
   state <- random_state()
   if (!is.null(seed)) {
@@ -109,6 +134,18 @@ simulate.clstats_glm <- function(object, nsim = 1, seed = NULL, ...) {
     row.names = if (is.null(names(rows))) seq_along(rows) else make.unique(names(rows)),
     seed = if (is.null(seed)) state else structure(seed, kind = as.list(RNGkind()))
   )
+}
+
+# The fit, as if it had been made on `newdata`.
+with_new_rows <- function(fit, newdata, offset) {
+  design <- design_for(fit, newdata, offset, stats::na.exclude)
+  if (any(fit$prior.weights != 1) || (NCOL(fit$response) == 2 && any(rowSums(fit$response) != 1))) {
+    stop("the fit has weights or numbers of trials, which `newdata` does not give. Use `predict(draws = TRUE)`.")
+  }
+  ones <- rep(1, nrow(design$x))
+  fit[c("x", "offset", "na.action", "prior.weights", "y")] <- c(design[c("x", "offset", "na.action")], list(ones, ones))
+  if (NCOL(fit$response) == 2) fit$response <- fit$response[ones, , drop = FALSE]
+  fit
 }
 
 # An observation of weight 0 has no distribution, except in a Poisson model, whose weights only repeat observations.

@@ -144,6 +144,7 @@ prior_table <- function(prior) {
 
 #' @export
 print.clstats_prior <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  warn_of_others(...)
   cat("Prior: ", describe_prior(x, digits), "\n", sep = "")
   print(prior_table(x), digits = digits)
   invisible(x)

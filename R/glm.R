@@ -41,6 +41,10 @@
 cl_glm <- function(formula, family = stats::gaussian, data, prior = NULL, draws = 4000, weights, subset, na.action,
                    offset, contrasts = NULL, dispersion = NULL, points = NULL, max_seconds = 300, .device = NULL) {
   call <- match.call()
+  blaming(call, {
+    if (!missing(na.action)) check_na_action(na.action)
+    check_no_groups(formula, if (!missing(data)) data)
+  })
   of_frame <- names(call) %in% c("formula", "data", "subset", "weights", "na.action", "offset")
   frame_call <- as.call(c(quote(stats::model.frame), as.list(call)[of_frame], drop.unused.levels = TRUE))
   frame <- eval(frame_call, parent.frame())

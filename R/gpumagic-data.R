@@ -6,7 +6,7 @@
 #' by itself. These three work in plain R too.
 #'
 #' @param data,obj,x A vector or matrix.
-#' @param type Accepted, and not needed: the values keep their type.
+#' @param type Accepted with a message, and not needed: the values keep their type.
 #' @param device A row of [getDeviceList()].
 #' @param variable The name of a vector or matrix.
 #' @param ... The subscripts `i` and `j`, either of which may be empty. With two, the view is a matrix.
@@ -18,7 +18,11 @@
 #' column[1] <- 5
 #' download(gpuMatrix(m))
 #' @export
-gpuMatrix <- function(data, type = "auto", device = "auto") cl_array(as.matrix(data), numbered_device(device))
+gpuMatrix <- function(data, type = "auto", device = "auto") {
+  data <- as.matrix(data)
+  if (!type %in% c("auto", typeof(data))) note_unneeded(match.call(), "type")
+  cl_array(data, numbered_device(device))
+}
 
 #' @rdname gpuMatrix
 #' @export

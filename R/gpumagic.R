@@ -7,7 +7,8 @@
 #' `A %*% t_nocpy(x)`. `Matrix()` and `Scalar()` declare zeros. Everything is computed in double precision.
 #'
 #' @inheritParams cl_sapply
-#' @param .macroParms,.options,loading,verbose Accepted, and not needed: the compiler chooses what to specialise on.
+#' @param .macroParms,.options,loading Accepted with a message, and not needed: the compiler makes these choices.
+#' @param verbose Whether to say where the call ran, and for how long.
 #' @param .device,i,device A row of [getDeviceList()].
 #' @param simplify As in [sapply()].
 #' @return `gpuSapply()` returns what [sapply()] does, and `compileGPUCode()` a list whose `gpu_code` is the OpenCL C.
@@ -21,12 +22,18 @@
 #' @export
 gpuSapply <- function(X, FUN, ..., .macroParms = NULL, .device = NULL, loading = "auto", .options = NULL,
                       verbose = FALSE, simplify = TRUE) {
-  cl_sapply(X, in_gpumagic_dialect(match.fun(FUN)), ..., simplify = simplify, .device = numbered_device(.device))
+  note_unneeded(match.call(), c(".macroParms", "loading", ".options"))
+  fun <- in_gpumagic_dialect(match.fun(FUN))
+  results <- cl_sapply(X, fun, ..., simplify = simplify, .device = numbered_device(.device))
+  run <- cl_last_run()
+  if (isTRUE(verbose > 0)) message("Ran on ", run$device, " in ", signif(sum(run$seconds), 3), " s.")
+  results
 }
 
 #' @rdname gpuSapply
 #' @export
 compileGPUCode <- function(X, FUN, ..., .macroParms = NULL, .options = NULL) {
+  note_unneeded(match.call(), c(".macroParms", ".options"))
   plan <- cl_explain(X, in_gpumagic_dialect(match.fun(FUN)), ...)
   list(gpu_code = paste(vapply(plan$stages, `[[`, "", "source"), collapse = "\n"), plan = plan)
 }

@@ -89,6 +89,7 @@ call_kernel <- function(kernel, frame, device, call) {
 
 #' @export
 print.clstats_kernel <- function(x, ...) {
+  warn_of_others(...)
   kernel <- environment(x)$kernel
   cat("<cl_kernel> ", kernel$name, "(", toString(kernel$declarations), ")\n", sep = "")
   invisible(x)

@@ -6,7 +6,7 @@
 #'
 #' @param info A result of `detect_environment_and_gpus()`.
 #' @param runtime_info A result of `detect_compute_runtimes()`.
-#' @param lib_dirs Not used, as the loader is found in the system's way.
+#' @param lib_dirs Accepted with a message, and not needed, as the loader is found in the system's way.
 #' @return Lists with the `environment`, and for each of `nvidia`, `amd` and `intel`:
 #'   * `detect_environment_and_gpus()`: whether a GPU is `present`, and their `names`.
 #'   * `detect_or_install_gpu_drivers()`, under `drivers`: `installed`, `issues` and `actions`.
@@ -53,7 +53,10 @@ check_runtime_env <- function(runtime_info = NULL) {
 
 #' @rdname detect_environment_and_gpus
 #' @export
-verify_opencl_runtime <- function(lib_dirs = NULL) nrow(cl_devices()) > 0
+verify_opencl_runtime <- function(lib_dirs = NULL) {
+  if (length(lib_dirs) > 0) note_unneeded(match.call(), "lib_dirs")
+  nrow(cl_devices()) > 0
+}
 
 #' @rdname detect_environment_and_gpus
 #' @export

@@ -128,6 +128,7 @@ stage_kernel_dependency_sort <- function(library_dir, output_dir, overwrite = FA
 #' @param ... Ignored.
 #' @export
 print.nmathopencl_lib_extract_df <- function(x, ...) {
+  warn_of_others(...)
   outcome <- if (isTRUE(attr(x, "manifest_only"))) "only a plan" else paste(sum(x$copied), "copied")
   cat(
     "<OpenCL library extract> ", nrow(x), " files, ", outcome, "\n",

@@ -89,6 +89,7 @@ load_library_for_kernel_cross_package <- function(kernel_relative_path, # nolint
 #' @param max_provides_symbols_per_shard How many of a shard's names to show. `NA` or a negative number shows all.
 #' @export
 print.nmathopencl_concatenated_lib <- function(x, ..., max_provides_symbols_per_shard = 80L) {
+  warn_of_others(...)
   stems <- attr(x, "stems_loaded")
   cat(
     "<OpenCL library subset> ", length(stems), " shards, ", attr(x, "nbytes_concatenated"), " bytes\n",

@@ -115,6 +115,7 @@ attach_cross_library_tags <- function(kernel_paths, library_dir, depends_tag = "
 #' @param ... Ignored.
 #' @export
 print.opencl_dependency_tags <- function(x, max_rows = 50, ...) {
+  warn_of_others(...)
   cat("<OpenCL dependency tags> ", x$library_dir, "\n", x$message, "\n", sep = "")
   tables <- list(x$tags[c("load_order", "file", "all_depends_count", "changed")])
   if (!x$ok) tables <- list(x$unresolved[c("file", "missing_depends")], x$cycles)

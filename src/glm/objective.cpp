@@ -57,18 +57,18 @@ void add_likelihood(Machine& machine, const Data& data, const Matrix& points, Ob
 
 }  // namespace
 
-Objective objective(const Model& model, const Prior& prior, const Matrix& points, const Execution& execution) {
+Objective objective(const Model& model, const Prior& prior, const Matrix& at, const Execution& execution) {
   const Data data = checked_data(model, prior);
   if (prior.precision)
     throw Error("The objective is for a known dispersion. Use a normal prior, and give `dispersion`.");
-  require_finite("`points`", points);
-  if (points.columns != data.x.columns) {
-    throw Error("`points` must have a column for each of the " + std::to_string(data.x.columns) +
-                " coefficients, but has " + std::to_string(points.columns) + ". Each row is one point.");
+  require_finite("`at`", at);
+  if (at.columns != data.x.columns) {
+    throw Error("`at` must have a column for each of the " + std::to_string(data.x.columns) +
+                " coefficients, but has " + std::to_string(at.columns) + ". Each row is one point.");
   }
   const std::unique_ptr<Machine> machine = Machine::open(execution);
-  Objective result = prior_objective(prior, points);
-  add_likelihood(*machine, data, points, result);
+  Objective result = prior_objective(prior, at);
+  add_likelihood(*machine, data, at, result);
   result.run = machine->report();
   return result;
 }

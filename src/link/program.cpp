@@ -60,7 +60,10 @@ Strings Linked::warnings() const {
 }
 
 Shard source_or_file(const std::string& source) {
-  if (source.find_first_of("\n{;") == std::string::npos && !source.empty()) return Shard::read(source);
+  const bool has_brackets = source.find_first_of("()") != std::string::npos;
+  const bool is_path = source.find_first_of("\n{;") == std::string::npos && !source.empty() &&
+                       (!has_brackets || source.ends_with(".cl") || std::filesystem::exists(source));
+  if (is_path) return Shard::read(source);
   return {"<source>", std::string(without_byte_order_mark(source))};
 }
 

@@ -13,7 +13,8 @@ struct Linked {
   Strings warnings() const;
 };
 
-/// A string of OpenCL C, or the name of a file of it: one line with no brace or semicolon.
+/// A string of OpenCL C, or the name of a file of it: one line with no brace or semicolon. A line with a
+/// parenthesis is code, unless it ends in ".cl" or the file exists.
 Shard source_or_file(const std::string& source);
 
 /// Throws an Error for an unknown function, and for a cycle or a missing stem among the files that are needed.

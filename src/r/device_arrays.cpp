@@ -6,15 +6,17 @@
 #include <cpp11/external_pointer.hpp>
 #include <cpp11/function.hpp>
 #include <map>
+#include <memory>
 
 #include "r/entry_points.hpp"
 #include "r/session.hpp"
+#include "rlang/scoped.hpp"
 
 namespace clstats::r {
 namespace {
 
 std::map<SEXPTYPE, R_altrep_class_t> classes;
-std::size_t bytes_since_collection = 0;
+
 
 struct DeviceArray {
   runtime::Device& device;
@@ -22,14 +24,54 @@ struct DeviceArray {
   R_xlen_t length;
 };
 
+/// R's collector does not see device memory, so it is run when the arrays have grown by enough to be worth its time.
+class Collector {
+ public:
+  void make_room(const runtime::Device& device, std::size_t bytes) {
+    // Most results die young, and a collection of the young alone is quick.
+    if (held_ + bytes > limit(device, held_after_any_)) collect(false);
+    if (held_after_any_ > limit(device, held_after_full_)) collect(true);
+  }
+
+  void collect(bool is_full) {
+    const rlang::Scoped own(is_collecting_, true);
+    cpp11::package("base")["gc"](false, false, is_full);
+    held_after_any_ = held_;
+    if (is_full) held_after_full_ = held_;
+  }
+
+  void add(const DeviceArray& array) { held_ += array.buffer.size(); }
+
+  /// What a collection of our own frees is about to be used again. After any other, the memory goes back.
+  void remove(DeviceArray& array) {
+    held_ -= array.buffer.size();
+    held_after_any_ = std::min(held_after_any_, held_);
+    held_after_full_ = std::min(held_after_full_, held_);
+    array.buffer = {};
+    if (!is_collecting_) array.device.trim_pool();
+  }
+
+ private:
+  static std::size_t limit(const runtime::Device& device, std::size_t live) {
+    constexpr std::size_t kMegabyte = 1 << 20;
+    const std::size_t least = (device.info().shares_host_memory ? 128 : 512) * kMegabyte;
+    return live + std::min<std::size_t>(std::max(least, 2 * live), device.info().global_memory / 16);
+  }
+
+  std::size_t held_ = 0, held_after_any_ = 0, held_after_full_ = 0;
+  bool is_collecting_ = false;
+} collector;
+
+void release(DeviceArray* array) {
+  const std::unique_ptr<DeviceArray> owned(array);
+  collector.remove(*owned);
+}
+
 const DeviceArray& array_of(SEXP vector) {
   return *static_cast<DeviceArray*>(R_ExternalPtrAddr(R_altrep_data1(vector)));
 }
 
-void collect() {
-  cpp11::safe[R_gc]();
-  bytes_since_collection = 0;
-}
+
 
 /// The host's copy is the second data slot.
 SEXP fetch(SEXP vector) {
@@ -63,17 +105,12 @@ void register_device_arrays(DllInfo* library) {
 
 SEXP new_device_array(runtime::Device& device, SEXPTYPE type, R_xlen_t length) {
   const std::size_t bytes = length * item_size(type);
-  // Most results die young, and a collection of the young alone is quick.
-  constexpr std::size_t kYoungBytes = std::size_t{2} << 30;
-  if (bytes_since_collection + bytes > std::min(kYoungBytes, device.info().global_memory / 16)) {
-    cpp11::package("base")["gc"](false, false, false);
-    bytes_since_collection = 0;
-  }
+  collector.make_room(device, bytes);
   runtime::Buffer buffer;
   retry_after_collecting([&] { buffer = device.allocate(bytes); });
-  bytes_since_collection += bytes;
   // Nothing is released when R exits, since the driver may be gone by then.
-  const cpp11::external_pointer<DeviceArray> owner(new DeviceArray{device, std::move(buffer), length}, true, false);
+  const cpp11::external_pointer<DeviceArray, release> owner(new DeviceArray{device, std::move(buffer), length}, true, false);
+  collector.add(*owner.get());
   SEXP vector = cpp11::safe[R_new_altrep](classes.at(type), static_cast<SEXP>(owner), R_NilValue);
   MARK_NOT_MUTABLE(vector);
   return vector;
@@ -89,7 +126,7 @@ void retry_after_collecting(const std::function<void()>& action) {
   try {
     action();
   } catch (const runtime::OutOfMemory&) {
-    collect();
+    collector.collect(true);
     action();
   }
 }

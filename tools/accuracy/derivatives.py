@@ -99,9 +99,13 @@ FUNCTIONS: dict[str, tuple[Draw, Callable[..., Real], int]] = {
 
 
 def derivative(f: Callable[..., Real], numbers: Sequence[float], k: int) -> Real:
+    """Raises ArithmeticError where the function is too flat for the digits that the oracles keep."""
     step = mp.mpf(abs(numbers[k]) or 1) * mp.mpf(10) ** -35
     above, below = ([mp.mpf(x) + (j == k) * side for j, x in enumerate(numbers)] for side in (step, -step))
-    return (f(*above) - f(*below)) / (2 * step)
+    high, low = f(*above), f(*below)
+    if 0 < abs(high - low) < 1e-75 * abs(high):
+        raise ArithmeticError
+    return (high - low) / (2 * step)
 
 
 def row(name: str, numbers: Sequence[float], flags: Sequence[str], derivatives: dict[int, Real]) -> Iterator[str]:

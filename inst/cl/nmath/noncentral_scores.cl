@@ -21,8 +21,8 @@ __attribute__((noinline)) void nm_mean_add(nm_mean* mean, double log_weight, dou
   mean->log_weight = logspace_add(mean->log_weight, log_weight);
 }
 
-// What a derivative is taken in.
-enum { NM_IN_X, NM_IN_SHAPE1, NM_IN_SHAPE2, NM_IN_DF1, NM_IN_DF2, NM_IN_NCP };
+// What a derivative is taken in. NM_COUNT asks for the mean count of the mixture instead.
+enum { NM_IN_X, NM_IN_SHAPE1, NM_IN_SHAPE2, NM_IN_DF1, NM_IN_DF2, NM_IN_NCP, NM_COUNT };
 
 __attribute__((noinline)) double nm_nchisq_df_score(double x, double df, double ncp) {
   const double z = 0.5 * x;
@@ -39,12 +39,13 @@ __attribute__((noinline)) double nm_nchisq_df_score(double x, double df, double 
 }
 
 // Of the jth component of the density of the log odds. A shape moves at fixed odds, and a df at a fixed F, which is
-// the odds times b / a. In ncp it gives j, which the caller scales.
+// the odds times b / a. In ncp it is half the step to the next component.
 double nm_component_score(nm_beta_point at, double a, double b, double j, int in) {
   at.deficit = fma(j, at.y, at.deficit);
   const double shape = a + j;
   if (in == NM_IN_X) return at.deficit;
-  if (in == NM_IN_NCP) return j;
+  if (in == NM_IN_NCP) return -0.5 * at.deficit / shape;
+  if (in == NM_COUNT) return j;
   const int is_first = in == NM_IN_SHAPE1 || in == NM_IN_DF1;
   const nm_beta_point side = is_first ? at : nm_mirrored(at);
   const double own = is_first ? shape : b;
@@ -74,6 +75,7 @@ double nm_nbeta_score(double x, double a, double b, double ncp, int in) {
 
 double nm_nbeta_score1(double x, double a, double b, double ncp) { return nm_nbeta_score(x, a, b, ncp, NM_IN_SHAPE1); }
 double nm_nbeta_score2(double x, double a, double b, double ncp) { return nm_nbeta_score(x, a, b, ncp, NM_IN_SHAPE2); }
+double nm_nbeta_ncp_score(double x, double a, double b, double ncp) { return nm_nbeta_score(x, a, b, ncp, NM_IN_NCP); }
 
 // An infinite df is as good as a vast one, and has no derivative of its own.
 double nm_nf_score(double x, double df1, double df2, double ncp, int in) {
@@ -87,11 +89,12 @@ double nm_nf_score(double x, double df1, double df2, double ncp, int in) {
 
 double nm_nf_df1_score(double x, double m, double n, double ncp) { return nm_nf_score(x, m, n, ncp, NM_IN_DF1); }
 double nm_nf_df2_score(double x, double m, double n, double ncp) { return nm_nf_score(x, m, n, ncp, NM_IN_DF2); }
+double nm_nf_ncp_score(double x, double m, double n, double ncp) { return nm_nf_score(x, m, n, ncp, NM_IN_NCP); }
 
 // The mean count of the mixture, over ncp / 2.
 double nm_nf_mixing(double x, double m, double n, double ncp) {
   if (ncp < 0x1p-300) return x / (x / (1 + n / m) + 1 / (1 + m / n));
-  return nm_nf_score(x, m, n, ncp, NM_IN_NCP) / (0.5 * ncp);
+  return nm_nf_score(x, m, n, ncp, NM_COUNT) / (0.5 * ncp);
 }
 
 // The derivative in df of the log density of u = log(S), or something with the same mean. For a large df its terms
@@ -114,7 +117,7 @@ __attribute__((noinline)) double nm_positive_nt_score(double t, double df, doubl
   if (t * ncp > 0.1 * hypot(sqrt(df), t)) {
     const nm_beta_point at = nm_beta_point_at_ratio(t, t, df, 0.5, 0.5 * df);
     for (int parity = 0; parity < 2; ++parity)
-      nm_add_beta_scores(&mean, at, 0.5, 0.5 * df, ncp * ncp, 0.5 * parity, in);
+      nm_add_beta_scores(&mean, at, 0.5, 0.5 * df, ncp * ncp, 0.5 * parity, in == NM_IN_NCP ? NM_COUNT : in);
     return in == NM_IN_X ? (2 * mean.value - 1) / t : in == NM_IN_NCP ? 2 * mean.value / ncp - ncp : mean.value;
   }
   const nm_nt_bulk bulk = nm_nt_bulk_of(t, df, ncp);

@@ -108,7 +108,7 @@ struct Objective {
 };
 
 /// The negative log posterior density of the coefficients, less its constants, and its gradient, at each row of
-/// `points`. The prior must be normal.
-Objective objective(const Model& model, const Prior& prior, const Matrix& points, const Execution& execution = {});
+/// `at`. The prior must be normal.
+Objective objective(const Model& model, const Prior& prior, const Matrix& at, const Execution& execution = {});
 
 }  // namespace clstats::glm
