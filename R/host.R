@@ -99,6 +99,8 @@ enquote_language <- function(value) if (is.language(value) && !inherits(value, "
 with_sent_attributes <- function(value, sent) {
   if (!is.null(sent$dimnames)) sent$dimnames <- if (any(lengths(sent$dimnames) > 0)) sent$dimnames[seq_along(sent$dim)]
   for (name in names(sent)) if (!is.null(value)) attr(value, name) <- sent[[name]]
+  if (is.data.frame(value) && length(value) == 0) names(value) <- character()
+  if (is.data.frame(value) && nrow(value) == 0) attr(value, "row.names") <- integer()
   if (inherits(value, "try-error")) value[] <- paste0("Error : ", conditionMessage(sent$condition), "\n")
   value
 }

@@ -33,7 +33,7 @@ dimnames <- function(x) {
   x
 }
 
-array <- function(data = NA, dim, dimnames = NULL) {
+array <- function(data = NA, dim = length(data), dimnames = NULL) {
   x <- .recycle(as.vector(data), prod(as.integer(dim)))
   dim(x) <- dim
   dimnames(x) <- dimnames

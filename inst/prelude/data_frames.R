@@ -6,7 +6,8 @@
 }
 
 .data_frame <- function(columns, makes_factors) {
-  if (length(columns) == 0L) return(.frame(columns, 0L, NULL))
+  is_empty <- function(column) .known(is.null(column) || (is.list(column) && length(column) == 0L), "a column's type")
+  if (length(columns) == 0L || all(unlist(lapply(unname(columns), is_empty)))) return(.frame(list(), 0L, NULL))
   height <- do.call(max, lapply(unname(columns), length))
   lapply(columns, function(column) {
     if (length(column) != height && (length(column) == 0L || height %% length(column) != 0L)) {
@@ -117,6 +118,7 @@ as.list.data.frame <- function(x) {
 as.matrix.data.frame <- function(x) {
   values <- unlist(x, use.names = FALSE)
   if (!.likely(length(values) == nrow(x) * length(x))) .refuse("as.matrix() needs columns that are plain vectors")
+  if (!.likely(length(values) > 0L) && length(values) == 0L) values <- logical()
   .with_axes(values, dim(x), list(if (!.is_numbered(x)) rownames(x), names(x)))
 }
 

@@ -109,14 +109,17 @@ backsolve <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE) {
   }
   cell <- function(i, j) if (transpose) r[[j, i]] else r[[i, j]]
   solved <- .substitute(cell, .plain_matrix(x)[seq_len(k), , drop = FALSE], upper.tri != transpose)
-  if (is.matrix(x)) solved else .bare(solved)
+  if (.has_columns(x)) solved else .bare(solved)
 }
 
 forwardsolve <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE) {
   backsolve(l, x, k, upper.tri, transpose)
 }
 
-chol2inv <- function(x, size = NCOL(x)) tcrossprod(backsolve(x, diag(1, size), size))
+chol2inv <- function(x, size = NCOL(x)) {
+  if (!is.numeric(x)) stop("'a' must be a numeric matrix")
+  tcrossprod(backsolve(x, diag(1, size), size))
+}
 
 crossprod <- function(x, y = NULL) t(if (is.matrix(x)) x else .bare(x)) %*% if (is.null(y)) x else y
 

@@ -15,6 +15,7 @@ as.numeric.dynamic <- as.double.list
 as.integer.list <- function(x) as.integer(.single_values(x))
 
 .single_values <- function(x) {
+  if (!.likely(all(lengths(x) > 0L))) .refuse("an empty element of a list cannot be made a number")
   if (any(lengths(x) != 1L)) stop("'list' object cannot be coerced to type 'double'")
   unlist(x, use.names = FALSE)
 }
@@ -99,6 +100,8 @@ names.picked <- function(x) names(.parts(x)$at)
 }
 
 modifyList <- function(x, val) {
+  if (!is.list(x)) stop("is.list(x) is not TRUE")
+  if (!is.list(val)) stop("is.list(val) is not TRUE")
   .unroll(length(val), function(k) {
     name <- .known(names(val)[[k]], "the names of `val`")
     new <- val[[k]]

@@ -11,7 +11,10 @@ log <- function(x, base) {
 
 logb <- log
 
-sign <- function(x) .pick(is.na(x), x + 0, (x > 0) - (x < 0) + 0) + 0
+sign <- function(x) {
+  if (is.null(x)) stop("non-numeric argument to mathematical function")
+  .pick(is.na(x), x + 0, (x > 0) - (x < 0) + 0) + 0
+}
 
 round <- function(x, digits = 0) if (missing(digits)) .round(x) else .library("fround", x, digits)
 signif <- function(x, digits = 6) .library("fprec", x, digits)

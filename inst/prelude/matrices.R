@@ -26,6 +26,9 @@ matrix <- function(data = NA, nrow = 1L, ncol = 1L, byrow = FALSE, dimnames = NU
 as.matrix <- function(x) if (is.matrix(x)) x else t(t(setNames(.bare(x), names(x))))
 
 outer <- function(X, Y, FUN = "*", ...) {
+  if (is.character(FUN) && FUN == "*" && (is.null(X) || is.null(Y))) {
+    stop("requires numeric/complex matrix/vector arguments")
+  }
   size <- length(X) * as.double(length(Y))
   x <- .recycle(as.vector(X), size)
   y <- .recycle(as.vector(Y), size, length(X))
@@ -43,6 +46,7 @@ diag <- function(x = 1, nrow, ncol) {
     has_names <- !is.null(rownames(x)) && !is.null(colnames(x)) && isTRUE(all(rownames(x)[at] == colnames(x)[at]))
     return(setNames(values, if (has_names) rownames(x)[at]))
   }
+  if (is.factor(x)) .refuse("diag() does not take a factor")
   if (is.array(x)) stop("'x' is an array, but not one-dimensional.")
   if (missing(nrow) && missing(ncol) && !missing(x) && !.likely(length(x) != 1L)) return(diag(1, x))
   rows <- as.integer(if (missing(nrow)) length(x) else nrow)
@@ -55,6 +59,7 @@ diag <- function(x = 1, nrow, ncol) {
 }
 
 `diag<-` <- function(x, value) {
+  if (is.data.frame(x)) .refuse("use as.matrix() to replace a diagonal")
   if (!is.matrix(x)) stop("only matrix diagonals can be replaced")
   at <- seq_len(min(dim(x)))
   if (length(value) != 1L && length(value) != length(at)) stop("replacement diagonal has wrong length")

@@ -74,7 +74,7 @@ intersect <- function(x, y) {
 }
 
 tabulate <- function(bin, nbins = max(1L, as.integer(bin), na.rm = TRUE)) {
-  if (is.logical(bin) || is.null(bin)) stop("'bin' must be numeric or a factor")
+  if (!is.numeric(bin) && !is.factor(bin)) stop("'bin' must be numeric or a factor")
   counts <- integer(nbins)
   for (b in as.integer(bin)) if (!is.na(b) && b >= 1L && b <= length(counts)) counts[b] <- counts[b] + 1L
   counts

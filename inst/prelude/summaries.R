@@ -26,7 +26,7 @@ mean <- function(x, trim = 0, na.rm = FALSE) {
 }
 
 weighted.mean <- function(x, w, na.rm = FALSE) {
-  if (missing(w)) return(mean(x, na.rm = na.rm))
+  if (missing(w)) return(.mean(if (is.null(x)) numeric() else x, na.rm))
   if (length(w) != length(x)) stop("'x' and 'w' must have the same length")
   w <- .pick(na.rm & is.na(x), 0L, .bare(w))
   sum(.pick(is.finite(x) | w != 0, x * w, 0) + 0) / sum(w + 0)

@@ -18,7 +18,7 @@ vector <- function(mode = "logical", length = 0L) {
 
 as.vector <- function(x, mode = "any") {
   switch(mode,
-    any = if (is.list(x)) x else .bare(x),
+    any = if (is.data.frame(x)) .refuse("R's versions differ here; use as.list()") else if (is.list(x)) x else .bare(x),
     logical = as.logical(x),
     integer = as.integer(x),
     numeric = ,
@@ -47,7 +47,7 @@ as.character <- function(x) {
 }
 
 rep_len <- function(x, length.out) .recycle(.bare(x), length.out)
-rep.int <- function(x, times) rep(.bare(x), times)
+rep.int <- function(x, times) if (is.null(x)) stop("unimplemented type 'NULL' in 'rep3'") else rep(.bare(x), times)
 
 rep <- function(x, times = 1L, length.out, each = 1L) {
   is_given <- function(count) .likely(!is.na(count)) || !is.na(count)

@@ -28,9 +28,12 @@ struct DeviceArray {
 class Collector {
  public:
   void make_room(const runtime::Device& device, std::size_t bytes) {
+    constexpr std::size_t kMegabyte = 1 << 20;
+    const std::size_t least = (device.info().shares_host_memory ? 64 : 512) * kMegabyte;
+    const std::size_t room = std::min<std::size_t>(std::max(least, 2 * held_after_full_), device.info().global_memory / 16);
     // Most results die young, and a collection of the young alone is quick.
-    if (held_ + bytes > limit(device, held_after_any_)) collect(false);
-    if (held_after_any_ > limit(device, held_after_full_)) collect(true);
+    if (held_ + bytes > held_after_any_ + room) collect(false);
+    if (held_after_any_ > held_after_full_ + 2 * room) collect(true);
   }
 
   void collect(bool is_full) {
@@ -52,11 +55,7 @@ class Collector {
   }
 
  private:
-  static std::size_t limit(const runtime::Device& device, std::size_t live) {
-    constexpr std::size_t kMegabyte = 1 << 20;
-    const std::size_t least = (device.info().shares_host_memory ? 128 : 512) * kMegabyte;
-    return live + std::min<std::size_t>(std::max(least, 2 * live), device.info().global_memory / 16);
-  }
+  
 
   std::size_t held_ = 0, held_after_any_ = 0, held_after_full_ = 0;
   bool is_collecting_ = false;

@@ -240,8 +240,10 @@ std::optional<RValue> HostEvaluation::call(const std::string& function, const st
     return outcome != nullptr ? std::optional(import_outcome(outcome)) : std::nullopt;
   }
   const bool collapses = std::ranges::count(actuals, "collapse", &Actual::name) > 0;
-  const bool varies_by_item = std::ranges::any_of(varying, [](const Varying& each) { return !each.x.is_scalar(); });
-  if (varies_by_item && (!(is_elementwise(function) || parses_numbers(function)) || collapses)) return std::nullopt;
+  const auto can_tabulate = [&](const Varying& each) {
+    return each.x.is_scalar() || (!collapses && goes_by_item(function, actuals[each.position].name, each.position));
+  };
+  if (!std::ranges::all_of(varying, can_tabulate)) return std::nullopt;
   return call_for_each(evaluation, varying);
 }
 

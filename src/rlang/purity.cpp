@@ -1,6 +1,7 @@
 #include "rlang/purity.hpp"
 
 #include <iterator>
+#include <map>
 #include <sstream>
 #include <unordered_set>
 
@@ -82,13 +83,21 @@ bool is_control_flow(const std::string& name) {
 bool is_elementwise(const std::string& name) {
   static const auto kNames = words(
       "paste paste0 sprintf grepl sub gsub nchar nzchar trimws toupper tolower casefold chartr substr substring "
-      "startsWith endsWith strrep as.character    ");
+      "startsWith endsWith strrep as.character ");
   return kNames.contains(name);
 }
 
 bool parses_numbers(const std::string& name) {
   static const auto kNames = words("as.integer as.double as.numeric as.logical ");
   return kNames.contains(name);
+}
+
+bool goes_by_item(const std::string& function, const std::string& argument, std::size_t position) {
+  static const std::map<std::string, std::size_t> kPositionOfX{{"grepl", 1}, {"sub", 2},      {"gsub", 2}, {"chartr", 2},
+                                                               {"nchar", 0}, {"casefold", 0}, {"trimws", 0}};
+  const auto only = kPositionOfX.find(function);
+  if (only != kPositionOfX.end()) return argument.empty() ? position == only->second : argument == "x";
+  return (is_elementwise(function) || parses_numbers(function)) && argument != "sep";
 }
 
 bool prefers_host(const std::string& name) {
