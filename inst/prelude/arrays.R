@@ -42,9 +42,9 @@ array <- function(data = NA, dim = length(data), dimnames = NULL) {
 
 as.array <- function(x) if (is.array(x)) x else .refuse("an array must have two or three dimensions")
 
-aperm <- function(a, perm = rev(seq_len(.rank(a)))) {
+aperm <- function(a, perm = NULL) {
   if (!is.array(a)) stop("invalid first argument, must be an array")
-  perm <- .known(as.integer(perm), "`perm`")
+  perm <- .known(if (length(perm) == 0L) rev(seq_len(.rank(a))) else as.integer(perm), "`perm`")
   if (length(perm) != .rank(a) || any(perm < 1L | perm > .rank(a)) || sum(2^perm) != 2^(.rank(a) + 1L) - 2) {
     stop("invalid 'perm' argument")
   }

@@ -12,6 +12,7 @@ anyNA <- function(x) if (is.list(x)) .refuse("anyNA() takes a vector; use unlist
 
 # With several tests, both choices are evaluated whether or not any test picks them, so that they fuse.
 ifelse <- function(test, yes, no) {
+  if (is.list(test)) .refuse("the test of ifelse() must be a vector or a matrix")
   if (.likely(length(test) != 1L)) return(.pick(test, .or_na(yes, test), .or_na(no, test)))
   chosen <- if (!.likely(!is.na(test)) && is.na(test)) NA else if (test) yes else no
   .pick(test, chosen[1L], chosen[1L])

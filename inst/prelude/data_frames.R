@@ -107,7 +107,7 @@ as.list.data.frame <- function(x) {
 }
 
 `[[<-.data.frame` <- function(x, i, value) {
-  if (!is.null(value) && nrow(x) %% length(value) != 0L) {
+  if (!is.null(value) && length(value) != nrow(x) && !isTRUE(nrow(x) %% length(value) == 0L)) {
     stop("replacement has ", length(value), " rows, data has ", nrow(x))
   }
   columns <- as.list(x)

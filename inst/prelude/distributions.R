@@ -316,7 +316,7 @@ rmultinom <- function(n, size, prob) {
 gamma <- function(x) .library("gammafn", x)
 lgamma <- function(x) .library("lgammafn", x)
 factorial <- function(x) .library("gammafn", x + 1)
-lfactorial <- function(x) .library("lgamma1p", x)
+lfactorial <- function(x) .library("lgamma1p", x + 0)
 digamma <- function(x) .library("digamma", x)
 trigamma <- function(x) .library("trigamma", x)
 psigamma <- function(x, deriv = 0L) .library("psigamma", x, deriv)

@@ -117,6 +117,7 @@ forwardsolve <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE
 }
 
 chol2inv <- function(x, size = NCOL(x)) {
+  if (!.likely(length(x) > 0L)) .refuse("chol2inv() needs a matrix that is not empty")
   if (!is.numeric(x)) stop("'a' must be a numeric matrix")
   tcrossprod(backsolve(x, diag(1, size), size))
 }

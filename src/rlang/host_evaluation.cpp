@@ -129,10 +129,13 @@ std::optional<Handle> HostEvaluation::to_host(const Vector& x) {
     extents.push_back(*extent);
     labels.push_back(*own);
   }
-  datum.attributes = {{"names", labels[0]}};
-  if (is_array->bits != 0)
-    datum.attributes = {{"dim", cx.host().make(datum_of(Mode::Integer, extents))},
-                        {"dimnames", cx.host().make({.items = labels})}};
+  if (is_array->bits == 0) {
+    datum.attributes = {{"names", labels[0]}};
+  } else {
+    datum.attributes = {{"dim", cx.host().make(datum_of(Mode::Integer, extents))}};
+    if (std::ranges::any_of(labels, [&](Handle each) { return cx.host().inspect(each).length > 0; }))
+      datum.attributes.emplace_back("dimnames", cx.host().make({.items = labels}));
+  }
   return cx.host().make(datum);
 }
 

@@ -23,12 +23,24 @@ with_warnings <- function(expr) {
   list(value = value, warnings = warnings)
 }
 
+# The device has dots in place of computed values.
+are_same_warnings <- function(actual, expected) {
+  patterns <- paste0("^\\Q", gsub("...", "\\E.*\\Q", actual, fixed = TRUE), "\\E$", recycle0 = TRUE)
+  matches <- outer(patterns, expected, function(...) as.logical(Map(grepl, ..., perl = TRUE)))
+  all(rowSums(matches) > 0) && all(colSums(matches) > 0)
+}
+
+# Unlike `all()`, it fails for no values.
+expect_all <- function(holds) testthat::expect_identical(unique(as.vector(holds)), TRUE)
+
+count_matches <- function(pattern, text) sum(gregexpr(pattern, text)[[1]] > 0)
+
 expect_like_sapply <- function(X, FUN, ..., tolerance = 1e-12) {
   expected <- with_warnings(sapply(X, FUN, ...))
   actual <- with_warnings(cl_sapply(X, FUN, ...))
   problems <- differences(actual$value, expected$value, tolerance)
   if (cl_last_run()$device == "host") problems <- c(problems, "it ran on the host")
-  if ((length(actual$warnings) > 0) != (length(expected$warnings) > 0)) {
+  if (!are_same_warnings(actual$warnings, expected$warnings)) {
     problems <- c(problems, paste("warnings", deparse1(actual$warnings), "instead of", deparse1(expected$warnings)))
   }
   testthat::expect(length(problems) == 0, paste(head(problems, 10), collapse = "\n"))

@@ -19,7 +19,7 @@ derivative_call <- function(name, count) {
   as.call(c(as.name(sub("^(.)n(chisq|beta|f|t)$|_mu$", "\\1\\2", name)), numbers, flags))
 }
 
-is_distribution_function <- function(name) grepl("^[dpq]", name) && !name %in% c("divide", "digamma", "power", "psigamma")
+is_distribution_function <- function(name) grepl("^(?!divide|digamma|power|psigamma)[dpq]", name, perl = TRUE)
 
 # Those in which the function has no derivative.
 fixed_numbers <- function(name, count) {

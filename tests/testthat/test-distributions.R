@@ -128,6 +128,6 @@ test_that("rmultinom() spreads its trials by the weights", {
   counts <- cl_sapply(1:5000, function(i) rmultinom(2, 20, c(1, 0, 3, 6, 0)))
   expect_type(counts, "integer")
   dim(counts) <- c(5, 10000)
-  expect_true(all(colSums(counts) == 20))
+  expect_all(colSums(counts) == 20)
   expect_equal(rowMeans(counts), c(2, 0, 6, 12, 0), tolerance = 0.01)
 })

@@ -7,7 +7,7 @@ expect_named_fault <- function(found, file, fault) {
   expect_match(drivers$fault[is_it], fault)
   expect_true(nzchar(drivers$remedy[is_it]))
   expect_output(print(found$doctor), paste0(file, ": [^\n]*", fault))
-  expect_true(all(drivers$verdict[!is_it & endsWith(drivers$file, ".icd")] == "healthy"))
+  expect_identical(setdiff(drivers$verdict[!is_it & endsWith(drivers$file, ".icd")], "healthy"), character())
 }
 
 test_that("a sound installation runs without a word", {

@@ -89,3 +89,17 @@ test_that("cl_array() says what it takes", {
   expect_error(cl_array(factor("a")), "not of class factor")
   expect_identical(cl_array(x, .device = "host"), x)
 })
+
+test_that("a loop over one array frees the dead ones by itself", {
+  skip_without_device()
+  a <- cl_array(numeric(2e6))
+  for (i in 1:100) a <- cl_eval(a + 1)
+  expect_identical(a[[1]], 100)
+  expect_lt(cl_last_run()$device_bytes, 100 * 16e6 / 2)
+})
+
+test_that("a missing expression, or a flag that is NA, is named", {
+  expect_error(cl_eval(), "`expr` is missing")
+  expect_error(cl_replicate(2), "`expr` is missing")
+  expect_error(cl_vapply(1:2, sqrt, 0, USE.NAMES = NA), "`USE.NAMES` must be TRUE or FALSE")
+})

@@ -109,7 +109,7 @@ test_that("set.seed() makes the draws after it depend on the seed alone", {
   }
   first <- withr::with_seed(1, cl_sapply(c(10, 11, 20), draw))
   expect_identical(first[, 1], first[, 2])
-  expect_false(any(first[, 1] == first[, 3]))
+  expect_all(first[, 1] != first[, 3])
   expect_identical(withr::with_seed(2, cl_sapply(c(20, 12), draw)), first[, c(3, 1)])
 })
 

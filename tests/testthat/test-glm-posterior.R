@@ -18,7 +18,7 @@ test_that("any grid gives the posterior, and a finer one takes fewer candidates"
     expect_identical(fit$grid, rep(as.integer(points), 2))
     mean(fit$candidates)
   }, 0)
-  expect_true(all(diff(candidates) < 0))
+  expect_all(diff(candidates) < 0)
   expect_equal(candidates[2:3], c(1.315, 1.128)^2, tolerance = 0.08)
 })
 
@@ -133,7 +133,7 @@ test_that("draws are independent, and a seed gives the same ones on every device
     expect_equal(withr::with_seed(1, draws_on(device)), first)
     expect_identical(withr::with_seed(1, draws_on(device)), withr::with_seed(1, draws_on(device)))
   }
-  expect_false(any(draws_on("host") %in% first))
+  expect_all(!(draws_on("host") %in% first))
   expect_lt(max(abs(cor(first[-1, ], first[-5000, ]))), 4.5 / sqrt(5000))
 })
 

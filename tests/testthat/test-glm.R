@@ -206,3 +206,38 @@ test_that("a long fit shows progress, and an interrupt stops it", {
   expect_identical(outcome[1], "interrupt")
   expect_match(log, "/1000 ", all = FALSE)
 })
+
+test_that("a group term is refused by name, and a logical or is not", {
+  expect_error(cl_glm(carb ~ wt + (1 | cyl), poisson, mtcars), "group term `1 | cyl`", fixed = TRUE)
+  expect_error(cl_glm(breaks ~ (1 || wool), poisson, warpbreaks), "group term `1 || wool`", fixed = TRUE)
+  expect_identical(ncol(as.matrix(cl_glm(carb ~ (wt > 3 | am == 1), poisson, mtcars, draws = 10))), 2L)
+  expect_error(cl_glm(carb ~ wt, poisson, mtcars, n = 10), "the number of draws is `draws`")
+  expect_error(cl_glm_objective(1:3, cbind(1, mtcars$wt), mtcars$carb, poisson), "`at` must have a column")
+})
+
+test_that("predictions have intervals, and new data can be simulated", {
+  withr::local_seed(1)
+  fit <- cl_glm(carb ~ wt, poisson, mtcars)
+  new <- data.frame(wt = c(2, NA, 5))
+  draws <- predict(fit, new, "response", draws = TRUE)
+  limits <- t(apply(draws, 2, quantile, c(0.05, 0.95), na.rm = TRUE))
+  expected <- `colnames<-`(cbind(colMeans(draws), limits), c("fit", "lwr", "upr"))
+  expect_equal(predict(fit, new, "response", interval = "confidence", level = 0.9), expected)
+  expect_equal(fitted(fit, newdata = new, na.action = na.omit), colMeans(draws)[-2])
+  expect_equal(rowMeans(simulate(fit, 4000, newdata = new)), colMeans(draws), tolerance = 0.05)
+  shares <- cl_glm(cbind(carb, 9 - carb) ~ wt, binomial, mtcars, draws = 10)
+  expect_error(simulate(shares, newdata = new), "numbers of trials")
+})
+
+test_that("no method swallows an argument", {
+  fit <- cl_glm(carb ~ wt, poisson, mtcars, draws = 10)
+  for (method in c(as.matrix, coef, vcov, confint, nobs, family, formula, summary, predict, fitted, resid, simulate)) {
+    expect_error(method(fit, re.form = NA), "no use for `re.form`")
+  }
+  expect_warning(capture.output(print(fit, signif.stars = TRUE)), "no use for `signif.stars`")
+  expect_error(predict(fit, interval = "prediction"), "simulate()", fixed = TRUE)
+  expect_error(predict(fit, level = 0.5), "`level` is that of an interval")
+  expect_error(predict(fit, draws = TRUE, se.fit = TRUE), "leave out `se.fit`")
+  expect_error(predict(fit, offset = 1), "`offset` is that of `newdata`")
+  expect_identical(capture.output(summary(fit, digits = 2)), capture.output(print(summary(fit), digits = 2)))
+})

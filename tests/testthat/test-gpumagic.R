@@ -57,3 +57,9 @@ test_that("devices and matrices have gpuMagic's names", {
   expect_identical(download(m), replace(x, 1, 5))
   expect_identical(gpuSapply(1:2, function(j, m) m[1, j], m), c(5, 0))
 })
+
+test_that("arguments that change nothing say so", {
+  expect_message(gpuSapply(1:2, function(i) i, loading = c(1, 2)), "no need of `loading`")
+  expect_message(gpuSapply(1:2, function(i) i, verbose = TRUE), "Ran on")
+  expect_message(gpuMatrix(1.5, "int"), "no need of `type`")
+})

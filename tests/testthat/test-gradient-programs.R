@@ -100,7 +100,7 @@ test_that("what a condition or `na.rm` leaves out cannot spoil the gradient", {
   f <- function(p) sum(ifelse(y > 0, sqrt(y * p[1]), p[1]), y * p[2]^2, cbind(y, 1) %*% p, na.rm = TRUE)
   expect_warning(slope <- cl_gradient(f)(c(0.7, 1.1)), "NaNs produced")
   expect_equal(slope, suppressWarnings(finite_differences(f, c(0.7, 1.1))), tolerance = 1e-9)
-  expect_true(all(is.na(cl_gradient(function(p) sum(exp(p[1] + y)) + p[2])(c(0.7, 1.1)))))
+  expect_all(is.na(cl_gradient(function(p) sum(exp(p[1] + y)) + p[2])(c(0.7, 1.1))))
 })
 
 test_that("generated programs match finite differences", {

@@ -65,7 +65,7 @@ test_that("distribution functions and quantiles agree with finite differences, i
   ), 0:3)
 })
 
-test_that("slopes hold at the edges: no counts, no mass, far tails and powers of zero", {
+test_that("derivatives hold at the edges: no counts, no mass, far tails and powers of zero", {
   f <- function(p) {
     dpois(0, p[1], log = TRUE) + dbinom(4, 4, p[2], log = TRUE) + dgamma(-1, p[3]) + pnorm(p[4], log.p = TRUE) +
       p[5]^3 + 0^p[6] + pweibull(0, p[7]) + dt(p[8], Inf, log = TRUE) + abs(p[9]) + qnorm(p[10], log.p = TRUE)
@@ -73,6 +73,40 @@ test_that("slopes hold at the edges: no counts, no mass, far tails and powers of
   mills <- exp(dnorm(-50, log = TRUE) - pnorm(-50, log.p = TRUE))
   expected <- c(-1, 4, 0, mills, 0, 0, 0, -1.5, -1, exp(-2) / dnorm(qnorm(-2, log.p = TRUE)))
   expect_equal(cl_gradient(f)(c(0, 1, 2, -50, 0, 2, 1, 1.5, -3, -2)), expected, tolerance = 1e-12)
+})
+
+test_that("every rule is within 1e-9 of its high-precision value, near limits and in far tails too", {
+  # From `python3 tools/accuracy/derivatives.py 1 12`. A larger file can be given instead.
+  errors <- derivative_errors(Sys.getenv("CLSTATS_DERIVATIVES", test_path("derivatives.csv")))
+  expect_gt(nrow(errors), 90)
+  expect_identical(rownames(errors)[rowSums(errors > 1e-9, na.rm = TRUE) > 0], character())
+})
+
+test_that("a term that is zero, or a distance of zero, leaves the gradient finite", {
+  points <- c(0.3, 1.1, 2.6)
+  distances <- function(p) sum(sqrt(outer(p, p, "-")^2))
+  expect_equal(cl_gradient(distances)(points), c(-4, 0, 4))
+  y <- c(0, 1, 3, 900)
+  inflated <- function(p) sum(log(p[1] * dpois(y, 0) + p[2] * dnorm(y, p[3]) + (1 - p[1]) * dgeom(y, p[4])))
+  expect_gradient(inflated, c(0.2, 0.1, 1, 0.3))
+  expect_gradient(function(p) sum(log(dunif(y, -p[1], p[2]) + dgamma(y - 0.5, p[3]) + dcauchy(y))), c(1, 2, 2.5))
+})
+
+test_that("a density that starts from zero has its derivative there", {
+  f <- function(p) {
+    dpois(1, p[1]) + dbinom(1, 6, p[2]) + dbinom(5, 6, p[3]) + dgamma(p[4], 2, 3) + dbeta(p[5], 2, 4) +
+      dnbinom(1, 4, mu = p[6]) + dweibull(p[7], 3) + besselJ(p[8], 1) + choose(p[9], 3)
+  }
+  expect_equal(cl_gradient(f)(c(0, 0, 1, 0, 0, 0, 0, 0, 1)), c(1, 6, -6, 9, 20, 1, 0, 0.5, -1 / 6))
+})
+
+test_that("infinite parameters give the derivatives of the limit", {
+  f <- function(p) {
+    dt(p[1], p[2], log = TRUE) + dnbinom(3, p[3], mu = p[4], log = TRUE) + df(p[5], 6, p[6], log = TRUE) +
+      pnorm(p[7], p[8]) + plogis(p[9], log.p = TRUE)
+  }
+  expected <- c(-1.5, 0, 0, 0.5, 2 / 0.5 - 3, 0, 0, 0, 0)
+  expect_equal(cl_gradient(f)(c(1.5, Inf, Inf, 2, 0.5, Inf, Inf, 1, Inf)), expected)
 })
 
 test_that("draws move with their location and scale", {

@@ -118,7 +118,7 @@ test_that("a gradient whose loops are spread over the device is the same", {
   withr::local_options(clstats.staging = "spread")
   expect_gradient(spread_objective(), matrix(cos(1:9) / 2, 3))
   expect_gt(length(cl_last_run()$schedule), 6)
-  expect_true(all(is.nan(cl_gradient(spread_objective())(matrix(6, 3, 3)))))
+  expect_all(is.nan(cl_gradient(spread_objective())(matrix(6, 3, 3))))
 })
 
 test_that("on a GPU, no long loop of a likelihood's gradient is left to one task", {

@@ -105,3 +105,9 @@ test_that("mistakes in the source name their place", {
   expect_error(cl_kernel(source_text, "density", .device = "host"), "needs an OpenCL device")
   expect_error(cl_kernel(1), "`source` must be")
 })
+
+test_that("a line of code that is cut short is not taken for a file", {
+  skip_without_device()
+  error <- expect_error(cl_kernel("int x("))
+  expect_match(conditionMessage(error), "<source>", fixed = TRUE)
+})

@@ -119,7 +119,7 @@ test_that("attach_kernel_call_tags() and attach_cross_library_tags() tag a launc
   expect_identical(tag_calls(dry_run = TRUE), row)
   expect_identical(readLines(path), lines)
   expect_message(attach_kernel_call_tags(path, lib, "lib"), "1 of 1")
-  expect_true(all(is.na(tag_calls()[-1])))
+  expect_all(is.na(tag_calls()[-1]))
   expect_false(tag_calls(overwrite_existing = TRUE)$changed)
 
   tag_all <- function() suppressMessages(attach_cross_library_tags(path, lib, "depends_lib"))
@@ -144,7 +144,7 @@ test_that("attach_kernel_call_tags() and attach_cross_library_tags() tag a launc
 
 test_that("attach_kernel_dependency_tags() writes the order once", {
   lib <- file.path(local_ported_package(), "lib")
-  expect_true(all(attach_kernel_dependency_tags(lib, dry_run = TRUE)$tags$changed))
+  expect_all(attach_kernel_dependency_tags(lib, dry_run = TRUE)$tags$changed)
   result <- attach_kernel_dependency_tags(lib)
   expect_named(result, c("ok", "message", "library_dir", "sorted", "unresolved", "cycles", "tags", "header_functions"))
   expect_identical(result$sorted[1:4], data.frame(
@@ -160,7 +160,7 @@ test_that("attach_kernel_dependency_tags() writes the order once", {
     readLines(file.path(lib, "quad.cl")),
     append(shard_lines("quad"), c("// @all_depends_count: 2", "// @all_depends: Head, twice", "// @load_order: 4"), 2)
   )
-  expect_false(any(attach_kernel_dependency_tags(lib)$tags$changed))
+  expect_all(!attach_kernel_dependency_tags(lib)$tags$changed)
   expect_output(expect_invisible(print(result, max_rows = 3)), "and 1 more")
 })
 

@@ -7,7 +7,7 @@ test_that("draws follow set.seed(), and move R's generator on", {
   draw <- function(n = 50) cl_replicate(n, c(runif(2), rnorm(1)))
   set.seed(1)
   first <- draw()
-  expect_false(any(draw() == first))
+  expect_all(draw() != first)
   set.seed(1)
   expect_identical(draw(), first)
   set.seed(1)
@@ -47,7 +47,7 @@ test_that("invalid parameters give NaN and a warning", {
 test_that("sample() draws every arrangement equally often", {
   set.seed(3)
   draws <- cl_replicate(12000, c(sample(3), sample(c(10L, 20L, 30L), 2, replace = TRUE) %/% 10L, sample(40, 2)))
-  expect_true(all(colSums(draws[1:3, ]) == 6 & draws[1, ] != draws[2, ] & draws[6, ] != draws[7, ]))
+  expect_all(colSums(draws[1:3, ]) == 6 & draws[1, ] != draws[2, ] & draws[6, ] != draws[7, ])
   expect_counts(as.integer(factor(draws[1, ] * 3 + draws[2, ])), rep(1 / 6, 6))
   expect_counts((draws[4, ] - 1) * 3 + draws[5, ], rep(1 / 9, 9))
   expect_counts(draws[7, ], rep(1 / 40, 40))

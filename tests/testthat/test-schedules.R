@@ -46,7 +46,7 @@ test_that("the cost model sees lengths that a loop keeps, costly quantiles, and 
   shapes <- 1:50
   expect_identical(roles_of(1:1e6, function(i) sum(qbeta(0.1, shapes, 2) < i))[1], "once for all elements")
   group <- integer(2e4)
-  expect_false(any(grepl("tasks per", roles_of(1:2e5, function(i) quantile(group[group == i], c(0.25, 0.75))))))
+  expect_all(grepl("tasks per", roles_of(1:2e5, function(i) quantile(group[group != i], c(0.25, 0.75)))))
 })
 
 test_that("a costly inner loop of a few elements is spread over the device", {
@@ -62,7 +62,8 @@ test_that("work that all elements share is done once", {
   stages <- plan_of(1:1e6, function(i) sum(cos(x) * i) + median(x))
   expect_identical(stages[[1]]$role, "once for all elements")
   expect_match(stages[[1]]$ir, "cos.*array_select")
-  expect_false(grepl("cos|array_select", stages[[2]]$ir))
+  expect_match(stages[[2]]$ir, "yield")
+  expect_no_match(stages[[2]]$ir, "cos|array_select")
 })
 
 test_that("long shared work is spread over the device, and a team shares a scan", {
@@ -78,7 +79,8 @@ test_that("products of one large matrix become a single product", {
 
 test_that("a chain from draws through a scan to a mean stores nothing", {
   stage <- plan_of(1:1e6, function(i, n) mean(exp(cumsum(rnorm(n)))), n = 250)[[1]]
-  expect_false(grepl("arena", stage$memory))
+  expect_match(stage$memory, "output")
+  expect_no_match(stage$memory, "arena")
 })
 
 test_that("a loop updates its vector in place, and proven subscripts have no check", {
@@ -87,8 +89,9 @@ test_that("a loop updates its vector in place, and proven subscripts have no che
     for (k in seq_along(x)) x[k] <- x[k] + k * i / 2
     sum(x)
   }, n = 100L)[[1]]
-  expect_length(gregexpr("arena", stage$memory)[[1]], 1)
-  expect_false(grepl("check", sub(".* for @", "", stage$ir)))
+  expect_identical(count_matches("arena", stage$memory), 1L)
+  expect_match(stage$ir, "raise.* for @")
+  expect_no_match(sub(".* for @", "", stage$ir), "raise|guard")
 })
 
 test_that("a vector that a branch seldom rebuilds is copied only in that branch", {
@@ -97,7 +100,7 @@ test_that("a vector that a branch seldom rebuilds is copied only in that branch"
     for (k in seq_len(n)) if (k %% i == 0L) found <- c(found, k)
     found[[1]] + found[[length(found)]]
   }, n = 1000L)[[1]]$source
-  expect_length(gregexpr("for \\(int i = 0; i < [nv]", source)[[1]], 1)
+  expect_identical(count_matches("for \\(int i = 0; i < [nv]", source), 1L)
 })
 
 test_that("the head of an order is a selection", {
@@ -117,7 +120,7 @@ test_that("an explanation prints each part, and builds nothing", {
   expect_identical(cl_last_run(), before)
 })
 
-test_that("vector code takes draws, scans, checks and branches, and leaves the odd turn to scalar code", {
+test_that("vector code takes draws, scans, checks and branches, and leaves the odd iteration to scalar code", {
   skip_without_device()
   withr::local_options(clstats.schedule = "vector")
   x <- c(sqrt(1:30), NA, -1, 1:11)
@@ -144,7 +147,7 @@ test_that("the vector exp() is within a unit in the last place, to both ends of 
   expect_lte(max(abs(cl_sapply(0:1, function(i) exp(tiny - i)) - sapply(0:1, function(i) exp(tiny - i)))), 2^-1073)
 })
 
-test_that("a costly loop's last turns overlap the ones before, and count once", {
+test_that("a costly loop's last iterations overlap the ones before, and count once", {
   skip_without_device()
   withr::local_options(clstats.schedule = "vector")
   x <- sqrt(1:30)
@@ -189,7 +192,7 @@ test_that("a sum of logarithms is the logarithm of a product, and as accurate", 
     c(sum(dcauchy(x[i], t, 1 / pi, log = TRUE)), sum(dbinom(y[i], 1, p, log = TRUE)), mean(log(exp(x[i] * t) + 1)),
       sum(dbinom(0 * y[i], 1, p, log = TRUE)))
   }
-  expect_gte(lengths(gregexpr("- 1023", plan_of(1:3, likelihoods, n = 9)[[1]]$source)), 4)
+  expect_gte(count_matches("- 1023", plan_of(1:3, likelihoods, n = 9)[[1]]$source), 4)
   # Products that would overflow or underflow, that lie a hair from 1, and that have a factor of 0 or infinity.
   for (n in c(0, 1, 7, 5003)) {
     expect_like_sapply(c(0.5, 3, -20, -30, -60, 80, 400, -800, NA), likelihoods, n = n, tolerance = 1e-14)

@@ -10,6 +10,9 @@ int nm_is_valid_nbinom(double size, double parameter, int by_mu) {
 
 int nm_is_always_zero(double size, double parameter, int by_mu) { return size == 0 || parameter == (by_mu ? 0 : 1); }
 
+// Whether the size is so vast that the odds may be out of range. Poisson's limit is then exact.
+int nm_is_poisson_limit(double x, double size, double mu) { return size > 0x1p950 && fmax(x, mu) < 0x1p440; }
+
 // The probability of success as a point of the beta distribution with shapes size and count.
 nm_beta_point nm_nbinom_point(double size, double count, double parameter, int by_mu) {
   if (!by_mu) return nm_beta_point_at(parameter, size, count);
@@ -26,7 +29,7 @@ __attribute__((noinline)) double nm_dnbinom(double x, double size, double parame
   x = rint(x);
   if (by_mu && x > 0 && size == 0 && parameter == 0) return NAN;  // as in R
   if (nm_is_always_zero(size, parameter, by_mu)) return nm_point_mass(x == 0, give_log);
-  if (isinf(size) || isinf(parameter)) return dpois_raw(x, by_mu ? parameter : INFINITY, give_log);
+  if (isinf(size) || isinf(parameter) || (by_mu && nm_is_poisson_limit(x, size, parameter))) return dpois_raw(x, by_mu ? parameter : INFINITY, give_log);
   if (x > 0) return nm_beta_term(size, x, nm_nbinom_point(size, x, parameter, by_mu), x, give_log);
   if (!by_mu) return nm_from_log(size * nm_ln(parameter), give_log);
   return nm_from_log(-size * (isinf(parameter / size) ? nm_log_ratio(parameter, size) : nm_ln1p(parameter / size)),
@@ -39,7 +42,7 @@ __attribute__((noinline)) double nm_pnbinom(double x, double size, double parame
   if (isnan(missing)) return missing;
   if (!nm_is_valid_nbinom(size, parameter, by_mu) || isinf(by_mu ? parameter : size)) return NAN;
   if (x < 0 || isinf(x) || nm_is_always_zero(size, parameter, by_mu)) return nm_step(x >= 0, lower_tail, log_p);
-  if (isinf(size)) return ppois(x, parameter, lower_tail, log_p);
+  if (isinf(size) || (by_mu && nm_is_poisson_limit(x, size, parameter))) return ppois(x, parameter, lower_tail, log_p);
   const double count = nm_floor_count(x) + 1;
   return nm_beta_cdf(size, count, nm_nbinom_point(size, count, parameter, by_mu), lower_tail, log_p);
 }

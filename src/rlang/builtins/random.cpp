@@ -13,6 +13,7 @@ Values at_position(Values stream, Value position) {
 RValue lower_draw(Call& call, ir::CallStyle style) {
   Context& cx = call.cx;
   const Vector n = call.numbers(".n");
+  cx.require(cx.invert(is_null(cx, n)), "invalid arguments");
   if (!cx.speculate(cx.eq(n.length, 1), "one count") && may_hold(cx.eq(n.length, 1)) && !ir::is_uniform(n.length)) {
     cx.refuse("the number of draws is sometimes a count and sometimes a vector; use length()");
   }

@@ -99,6 +99,7 @@ std::optional<Vector> replace_flagged(Context& cx, Vector x, const Actual& subsc
 RValue lower_replace(Call& call) {
   Context& cx = call.cx;
   const Vector value = call.vector("value");
+  if (call.vector("x").storage == Mode::Null && cx.holds(cx.eq(value.length, 0))) return null(cx);
   Vector x = promote(cx, call.vector("x"), value);
   if (call.dots().size() > 1) return replace_block(call, x, value);
   const Actual subscript = call.dots().empty() ? Actual{} : call.dots()[0];
