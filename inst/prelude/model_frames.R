@@ -22,7 +22,7 @@
     padding <- if (policy == "na.exclude") {
       setNames(.pick(is_complete, cumsum(is_complete), NA_integer_), .take(labels, columns$`(rows)`))
     }
-    if (!.assumed(all(is_complete))) {
+    if (!.assumed(all(is_complete), everywhere = TRUE)) {
       if (policy == "na.pass") .refuse("missing values cannot be passed to a fit")
       if (policy == "na.fail" && !all(is_complete)) stop("missing values in object")
       columns <- lapply(columns, .at_rows, which(is_complete))

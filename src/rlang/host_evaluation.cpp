@@ -64,7 +64,7 @@ Handle HostEvaluation::run(const Origin& origin) {
 
 std::optional<Handle> HostEvaluation::handle_of(const Origin::Variable& variable) {
   Host& host = interpreter_.context().host();
-  if (const auto source = source_of(variable.value)) return is_steady(*source) ? source : std::nullopt;
+  if (const auto source = source_of(variable.value)) return source;
   if (variable.origin == nullptr || representation_of(variable.value) == "formula") return to_host(variable.value);
   if (!evaluated_.contains(variable.origin)) {
     Handle outcome = run(*variable.origin);
@@ -89,7 +89,7 @@ std::optional<Handle> HostEvaluation::source_of(const RValue& value) {
   if (const auto* unusable = std::get_if<Unusable>(&value)) source = unusable->source;
   if (const auto* closure = std::get_if<Closure>(&value); closure != nullptr && is_pure_function(value))
     source = closure->source;
-  return source != nullptr ? std::optional(source) : std::nullopt;
+  return source != nullptr && is_steady(source) ? std::optional(source) : std::nullopt;
 }
 
 Datum HostEvaluation::datum_of(Mode mode, const std::vector<ir::Literal>& items) {

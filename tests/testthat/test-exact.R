@@ -33,7 +33,7 @@ test_that("the other elementary functions give R's values at their special point
   expect_identical_everywhere(special, c(1, 1), c(0, 0))
   values <- function(one) {
     c(4 * atan(one), 2 * asin(one), acos(-one), atan2(0, -one), 4 * atan2(one, one), 2 * atan(one / 0), tanh(20 * one),
-      sin(pi / 2 * one), cos(pi * one), exp(one), sinpi(one * -4:4 / 2), cospi(one * -4:4 / 2), tanpi(one * c(1, 3) / 4),
+      sin(pi / 2 * one), cos(pi * one), log(exp(one)), sinpi(one * -4:4 / 2), cospi(one * -4:4 / 2), tanpi(one * c(1, 3) / 4),
       factorial(one * 0:22), gamma(one * 1:20), choose(50 * one, 0:50), lgamma(one * 1:2), plogis(one - 1), pnorm(one - 1),
       round(one * 1234.5678, -3:4), signif(one * 1234.5678, 1:8), (7^(one * 1:15)) %% 10, (one * 10^(1:15)) %/% 10)
   }

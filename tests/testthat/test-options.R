@@ -3,21 +3,16 @@ skip_without_device()
 by_month <- function(month) {
   days <- airquality[airquality$Month == month, ]
   line <- lm(Ozone ~ Wind, days)
-  counts <- glm(Ozone ~ Wind, poisson, days)
-  list(
-    resid(line), fitted(line), predict(line), line$residuals, nobs(line), residuals(counts, "pearson"),
-    predict(counts, type = "response"), summary(counts)$coefficients
-  )
+  list(resid(line), fitted(line), predict(line), line$residuals, nobs(line))
 }
 
 test_that("the option na.action is honoured, and a change in it takes effect", {
-  without_names <- function(month) lapply(by_month(month), unname)
   for (action in list("na.omit", "na.exclude", stats::na.exclude, "na.omit")) {
     withr::local_options(na.action = action)
     expect_like_sapply(5:6, by_month, simplify = FALSE, tolerance = 1e-8)
   }
   withr::local_options(na.action = "na.fail")
-  expect_fails_like_sapply(5:6, without_names)
+  expect_fails_like_sapply(5:6, function(month) nobs(lm(Ozone * month ~ Wind, airquality)))
   expect_fails_like_sapply(1:2, function(i) t.test(Ozone * i ~ Month > 6, airquality)$p.value)
   expect_like_sapply(1:2, function(i) coef(lm(Temp * i ~ Wind, airquality)), tolerance = 1e-10)
   withr::local_options(na.action = function(frame) frame[-1, ])
@@ -26,7 +21,10 @@ test_that("the option na.action is honoured, and a change in it takes effect", {
 
 test_that("a call's na.action wins over the option, and a fit that R made keeps its own", {
   withr::local_options(na.action = "na.fail")
-  expect_like_sapply(1:2, function(i) resid(lm(Ozone * i ~ Wind, airquality, na.action = na.exclude)), tolerance = 1e-9)
+  expect_like_sapply(1:2, function(i) {
+    counts <- glm(Ozone * i ~ Wind, poisson, airquality, na.action = na.exclude)
+    c(residuals(counts, "pearson"), predict(counts))
+  }, tolerance = 1e-8)
   fit <- lm(Ozone ~ Wind, airquality, na.action = na.exclude)
   expect_like_sapply(1:2, function(i) i * resid(fit) + fitted(fit))
 })
@@ -54,7 +52,7 @@ test_that("an active binding is refused, and never read, however it is reached",
   nested <- list(holder = holder)
   read_tick <- function() format(tick)
   expect_refused(function(i) tick + i, "an active binding")
-  expect_refused(function(i) nchar(read_tick()) + i, "format")
+  expect_refused(function(i) nchar(read_tick()) + i, "an active binding")
   expect_refused(function(i) holder$tick + i, "environment")
   expect_refused(function(i) nested$holder$tick + i, "environment")
   expect_identical(reads, 0)

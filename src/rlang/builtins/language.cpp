@@ -207,7 +207,14 @@ RValue lower_likely(Call& call) {
 }
 
 RValue lower_assumed(Call& call) {
-  return logical_scalar(call.cx, call.cx.boolean(call.cx.speculate(call.flag("condition", false), "assumed")));
+  Context& cx = call.cx;
+  Value condition = call.flag("condition", false);
+  if (ir::is_uniform(condition)) return logical_scalar(cx, cx.boolean(cx.holds(condition)));
+  Speculation speculation = cx.speculation("assumed");
+  if (cx.holds(call.flag("everywhere", false))) std::get<1>(speculation) = nullptr;
+  const bool stands = !cx.is_demanded(speculation);
+  if (stands) cx.guard_speculation(condition, speculation);
+  return logical_scalar(cx, cx.boolean(stands));
 }
 
 }  // namespace
@@ -233,8 +240,9 @@ Builtins language_builtins() {
 
       // TRUE if the condition may be taken for granted, and otherwise the condition itself.
       {".likely", Formals{"condition"}, lower_likely},
-      // The same, but otherwise FALSE, so that only one branch is compiled.
-      {".assumed", Formals{"condition"}, lower_assumed},
+      // The same, but otherwise FALSE, so that only one branch is compiled. With `everywhere`, a failure counts for all
+      // of the user's calls, which saves a build for each.
+      {".assumed", Formals{"condition", "everywhere"}, lower_assumed},
       // The value as a constant, to which the code is specialised.
       {".known", Formals{"x", "what"}, lower_known},
       // A value whose checks cannot fail in R, so that it costs nothing unless it is used.
