@@ -207,3 +207,10 @@ def test_floats_from_masks_adopt_the_width_beside_them():
     x = normal(9, dtype=np.float32)
     result = cs.jit_compile(lambda x: (x > 0) * 0.1 * x + np.float64(2))(cs.tensor(x))
     assert_same(result, (x > 0) * np.float32(0.1) * x + 2)
+
+
+def test_powers_and_logarithms_of_doubles_are_exact_where_they_can_be():
+    bases = np.arange(1.0, 2001.0)
+    assert_same(cs.tensor(bases) ** cs.tensor(np.full(2000, 3.0)), bases * bases * bases)
+    assert_same(cs.tensor(bases * bases) ** cs.tensor(np.full(2000, 0.5)), bases)
+    assert_same(cs.log10(cs.tensor([float(10**k) for k in range(23)], dtype="float64")), np.arange(23.0))
