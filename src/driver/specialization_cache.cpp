@@ -62,8 +62,9 @@ bool has_same_form(const Object& a, const Object& b) {
     return x.mode == Mode::Logical ? x.number.bits : x.mode == Mode::Integer && x.number.bits == ir::kIntMin ? 1 : 0;
   };
   return a.kind == b.kind && a.name == b.name && a.mode == b.mode && a.has_row_numbers == b.has_row_numbers &&
-         a.has_titles == b.has_titles && a.classes == b.classes && a.frame == b.frame && size_class(a.length) == size_class(b.length) &&
-         value_class(a) == value_class(b) && std::ranges::equal(a.dim, b.dim, {}, size_class, size_class);
+         a.has_titles == b.has_titles && a.classes == b.classes && a.frame == b.frame &&
+         size_class(a.length) == size_class(b.length) && value_class(a) == value_class(b) &&
+         std::ranges::equal(a.dim, b.dim, {}, size_class, size_class);
 }
 
 class Recorder : public Host {

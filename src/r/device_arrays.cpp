@@ -17,7 +17,6 @@ namespace {
 
 std::map<SEXPTYPE, R_altrep_class_t> classes;
 
-
 struct DeviceArray {
   runtime::Device& device;
   runtime::Buffer buffer;
@@ -30,7 +29,8 @@ class Collector {
   void make_room(const runtime::Device& device, std::size_t bytes) {
     constexpr std::size_t kMegabyte = 1 << 20;
     const std::size_t least = (device.info().shares_host_memory ? 64 : 512) * kMegabyte;
-    const std::size_t room = std::min<std::size_t>(std::max(least, 2 * held_after_full_), device.info().global_memory / 16);
+    const std::size_t room =
+        std::min<std::size_t>(std::max(least, 2 * held_after_full_), device.info().global_memory / 16);
     // Most results die young, and a collection of the young alone is quick.
     if (held_ + bytes > held_after_any_ + room) collect(false);
     if (held_after_any_ > held_after_full_ + 2 * room) collect(true);
@@ -55,8 +55,6 @@ class Collector {
   }
 
  private:
-  
-
   std::size_t held_ = 0, held_after_any_ = 0, held_after_full_ = 0;
   bool is_collecting_ = false;
 } collector;
@@ -69,8 +67,6 @@ void release(DeviceArray* array) {
 const DeviceArray& array_of(SEXP vector) {
   return *static_cast<DeviceArray*>(R_ExternalPtrAddr(R_altrep_data1(vector)));
 }
-
-
 
 /// The host's copy is the second data slot.
 SEXP fetch(SEXP vector) {
@@ -108,7 +104,8 @@ SEXP new_device_array(runtime::Device& device, SEXPTYPE type, R_xlen_t length) {
   runtime::Buffer buffer;
   retry_after_collecting([&] { buffer = device.allocate(bytes); });
   // Nothing is released when R exits, since the driver may be gone by then.
-  const cpp11::external_pointer<DeviceArray, release> owner(new DeviceArray{device, std::move(buffer), length}, true, false);
+  const cpp11::external_pointer<DeviceArray, release> owner(new DeviceArray{device, std::move(buffer), length}, true,
+                                                            false);
   collector.add(*owner.get());
   SEXP vector = cpp11::safe[R_new_altrep](classes.at(type), static_cast<SEXP>(owner), R_NilValue);
   MARK_NOT_MUTABLE(vector);

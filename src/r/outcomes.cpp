@@ -39,7 +39,7 @@ NamedList describe_run(const rlang::Program& program, const exec::Report& report
           "seconds"_nm = seconds,
           "device_bytes"_nm = static_cast<double>(report.device_bytes),
           "warnings"_nm = warnings,
- "handles_errors"_nm = program.handles_errors,
+          "handles_errors"_nm = program.handles_errors,
           "skipped"_nm = std::vector(program.skipped_output.begin(), program.skipped_output.end()),
           "in_r"_nm = std::vector(program.evaluated_by_host.begin(), program.evaluated_by_host.end())};
 }

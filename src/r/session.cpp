@@ -184,7 +184,8 @@ Object Session::inspect_function(SEXP function) {
 }
 
 Object Session::inspect_data(SEXP data) {
-  if (data == active_binding()) return unsupported("an active binding (assign its value to a variable before the call)");
+  if (data == active_binding())
+    return unsupported("an active binding (assign its value to a variable before the call)");
   if (kind_of(data) == Object::Kind::Unsupported) return unsupported(describe_unsupported(data));
   Object object{.kind = kind_of(data), .mode = mode_of(data), .length = static_cast<std::size_t>(Rf_xlength(data))};
   if (data == R_NilValue) return object;

@@ -212,7 +212,8 @@ Values Conditions::contain(const std::function<Values()>& code) {
 RValue Conditions::with(std::vector<Handler> added, const Path& body) {
   deliver_pending();
   for (const Handler& handler : added) {
-    if (handler.class_name == "error" || handler.class_name == "simpleError") interpreter_.context().note_error_handler();
+    if (handler.class_name == "error" || handler.class_name == "simpleError")
+      interpreter_.context().note_error_handler();
   }
   std::vector<Handler> all = handlers_;
   all.insert(all.end(), added.rbegin(), added.rend());

@@ -17,8 +17,8 @@ RValue field(Context& cx, const List& list, std::size_t position);
 List with_fields(Context& cx, const List& list);
 
 /// The classes that inst/prelude gives methods.
-/// Titles, the names of a list of dimnames, are not kept. An array may have them in R if its labels are those of one that
-/// was noted.
+/// Titles, the names of a list of dimnames, are not kept. An array may have them in R if its labels are those of one
+/// that was noted.
 void note_titles(Context& cx, const Vector& x);
 bool may_have_titles(Context& cx, const Vector& x);
 

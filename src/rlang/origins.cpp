@@ -42,8 +42,6 @@ bool may_be_known(const RValue& value) {
   return !std::holds_alternative<Union>(value) && !std::holds_alternative<std::monostate>(value);
 }
 
-
-
 }  // namespace
 
 std::shared_ptr<const Origin> HostEvaluation::origin_of(const Expr& code, int frame, const std::string& result) {
@@ -105,8 +103,10 @@ bool HostEvaluation::is_steady(Handle object) {
   Host& host = interpreter_.context().host();
   const Object::Kind kind = host.inspect(object).kind;
   if (kind != Object::Kind::List && kind != Object::Kind::Unsupported) return true;
-  Handle outcome = host.evaluate({.code = host.make({.function = "reaches_active_binding"}), .variables = {{"", object}}});
-  return outcome != nullptr && host.inspect(host.field(outcome, static_cast<std::size_t>(Outcome::Value))).number.bits == 0;
+  Handle outcome =
+      host.evaluate({.code = host.make({.function = "reaches_active_binding"}), .variables = {{"", object}}});
+  return outcome != nullptr &&
+         host.inspect(host.field(outcome, static_cast<std::size_t>(Outcome::Value))).number.bits == 0;
 }
 
 bool HostEvaluation::is_pure_function(const RValue& function) {
@@ -136,7 +136,8 @@ bool HostEvaluation::is_pure_code(const Expr& code, const Origin& origin, std::s
     Handle found = cx.host().find(origin.environment, name, is_called);
     if (found == nullptr) return !is_called;
     const Object::Kind kind = cx.host().inspect(found).kind;
-    return kind == Object::Kind::Closure || kind == Object::Kind::Builtin ? is_pure_function(import_object(cx, found)) : is_steady(found);
+    return kind == Object::Kind::Closure || kind == Object::Kind::Builtin ? is_pure_function(import_object(cx, found))
+                                                                          : is_steady(found);
   };
   if (code.kind == Expr::Kind::Constant) return true;
   if (code.kind == Expr::Kind::Symbol) return is_pure_name(code.name, false);

@@ -93,8 +93,8 @@ bool parses_numbers(const std::string& name) {
 }
 
 bool goes_by_item(const std::string& function, const std::string& argument, std::size_t position) {
-  static const std::map<std::string, std::size_t> kPositionOfX{{"grepl", 1}, {"sub", 2},      {"gsub", 2}, {"chartr", 2},
-                                                               {"nchar", 0}, {"casefold", 0}, {"trimws", 0}};
+  static const std::map<std::string, std::size_t> kPositionOfX{
+      {"grepl", 1}, {"sub", 2}, {"gsub", 2}, {"chartr", 2}, {"nchar", 0}, {"casefold", 0}, {"trimws", 0}};
   const auto only = kPositionOfX.find(function);
   if (only != kPositionOfX.end()) return argument.empty() ? position == only->second : argument == "x";
   return (is_elementwise(function) || parses_numbers(function)) && argument != "sep";

@@ -29,7 +29,8 @@ __attribute__((noinline)) double nm_dnbinom(double x, double size, double parame
   x = rint(x);
   if (by_mu && x > 0 && size == 0 && parameter == 0) return NAN;  // as in R
   if (nm_is_always_zero(size, parameter, by_mu)) return nm_point_mass(x == 0, give_log);
-  if (isinf(size) || isinf(parameter) || (by_mu && nm_is_poisson_limit(x, size, parameter))) return dpois_raw(x, by_mu ? parameter : INFINITY, give_log);
+  if (isinf(size) || isinf(parameter) || (by_mu && nm_is_poisson_limit(x, size, parameter)))
+    return dpois_raw(x, by_mu ? parameter : INFINITY, give_log);
   if (x > 0) return nm_beta_term(size, x, nm_nbinom_point(size, x, parameter, by_mu), x, give_log);
   if (!by_mu) return nm_from_log(size * nm_ln(parameter), give_log);
   return nm_from_log(-size * (isinf(parameter / size) ? nm_log_ratio(parameter, size) : nm_ln1p(parameter / size)),

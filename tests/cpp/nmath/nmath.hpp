@@ -5,6 +5,7 @@
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wattributes"  // OpenCL C has `always_inline` without `inline`
 
 namespace clstats::nmath {
 namespace {
