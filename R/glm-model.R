@@ -36,7 +36,7 @@ check_na_action <- function(na.action) {
 # To model.frame(), the `(1 | g)` of a mixed model is a logical or.
 check_no_groups <- function(formula, data) {
   formula <- stats::as.formula(formula)
-  is_logical <- function(code) is.logical(tryCatch(eval(code, data, environment(formula)), error = function(error) NULL))
+  is_logical <- function(code) is.logical(try(eval(code, data, environment(formula)), silent = TRUE))
   for (term in as.list(attr(stats::terms(formula, allowDotAsName = TRUE), "variables"))[-1]) {
     has_bar <- is.call(term) && deparse1(term[[1]]) %in% c("|", "||")
     if (has_bar && !all(vapply(as.list(term)[-1], is_logical, NA))) {

@@ -11,12 +11,12 @@
 #' @param draws Whether to give every draw, and not the mean.
 #' @param offset For a fit from [cl_glm_fit()], the offset of `newdata`.
 #' @param nsim,seed As for [simulate()].
-#' @param interval With `"confidence"`, equal-tailed credible intervals too. For those of new responses, use `simulate()`.
+#' @param interval With `"confidence"`, equal-tailed credible intervals too. For new responses, use `simulate()`.
 #' @param level The probability that an interval holds.
 #' @param na.action What to do with missing values in `newdata`. By default their predictions are `NA`.
 #' @param ... For `fitted()`, arguments of `predict()`. Otherwise an error.
-#' @return `predict()` gives a vector, or with `interval` a matrix of `fit`, `lwr` and `upr`; with `se.fit`, a list of that
-#'   `fit` and `se.fit`; or with `draws`, a matrix with a row for each draw. `simulate()` gives a data frame whose
+#' @return `predict()` gives a vector, or with `interval` a matrix of `fit`, `lwr` and `upr`; with `se.fit`, a list of
+#'   that `fit` and `se.fit`; or with `draws`, a matrix with a row for each draw. `simulate()` gives a data frame whose
 #'   columns have the response's form.
 #' @examples
 #' fit <- cl_glm(am ~ wt, binomial, mtcars, draws = 1000)

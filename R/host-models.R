@@ -22,8 +22,8 @@ plan_model <- function(formula, columns) {
   )
 }
 
-# The name of R's own function for missing values, or "" for any other. As in model.frame(), the call's comes first, then
-# that of the data, and then the option.
+# The name of R's own function for missing values, or "" for any other. As in model.frame(), the call's comes first,
+# then that of the data, and then the option.
 na_policy <- function(given, of_data) {
   action <- if (length(given) > 0) given[[1]] else if (is.null(of_data) || is.numeric(of_data)) {
     getOption("na.action", stats::na.fail)

@@ -21,14 +21,14 @@
 
 \method{print}{clstats_glm}(x, digits = max(3, getOption("digits") - 3), ...)
 
-\method{summary}{clstats_glm}(object, level = 0.95, ...)
+\method{summary}{clstats_glm}(object, level = 0.95, ..., digits = NULL)
 
 \method{plot}{clstats_glm}(x, parm = TRUE, level = 0.95, ...)
 }
 \arguments{
 \item{x, object}{A fit from \code{\link[=cl_glm]{cl_glm()}} or \code{\link[=cl_glm_fit]{cl_glm_fit()}}.}
 
-\item{...}{For \code{plot()}, graphical parameters. Otherwise unused.}
+\item{...}{For \code{plot()}, graphical parameters. Otherwise an error, or in \code{print()} a warning.}
 
 \item{parm}{Names or numbers of coefficients; all by default.}
 

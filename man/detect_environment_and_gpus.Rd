@@ -26,7 +26,7 @@ diagnose_glmbayes()
 
 \item{runtime_info}{A result of \code{detect_compute_runtimes()}.}
 
-\item{lib_dirs}{Not used, as the loader is found in the system's way.}
+\item{lib_dirs}{Accepted with a message, and not needed, as the loader is found in the system's way.}
 }
 \value{
 Lists with the \code{environment}, and for each of \code{nvidia}, \code{amd} and \code{intel}:

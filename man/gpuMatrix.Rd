@@ -27,7 +27,7 @@ subRef(variable, ...)
 \arguments{
 \item{data, obj, x}{A vector or matrix.}
 
-\item{type}{Accepted, and not needed: the values keep their type.}
+\item{type}{Accepted with a message, and not needed: the values keep their type.}
 
 \item{device}{A row of \code{\link[=getDeviceList]{getDeviceList()}}.}
 

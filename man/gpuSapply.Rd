@@ -42,9 +42,11 @@ anything outside itself.}
 
 \item{...}{Further arguments of \code{FUN}. For \code{cl_mapply()}, the arguments to map over.}
 
-\item{.macroParms, .options, loading, verbose}{Accepted, and not needed: the compiler chooses what to specialise on.}
+\item{.macroParms, .options, loading}{Accepted with a message, and not needed: the compiler makes these choices.}
 
 \item{.device, i, device}{A row of \code{\link[=getDeviceList]{getDeviceList()}}.}
+
+\item{verbose}{Whether to say where the call ran, and for how long.}
 
 \item{simplify}{As in \code{\link[=sapply]{sapply()}}.}
 }

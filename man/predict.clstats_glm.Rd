@@ -14,14 +14,17 @@
   se.fit = FALSE,
   draws = FALSE,
   offset = NULL,
-  ...
+  ...,
+  interval = c("none", "confidence", "prediction"),
+  level = 0.95,
+  na.action = stats::na.pass
 )
 
-\method{fitted}{clstats_glm}(object, ...)
+\method{fitted}{clstats_glm}(object, ..., type = "response")
 
 \method{residuals}{clstats_glm}(object, type = c("deviance", "pearson", "working", "response"), ...)
 
-\method{simulate}{clstats_glm}(object, nsim = 1, seed = NULL, ...)
+\method{simulate}{clstats_glm}(object, nsim = 1, seed = NULL, ..., newdata = NULL, offset = NULL)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=cl_glm]{cl_glm()}} or \code{\link[=cl_glm_fit]{cl_glm_fit()}}.}
@@ -36,13 +39,20 @@
 
 \item{offset}{For a fit from \code{\link[=cl_glm_fit]{cl_glm_fit()}}, the offset of \code{newdata}.}
 
-\item{...}{Unused.}
+\item{...}{For \code{fitted()}, arguments of \code{predict()}. Otherwise an error.}
+
+\item{interval}{With \code{"confidence"}, equal-tailed credible intervals too. For new responses, use \code{simulate()}.}
+
+\item{level}{The probability that an interval holds.}
+
+\item{na.action}{What to do with missing values in \code{newdata}. By default their predictions are \code{NA}.}
 
 \item{nsim, seed}{As for \code{\link[=simulate]{simulate()}}.}
 }
 \value{
-\code{predict()} gives a vector; or with \code{se.fit}, a list of \code{fit} and \code{se.fit}; or with \code{draws}, a matrix with a
-row for each draw. \code{simulate()} gives a data frame whose columns have the response's form.
+\code{predict()} gives a vector, or with \code{interval} a matrix of \code{fit}, \code{lwr} and \code{upr}; with \code{se.fit}, a list of
+that \code{fit} and \code{se.fit}; or with \code{draws}, a matrix with a row for each draw. \code{simulate()} gives a data frame whose
+columns have the response's form.
 }
 \description{
 \code{predict()} and \code{fitted()} give posterior means, of the linear predictor or of the mean response. \code{residuals()}

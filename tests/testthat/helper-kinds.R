@@ -31,12 +31,15 @@ crossed_calls <- function() {
     anyDuplicated(x, fromLast = TRUE), length(sample(x)), dim(sample(x)), dnorm(x), pt(x, 3), qexp(x), length(rnorm(x)),
     t.test(x)$p.value, cor.test(x, x)$estimate, lm.fit(x, x)$rank, determinant(x)$sign, data.frame(x), do.call(c, x)
   )
-  # These take other things than data, draw at random, or are many alike.
-  skipped <- paste0(
-    "<-|[Cc]ondition|^simple|^(try|attr|is|sample|sample.int|optimi[sz]e|uniroot|Negate|Vectorize|cl_gradient|lm|glm)$|",
-    "\\.(lm|glm|default|list|factor|formula|data.frame|test|fit)$|apply|^(Map|Filter|Find|Position|Reduce|determinant)$|^seq_len$"
+  # These take other things than data, are called by hand above, or are methods or distributions.
+  skipped <- c(
+    "try", "attr", "is", "sample", "sample.int", "optimize", "optimise", "uniroot", "Negate", "Vectorize", "lm", "glm",
+    "cl_gradient", "Map", "Filter", "Find", "Position", "Reduce", "determinant", "seq_len",
+    grep("<-|[Cc]ondition|^simple|apply", functions, value = TRUE),
+    grep("\\.(lm|glm|default|list|factor|formula|data.frame|test|fit)$", functions, value = TRUE),
+    functions[paste0("q", substring(functions, 2)) %in% functions]
   )
-  functions <- functions[!grepl(skipped, functions) & !paste0("q", substring(functions, 2)) %in% functions]
+  functions <- setdiff(functions, skipped)
   c(by_hand, lapply(functions, function(name) {
     formals <- if (!is.null(args(name))) formals(args(name))
     needed <- sum(vapply(formals[names(formals) != "..."], deparse1, "") == "")

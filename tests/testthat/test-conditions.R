@@ -42,7 +42,9 @@ test_that("a warning leaves tryCatch(), and the nearest handler of its class is 
   expect_like_sapply(-1:2, function(i) {
     tryCatch(log(i) + c(1, 2)[[i + 1]], warning = function(w) -1, error = function(e) -2)
   })
-  expect_like_sapply(1:3, function(i) tryCatch(sum(sqrt(1:40 - i)), warning = function(w) conditionMessage(w) == "NaNs produced"))
+  expect_like_sapply(1:3, function(i) {
+    tryCatch(sum(sqrt(1:40 - i)), warning = function(w) conditionMessage(w) == "NaNs produced")
+  })
   expect_like_sapply(1:3, function(i) tryCatch(sqrt(1 - i), error = function(e) 0))
   expect_like_sapply(1:3, function(i) {
     tryCatch(tryCatch(checked_root(2 - i), warning = function(w) -1), condition = function(e) -2)

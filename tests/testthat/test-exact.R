@@ -33,8 +33,9 @@ test_that("the other elementary functions give R's values at their special point
   expect_identical_everywhere(special, c(1, 1), c(0, 0))
   values <- function(one) {
     c(4 * atan(one), 2 * asin(one), acos(-one), atan2(0, -one), 4 * atan2(one, one), 2 * atan(one / 0), tanh(20 * one),
-      sin(pi / 2 * one), cos(pi * one), log(exp(one)), sinpi(one * -4:4 / 2), cospi(one * -4:4 / 2), tanpi(one * c(1, 3) / 4),
-      factorial(one * 0:22), gamma(one * 1:20), choose(50 * one, 0:50), lgamma(one * 1:2), plogis(one - 1), pnorm(one - 1),
+      sin(pi / 2 * one), cos(pi * one), log(exp(one)), sinpi(one * -4:4 / 2), cospi(one * -4:4 / 2),
+      tanpi(one * c(1, 3) / 4), factorial(one * 0:22), gamma(one * 1:20), choose(50 * one, 0:50), lgamma(one * 1:2),
+      plogis(one - 1), pnorm(one - 1),
       round(one * 1234.5678, -3:4), signif(one * 1234.5678, 1:8), (7^(one * 1:15)) %% 10, (one * 10^(1:15)) %/% 10)
   }
   expect_identical(cl_sapply(c(1, 1), values), sapply(c(1, 1), values))
@@ -63,5 +64,6 @@ test_that("distributions reach their limits at vast and tiny shapes", {
       pnbinom(1, vast, mu = 5))
   }
   expect_equal(cl_sapply(c(1e300, 1.7e308), limits) / limits(Inf), matrix(1, 6, 2), tolerance = 1e-12)
-  expect_equal(cl_sapply(1e300, function(b) qbeta(0.3, 2, b)) * 1e300, qgamma(0.3, 2), tolerance = 1e-11)
+  vast <- c(1e280, 1e300, 1.7e308)
+  expect_equal(cl_sapply(vast, function(b) qbeta(0.3, 2, b)) * vast, rep(qgamma(0.3, 2), 3), tolerance = 1e-11)
 })

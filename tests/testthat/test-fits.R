@@ -13,7 +13,7 @@ test_that("data frames are built, changed and returned", {
     d <- data.frame(x, arm = factor(c("u", "t"), levels = c("u", "t")), label = "a")
     d$y <- with(d, x^2 + (arm == "t"))
     d$x[2] <- 0
-    d[["z"]] <- nrow(d):1
+    d[["z"]] <- rev(seq_len(nrow(d)))
     list(d, d[d$y > 4, c("x", "y")], names(d), dim(d), colMeans(d[, c("x", "z")]))
   }, simplify = FALSE)
   expect_fails_like_sapply(2:3, function(n) nrow(data.frame(a = 1:4, b = seq_len(n))), message = "differing number")
@@ -22,7 +22,8 @@ test_that("data frames are built, changed and returned", {
 test_that("lm() takes R's formulas", {
   formulas <- list(y ~ x * group, y ~ 0 + site + flag:z, log(z) ~ I(x^2) + factor(time) + offset(z), y ~ ordered(time))
   for (formula in formulas) {
-    expect_like_sapply(1:2, function(i) summary(lm(formula, study[-i, ]))$coefficients, simplify = FALSE, tolerance = 1e-9)
+    without_row <- function(i) summary(lm(formula, study[-i, ]))$coefficients
+    expect_like_sapply(1:2, without_row, simplify = FALSE, tolerance = 1e-9)
   }
   expect_like_sapply(c(y ~ x, y ~ z + x), function(formula) AIC(lm(formula, study)), tolerance = 1e-10)
   expect_like_sapply(1:2, function(i) coef(lm(y ~ ifelse(x > i / 4, "high", "low"), study)), tolerance = 1e-10)
@@ -51,7 +52,8 @@ test_that("glm() gives R's fits for each family", {
   for (family in list(poisson(), quasipoisson("sqrt"), gaussian())) {
     expect_like_sapply(1:2, function(i) fields(glm(count ~ z + offset(x / 9), family, study[-i, ])), tolerance = 1e-8)
   }
-  expect_like_sapply(1:2, function(i) fields(glm(cbind(count, time * i) ~ x, binomial("probit"), study)), tolerance = 1e-8)
+  probit <- function(i) fields(glm(cbind(count, time * i) ~ x, binomial("probit"), study))
+  expect_like_sapply(1:2, probit, tolerance = 1e-8)
   expect_like_sapply(1:2, function(i) fields(glm(z * i ~ x, Gamma("log"), study)), tolerance = 1e-8)
 })
 

@@ -83,7 +83,9 @@ test_that("functions are held in lists, made by functions and mapped", {
   })
   largest <- Vectorize(function(a, b) max(a, b))
   expect_like_sapply(1:3, function(i) c(largest(1:3, i), Vectorize(function(x, by) sum(x * by), "x")(1:2, c(i, 1))))
-  expect_like_sapply(1:3, function(i) sum(Filter(function(x) x > i, 1:5), unlist(Filter(Negate(is.null), list(1, NULL)))))
+  expect_like_sapply(1:3, function(i) {
+    sum(Filter(function(x) x > i, 1:5), unlist(Filter(Negate(is.null), list(1, NULL))))
+  })
   expect_like_sapply(1:3, function(i) {
     count <- local({
       n <- 0
@@ -134,7 +136,7 @@ test_that("printing is skipped with one message, and its arguments still have th
 })
 
 test_that("a package's function is compiled, and a package that is never reached is not loaded", {
-  expect_like_sapply(1:3, function(i) stats::weighted.mean(c(1, i), c(2, 1)) + MASS::psi.huber(i) )
+  expect_like_sapply(1:3, function(i) stats::weighted.mean(c(1, i), c(2, 1)) + MASS::psi.huber(i))
   output <- run_in_new_process(quote({
     results <- cl_sapply(1:3, function(i) if (i > 5) splines::bs(i) else if (i < 0) absent::f(i) else i)
     cat(results, isNamespaceLoaded("splines"))

@@ -36,7 +36,8 @@ test_that("only the first of several patterns counts", {
 test_that("an array whose dimnames have names can be read, but does not come back without them", {
   m <- matrix(1:4, 2, dimnames = list(dose = c("low", "high"), arm = c("a", "b")))
   other <- matrix(1:4, 2, dimnames = list(c("x", "y"), NULL))
-  expect_like_sapply(1:2, function(i) list(m[i, ], unname(m * i), other * m[[i]], dimnames(m * i)[[1]]), simplify = FALSE)
+  parts <- function(i) list(m[i, ], unname(m * i), other * m[[i]], dimnames(m * i)[[1]])
+  expect_like_sapply(1:2, parts, simplify = FALSE)
   expect_like_sapply(1:2, function(i) m * i)
   expect_refused(function(i) t(m * i), "names of its dimnames", simplify = FALSE)
   expect_refused(function(x) x + 1, "names of its dimnames", X = list(m, m), simplify = FALSE)

@@ -53,7 +53,8 @@ test_that("attributes are set, read, kept and returned as in R", {
   expect_like_sapply(1:2, function(i) {
     x <- structure(c(a = 1, b = i), unit = "m", class = "length")
     attr(x, "precision") <- i / 10
-    list(x, x * 2, unclass(x), attributes(x)[c("names", "class", "unit")], attr(x, "prec"), attr(x, "none"), class(x[1]), I(i), class(i), class(diag(i)))
+    list(x, x * 2, unclass(x), attributes(x)[c("names", "class", "unit")], attr(x, "prec"), attr(x, "none"),
+         class(x[1]), I(i), class(i), class(diag(i)))
   }, simplify = FALSE)
   expect_like_sapply(1:2, function(i) {
     x <- c(a = 1, b = i)
@@ -61,7 +62,9 @@ test_that("attributes are set, read, kept and returned as in R", {
     list(x, typeof(x), mode(i), typeof(if (i > 1) i else list()))
   }, simplify = FALSE)
   tagged <- structure(1:3, class = "tagged", tag = 7)
-  expect_like_sapply(1:2, function(i) c(attr(tagged, "tag") * i, inherits(tagged, c("a", "tagged")), unclass(tagged)[i]))
+  expect_like_sapply(1:2, function(i) {
+    c(attr(tagged, "tag") * i, inherits(tagged, c("a", "tagged")), unclass(tagged)[i])
+  })
   expect_like_sapply(1:2, square, simplify = FALSE)
   expect_like_sapply(1:2, square)
 })

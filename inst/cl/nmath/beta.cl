@@ -35,7 +35,7 @@ double pbeta(double x, double a, double b, int lower_tail, int log_p) {
 }
 
 // The odds from a Cornish-Fisher expansion of their logarithm, held between the bounds that the power law of each tail
-// gives.
+// gives. NaN when a vast shape puts the bulk of the odds out of range, since no power law holds there.
 __attribute__((noinline)) double nm_beta_start(double a, double b, nm_goal goal) {
   double guess = nm_log_ratio(a, b);
   if (a > 1 && b > 1) {
@@ -49,6 +49,7 @@ __attribute__((noinline)) double nm_beta_start(double a, double b, nm_goal goal)
   const double log_beta = lbeta(a, b);
   const double least = (nm_goal_log(goal, 1) + nm_ln(a) + log_beta) / a;
   const double most = -(nm_goal_log(goal, 0) + nm_ln(b) + log_beta) / b;
+  if (fmax(a, b) > 0x1p950 && fmin(a, b) < 0x1p440) return NAN;
   return nm_exp(fmin(fmax(guess, least), most));
 }
 
@@ -71,7 +72,13 @@ double qbeta(double p, double a, double b, int lower_tail, int log_p) {
   const nm_goal goal = nm_goal_of(p, lower_tail, log_p);
   if (a == b && goal.to_half == 0) return 0.5;
   if (a + b == 0) return goal.lower ? 0.0 : 1.0;
-  return nm_are_proper_shapes(a, b) ? nm_proportion(nm_search_root(nm_beta_odds(a, b, goal), 1)) : nm_beta_atom(a, b);
+  if (!nm_are_proper_shapes(a, b)) return nm_beta_atom(a, b);
+  const double larger = fmax(a, b);
+  if (larger > 0x1p950 && fmin(a, b) < 0x1p440) {
+    const double gap = -nm_expm1(-qgamma(p, fmin(a, b), 1, a < b ? lower_tail : !lower_tail, log_p) / larger);
+    return a < b ? gap : 1 - gap;
+  }
+  return nm_proportion(nm_search_root(nm_beta_odds(a, b, goal), 1));
 }
 
 // The quotient of two standard gamma variates.

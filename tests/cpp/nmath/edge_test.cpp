@@ -169,7 +169,7 @@ TEST(Edges, WorkPastALimitIsNanAndNeverAGuess) {
   EXPECT_TRUE(std::isnan(pnchisq(1e20, 1, 1e20, 1, 0)));
   EXPECT_TRUE(std::isnan(psignrank(1e11, 1e6, 1, 0)));
   EXPECT_TRUE(std::isnan(bessel_j(1e8, 1e7)));
-  EXPECT_TRUE(std::isnan(qf(0.5, 1e-200, 1e200, 1, 0)));
+  EXPECT_TRUE(std::isnan(pf(1e-310, 1e160, 1e300, 1, 0)));
 }
 
 }  // namespace
