@@ -86,7 +86,8 @@ optimise <- optimize
 
 .finite_or_largest <- function(value) {
   if (is.finite(value)) return(as.double(value))
-  warning("NA/Inf replaced by maximum positive value")
+  if (is.double(value)) warning("NA/Inf replaced by maximum positive value")
+  if (!is.double(value)) warning("NA replaced by maximum positive value")
   .largest_double()
 }
 
@@ -119,7 +120,7 @@ uniroot <- function(f, interval, ..., lower = min(interval), upper = max(interva
   found <- .find_zero(at, bracket, as.double(tol), as.integer(maxiter))
   if (found$steps > maxiter) {
     if (check.conv) stop("_NOT_ converged in ", maxiter, " iterations")
-    warning("_NOT_ converged in 'maxiter' iterations")
+    warning("_NOT_ converged in ", maxiter, " iterations")
   }
   list(
     root = found$x, f.root = found$value, iter = min(found$steps, as.integer(maxiter)) + bracket$steps,

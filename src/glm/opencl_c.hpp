@@ -16,6 +16,9 @@ namespace clstats::nmath {
 
 using uint = std::uint32_t;
 using ulong = std::uint64_t;
+struct double2 {
+  double lo, hi;
+};
 // NOLINTEND(readability-identifier-naming)
 
 using std::isfinite;

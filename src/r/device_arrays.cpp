@@ -11,6 +11,7 @@
 #include "r/entry_points.hpp"
 #include "r/session.hpp"
 #include "rlang/scoped.hpp"
+#include "runtime/system.hpp"
 
 namespace clstats::r {
 namespace {
@@ -51,7 +52,7 @@ class Collector {
     held_after_any_ = std::min(held_after_any_, held_);
     held_after_full_ = std::min(held_after_full_, held_);
     array.buffer = {};
-    if (!is_collecting_) array.device.trim_pool();
+    if (!is_collecting_ && !runtime::is_forked_child() && !array.device.is_lost()) array.device.trim_pool();
   }
 
  private:

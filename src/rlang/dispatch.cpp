@@ -269,8 +269,8 @@ RValue Interpreter::call_definition(const std::string& name, std::vector<Actual>
   if (result) return *result;
   const auto unusable =
       std::ranges::find_if(actuals, [](const Actual& x) { return std::holds_alternative<Unusable>(x.value); });
-  cx_.refuse(unusable != actuals.end() ? "`" + name + "()` cannot take " + describe(unusable->value)
-                                       : why_not_compiled(name));
+  cx_.refuse(unusable != actuals.end() && is_pure(name) ? "`" + name + "()` cannot take " + describe(unusable->value)
+                                                        : why_not_compiled(name));
 }
 
 RValue Interpreter::apply(const std::string& name, const std::vector<RValue>& values, int frame) {

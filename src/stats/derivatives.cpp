@@ -60,7 +60,8 @@ class LibraryCall {
   /// The derivative in x of `log_tail`, the logarithm of either tail: the density over that tail, with its sign.
   ///
   /// Far out, the difference of their logarithms has no digits left. There it is (1 + u') / u, where u is one over the
-  /// score. That is exact for a tail that is a power or an exponential, and else off by about 1 / log_tail^2.
+  /// score. That is exact for a tail that is a power or an exponential. Taking u' a step of u further out cancels most
+  /// of the error of the others, which is about 1 / log_tail^2.
   Real log_steepness(const Rules& rules, Real log_tail) const {
     constexpr double kFarOut = -0x1p16;
     const auto reciprocal_score = [&](Real x) {
@@ -69,11 +70,10 @@ class LibraryCall {
     };
     const Real x = at_.numbers[0];
     const Real u = reciprocal_score(x);
-    // The score points towards the bulk, and changes over about u * log_tail.
-    const Real inward = u * log_tail * -0x1p-16;
+    // The score points towards the bulk. A step that x cannot resolve goes that way, and so stays in the support.
     const Real least = x.apply(Op::Abs) * choose(u < u.like(0), u.like(-0x1p-51), u.like(0x1p-51));
-    const Real nearer = x + (inward + least);
-    const Real far = (1 + (reciprocal_score(nearer) - u) / (nearer - x)) / u;
+    const Real other = x + choose(u / least < u.like(1), least, u * -2);
+    const Real far = (1 + (reciprocal_score(other) - u) / (other - x)) / u;
     Value is_far = builder_.both(log_tail < x.like(kFarOut), far.apply(Op::IsFinite).value());
     return choose(is_far, far, signed_by_tail((at_.density(true) - log_tail).apply(Op::Exp)));
   }

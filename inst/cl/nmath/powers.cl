@@ -6,21 +6,21 @@
 //
 // @depends: elementary
 
-// The unevaluated sum of two doubles, the second far the smaller (Dekker, 1971).
-typedef struct {
-  double high, low;
-} nm_wide;
+// The unevaluated sum of `hi` and the far smaller `lo` (Dekker, 1971). It is no struct, since Oclgrind cannot run a
+// function that returned one and was inlined.
+typedef double2 nm_wide;
 
-// For |a| >= |b|, or a = 0.
-__attribute__((always_inline)) nm_wide nm_wide_sum(double a, double b) {
-  const nm_wide sum = {a + b, b - ((a + b) - a)};
-  return sum;
+__attribute__((always_inline)) nm_wide nm_wide_of(double high, double low) {
+  const nm_wide wide = {low, high};
+  return wide;
 }
 
+// For |a| >= |b|, or a = 0.
+__attribute__((always_inline)) nm_wide nm_wide_sum(double a, double b) { return nm_wide_of(a + b, b - ((a + b) - a)); }
+
 __attribute__((always_inline)) nm_wide nm_wide_product(nm_wide a, nm_wide b) {
-  const double high = a.high * b.high;
-  const nm_wide product = {high, fma(a.high, b.low, fma(a.low, b.high, fma(a.high, b.high, -high)))};
-  return product;
+  const double high = a.hi * b.hi;
+  return nm_wide_of(high, fma(a.hi, b.lo, fma(a.lo, b.hi, fma(a.hi, b.hi, -high))));
 }
 
 // 2 / (2k + 1) from k = 2, and 1 / k! from k = 3.
@@ -44,22 +44,21 @@ __attribute__((always_inline)) nm_wide nm_wide_log(double x, int for_power) {
   const double f = as_double(as_ulong(normal) - ((ulong)(uint)twos << 52)) - 1;
   const double reciprocal = 1 / (2 + f);
   const double quotient = f * reciprocal;
-  const nm_wide s = {quotient, fma(-quotient, f, fma(-2.0, quotient, f)) * reciprocal};
+  const nm_wide s = nm_wide_of(quotient, fma(-quotient, f, fma(-2.0, quotient, f)) * reciprocal);
 
   const nm_wide square = nm_wide_product(s, s);
-  const double series = square.high * nm_polynomial(square.high, NM_ATANH_TAYLOR, for_power ? 11 : 9);
-  const nm_wide leading = nm_wide_sum(k * NM_LN2_HEAD, 2 * s.high);
-  const double rest = fma(k, NM_LN2_TAIL, leading.low);
+  const double series = square.hi * nm_polynomial(square.hi, NM_ATANH_TAYLOR, for_power ? 11 : 9);
+  const nm_wide leading = nm_wide_sum(k * NM_LN2_HEAD, 2 * s.hi);
+  const double rest = fma(k, NM_LN2_TAIL, leading.lo);
   if (!for_power) {
-    const double cubic = s.high * square.high * (2.0 / 3 + series);
-    const nm_wide logarithm = {leading.high, cubic + fma(2 * s.low, 1 + square.high, rest)};
-    return logarithm;
+    const double cubic = s.hi * square.hi * (2.0 / 3 + series);
+    return nm_wide_of(leading.hi, cubic + fma(2 * s.lo, 1 + square.hi, rest));
   }
   nm_wide factor = nm_wide_sum(2.0 / 3, series);
-  factor.low += fma(0.4, square.low, 0x1p-53 / 3);
+  factor.lo += fma(0.4, square.lo, 0x1p-53 / 3);
   const nm_wide cubic = nm_wide_product(nm_wide_product(s, square), factor);
-  const nm_wide most = nm_wide_sum(leading.high, cubic.high);
-  return nm_wide_sum(most.high, most.low + (cubic.low + fma(2.0, s.low, rest)));
+  const nm_wide most = nm_wide_sum(leading.hi, cubic.hi);
+  return nm_wide_sum(most.hi, most.lo + (cubic.lo + fma(2.0, s.lo, rest)));
 }
 
 // `inside` where x is finite and positive, and elsewhere any logarithm of x.
@@ -70,14 +69,14 @@ __attribute__((always_inline)) double nm_log_or_edge(double x, double inside) {
 
 __attribute__((always_inline)) double nm_rounded_log(double x) {
   const nm_wide logarithm = nm_wide_log(x, 0);
-  return nm_log_or_edge(x, logarithm.high + logarithm.low);
+  return nm_log_or_edge(x, logarithm.hi + logarithm.lo);
 }
 
 __attribute__((always_inline)) double nm_scaled_log(double x, double high, double low) {
   const nm_wide logarithm = nm_wide_log(x, 0);
-  const nm_wide scale = {high, low};
-  const nm_wide scaled = nm_wide_product(nm_wide_sum(logarithm.high, logarithm.low), scale);
-  return nm_log_or_edge(x, scaled.high + scaled.low);
+  const nm_wide scale = nm_wide_of(high, low);
+  const nm_wide scaled = nm_wide_product(nm_wide_sum(logarithm.hi, logarithm.lo), scale);
+  return nm_log_or_edge(x, scaled.hi + scaled.lo);
 }
 
 __attribute__((always_inline)) double nm_rounded_log2(double x) {
@@ -90,15 +89,15 @@ __attribute__((always_inline)) double nm_rounded_log10(double x) {
 // 2^k exp(r), for an argument of at most 746 in size.
 __attribute__((always_inline)) double nm_wide_exp(nm_wide x) {
   const double rounder = 0x1.8p52 + 1023;  // adding it leaves a whole number's biased exponent in the low bits
-  const double k = fma(x.high, M_LOG2E, rounder) - rounder;
-  const double r = fma(k, -M_LN2, x.high);
-  const double r_low = fma(k, -0x1.abc9e3b39803fp-56, x.low);
+  const double k = fma(x.hi, M_LOG2E, rounder) - rounder;
+  const double r = fma(k, -M_LN2, x.hi);
+  const double r_low = fma(k, -0x1.abc9e3b39803fp-56, x.lo);
   const double square = r * r;
   const nm_wide small = nm_wide_sum(r, 0.5 * square);
-  const nm_wide most = nm_wide_sum(1, small.high);
-  const double lost = fma(0.5, fma(r, r, -square), most.low + small.low);
+  const nm_wide most = nm_wide_sum(1, small.hi);
+  const double lost = fma(0.5, fma(r, r, -square), most.lo + small.lo);
   const double rest = fma(r * square, nm_polynomial(r, NM_EXP_TAYLOR, 12), lost);
-  const double value = most.high + fma(r_low, most.high + rest, rest);
+  const double value = most.hi + fma(r_low, most.hi + rest, rest);
 
   // In two factors, since 2^k itself may be out of range.
   const double first = fma(k, 0.5, rounder);
@@ -109,11 +108,11 @@ __attribute__((always_inline)) double nm_wide_exp(nm_wide x) {
 __attribute__((always_inline)) double nm_inline_pow(double x, double y) {
   const double size = as_double(as_ulong(x) << 1 >> 1);
   nm_wide logarithm = nm_wide_log(size, 1);
-  logarithm.high = nm_log_or_edge(size, logarithm.high);
-  const nm_wide multiple = {y, 0};
+  logarithm.hi = nm_log_or_edge(size, logarithm.hi);
+  const nm_wide multiple = nm_wide_of(y, 0);
   const nm_wide exponent = nm_wide_product(logarithm, multiple);
   const double inside = nm_wide_exp(exponent);
-  const double power = exponent.high > 710 ? INFINITY : exponent.high < -746 ? 0.0 : inside;
+  const double power = exponent.hi > 710 ? INFINITY : exponent.hi < -746 ? 0.0 : inside;
 
   const double magnitude = ((y == 0) | (size == 1)) ? 1.0 : power;
   const int is_whole = rint(y) == y;
