@@ -53,7 +53,7 @@ unlist <- function(x, recursive = TRUE, use.names = TRUE) {
 # `x[[path]]` goes down a level for each item of the path.
 .descend <- function(x, path) {
   .unroll(length(path), function(k) {
-    if (k < length(path) && !is.list(x[[path[[k]]]])) .refuse("a subscript of several items must lead through lists")
+    if (is.null(x) || (k < length(path) && !is.list(x))) .refuse("a subscript of several items must lead through lists")
     x <<- x[[path[[k]]]]
   })
   x

@@ -66,9 +66,9 @@ void Emitter::emit_uniform_values(const Block& user) {
   });
   const auto& nodes = function_.preamble().nodes;
   const auto is_needed = [&](const Node* node) { return !node->results.empty() && needed.contains(node->result()); };
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if (is_needed(*node)) need((*node)->operands);
-  }
+  std::for_each(nodes.rbegin(), nodes.rend(), [&](const Node* node) {
+    if (is_needed(node)) need(node->operands);
+  });
   for (const Node* node : nodes) {
     if (is_needed(node) && is_uniform(node->result())) emit(*node);
   }

@@ -50,7 +50,7 @@ class Emitter {
   // emit_functions.cpp: the kernel, and a C function for each subroutine
   /// The text that `body` emits, after the declarations of the slots that it uses.
   std::string with_slots(const Action& body);
-  std::string declaration_of(int slot) const;
+  std::string declaration_of(int index) const;
   std::string word(int position) const { return "table[" + std::to_string(position) + "]"; }
   void emit_uniform_values(const Block& user);
   /// What every subroutine is given, as declarations or as arguments.

@@ -71,9 +71,9 @@ class Planner {
       return node != nullptr;
     };
     const auto& nodes = function_.preamble().nodes;
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-      if (std::ranges::any_of(jumps_to(**node), is_per_lane)) plan_.per_lane_subroutines.insert(*node);
-    }
+    std::for_each(nodes.rbegin(), nodes.rend(), [&](const Node* node) {
+      if (std::ranges::any_of(jumps_to(*node), is_per_lane)) plan_.per_lane_subroutines.insert(node);
+    });
   }
 
   /// A caller cannot reach private arrays, so what passes between the two is in the arena.

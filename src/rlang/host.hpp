@@ -55,7 +55,7 @@ struct Datum {
   std::optional<std::vector<Handle>> items{};
   std::string function{};
   NamedHandles attributes{};
-  auto operator<=>(const Datum&) const = default;
+  auto operator<=>(const Datum&) const = default;  // NOLINT(modernize-use-nullptr): the check misreads it
 };
 
 /// Code for the host to evaluate, in a new environment that holds the `variables`.
@@ -67,7 +67,7 @@ struct Evaluation {
   NamedHandles variables{};
   std::vector<std::string> unknown{};  ///< variables whose values only the device knows
   std::string result{};                ///< the variable that holds the result afterwards, if the code's value is not it
-  auto operator<=>(const Evaluation&) const = default;
+  auto operator<=>(const Evaluation&) const = default;  // NOLINT(modernize-use-nullptr): the check misreads it
 };
 
 /// The fields of the list that an evaluation gives.

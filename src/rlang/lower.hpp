@@ -47,7 +47,7 @@ using Speculation = std::tuple<Handle, Handle, std::string>;
 struct Shown {
   Mode mode{};
   std::string format{};
-  auto operator<=>(const Shown&) const = default;
+  auto operator<=>(const Shown&) const = default;  // NOLINT(modernize-use-nullptr): the check misreads it
 };
 
 using MessageParts = std::vector<std::variant<std::string, Shown>>;

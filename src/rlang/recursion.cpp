@@ -69,7 +69,7 @@ RValue Recursions::restore_state(const Running& running, const RValue& saved) {
 }
 
 /// An entry of the calls is the arguments, where the caller's entry starts, and where its own results will.
-void Recursions::push_call(const Running& running, std::vector<Actual> actuals) {
+void Recursions::push_call(const Running& running, const std::vector<Actual>& actuals) {
   Context& cx = interpreter_.context();
   List arguments;
   for (const Actual& actual : actuals) {

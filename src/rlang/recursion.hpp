@@ -35,7 +35,7 @@ class Recursions {
   RValue run(const Closure& closure, std::vector<Actual> actuals);
   void step(const Running& running);
   RValue call_again(const Running& running, std::vector<Actual> actuals);
-  void push_call(const Running& running, std::vector<Actual> actuals);
+  void push_call(const Running& running, const std::vector<Actual>& actuals);
   /// A value together with what a replay must restore: the count of draws, and the outer variables.
   List with_state(const Running& running, RValue value);
   RValue restore_state(const Running& running, const RValue& saved);
