@@ -19,7 +19,8 @@ random_program <- function() {
       switch(n %% 3 + 1, S(), S(), 4L), sum(V() %in% V()), ifelse(L(), S(), S()), any(V() > S()), shifted(S()),
       sum(outer(V(), c(1, 2))), size(o), size(V()), size(boxed(V())), length(bag), sum(unlist(bag)),
       tryCatch(V()[[n]], error = function(e) S()), tryCatch(positive(S()), error = function(e) -1L),
-      tryCatch(sum(sapply(V(), positive)), error = function(e) S()), triangle(n %% 4, S()), tally(V(), S())$top,
+      tryCatch(sum(sapply(c(V(), 1), positive)), error = function(e) S()), triangle(n %% 4, S()),
+      tally(V(), S())$top,
       tryCatch(sum(sqrt(V()) > 1), warning = function(w) S()), attr(structure(V(), tag = S()), "tag"),
       if (inherits(try(positive(S()), silent = TRUE), "try-error")) S() else S()
     ))

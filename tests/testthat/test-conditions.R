@@ -132,3 +132,9 @@ test_that("`finally` and on.exit() run however their code is left", {
     c(tryCatch(step(), error = function(e) note(4), finally = note(5)), trace)
   })
 })
+
+test_that("an error that one iteration of a short apply is certain to raise reaches its handler", {
+  positive <- function(z) if (z > 0) z else stop("not positive")
+  expect_like_sapply(1:3, function(n) tryCatch(sum(sapply(c(5, -6, 2), positive)), error = function(e) n))
+  expect_like_sapply(1:3, function(n) tryCatch(sum(sapply(c(n, -1), sqrt)), warning = function(w) -n))
+})

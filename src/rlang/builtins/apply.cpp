@@ -64,7 +64,8 @@ class Iterations {
       Value value = cx_.zero({scalar_of(first.storage)});
       try {
         value = widen(cx_, item(cx_, call_.as_vector(body_(i)), cx_.integer(0)), first.storage);
-      } catch (const Diverged&) {
+      } catch (const Diverged& diverged) {
+        if (diverged.jumped) throw;
         value = cx_.zero(value->type);
       }
       interpreter_.state() = outer;
