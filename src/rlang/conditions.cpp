@@ -110,6 +110,7 @@ void Conditions::pass_to_handlers(const Condition& condition) {
 }
 
 void Conditions::signal(const Condition& condition) {
+  ++signal_count_;
   deliver_pending();
   const Handler* handler = innermost(condition.classes);
   if (condition.severity == Severity::Error || handler == nullptr || handler->action != Handler::Action::Call)
@@ -131,6 +132,7 @@ void Conditions::muffle_current(Severity severity) {
 }
 
 void Conditions::signal_unless(Value ok, const Condition& condition) {
+  ++signal_count_;
   const Handler* handler = innermost(condition.classes);
   if (handler == nullptr || !is_in_reach(*handler)) return raise_unless(ok, condition);
   interpreter_.diverge_if(interpreter_.context().invert(ok), [&, earlier = pending_] {
@@ -141,6 +143,7 @@ void Conditions::signal_unless(Value ok, const Condition& condition) {
 
 void Conditions::warn_if(Value condition, const std::string& message) {
   Context& cx = interpreter_.context();
+  ++signal_count_;
   const Handler* handler = innermost(simple_classes(Severity::Warning));
   if (handler != nullptr && handler->action == Handler::Action::Muffle) return;
   if (handler != nullptr && handler->action == Handler::Action::Exit)

@@ -64,6 +64,8 @@ class Conditions : public Signaller {
   bool handles_messages() const;
   /// Whether a handler could tell if conditions came through a Try, which keeps only their class and message.
   bool needs_direct_signals() const;
+  /// It grows with each place in the code that may signal.
+  std::size_t signal_count() const { return signal_count_; }
 
   /// What becomes of a warning here, which is all that a subroutine must know of its caller's handlers.
   enum class WarningPolicy : std::uint8_t { Raise, Muffle, Exit };
@@ -100,6 +102,7 @@ class Conditions : public Signaller {
   std::vector<Handler> handlers_;
   std::vector<std::pair<std::string, Value>> pending_;
   std::map<Severity, Target*> restarts_;
+  std::size_t signal_count_ = 0;
   /// The kinds of condition that have been raised in the IR.
   std::set<std::pair<Severity, Classes>> raised_;
 };

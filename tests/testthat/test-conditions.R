@@ -138,3 +138,12 @@ test_that("an error that one iteration of a short apply is certain to raise reac
   expect_like_sapply(1:3, function(n) tryCatch(sum(sapply(c(5, -6, 2), positive)), error = function(e) n))
   expect_like_sapply(1:3, function(n) tryCatch(sum(sapply(c(n, -1), sqrt)), warning = function(w) -n))
 })
+
+test_that("under a calling handler, an apply that cannot signal is the same code as elsewhere", {
+  m <- matrix(1:6, 2)
+  plain <- function(i) sum(apply(m + 0.5 * i, 1, sum))
+  handled <- function(i) withCallingHandlers(plain(i), message = function(message) NULL)
+  loops_in <- function(f) count_matches(" for @", cl_explain(1:3, f)$stages[[1]]$ir)
+  expect_identical(loops_in(handled), loops_in(plain))
+  expect_like_sapply(1:3, function(i) withCallingHandlers(apply(m * i, 1, max), warning = function(w) NULL))
+})

@@ -1,6 +1,7 @@
 skip_without_device()
 
-for (kind in names(input_kinds)) {
+# A level that is NA has a test of its own below, so crossing it too is left to the long run.
+for (kind in setdiff(names(input_kinds), if (!nzchar(Sys.getenv("CLSTATS_TEST_LONG"))) "na_level")) {
   test_that(paste("every function gives R's answer, or refuses, for the input", kind), {
     found <- crossed_differences(crossed_calls(), input_kinds[[kind]])
     expect_gt(length(found), 100)

@@ -19,6 +19,8 @@ class Iterations {
   /// with `keeps_axes` the layers of an array. Nothing, if their lengths are not known beforehand.
   std::optional<Vector> run(bool keeps_axes) {
     const State before = interpreter_.state();
+    const Conditions& conditions = interpreter_.conditions();
+    const std::size_t signals = conditions.signal_count();
     const auto after = interpreter_.evaluate_on_trial(count_, body_);
     if (!after) {
       interpreter_.loop(count_, -1, [&](Value i) { body_(i); });
@@ -32,8 +34,8 @@ class Iterations {
     const Vector first = call_.as_vector(after->value);
     const bool independent = std::ranges::all_of(
         before.frames, [&](const auto& frame) { return after->frames.at(frame.first) == frame.second; });
-    const bool is_parallel = independent && after->stream == before.stream &&
-                             !interpreter_.conditions().needs_direct_signals() && first.is_scalar() &&
+    const bool signals_in_order = conditions.signal_count() > signals && conditions.needs_direct_signals();
+    const bool is_parallel = independent && after->stream == before.stream && !signals_in_order && first.is_scalar() &&
                              cx_.sees(first.mode) && !cx_.is_demanded(kOwnNames);
     if (is_parallel) return in_parallel(first, after->draws != before.draws);
     Value width = cx_.sees(first.length) ? first.length : cx_.integer(1);
