@@ -86,6 +86,8 @@ test_that("a term that is zero, or a distance of zero, leaves the gradient finit
   points <- c(0.3, 1.1, 2.6)
   distances <- function(p) sum(sqrt(outer(p, p, "-")^2))
   expect_equal(cl_gradient(distances)(points), c(-4, 0, 4))
+  from_first <- function(p, k) sqrt(sum((c(p[[1]], points[[1]]) - c(p[[k]], points[[k]]))^2))
+  expect_gradient(function(p) from_first(p, 1) + from_first(p, 3) + sd(p[c(2, 2, 2)]), points)
   y <- c(0, 1, 3, 900)
   inflated <- function(p) sum(log(p[1] * dpois(y, 0) + p[2] * dnorm(y, p[3]) + (1 - p[1]) * dgeom(y, p[4])))
   expect_gradient(inflated, c(0.2, 0.1, 1, 0.3))

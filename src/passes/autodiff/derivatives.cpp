@@ -91,7 +91,7 @@ Value chain(Builder& builder, Value adjoint, Value derivative) {
   const Real product = factor * g;
   const Literal* known = constant_of(derivative);
   if (known != nullptr && std::isnormal(known->real())) return product.value();
-  return zero_if(builder.either(g.is(0), builder.both(factor.is(0), g.apply(Op::Abs).is(INFINITY))), product).value();
+  return zero_if(builder.either(g.is(0), factor.is(0)), product).value();
 }
 
 Value pull_back(Builder& builder, const Node& node, const Values& operands, Value result, std::size_t k,

@@ -2,8 +2,9 @@
 // derivative of the final result with respect to it.
 //
 // An adjoint of zero passes on zero, even through an infinite or NaN derivative. That is how the side of a Select that
-// was not taken stays out of a gradient. A derivative of zero stops an infinite adjoint likewise, so a value that does
-// not move, such as a distance on a matrix's diagonal, may pass through sqrt() at 0.
+// was not taken stays out of a gradient. A derivative of zero stops such an adjoint likewise, so a value that does not
+// move, such as a distance on a matrix's diagonal, may pass through sqrt() at 0. That adjoint starts as infinite, and a
+// compensated sum makes it NaN.
 #pragma once
 
 #include "ir/builder.hpp"
