@@ -57,6 +57,7 @@ warn_of_others <- function(...) {
 
 describe_others <- function(dots, harmless, method) {
   given <- as.list(dots)[-1]
+  if (length(given) == 0) return(NULL)
   labels <- if (is.null(names(given))) character(length(given)) else names(given)
   shown <- ifelse(nzchar(labels), paste0("`", labels, "`"), vapply(given, quote_code, ""))[!labels %in% harmless]
   own <- paste0("`", setdiff(names(formals(method)), "..."), "`")

@@ -43,7 +43,7 @@ predict.clstats_glm <- function(object, newdata = NULL, type = c("link", "respon
   if (se.fit) lapply(moments, pad) else pad(moments$fit)
 }
 
-design_for <- function(fit, newdata, offset, na.action = stats::na.pass) {
+design_for <- function(fit, newdata, offset, na.action) {
   if (is.null(newdata)) {
     if (!is.null(offset)) stop("`offset` is that of `newdata`. Give both, or neither.")
     return(fit)

@@ -90,15 +90,12 @@ as.list.data.frame <- function(x) {
 .some_columns <- function(x, j) {
   if (is.matrix(j)) .refuse("a data frame cannot take a matrix of subscripts; use as.matrix()")
   columns <- .parts(x)$.data[j]
-  if (.representation(columns) == "list" && .known(length(columns) < 2L)) return(columns)
   unknown <- "a column that is taken twice must be known before the run"
-  if (.representation(columns) == "list") {
-    setNames(columns, .in_r("make.unique", names(columns), .otherwise = unknown))
-  } else if (.likely(anyDuplicated(names(columns)) == 0L)) {
-    columns
-  } else {
-    .refuse(unknown)
+  if (.representation(columns) != "list") {
+    return(if (.likely(anyDuplicated(names(columns)) == 0L)) columns else .refuse(unknown))
   }
+  if (.known(length(columns) < 2L)) return(columns)
+  setNames(columns, .in_r("make.unique", names(columns), .otherwise = unknown))
 }
 
 .some_rows <- function(x, i) {

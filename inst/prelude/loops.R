@@ -132,7 +132,7 @@ Reduce <- function(f, x, init, right = FALSE, accumulate = FALSE) {
 
 apply <- function(X, MARGIN, FUN, ...) {
   f <- match.fun(FUN)
-  if (any(names(list(...)) == "simplify")) .refuse("the argument `simplify` is not supported")
+  if ("simplify" %in% names(list(...))) .refuse("the argument `simplify` is not supported")
   if (is.data.frame(X)) X <- as.matrix(X)
   if (!is.array(X)) stop("dim(X) must have a positive length")
   margins <- .known(as.integer(MARGIN), "`MARGIN`")

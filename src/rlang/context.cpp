@@ -96,17 +96,15 @@ std::optional<ir::Literal> Context::specialize(Value value) {
   return literal;
 }
 
-bool Context::speculate(Value condition, const std::string& claim) {
+bool Context::speculate(Value condition, const Speculation& speculation) {
   if (ir::is_uniform(condition)) return holds(condition);
-  return speculate_lazily([&] { return condition; }, claim);
+  if (is_demanded(speculation)) return false;
+  guard_speculation(condition, speculation);
+  return true;
 }
 
 bool Context::speculate_lazily(const std::function<Value()>& test, const std::string& claim) {
-  if (request_.failed_speculations.contains(speculation(claim))) return false;
-  Value condition = test();
-  if (ir::is_uniform(condition)) return holds(condition);
-  guard_speculation(condition, speculation(claim));
-  return true;
+  return !is_demanded(claim) && speculate(test(), claim);
 }
 
 Value Context::speculate_equal(Value a, Value b, const std::string& claim) {

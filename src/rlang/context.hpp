@@ -85,7 +85,8 @@ class Context : public ir::Builder {
   bool holds(Value condition) { return specialize(condition) == ir::Literal::of(true); }
   /// Whether the code that follows may take `condition` for granted. `claim` tells speculations in one expression
   /// apart.
-  bool speculate(Value condition, const std::string& claim);
+  bool speculate(Value condition, const std::string& claim) { return speculate(condition, speculation(claim)); }
+  bool speculate(Value condition, const Speculation& speculation);
   /// The better known of two lengths if they may be taken to be equal, or else null.
   Value speculate_equal(Value a, Value b, const std::string& claim);
   /// Like `speculate`, for a condition that `test` evaluates only if the speculation is to be made.

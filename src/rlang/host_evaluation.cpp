@@ -74,6 +74,15 @@ std::optional<Handle> HostEvaluation::handle_of(const Origin::Variable& variable
   return evaluated_.at(variable.origin) ? evaluated_.at(variable.origin) : to_host(variable.value);
 }
 
+bool HostEvaluation::is_steady(Handle object) {
+  Host& host = interpreter_.context().host();
+  const Object::Kind kind = host.inspect(object).kind;
+  if (kind != Object::Kind::List && kind != Object::Kind::Unsupported) return true;
+  Handle outcome =
+      host.evaluate({.code = host.make({.function = "reaches_active_binding"}), .variables = {{"", object}}});
+  return outcome != nullptr && host.inspect(part_of(host, outcome, Outcome::Value)).number.bits == 0;
+}
+
 std::optional<Handle> HostEvaluation::source_of(const RValue& value) {
   if (const auto* x = std::get_if<Vector>(&value)) {
     for (auto [entry, end] = interpreter_.context().imported_vectors.equal_range(x->data); entry != end; ++entry) {

@@ -16,12 +16,12 @@ RValue field(Context& cx, const List& list, std::size_t position);
 /// The list with its names and fields fetched.
 List with_fields(Context& cx, const List& list);
 
-/// The classes that inst/prelude gives methods.
 /// Titles, the names of a list of dimnames, are not kept. An array may have them in R if its labels are those of one
 /// that was noted.
 void note_titles(Context& cx, const Vector& x);
 bool may_have_titles(Context& cx, const Vector& x);
 
+/// The classes that inst/prelude gives methods.
 Instance make_factor(RValue codes, RValue levels, Classes classes);
 Instance make_data_frame(Context& cx, List columns, Value rows, RValue row_names, Classes classes);
 /// `code` has the call of `~` in place of a function.

@@ -99,16 +99,6 @@ std::shared_ptr<const Origin> HostEvaluation::capture(const Expr& code, int fram
   return origin.depth <= kMaxOriginDepth ? std::make_shared<Origin>(std::move(origin)) : nullptr;
 }
 
-bool HostEvaluation::is_steady(Handle object) {
-  Host& host = interpreter_.context().host();
-  const Object::Kind kind = host.inspect(object).kind;
-  if (kind != Object::Kind::List && kind != Object::Kind::Unsupported) return true;
-  Handle outcome =
-      host.evaluate({.code = host.make({.function = "reaches_active_binding"}), .variables = {{"", object}}});
-  return outcome != nullptr &&
-         host.inspect(host.field(outcome, static_cast<std::size_t>(Outcome::Value))).number.bits == 0;
-}
-
 bool HostEvaluation::is_pure_function(const RValue& function) {
   if (const auto* builtin = std::get_if<BuiltinFunction>(&function)) {
     const std::string& name = builtin->name;

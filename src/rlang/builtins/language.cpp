@@ -208,13 +208,9 @@ RValue lower_likely(Call& call) {
 
 RValue lower_assumed(Call& call) {
   Context& cx = call.cx;
-  Value condition = call.flag("condition", false);
-  if (ir::is_uniform(condition)) return logical_scalar(cx, cx.boolean(cx.holds(condition)));
   Speculation speculation = cx.speculation("assumed");
   if (cx.holds(call.flag("everywhere", false))) std::get<1>(speculation) = nullptr;
-  const bool stands = !cx.is_demanded(speculation);
-  if (stands) cx.guard_speculation(condition, speculation);
-  return logical_scalar(cx, cx.boolean(stands));
+  return logical_scalar(cx, cx.boolean(cx.speculate(call.flag("condition", false), speculation)));
 }
 
 }  // namespace

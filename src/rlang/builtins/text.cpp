@@ -188,7 +188,6 @@ Builtins text_builtins() {
       {"sprintf", Formals{"fmt", "..."}, lower_sprintf},
       {".message_of", Formals{"text"}, lower_message_of},
       {".wording_of", Formals{"text", "before", "after"}, lower_wording_of},
-
       // What R gives for a function of its own, or of R/host.R.
       {".in_r", Formals{".function", "...", ".otherwise"}, lower_in_r},
       {".domain", Formals{"x"}, lower_domain},
