@@ -112,6 +112,7 @@ join_shares <- function(shares) {
   all_of <- function(name) unlist(fields_of(outcomes, name))
   joined <- list(
     device = unlist(fields_of(shares, "device")), compiled = sum(all_of("compiled")), launches = all_of("launches"),
+    longest_launch = all_of("longest_launch"), estimate = all_of("estimate"),
     schedule = unlist(unique(fields_of(outcomes, "schedule"))), seconds = do.call(pmax, fields_of(outcomes, "seconds")),
     device_bytes = all_of("device_bytes"), warnings = unique(all_of("warnings")),
     skipped = unique(all_of("skipped")), in_r = unique(all_of("in_r")), handles_errors = any(all_of("handles_errors")),

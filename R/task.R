@@ -5,8 +5,19 @@ new_task <- function(mapped, fun, arguments, caller, simplify = FALSE, labelled 
     mapped = mapped, FUN = fun, arguments = arguments, caller = caller, simplify = simplify, labelled = labelled,
     prelude = prelude(),
     schedule = option_position("clstats.schedule", c("item", "group", "vector")),
-    staging = option_position("clstats.staging", c("plain", "tuned", "spread"))
+    staging = option_position("clstats.staging", c("plain", "tuned", "spread")),
+    lanes = if (!is.null(getOption("clstats.lanes"))) group_sizes[[option_position("clstats.lanes", group_sizes)]],
+    arena = option_position("clstats.arena", c("global", "local")),
+    launch_steps = option_count("clstats.launch_steps")
   )
+}
+
+group_sizes <- c(32, 128, 256, 512)
+
+option_count <- function(name) {
+  value <- getOption(name)
+  if (is.null(value) || (is.numeric(value) && isTRUE(value >= 1 & value <= 1e15))) return(value)
+  stop("option `", name, "` must be NULL or a number from 1 to 1e15, not ", quote_code(value), call. = FALSE)
 }
 
 # The position of an option's value among the choices, or 0 if it is not set.

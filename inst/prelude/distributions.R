@@ -198,7 +198,10 @@ pbinom <- function(q, size, prob, lower.tail = TRUE, log.p = FALSE) {
 qbinom <- function(p, size, prob, lower.tail = TRUE, log.p = FALSE) {
   .library("qbinom", p, size, prob, lower.tail = lower.tail, log.p = log.p)
 }
-rbinom <- function(n, size, prob) .as_count(.draw("rbinom", n, size, prob))
+rbinom <- function(n, size, prob) {
+  draws <- .draw("rbinom", n, size, prob)
+  if (.likely(!any(size >= 2^31, na.rm = TRUE))) as.integer(draws) else .as_count(draws)
+}
 
 dpois <- function(x, lambda, log = FALSE) .library("dpois", .counts(x), lambda, log = log)
 ppois <- function(q, lambda, lower.tail = TRUE, log.p = FALSE) {

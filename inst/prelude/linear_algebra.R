@@ -1,48 +1,6 @@
-# Factorisations of small matrices, one for each element, in scalar loops.
+# Factorisations and the solutions of systems. The routines are in src/rlang/builtins/factorizations.cpp.
 
-# Gaussian elimination with partial pivoting, on the n rows of `a`. Its columns past the nth are carried along.
-.eliminate <- function(a, n) {
-  force(a) # Or each use in the loops would hold the code that makes it.
-  swaps <- 0L
-  for (k in seq_len(n)) {
-    pivot <- k
-    for (i in k + seq_len(n - k)) if (isTRUE(abs(a[[i, k]]) > abs(a[[pivot, k]]))) pivot <- i
-    if (pivot != k) {
-      swaps <- swaps + 1L
-      for (j in seq_len(ncol(a))) {
-        held <- a[[k, j]]
-        a[[k, j]] <- a[[pivot, j]]
-        a[[pivot, j]] <- held
-      }
-    }
-    if (isTRUE(a[[k, k]] == 0)) next
-    for (i in k + seq_len(n - k)) {
-      factor <- a[[i, k]] / a[[k, k]]
-      for (j in k + seq_len(ncol(a) - k)) a[[i, j]] <- a[[i, j]] - factor * a[[k, j]]
-    }
-  }
-  list(upper = a, swaps = swaps)
-}
-
-# Solves for each column of `x` against a triangle, whose cell (i, j) is `cell(i, j)`.
-.substitute <- function(cell, x, upper) {
-  force(upper)
-  n <- nrow(x)
-  for (column in seq_len(ncol(x))) {
-    for (step in seq_len(n)) {
-      i <- if (upper) n + 1L - step else step
-      rest <- x[[i, column]]
-      for (solved in seq_len(step - 1L)) {
-        j <- if (upper) n + 1L - solved else solved
-        rest <- rest - cell(i, j) * x[[j, column]]
-      }
-      x[[i, column]] <- rest / cell(i, i)
-    }
-  }
-  x
-}
-
-.plain_matrix <- function(x) unname(as.matrix(x)) + 0
+.plain_matrix <- function(x) .as_columns(.numbers(x), NROW(x), NCOL(x))
 
 solve <- function(a, b, tol = 2^-52) {
   a <- as.matrix(a)
@@ -50,33 +8,39 @@ solve <- function(a, b, tol = 2^-52) {
   if (n == 0L) stop("'a' is 0-diml")
   if (ncol(a) != n) stop("'a' (", n, " x ", ncol(a), ") must be square")
   if (!missing(b) && NROW(b) != n) stop("'b' (", NROW(b), " x ", NCOL(b), ") must be compatible with 'a'")
+  plain <- .plain_matrix(a)
+  factors <- .lu(plain)
+  k <- .first_zero_pivot(factors$lu)
+  if (k > 0L) stop("Lapack routine dgesv: system is exactly singular: U[", k, ",", k, "] = 0")
+  from_pivoted <- function(x) .substitute(factors$lu, .substitute(factors$lu, x, unit = TRUE), upper = TRUE)
   # The inverse is always found, for the condition number.
-  given <- if (missing(b)) diag(1, n) else cbind(diag(1, n), .plain_matrix(b))
-  reduced <- .eliminate(cbind(.plain_matrix(a), given), n)$upper
-  for (k in seq_len(n)) {
-    if (isTRUE(reduced[[k, k]] == 0)) stop("Lapack routine dgesv: system is exactly singular: U[", k, ",", k, "] = 0")
-  }
-  solved <- .substitute(function(i, j) reduced[[i, j]], reduced[, n + seq_len(ncol(given)), drop = FALSE], TRUE)
-  inverse <- solved[, seq_len(n), drop = FALSE]
-  rcond <- 1 / max(colSums(abs(a))) / max(colSums(abs(inverse)))
+  rows <- .recycle(factors$rows, length(a))
+  inverse <- from_pivoted(.as_columns(as.double(rows == .by_columns(seq_len(n), a)), n, n))
+  rcond <- 1 / .one_norm(plain) / .one_norm(inverse)
   if (isTRUE(rcond < tol)) stop("system is computationally singular: reciprocal condition number = ", rcond)
 
-  x <- if (missing(b)) inverse else solved[, n + seq_len(NCOL(b)), drop = FALSE]
+  x <- if (missing(b)) inverse else from_pivoted(.take_rows(.plain_matrix(b), factors$rows))
   if (!missing(b) && !is.matrix(b)) return(setNames(.bare(x), colnames(a)))
   rownames(x) <- colnames(a)
   colnames(x) <- if (missing(b)) rownames(a) else colnames(b)
   x
 }
 
+.take_rows <- function(x, rows) {
+  size <- length(rows) * as.double(ncol(x))
+  starts <- .recycle((seq_len(ncol(x)) - 1L) * nrow(x), size, length(rows))
+  .as_columns(.take(.bare(x), .recycle(rows, size) + starts), length(rows), ncol(x))
+}
+
 determinant <- function(x, logarithm = TRUE) {
   if (!is.matrix(x) || nrow(x) != ncol(x)) stop("'x' must be a square matrix")
-  reduced <- .eliminate(.plain_matrix(x), nrow(x))
-  pivots <- diag(reduced$upper)
+  factors <- .lu(.plain_matrix(x))
+  pivots <- diag(factors$lu)
   if (any(pivots == 0, na.rm = TRUE)) return(.record("det", modulus = if (logarithm) -Inf else 0, sign = 1L))
   .omits("logarithm")
   .record("det",
     modulus = if (logarithm) sum(log(abs(pivots))) else prod(abs(pivots)),
-    sign = 1L - 2L * ((reduced$swaps + sum(pivots < 0, na.rm = TRUE)) %% 2L)
+    sign = 1L - 2L * ((sum(factors$swaps != seq_along(pivots)) + sum(pivots < 0, na.rm = TRUE)) %% 2L)
   )
 }
 
@@ -86,29 +50,25 @@ det <- function(x) {
 }
 
 chol <- function(x) {
-  u <- as.matrix(x) + 0
-  n <- nrow(u)
-  if (ncol(u) != n) stop("'a' must be a square matrix")
-  for (j in seq_len(n)) {
-    for (i in seq_len(j)) {
-      rest <- u[[i, j]]
-      for (k in seq_len(i - 1L)) rest <- rest - u[[k, i]] * u[[k, j]]
-      if (i == j && !isTRUE(rest > 0)) stop("the leading minor of order ", j, " is not positive definite")
-      u[[j, i]] <- 0
-      u[[i, j]] <- if (i == j) sqrt(rest) else rest / u[[i, i]]
-    }
-  }
-  u
+  x <- as.matrix(x)
+  if (ncol(x) != nrow(x)) stop("'a' must be a square matrix")
+  u <- .cholesky(.plain_matrix(x))
+  k <- .first_zero_pivot(u, or_missing = TRUE)
+  if (k > 0L) stop("the leading minor of order ", k, " is not positive definite")
+  .with_axes(u, dim(x), .labels(x))
 }
 
 backsolve <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE) {
   r <- .plain_matrix(r)
   if (k < 1L || k > min(dim(r), NROW(x))) stop("invalid 'k' argument")
-  for (i in seq_len(k)) {
-    if (isTRUE(r[[i, i]] == 0)) stop("singular matrix in 'backsolve'. First zero in diagonal [", i, "]")
+  b <- .plain_matrix(x)
+  if (!.likely(nrow(r) == k & ncol(r) == k & nrow(b) == k)) {
+    r <- r[seq_len(k), seq_len(k), drop = FALSE]
+    b <- b[seq_len(k), , drop = FALSE]
   }
-  cell <- function(i, j) if (transpose) r[[j, i]] else r[[i, j]]
-  solved <- .substitute(cell, .plain_matrix(x)[seq_len(k), , drop = FALSE], upper.tri != transpose)
+  i <- .first_zero_pivot(r)
+  if (i > 0L) stop("singular matrix in 'backsolve'. First zero in diagonal [", i, "]")
+  solved <- .substitute(r, b, transpose, upper.tri != transpose)
   if (.has_columns(x)) solved else .bare(solved)
 }
 

@@ -1,4 +1,4 @@
-# Linear models. A fit is a record; its hidden `.qr` is what .householder() gave, and `.model` what predict() needs.
+# Linear models. A fit is a record; its hidden `.qr` is what .triangular_form() gave, and `.model` what predict() needs.
 
 lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", model, x, y, qr, ..., offset) {
   if (method != "qr" || ...length() > 0L) {
@@ -26,10 +26,8 @@ lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", 
 }
 
 .least_squares <- function(x, y, tol) {
-  if (!all(is.finite(x))) stop("NA/NaN/Inf in 'x'")
-  if (!all(is.finite(y))) stop("NA/NaN/Inf in 'y'")
-  qr <- .householder(x, y, tol)
-  list(coefficients = .bare(.coefficients(qr, NA_real_)), qr = qr[c("reduced", "place", "rank")])
+  qr <- .triangular_form(x, y, tol)
+  list(coefficients = .bare(.coefficients(qr, NA_real_)), qr = qr[c("triangle", "is_aliased", "rank")])
 }
 
 .or_zero <- function(coefficients) .pick(is.na(coefficients), 0, coefficients) + 0
@@ -37,8 +35,8 @@ lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", 
 
 # The inverse of X'X, with NA for the coefficients that the fit left out.
 .unscaled_covariance <- function(qr) {
-  p <- length(qr$place)
-  qr$effects <- diag(1, p)
+  p <- length(qr$is_aliased)
+  qr$effects <- diag(1, p) * !qr$is_aliased
   inverse <- .coefficients(qr, NA_real_)
   inverse %*% t(inverse)
 }

@@ -7,6 +7,9 @@ KernelArguments::KernelArguments(const Function& function, const MemoryPlan& mem
   for (const Node* node : function.preamble().nodes) {
     if (node->kind == Kind::Parameter) parameters[node->number] = table_size++;
   }
+  walk(function, [&](const Node& node) {
+    if (is_metered(node)) loop_costs[&node] = table_size++;
+  });
   std::map<Slot::Space, std::vector<int>> buffers_of;
   for (int index = 0; index < std::ssize(memory.slots); ++index) {
     const Slot& slot = memory.slots[index];

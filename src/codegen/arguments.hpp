@@ -14,14 +14,17 @@ enum class FixedArgument : std::uint8_t {
   Table,
   FirstElement,
   TaskCount,
-  IterationLimit,
+  StepLimit,
   Arena,
   ArenaShare,
-  FirstOutput
+  FirstOutput,
+  Saved,
+  Fuel,
+  Resumes
 };
 inline constexpr std::array kFixedArguments{
     "global task_status* status", "TABLE long* restrict table", "int first_element", "int task_count",
-    "long iteration_limit",       "ARENA double* arenas",       "long arena_share",  "long first_output"};
+    "long step_limit",       "ARENA double* arenas",       "long arena_share",  "long first_output", "global long* saved", "long fuel", "int resumes"};
 
 struct KernelArguments {
   struct Buffer {
@@ -39,6 +42,7 @@ struct KernelArguments {
 
   std::map<int, int> parameters;          ///< the position of each in the table, by its number
   std::map<int, Descriptor> descriptors;  ///< by slot
+  std::map<const Node*, int> loop_costs;  ///< the steps of an iteration, for each metered loop
   std::vector<Buffer> buffers;
   int table_size = 0;
 };

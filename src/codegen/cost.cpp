@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "codegen/memory.hpp"
 #include "stats/library.hpp"
 
 namespace clstats::ir {
@@ -15,18 +16,31 @@ constexpr double kLaunchSeconds = 3e-5;
 constexpr double kGpuStepSeconds = 4e-9;
 constexpr double kGpuLanesPerUnit = 512;
 constexpr double kCpuStepSeconds = 3e-10;
-constexpr double kLongWaveSeconds = 0.2;
-/// Lanes that each follow their own path through their own array waste most of every memory access.
-constexpr double kDivergence = 12;
-
-/// Of its time, what a task that sorts or shuffles still takes when its arrays are in local memory.
-constexpr double kLocalArenaShare = 0.5;
-
+constexpr double kStepLaunchSeconds = 6e-6;
 constexpr double kVectorShare = 0.4;
+
+/// Steps to reach an array of the arena: in local memory or a CPU's cache; in a GPU's cache; and beyond that.
+constexpr double kNearAccess = 3;
+constexpr double kCachedAccess = 8;
+constexpr double kFarAccess = 25;
+constexpr double kCacheBytesPerUnit = 256 << 10;
+constexpr double kSharedCacheBytes = 24 << 20;
+constexpr double kStepsToStartATask = 20;
+/// A unit has this many times the local memory that one group may take.
+constexpr double kLocalMemoryPerUnit = 4;
+/// Lanes that each follow their own path wait for each other, and waste most of every access to global memory.
+constexpr double kDivergence = 2;
+constexpr double kScattering = 4;
+
+struct Machine {
+  double access = kNearAccess;
+  bool diverges = false;
+  bool has_shuffles = true;
+};
 
 class Steps {
  public:
-  Steps(Evaluator& sizes, double divergence) : sizes_(sizes), divergence_(divergence) {}
+  Steps(Evaluator& sizes, Machine machine, const Chooser& left_out = {}) : sizes_(sizes), machine_(machine), left_out_(left_out) {}
 
   /// The steps that each lane takes, in a group of `width`.
   double of(const Block& block, int width) {
@@ -36,7 +50,7 @@ class Steps {
   }
 
   double of(const Node& node, int width) {
-    const double exchange = 12 * std::log2(width);
+    if (left_out_ && left_out_(node)) return 1;
     switch (node.kind) {
       case Kind::Scope:
       case Kind::Try: return of(node.body(), width);
@@ -46,44 +60,89 @@ class Steps {
         return subroutines_.at(key);
       }
       case Kind::If: return 1 + std::max(of(*node.blocks[0], width), of(*node.blocks[1], width));
-      case Kind::For: return iterations(node) * (2 + of(node.body(), width));
+      case Kind::For: return likely(node.operands[0]) * (2 + of(node.body(), width));
       case Kind::While: return kUnknownIterations * (2 + of(node.body(), width));
-      case Kind::Update: return cost_of(node) + exchange / 2;
+      case Kind::Read: return access(node.operands[0]);
+      case Kind::Pack: return is_static(node.result()) ? 0 : write(node.result(), width, static_cast<double>(node.operands.size()));
+      case Kind::Update: return write(node.result(), width, 1);
       case Kind::Scan: return of(node.combiner(), 1);
       case Kind::Generate:
-      case Kind::Reduce: {
-        const double iteration = 2 + of(node.body(), 1) + (node.kind == Kind::Reduce ? of(node.combiner(), 1) : 2);
-        const int passes = width > 1 ? group_passes(node) : 0;
-        return passes == 0 ? iterations(node) * iteration + exchange
-                           : passes * (std::ceil(iterations(node) / width) * iteration + exchange);
-      }
-      case Kind::Run: {
-        const RoutineInfo& routine = info(node.routine);
-        const double work = iterations(node) * routine.cost_per_value;
-        if (routine.rounds == 0) return work * divergence_;
-        if (width == 1) return routine.scratch.empty() ? work : work * divergence_;
-        return work / width + routine.rounds * exchange;
-      }
+      case Kind::Scatter:
+      case Kind::Reduce: return of_parallel_loop(node, width);
+      case Kind::Run: return of_routine(node, width);
       default: return cost_of(node);
     }
   }
 
  private:
-  double iterations(const Node& node) {
-    const auto bound = sizes_.bound(node.operands[0]);
+  double likely(Value count) const {
+    const auto bound = count->type == Type{Scalar::Int} ? sizes_.bound(count) : std::nullopt;
     return bound ? static_cast<double>(*bound) : kUnknownIterations;
   }
 
+  static double barrier(int width) { return width == 1 ? 0 : width <= Schedule::kWarp ? 3 : 12; }
+
+  /// For the lanes to combine this many values each.
+  double exchange(int width, double values = 1, double combination = 2) const {
+    const double transfer = machine_.has_shuffles ? 4 * values : 6 * values + barrier(width);
+    return std::log2(width) * (transfer + combination) + 2 * barrier(width);
+  }
+
+  static bool is_private(Value array) { return array->length != nullptr && array->length->range.high <= kMaxPrivateLength; }
+  double access(Value array) const {
+    if (is_private(array)) return 1;
+    if (!is_static(array)) return machine_.access;
+    // What each element has its own part of, an earlier stage's results included, has the greatest length.
+    const double bytes = likely(array->length) * static_cast<double>(size_of(array->type.scalar));
+    return !machine_.diverges || bytes <= kCacheBytesPerUnit ? kNearAccess : bytes <= kSharedCacheBytes ? kCachedAccess : kFarAccess;
+  }
+  double write(Value array, int width, double items) const { return items * access(array) + (is_private(array) ? 0 : 2 * barrier(width)); }
+
+  double of_parallel_loop(const Node& loop, int width) {
+    const bool reduces = loop.kind == Kind::Reduce;
+    const double combination = reduces ? of(loop.combiner(), 1) : 0;
+    const double iteration = 2 + of(loop.body(), 1) + (reduces ? combination : access(loop.result()));
+    const double iterations = likely(loop.operands[0]);
+    if (width == 1 || (!reduces && is_made_in_registers(loop))) return iterations * iteration;
+    const double meeting = reduces ? exchange(width, static_cast<double>(loop.results.size()), combination)
+                                   : is_ordered(loop) ? exchange(width, 2) : 2 * barrier(width);
+    const int passes = group_passes(loop);
+    return passes == 0 ? iterations * iteration + meeting : passes * (std::ceil(iterations / width) * iteration + meeting);
+  }
+
+  double of_routine(const Node& node, int width) {
+    const RoutineInfo& routine = info(node.routine);
+    RoutineInfo::Sizes sizes{};
+    for (std::size_t k = 0; k < std::min(sizes.size(), node.operands.size()); ++k) sizes[k] = likely(node.operands[k]);
+    const RoutineCost cost = routine.cost(sizes);
+    if (width > 1 && cost.rounds > 0) {
+      // The tiles of a narrow group are small, and are fetched more often.
+      const double accesses = cost.accesses * (routine.is_tiled && width <= Schedule::kWarp ? 2 : 1);
+      return (cost.work + accesses * machine_.access) / width + cost.rounds * exchange(width);
+    }
+    if (routine.is_tiled) return machine_.diverges ? cost.work * (1 + machine_.access) : cost.work / 2;
+    if (!machine_.diverges || !routine.has_steps || node.routine == Routine::Where) return cost.work + cost.accesses * machine_.access;
+    return cost.work * kDivergence + cost.accesses * machine_.access * (machine_.access > kNearAccess ? kScattering : 1);
+  }
+
   Evaluator& sizes_;
-  double divergence_;
+  Machine machine_;
+  Chooser left_out_;
   std::map<std::pair<const Node*, int>, double> subroutines_;
 };
+
+double step_seconds(const Target& target) { return target.cpu ? kCpuStepSeconds : kGpuStepSeconds; }
+double lanes_at_once(const Target& target) { return target.compute_units * (target.cpu ? 1 : kGpuLanesPerUnit); }
 
 }  // namespace
 
 int cost_of(const Node& node) {
   switch (node.kind) {
-    case Kind::Apply: return info(node.op).cost;
+    case Kind::Apply: {
+      constexpr int kDivisionByConstant = 2;
+      const bool divides = node.op == Op::Quotient || node.op == Op::Remainder;
+      return divides && constant_of(node.operands[1]) != nullptr ? kDivisionByConstant : info(node.op).cost;
+    }
     case Kind::Call: return library_cost(node);
     case Kind::Read:
     case Kind::Update: return 3;
@@ -91,19 +150,44 @@ int cost_of(const Node& node) {
   }
 }
 
-double estimate_steps(const Node& node, Evaluator& sizes) { return Steps(sizes, 1).of(node, 1); }
+double estimate_steps(const Node& node, Evaluator& sizes, int lanes) { return Steps(sizes, {}).of(node, lanes); }
 
-double estimate_seconds(const Function& function, double tasks, const Schedule& schedule, const Target& target,
-                        Evaluator& sizes) {
-  double steps = Steps(sizes, target.cpu ? 1 : kDivergence).of(function.body(), schedule.lanes_per_task());
-  if (schedule.has_local_arena) steps *= kLocalArenaShare;
+double estimate_iteration_steps(const Node& loop, Evaluator& sizes, int lanes) {
+  const auto counts_for_it = [&](const Node& inner) { return is_metered(inner) && inner.pauses == loop.pauses; };
+  if (std::ranges::any_of(loops_between(loop, nullptr), [](const Node* outer) { return is_parallel_loop(outer->kind); })) lanes = 1;
+  return 2 + Steps(sizes, {}, counts_for_it).of(loop.body(), lanes);
+}
+
+double steps_per_launch(const Target& target) { return kLaunchTargetSeconds / step_seconds(target); }
+
+Estimate estimate_time(const Function& function, double tasks, const Schedule& schedule, std::int64_t arena_share,
+                       const Target& target, Evaluator& sizes) {
+  const double lanes = tasks * schedule.lanes_per_task();
+  double at_once = lanes_at_once(target);
+  Machine machine{.diverges = !target.cpu, .has_shuffles = schedule.has_shuffles};
+  if (!target.cpu) {
+    const auto local_bytes = static_cast<double>(exchange_bytes(function, schedule) + (schedule.has_local_arena ? arena_share : 0));
+    const double groups_that_fit = std::floor(kLocalMemoryPerUnit * static_cast<double>(target.local_memory) / (local_bytes + 1));
+    at_once = std::min(at_once, target.compute_units * std::max(groups_that_fit, 1.0) * schedule.group_size);
+    const double groups_per_unit = std::min(lanes, 2 * at_once) / target.compute_units / schedule.group_size;
+    const bool is_cached = groups_per_unit * static_cast<double>(arena_share) <= kCacheBytesPerUnit;
+    if (!schedule.has_local_arena) machine.access = is_cached ? kCachedAccess : kFarAccess;
+  }
+  double steps = kStepsToStartATask + Steps(sizes, machine).of(function.body(), schedule.lanes_per_task());
+  for (Value result : function.results()) {
+    const auto items = result->length != nullptr ? sizes.bound(result->length).value_or(1) : 1;
+    steps += std::ceil(static_cast<double>(items) / schedule.lanes_per_task()) * (target.cpu ? kNearAccess : kFarAccess);
+  }
   if (schedule.style == Schedule::Style::Vector) steps *= kVectorShare;
-  const double lanes_at_once = target.compute_units * (target.cpu ? 1 : kGpuLanesPerUnit);
-  const double waves = std::max(1.0, tasks * schedule.lanes_per_task() / lanes_at_once);
-  const double wave_seconds = steps * (target.cpu ? kCpuStepSeconds : kGpuStepSeconds);
-  // No launch is shorter than a wave, and a long one holds off Ctrl-C and can trip a display's watchdog.
-  const double penalty = !target.cpu && wave_seconds > kLongWaveSeconds ? 2 : 1;
-  return kLaunchSeconds + waves * wave_seconds * penalty;
+  const double wave_seconds = steps * step_seconds(target);
+  return {kLaunchSeconds + std::max(1.0, lanes / at_once) * wave_seconds, wave_seconds};
+}
+
+double estimate_routine_seconds(Routine routine, const RoutineInfo::Sizes& sizes, double elements, const Target& target) {
+  constexpr double kStepsPerRound = 100;
+  const RoutineCost cost = info(routine).cost(sizes);
+  const double shared = elements * (cost.work + cost.accesses * (target.cpu ? kNearAccess : kFarAccess)) / lanes_at_once(target);
+  return 2 * kLaunchSeconds + cost.steps * kStepLaunchSeconds + (shared + cost.rounds * kStepsPerRound) * step_seconds(target);
 }
 
 double estimate_product_seconds(double multiplications, const Target& target) {

@@ -1,4 +1,4 @@
-// A rough model of run time, good enough to rank schedules and plans.
+// A rough model of run time, good enough to rank schedules and plans. Its unit is the *step*, about an instruction.
 #pragma once
 
 #include "codegen/schedule.hpp"
@@ -6,13 +6,29 @@
 
 namespace clstats::ir {
 
-/// Instructions for the node itself, without its blocks.
+/// How long a launch should last: short enough for Ctrl-C and for a display's watchdog.
+constexpr double kLaunchTargetSeconds = 0.1;
+
+/// Steps for the node itself, without its blocks.
 int cost_of(const Node& node);
-/// Instructions for the node and its blocks, run by one lane.
-double estimate_steps(const Node& node, Evaluator& sizes);
-double estimate_seconds(const Function& function, double tasks, const Schedule& schedule, const Target& target,
-                        Evaluator& sizes);
+/// Steps for the node and its blocks, in each of the lanes that share it.
+double estimate_steps(const Node& node, Evaluator& sizes, int lanes = 1);
+/// The same for one iteration of a metered loop, without the loops in it that count for it.
+double estimate_iteration_steps(const Node& loop, Evaluator& sizes, int lanes);
+/// What a lane does in `kLaunchTargetSeconds`.
+double steps_per_launch(const Target& target);
+
+struct Estimate {
+  double seconds;
+  double wave_seconds;  ///< of the tasks that run at once. No launch is shorter, unless it pauses.
+};
+
+/// `arena_share` is in bytes for each work-group.
+Estimate estimate_time(const Function& function, double tasks, const Schedule& schedule, std::int64_t arena_share,
+                       const Target& target, Evaluator& sizes);
 /// The time of the library's matrix product.
 double estimate_product_seconds(double multiplications, const Target& target);
+/// The time of a routine for some elements, when the whole device shares its steps.
+double estimate_routine_seconds(Routine routine, const RoutineInfo::Sizes& sizes, double elements, const Target& target);
 
 }  // namespace clstats::ir

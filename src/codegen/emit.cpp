@@ -54,12 +54,16 @@ std::string Emitter::stored_type(Scalar type) { return name_of(type == Scalar::B
 
 void Emitter::define(Value value, const std::string& expression) {
   const Scalar type = value->type.array ? Scalar::Int : value->type.scalar;
-  line("const " + (vectors_.contains(value) ? vector_type(type) : name_of(type)) + " " + name(value) + " = " +
+  line((schedule_.is_resumable ? "" : "const ") + (vectors_.contains(value) ? vector_type(type) : name_of(type)) + " " + name(value) + " = " +
        expression + ";");
 }
 
 void Emitter::emit(const Block& block) {
-  for (const Node* node : block.nodes) emit(*node);
+  skip_to_pause(block);
+  for (const Node* node : block.nodes) {
+    if (pauses_.contains(node)) place_label(label("enter", *node));
+    emit(*node);
+  }
 }
 
 void Emitter::emit(const Node& node) {
@@ -78,6 +82,7 @@ void Emitter::emit(const Node& node) {
       return define(node.result(), vectors_.contains(x[1]) ? vector_read(node) : at(slot_of(x[0]), name(x[1])));
     case Kind::Update: return emit_update(node);
     case Kind::Generate:
+    case Kind::Scatter:
     case Kind::Reduce: return emit_parallel_loop(node);
     case Kind::Scan: return emit_scan(node);
     case Kind::Run: return emit_routine(node);

@@ -62,36 +62,54 @@ void Emitter::emit_pack(const Node& node) {
   });
 }
 
+void Emitter::start_as_copy(Value result, Value array) {
+  if (result->length == nullptr) define(result, length_of(array));
+  copy(slot_of(result), slot_of(array), length_of(array));
+}
+
 void Emitter::emit_update(const Node& node) {
   const Values& x = node.operands;
   const int slot = slot_of(node.result());
-  if (node.result()->length == nullptr) define(node.result(), length_of(x[0]));
-  copy(slot, slot_of(x[0]), length_of(x[0]));
+  start_as_copy(node.result(), x[0]);
   write_alone(slot, [&] { line(at(slot, name(x[1])) + " = " + name(x[2]) + ";"); });
 }
 
 void Emitter::emit_routine(const Node& node) {
+  const RoutineInfo& routine = info(node.routine);
   const auto view = [&](int slot) {
     const std::string type = stored_type(memory_.slots[slot].type);
     const std::string stride = memory_.slots[slot].space == Slot::Space::Lane ? "GROUP_SIZE" : "1";
     return "(" + type + "_array){(ARENA " + type + "*)" + array_name(slot) + ", " + stride + "}";
   };
-  const auto writable_view = [&](int slot) {
-    reserve(slot, name(node.operands[0]));
+  const auto writable_view = [&](int slot, const RoutineArray& array) {
+    reserve(slot, name(node.operands[array.length]));
     return view(slot);
   };
-  Strings arguments{is_uniform_ ? "group" : "ONE_LANE"};
+  const bool is_alone = !is_uniform_ && routine.has_lone_form;
+  const bool has_steps = routine.has_steps && !is_alone;
+  Strings arguments = is_alone ? Strings{} : Strings{is_uniform_ ? "group" : "ONE_LANE"};
+  if (has_steps) arguments.emplace_back("step");
   for (std::size_t k = 0; k < node.operands.size(); ++k) {
-    arguments.push_back(node.operands[k]->type.array ? view(stage_operand(node, k)) : name(node.operands[k]));
+    Value operand = node.operands[k];
+    if (k == 1 && routine.works_in_place) {
+      copy(slot_of(node.result()), slot_of(operand), name(node.operands[0]));
+    } else {
+      arguments.push_back(operand->type.array ? view(stage_operand(node, k)) : name(operand));
+    }
   }
   for (Value result : node.results) {
     if (!result->type.array) line(name_of(result->type.scalar) + " " + name(result) + ";");
-    arguments.push_back(result->type.array ? writable_view(slot_of(result)) : "&" + name(result));
+    arguments.push_back(result->type.array ? writable_view(slot_of(result), routine.arrays[result->index]) : "&" + name(result));
   }
-  for (const int slot : memory_.scratch.at(&node)) arguments.push_back(writable_view(slot));
-  if (is_uniform_) line("group_barrier(group);");
-  line(std::string(info(node.routine).name) + "(" + join(arguments) + ");");
-  if (is_uniform_) line("group_barrier(group);");
+  for (std::size_t k = 0; const int slot : memory_.scratch.at(&node)) arguments.push_back(writable_view(slot, routine.scratch[k++]));
+  if (node.routine == Routine::Blank) return;
+
+  if (is_uniform_ && routine.is_tiled) reserve_exchange("double", tile_doubles(schedule_.group_size));
+  const std::string call = std::string(routine.name) + (is_alone ? "_alone(" : "(") + join(arguments) + ")";
+  const std::string barrier = is_uniform_ ? "group_barrier(group);" : "";
+  if (is_uniform_) line(barrier);
+  has_steps ? nest("for (int step = 0; " + call + "; ++step)", [&] { line(barrier); }) : line(call + ";");
+  if (is_uniform_) line(barrier);
 }
 
 }  // namespace clstats::ir

@@ -27,7 +27,7 @@ void Emitter::emit_try(const Node& node) {
   for (Value result : node.results)
     line((result->type.array ? "int" : name_of(result->type.scalar)) + " " + name(result) + " = 0;");
   if (node.collects_warnings) {
-    line("const uint " + label("earlier", node) + " = warnings;");
+    line("uint " + label("earlier", node) + " = warnings;");
     line("warnings = 0;");
   }
   landings_.push_back(label("catch", node));
@@ -80,7 +80,7 @@ void Emitter::emit_branches(const Node& node) {
   if (node.kind == Kind::Scope) {
     nest("", [&] { emit(node.body()); });
   } else {
-    nest("if (" + name(node.operands[0]) + ")", [&] { emit(*node.blocks[0]); });
+    nest("if (" + unless_resuming(name(node.operands[0]), *node.blocks[0]) + ")", [&] { emit(*node.blocks[0]); });
     const Block& otherwise = *node.blocks[1];
     const bool is_empty = otherwise.nodes.size() == 1 && otherwise.terminator().target == &node && node.results.empty();
     if (!is_empty) nest("else", [&] { emit(otherwise); });
@@ -88,18 +88,28 @@ void Emitter::emit_branches(const Node& node) {
   place_label(label("exit", node));
 }
 
+/// Lanes spend their per-lane steps unevenly, so uniform code counts its own.
+void Emitter::meter(const Node& loop, const std::string& times) {
+  if (!is_metered(loop) || loop.pauses) return;
+  fault_if(std::string(is_uniform_ ? "(uniform_steps" : "(lane_steps") + " -= " + times + word(arguments_.loop_costs.at(&loop)) + ") < 0", "FAULT_OUT_OF_ITERATIONS");
+}
+
 void Emitter::emit_sequential_loop(const Node& node) {
   declare_results(node);
-  emit_transfer(node, node.initial(), node);
+  const bool holds_pause = pauses_.contains(&node);
+  const auto begin = [&] {
+    emit_transfer(node, node.initial(), node);
+    if (node.kind == Kind::For) meter(node, "max(" + name(node.operands[0]) + ", 0) * ");
+  };
+  holds_pause ? nest("if (!resume_at)", begin) : begin();
   declare_loop_state(node);
   const std::string index = node.kind == Kind::For ? name(node.body().parameters[0]) : "";
-  const std::string head = node.kind == Kind::For ? "for (int " + index + " = 0; " + index + " < " +
+  const std::string head = node.kind == Kind::For ? "for (int " + index + " = 0; " + (holds_pause ? "resume_at || " : "") + index + " < " +
                                                         name(node.operands[0]) + "; ++" + index + ")"
                                                   : "for (;;)";
   nest(head, [&] {
-    // Lanes spend their per-lane iterations unevenly, so uniform code counts its own.
-    if (node.kind == Kind::While)
-      fault_if(is_uniform_ ? "--uniform_iterations < 0" : "--lane_iterations < 0", "FAULT_OUT_OF_ITERATIONS");
+    if (node.pauses) emit_pause(node);
+    if (node.kind == Kind::While) meter(node, "");
     // An iteration works on copies, so that a jump can assign the carried values in any order.
     for (Value result : node.results) define(node.carried()[result->index], name(result));
     emit(node.body());

@@ -13,7 +13,7 @@ constexpr std::array kExchangedTypes{"double", "int", "long"};
 
 /// The variables that a subroutine takes from its caller and hands back.
 constexpr std::array<std::pair<const char*, const char*>, 4> kTaskState{
-    {{"uint", "warnings"}, {"bool", "reports"}, {"long", "uniform_iterations"}, {"long", "lane_iterations"}}};
+    {{"uint", "warnings"}, {"bool", "reports"}, {"long", "uniform_steps"}, {"long", "lane_steps"}}};
 
 std::string c_type_of(Value value) { return value->type.array ? "int" : name_of(value->type.scalar); }
 
@@ -87,9 +87,7 @@ Emitter::Strings Emitter::environment(bool declares) const {
       add("global const char* restrict", "buffer" + std::to_string(k));
   }
   for (const char* type : kExchangedTypes) {
-    const std::string rows = std::string("exchange_") + type;
-    if (schedule_.lanes_per_task() > 1)
-      items.push_back(declares ? "local " + std::string(type) + " (*" + rows + ")[GROUP_SIZE]" : rows);
+    if (schedule_.lanes_per_task() > 1) add("local " + std::string(type) + "*", std::string("exchange_") + type);
   }
   for (const auto& [type, name] : kTaskState) add(type, name);
   return items;
@@ -112,7 +110,7 @@ std::string Emitter::subroutine_text(const Node& subroutine) {
   const std::string body = with_slots([&] {
     line(outcome + " outcome;");
     line("task_fault fault;");
-    if (is_uniform_) line("const lane_group group = {lane, GROUP_SIZE, exchange_double[0]};");
+    if (is_uniform_) line("const lane_group group = {lane, GROUP_SIZE, exchange_double, 0, 1};");
     emit_uniform_values(subroutine.body());
     emit(subroutine.body());
     for (std::size_t k = 0; k < yield.operands.size(); ++k) {
@@ -177,8 +175,9 @@ void Emitter::emit_task_loop() {
   if (schedule_.group_size == 1)
     head = "for (long next = run_start(task_count, 0), end = run_start(task_count, 1); next < end; ++next)";
   nest(head, [&] {
+    if (schedule_.is_resumable) line("if (resume_at) next = SAVED(1);");
     line("task = next;");
-    line("long uniform_iterations = iteration_limit, lane_iterations = iteration_limit;");
+    line("long uniform_steps = step_limit, lane_steps = step_limit;");
     const std::string body = with_slots([&] {
       emit(function_.body());
       emit_results(function_.body().terminator());
@@ -194,7 +193,12 @@ std::string Emitter::kernel_text() {
   line("uint warnings = 0;");
   line("task_fault fault;");
   line(is_uniform_ ? "bool reports = lane == 0;" : "bool reports = true;");
-  if (is_uniform_) line("const lane_group group = {lane, GROUP_SIZE, exchange_double[0]};");
+  if (is_uniform_) line("const lane_group group = {lane, GROUP_SIZE, exchange_double, 0, 1};");
+  if (schedule_.is_resumable) {
+    line("int resume_at = resumes ? SAVED(0) : 0;");
+    line("if (resume_at == ALL_TASKS_DONE) return;");
+    line("SAVED(0) = ALL_TASKS_DONE;");
+  }
   emit_uniform_values(function_.body());
   emit_task_loop();
   line("report_warnings(status, warnings);");
@@ -209,8 +213,8 @@ std::string Emitter::kernel_text() {
     formals.push_back(declare_buffer(arguments_.buffers[k], k));
   std::string kernel = "kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))\nvoid " +
                        std::string(kKernelName) + "(" + join(formals) + ") {\n";
-  for (const auto& [type, rows] : exchange_rows_)
-    kernel += "  local " + type + " exchange_" + type + "[" + std::to_string(rows) + "][GROUP_SIZE];\n";
+  for (const auto& [type, cells] : exchange_sizes_)
+    kernel += "  local " + type + " exchange_" + type + "[" + std::to_string(cells) + "];\n";
   return kernel + text_ + "}\n";
 }
 
@@ -220,7 +224,8 @@ KernelSource Emitter::run() {
   int loops = 0;
   walk(function_, [&](const Node& node) { loops += is_loop(node.kind) ? 1 : 0; });
   is_large_ = loops > kManyLoops;
-  if (is_uniform_) exchange_rows_["double"] = schedule_.group_size < 4 ? 3 : 2;  // room for a fault too
+  number_pauses(function_.body());
+  if (is_uniform_) reserve_exchange("double", std::max(2 * schedule_.group_size, 6));  // room for a fault too
 
   std::string source;
   for (const auto& [type, pool] : memory_.constants) {
@@ -231,16 +236,19 @@ KernelSource Emitter::run() {
   for (const Node* node : function_.preamble().nodes) {
     if (node->kind != Kind::Subroutine) continue;
     for (const char* type : kExchangedTypes) {
-      if (is_uniform_) exchange_rows_.try_emplace(type, 1);
+      if (is_uniform_) reserve_exchange(type, 1);
     }
     source += subroutine_text(*node);
   }
   source += kernel_text();
-  return {"#define GROUP_SIZE " + std::to_string(schedule_.group_size) + "\n#define LANES_PER_TASK " +
-              std::to_string(schedule_.lanes_per_task()) + "\n#define ARENA " +
-              (schedule_.has_local_arena ? "local" : "global") + "\n#define TABLE " +
-              (arguments_.table_size <= kMaxConstantWords ? "constant" : "global const") + "\n",
-          source};
+  const std::string table = arguments_.table_size <= kMaxConstantWords ? "constant" : "global const";
+  return {macros_for(schedule_) + "#define TABLE " + table + "\n", source, saved_words_};
+}
+
+std::string macros_for(const Schedule& schedule) {
+  return "#define GROUP_SIZE " + std::to_string(schedule.group_size) + "\n#define LANES_PER_TASK " +
+         std::to_string(schedule.lanes_per_task()) + "\n#define HAS_SHUFFLES " + (schedule.has_shuffles ? "1" : "0") +
+         "\n#define ARENA " + (schedule.has_local_arena ? "local" : "global") + "\n";
 }
 
 KernelSource emit(const Function& function, const Schedule& schedule, const MemoryPlan& memory,

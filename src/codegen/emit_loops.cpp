@@ -15,6 +15,12 @@ const Node* nearest_loop(const Node& node) {
   return owner;
 }
 
+/// Whether the node is a paired draw that could keep its spare for the loop's next iteration.
+bool draws_from_one_stream(const Node& node, const Node& loop) {
+  return node.kind == Kind::Call && node.style == CallStyle::PairedGenerator && nearest_loop(node) == &loop &&
+         std::none_of(node.operands.begin(), node.operands.begin() + 3, [&](Value x) { return is_inside(x->block, loop); });
+}
+
 bool is_straight_line(const Block& body) {
   bool found = false;
   walk(body, [&](const Node& node) {
@@ -34,11 +40,7 @@ void Emitter::declare_loop_state(const Node& loop) {
         line(name_of(total->type.scalar) + " " + name(total) + " = " + name(node.operands[total->index]) + ";");
       }
     }
-    if (node.kind != Kind::Call || node.style != CallStyle::PairedGenerator) return;
-    const bool takes_neighbours = shared_loop_ != &loop || is_ordered(loop);
-    const bool one_stream = std::none_of(node.operands.begin(), node.operands.begin() + 3,
-                                         [&](Value x) { return is_inside(x->block, loop); });
-    if (takes_neighbours && one_stream) {
+    if (draws_from_one_stream(node, loop)) {
       line("draw_pair s" + std::to_string(node.result()->id) + " = DRAW_PAIR_EMPTY;");
       remembered_draws_.insert(&node);
     }
@@ -66,6 +68,8 @@ void Emitter::emit_iteration(const Node& loop, const std::string& plain_sum) {
   const Values& items = loop.body().terminator().operands;
   if (loop.kind == Kind::Generate) {
     line(at(slot_of(loop.result()), name(loop.body().parameters[0])) + " = " + name(items[0]) + ";");
+  } else if (loop.kind == Kind::Scatter) {
+    line((items[0]->range.low < 0 ? "if (" + name(items[0]) + " >= 0) " : "") + at(slot_of(loop.result()), name(items[0])) + " = " + name(items[1]) + ";");
   } else if (!plain_sum.empty()) {
     line(plain_sum + " += " + name(items[0]) + ";");
   } else if (!items.empty()) {
@@ -103,12 +107,15 @@ void Emitter::emit_per_lane_loop(const Node& loop) {
   });
 }
 
-/// Lanes take iterations in rotation, so that neighbours read neighbouring values.
+/// Lanes take iterations in rotation, so that neighbours read neighbouring values. Where a draw makes two at once, each
+/// takes two at a time.
 void Emitter::emit_strided_iterations(const Node& loop) {
   const std::string iteration = label("iteration", loop);
-  line(iteration + " = lane;");
+  const bool in_pairs = contains(loop, [&](const Node& node) { return draws_from_one_stream(node, loop); });
+  const std::string stride = in_pairs ? iteration + " & 1 ? 2 * GROUP_SIZE - 1 : 1" : "GROUP_SIZE";
+  line(iteration + (in_pairs ? " = 2 * lane;" : " = lane;"));
   const auto iterations = [&](const std::string& to, const std::string& plain_sum) {
-    nest("for (; " + iteration + " < " + to + "; " + iteration + " += GROUP_SIZE)", [&] {
+    nest("for (; " + iteration + " < " + to + "; " + iteration + " += " + stride + ")", [&] {
       define(loop.body().parameters[0], iteration);
       emit_iteration(loop, plain_sum);
     });
@@ -132,7 +139,7 @@ void Emitter::emit_shared_loop(const Node& loop) {
   shared_loop_ = &loop;
   landings_.push_back(label("stuck", loop));
   declare_loop_state(loop);
-  line("long " + label("iteration", loop) + ";");
+  line("uint " + label("iteration", loop) + ";");
   if (is_ordered(loop)) {
     emit_passes(loop);
   } else {
@@ -143,13 +150,18 @@ void Emitter::emit_shared_loop(const Node& loop) {
   shared_loop_ = nullptr;
 }
 
-Emitter::Strings Emitter::exchange_cells(const Values& values, const std::string& lane) {
-  std::map<std::string, int> rows;
+void Emitter::reserve_exchange(const std::string& type, int cells) {
+  exchange_sizes_[type] = std::max(exchange_sizes_[type], cells);
+}
+
+Emitter::Strings Emitter::exchange_cells(const Values& values, const std::string& owner, int owners) {
+  if (owners == 0) owners = schedule_.group_size;
+  std::map<std::string, int> used;
   Strings cells;
   for (Value value : values) {
     const std::string type = stored_type(value->type.scalar);
-    cells.push_back("exchange_" + type + "[" + std::to_string(rows[type]++) + "][" + lane + "]");
-    exchange_rows_[type] = std::max(exchange_rows_[type], rows[type]);
+    cells.push_back("exchange_" + type + "[" + std::to_string(used[type]) + " + " + owner + "]");
+    reserve_exchange(type, used[type] += owners);
   }
   return cells;
 }
@@ -158,8 +170,32 @@ void Emitter::assign(const Strings& places, const Strings& values) {
   for (std::size_t k = 0; k < places.size(); ++k) line(places[k] + " = " + values[k] + ";");
 }
 
+void Emitter::combine_lanes_by_shuffles(const Node& reduce) {
+  const Strings totals = operands_of(reduce.results);
+  const auto totals_of = [&](const std::string& lane) {
+    Strings values;
+    for (Value total : reduce.results) values.push_back("shuffle_" + stored_type(total->type.scalar) + "(" + name(total) + ", " + lane + ")");
+    return values;
+  };
+  const int warps = schedule_.group_size / Schedule::kWarp;
+  if (totals.size() > 4 && !is_large_) line("#pragma unroll 1");
+ nest("for (int reach = 1; reach < GROUP_SIZE; reach *= 2)", [&] {
+    if (warps > 1) {
+      nest("if (reach == WARP)", [&] {
+        nest("if (lane % WARP == 0)", [&] { assign(exchange_cells(reduce.results, "lane / WARP", warps), totals); });
+        line("group_barrier(group);");
+        assign(totals, exchange_cells(reduce.results, "lane % " + std::to_string(warps), warps));
+        line("group_barrier(group);");
+      });
+    }
+    combine(reduce, totals, totals_of("shuffle_partner(lane, reach)"));
+  });
+  assign(totals, totals_of("0"));
+}
+
 /// A tree over local memory. Every lane ends with the first lane's totals, so that they stay in step to the bit.
 void Emitter::combine_lanes(const Node& reduce) {
+  if (schedule_.has_shuffles) return combine_lanes_by_shuffles(reduce);
   const Strings totals = operands_of(reduce.results);
   const Strings own_cells = exchange_cells(reduce.results, "lane");
   assign(own_cells, totals);
@@ -176,9 +212,10 @@ void Emitter::combine_lanes(const Node& reduce) {
 }
 
 void Emitter::emit_parallel_loop(const Node& loop) {
-  if (loop.kind == Kind::Generate) {
+  if (loop.kind != Kind::Reduce) {
     const int slot = slot_of(loop.result());
-    reserve(slot, name(loop.operands[0]));
+    if (loop.kind == Kind::Generate) reserve(slot, name(loop.operands[0]));
+    if (loop.kind == Kind::Scatter) start_as_copy(loop.result(), loop.operands[1]);
     return write_to(slot, [&] { is_shared(slot) ? emit_shared_loop(loop) : emit_per_lane_loop(loop); });
   }
   for (Value total : loop.results) {

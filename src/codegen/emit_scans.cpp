@@ -42,8 +42,8 @@ void Emitter::emit_passes(const Node& loop) {
   const std::string iteration = label("iteration", loop);
   const std::string count = name(loop.operands[0]);
   const auto take_iterations = [&](const std::string& from, const std::string& to) {
-    line("const int last_iteration = " + to + " - 1;");
-    nest("for (" + iteration + " = " + from + "; " + iteration + " <= last_iteration; ++" + iteration + ")", [&] {
+    line("const int end_of_run = " + to + ";");
+    nest("for (" + iteration + " = " + from + "; " + iteration + " < end_of_run; ++" + iteration + ")", [&] {
       define(loop.body().parameters[0], iteration);
       emit_iteration(loop);
     });

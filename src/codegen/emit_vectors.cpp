@@ -82,7 +82,7 @@ bool Emitter::is_vector_code(const Node& node) const {
 }
 
 bool Emitter::can_vectorize(const Node& loop) const {
-  if (schedule_.style != Schedule::Style::Vector || vector_loop_ != nullptr) return false;
+  if (schedule_.style != Schedule::Style::Vector || vector_loop_ != nullptr || loop.kind == Kind::Scatter) return false;
   if (loop.kind == Kind::Generate && loop.result()->type.scalar == Scalar::Bool) return false;
   return loop.operands[0]->range.high >= Schedule::kVectorWidth && has_vector_form(loop.body(), loop);
 }

@@ -4,7 +4,7 @@
 // equal scalars, so that barriers are legal; or *per-lane* code, which a lane runs by itself. A kernel is uniform code
 // under the group schedule and per-lane code otherwise, and the body of a parallel loop is always per-lane.
 //
-// A *fault* (a failed check, a slot too small, a While out of iterations) jumps to the nearest *landing*: the end of a
+// A *fault* (a failed check, a slot too small, a metered loop out of steps) jumps to the nearest *landing*: the end of a
 // shared loop, of a Try or of the function. A Try keeps errors, and passes other faults on; a subroutine returns them.
 // Uniform code meets a fault in all lanes at once, and they leave together. A lane that meets one in its share of a
 // loop leaves only that loop; the group then finds the earliest faulty iteration, and leaves together. This follows
@@ -70,6 +70,8 @@ class Emitter {
   void emit_transfer(const Node& from, std::span<const Value> values, const Node& target);
   void emit_jump(const Node& jump);
   void emit_branches(const Node& node);
+  /// Charges a metered loop for an iteration, or with `times` for several.
+  void meter(const Node& loop, const std::string& times);
   void emit_sequential_loop(const Node& node);
   std::string label(const std::string& role, const Node& node);
   void place_label(const std::string& label);
@@ -91,6 +93,7 @@ class Emitter {
   /// The slot that holds operand `k` of `node`, after any detour.
   int stage_operand(const Node& node, std::size_t k);
   void emit_pack(const Node& node);
+  void start_as_copy(Value result, Value array);
   void emit_update(const Node& node);
   void emit_routine(const Node& node);
 
@@ -107,11 +110,25 @@ class Emitter {
   void emit_strided_iterations(const Node& loop);
   void leave_if_stuck(const Node& loop);
   void emit_shared_loop(const Node& loop);
-  /// One lane's places in local memory for these values.
-  Strings exchange_cells(const Values& values, const std::string& lane);
+  void reserve_exchange(const std::string& type, int cells);
+  /// The places in local memory for these values, of one of the `owners`, who are by default the lanes.
+  Strings exchange_cells(const Values& values, const std::string& owner, int owners = 0);
   void assign(const Strings& places, const Strings& values);
+  void combine_lanes_by_shuffles(const Node& reduce);
   void combine_lanes(const Node& reduce);
   void emit_parallel_loop(const Node& loop);
+
+  // emit_pauses.cpp
+  struct PauseRange {
+    int first, last;
+  };
+  void number_pauses(const Block& block);
+  /// The condition of a branch, which a task that resumes has no need of.
+  std::string unless_resuming(const std::string& condition, const Block& if_true) const;
+  void skip_to_pause(const Block& block);
+  /// Each with its type.
+  std::map<std::string, Scalar> variables_live_at(const Node& loop);
+  void emit_pause(const Node& loop);
 
   // emit_scans.cpp
   void emit_scan(const Node& scan);
@@ -155,8 +172,12 @@ class Emitter {
   std::set<const Node*> remembered_draws_;
   /// The scans that a group shares, and the pass of its loop that ends at each.
   std::map<const Node*, std::size_t> passes_;
-  /// For each type, how many values per lane the group exchanges at once.
-  std::map<std::string, int> exchange_rows_;
+  /// For each type, how many values the group exchanges at once.
+  std::map<std::string, int> exchange_sizes_;
+  /// The numbers of the pauses in each node that has any.
+  std::map<const Node*, PauseRange> pauses_;
+  int pause_count_ = 0;
+  int saved_words_ = 0;
   /// The values that are vectors just now, and the loop whose iterations are their lanes.
   std::set<Value> vectors_;
   const Node* vector_loop_ = nullptr;

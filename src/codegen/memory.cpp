@@ -16,6 +16,7 @@ using SlotSet = std::set<int>;
 /// The arrays that reach `array` without being rebuilt.
 Values sources_of(Value array) {
   if (const Node* update = defined_by(array, Kind::Update)) return {update->operands[0]};
+  if (const Node* scatter = defined_by(array, Kind::Scatter)) return {scatter->operands[1]};
   if (const Node* invoke = defined_by(array, Kind::Invoke))
     return {invoke->target->body().terminator().operands[array->index]};
   const Node& node = array->node != nullptr ? *array->node : *array->block->owner;
@@ -109,8 +110,9 @@ class Planner {
   /// The kind of slot that an array would like.
   Slot wish_for(Value array) const {
     Slot slot{Space::Private, array->type.scalar, 1, lengths_of(array)};
-    for (Value length : slot.lengths) {
-      const Literal* known = constant_of(length);
+    const Node* generate = defined_by(array, Kind::Generate);
+    if (arena_ == Space::Group && generate != nullptr && !is_made_in_registers(*generate)) return {arena_, slot.type, 0, slot.lengths};
+    for (Value length : slot.lengths) { const Literal* known = constant_of(length);
       if (known == nullptr || known->bits > kMaxPrivateLength) return {arena_, slot.type, 0, slot.lengths};
       slot.number = std::max(slot.number, static_cast<int>(known->bits));
     }
@@ -176,18 +178,25 @@ class Planner {
 
   /// Routines work in the arena's kind of memory alone.
   void assign_routine(const Node& node) {
+    const RoutineInfo& routine = info(node.routine);
     SlotSet busy = slots_of(live_.before(node));
-    const auto in_arena = [&](Scalar type) { return allocate({arena_, type, 0, {node.operands[0]}}, busy); };
-    for (std::size_t k = 0; k < node.operands.size(); ++k) {
+    const auto wish = [&](const RoutineArray& array) { return Slot{arena_, array.type, 0, {node.operands[array.length]}}; };
+    for (std::size_t k = routine.works_in_place ? 2 : 1; k < node.operands.size(); ++k) {
       Value operand = node.operands[k];
       if (!operand->type.array) continue;
       const Slot& slot = plan_.slots[plan_.slot_of.at(operand)];
-      if (is_local_ ? !slot.in_arena() : !slot.has_descriptor()) {
-        plan_.detours[{&node, k}] = in_arena(operand->type.scalar);
-      }
+      if (is_local_ ? !slot.in_arena() : !slot.has_descriptor())
+        plan_.detours[{&node, k}] = allocate({arena_, operand->type.scalar, 0, lengths_of(operand)}, busy);
     }
-    if (node.result()->type.array) plan_.slot_of[node.result()] = in_arena(Scalar::Int);
-    std::ranges::transform(info(node.routine).scratch, std::back_inserter(plan_.scratch[&node]), in_arena);
+    for (std::size_t k = 0; k < routine.arrays.size(); ++k) {
+      SlotSet surviving = slots_of(live_.across(node));
+      const bool inherits = k == 0 && routine.works_in_place && std::ranges::count(node.operands, node.operands[1]) == 1 &&
+                            claim(plan_.slot_of.at(node.operands[1]), wish(routine.arrays[k]), surviving);
+      plan_.slot_of[node.results[k]] = inherits ? plan_.slot_of.at(node.operands[1]) : allocate(wish(routine.arrays[k]), busy);
+    }
+    std::vector<int>& scratch = plan_.scratch[&node];
+    if (arena_ == Space::Lane && routine.has_lone_form) return;
+    for (const RoutineArray& array : routine.scratch) scratch.push_back(allocate(wish(array), busy));
   }
 
   void assign_parallel_loop(const Node& node) {
@@ -195,7 +204,8 @@ class Planner {
     if (node.kind == Kind::Generate && !plan_.slot_of.contains(node.result())) {
       inherit_or_allocate(node, [](Value) { return Values{}; });
     }
-    if (node.kind == Kind::Generate) being_filled_.insert(plan_.slot_of.at(node.result()));
+    if (node.kind == Kind::Scatter) inherit_or_allocate(node, sources_of);
+    if (node.kind != Kind::Reduce) being_filled_.insert(plan_.slot_of.at(node.result()));
     const Space outer_arena = std::exchange(arena_, Space::Lane);
     assign(node.body());
     arena_ = outer_arena;
@@ -213,6 +223,7 @@ class Planner {
       case Kind::Update: return inherit_or_allocate(node, sources_of);
       case Kind::Run: return assign_routine(node);
       case Kind::Generate:
+      case Kind::Scatter:
       case Kind::Reduce: return assign_parallel_loop(node);
       case Kind::Scope:
       case Kind::Try:
@@ -244,6 +255,13 @@ class Planner {
 };
 
 }  // namespace
+
+bool is_made_in_registers(const Node& loop) {
+  const Literal* length = loop.result()->length != nullptr ? constant_of(loop.result()->length) : nullptr;
+  return length != nullptr && length->bits <= kMaxPrivateLength && (loop.kind == Kind::Scatter || !contains(loop, [&](const Node& inner) {
+    return &inner != &loop && (is_loop(inner.kind) || inner.kind == Kind::Call || inner.kind == Kind::Run || inner.kind == Kind::Invoke);
+  }));
+}
 
 Values lengths_of(Value array) {
   Values lengths;

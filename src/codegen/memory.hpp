@@ -46,6 +46,8 @@ struct MemoryPlan {
   std::set<const Node*> per_lane_subroutines;
 };
 
+/// Whether each lane of a group makes the whole of this short array by itself. A costly one is better shared.
+bool is_made_in_registers(const Node& loop);
 /// The lengths that `array` can have.
 Values lengths_of(Value array);
 /// What a slot takes of a work-group's arena, with room for this many values.

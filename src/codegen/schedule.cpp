@@ -3,27 +3,39 @@
 #include <algorithm>
 #include <bit>
 #include <clstats/error.hpp>
+#include <map>
 
 namespace clstats::ir {
 
+namespace {
+
+int fitting_size(const Target& target, int size) {
+  return std::min(size, static_cast<int>(std::bit_floor(static_cast<unsigned>(target.max_group_size))));
+}
+
+Schedule group_of(const Target& target, int size) {
+  size = fitting_size(target, size);
+  return {.style = Schedule::Style::Group, .group_size = size, .has_shuffles = target.has_shuffles && size >= Schedule::kWarp};
+}
+
+}  // namespace
+
 std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule::Style> style) {
   using enum Schedule::Style;
-  const auto fit = [&](int size) {
-    return std::min(size, static_cast<int>(std::bit_floor(static_cast<unsigned>(target.max_group_size))));
-  };
-  const Schedule item{Item, fit(128)};
-  const Schedule narrow{Group, fit(32)};
-  const Schedule wide{Group, fit(256)};
+  const Schedule item{Item, fitting_size(target, 128)};
   const Schedule vector{Vector, 1};
   if (style == Item) return {item};
   // PoCL's compiler takes time exponential in the number of barriers under branches.
   if (style == Group && target.cpu) throw Error("the group schedule is for GPUs; on a CPU device use item or vector");
-  if (style == Group) return {narrow, wide};
   if (style == Vector) return {vector};
   // Vector code doubles a kernel's build time, which small jobs do not repay.
   if (target.cpu) return {{Item, 1}, vector};
-  return {item, narrow, wide};
+  std::vector<Schedule> schedules = style == Group ? std::vector<Schedule>{} : std::vector{item};
+  for (const int size : {32, 128, 256, 512}) schedules.push_back(group_of(target, size));
+  return schedules;
 }
+
+Schedule schedule_for_parts(const Target& target) { return group_of(target, target.cpu ? 1 : 256); }
 
 Schedule with_local_arena(Schedule schedule) {
   constexpr int kNarrowGroup = 32;
@@ -32,9 +44,33 @@ Schedule with_local_arena(Schedule schedule) {
   return schedule;
 }
 
-std::int64_t local_arena_limit(const Target& target, const Schedule& schedule) {
-  constexpr int kExchangeBytesPerLane = 64;
-  return target.local_memory * 3 / 4 - std::int64_t{kExchangeBytesPerLane} * schedule.lanes_per_task();
+int tile_doubles(int lanes) {
+  constexpr int kDepth = 16;
+  const int down = lanes >= 512 ? 32 : lanes >= 128 ? 16 : lanes >= 8 ? 8 : 1;
+  return kDepth * std::max(4 * down + 4 * (lanes / down) + 2, 2 * kDepth);
+}
+
+std::int64_t exchange_bytes(const Function& function, const Schedule& schedule) {
+  const std::int64_t lanes = schedule.lanes_per_task();
+  if (lanes == 1) return 0;
+  std::map<Scalar, std::int64_t> cells{{Scalar::Double, 3 * lanes}};
+  walk(function, [&](const Node& node) {
+    std::map<Scalar, std::int64_t> own;
+    if (node.kind == Kind::Run && info(node.routine).is_tiled) own[Scalar::Double] = tile_doubles(schedule.group_size);
+    for (Value total : node.kind == Kind::Reduce || node.kind == Kind::Scan ? node.results : Values{}) {
+      own[total->type.scalar == Scalar::Bool ? Scalar::Int : total->type.scalar] += node.kind == Kind::Reduce && schedule.has_shuffles ? lanes / Schedule::kWarp : lanes;
+    }
+    for (const auto& [type, count] : own) cells[type] = std::max(cells[type], count);
+  });
+  std::int64_t bytes = 0;
+  for (const auto& [type, count] : cells) bytes += count * static_cast<std::int64_t>(size_of(type));
+  return bytes;
+}
+
+bool is_metered(const Node& loop) {
+  constexpr std::int64_t kShortLoop = 1024;
+  if (loop.kind != Kind::For) return loop.kind == Kind::While;
+  return loop.pauses || (!is_uniform(loop.operands[0]) && loop.operands[0]->range.high > kShortLoop);
 }
 
 int group_passes(const Node& loop) {
@@ -58,12 +94,12 @@ std::int64_t resident_workers(const Target& target, const Schedule& schedule) {
 
 std::string describe(const Schedule& schedule) {
   const std::string size = std::to_string(schedule.group_size);
-  const std::string memory = schedule.has_local_arena ? ", in local memory" : "";
+  const std::string memory = schedule.has_local_arena ? ", in local memory" : schedule.is_resumable ? ", with pauses" : "";
   switch (schedule.style) {
     case Schedule::Style::Item:
       return "a work-item per task" + (schedule.group_size > 1 ? ", in groups of " + size : "") + memory;
     case Schedule::Style::Group: return "a work-group of " + size + " per task" + memory;
-    default: return "a work-item per task, with vectors of " + std::to_string(Schedule::kVectorWidth);
+    default: return "a work-item per task, with vectors of " + std::to_string(Schedule::kVectorWidth) + memory;
   }
 }
 

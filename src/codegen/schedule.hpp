@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@ struct Target {
   int compute_units = 1;
   int max_group_size = 1;
   std::int64_t local_memory = 0;
+  bool has_shuffles = false;  ///< see inst/cl/kernel/shuffle.cl
 };
 
 /// How tasks are laid on a device. A *worker* runs tasks one after another.
@@ -25,14 +27,18 @@ struct Schedule {
     Vector,  ///< a worker is a lone work-item, which runs parallel loops on vector types
   };
   static constexpr int kVectorWidth = 8;
+  static constexpr int kWarp = 32;
 
   Style style = Style::Item;
   int group_size = 1;
-  /// Then sorting and shuffling are quicker, but fewer workers run at once.
+  /// Then arrays are quicker to reach, but fewer workers run at once.
   bool has_local_arena = false;
+  bool has_shuffles = false;
+  /// Its long loops pause when a launch has lasted long enough.
+  bool is_resumable = false;
 
   int lanes_per_task() const { return style == Style::Group ? group_size : 1; }
-  bool operator==(const Schedule&) const = default;
+  auto operator<=>(const Schedule&) const = default;
 };
 
 /// Arrays that never outgrow this live in private memory, a copy in each lane.
@@ -42,8 +48,16 @@ constexpr int kMaxPrivateLength = 16;
 std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule::Style> style = {});
 /// The schedule's like with its arena in local memory.
 Schedule with_local_arena(Schedule schedule);
-/// The most bytes that such an arena may take.
-std::int64_t local_arena_limit(const Target& target, const Schedule& schedule);
+/// For a routine that the whole device shares.
+Schedule schedule_for_parts(const Target& target);
+/// The doubles of local memory that a group's tiles take.
+int tile_doubles(int lanes);
+/// At least the bytes of local memory through which the lanes of a group exchange values.
+std::int64_t exchange_bytes(const Function& function, const Schedule& schedule);
+/// The most that those and a local arena may take together.
+inline std::int64_t local_memory_limit(const Target& target) { return target.local_memory * 15 / 16; }
+/// Whether the loop counts its steps, since the host cannot tell how long it will take or because it pauses.
+bool is_metered(const Node& loop);
 /// How often a group goes through a parallel loop, or 0 if one lane must take all its iterations. Each scan takes a
 /// pass, which finds the total that every lane starts from.
 int group_passes(const Node& loop);

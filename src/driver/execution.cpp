@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/cost.hpp"
+#include "codegen/emit_steps.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace clstats::driver {
@@ -10,7 +12,7 @@ namespace {
 
 using Role = ir::Stage::Role;
 
-constexpr double kBatchSeconds = 0.1;
+constexpr double kBatchSeconds = ir::kLaunchTargetSeconds;
 constexpr double kMaxBatchGrowth = 16;
 // Past both of these, a larger batch is no faster and only takes memory.
 constexpr double kAmpleWaves = 4;
@@ -31,7 +33,7 @@ Execution::Execution(runtime::Device& device, Planner& planner, const Job& job, 
 void Execution::run(const Strategy& strategy) {
   prepare(strategy);
   // The model knows nothing of how long loops and library calls take, so it is trusted only once it has been checked.
-  const double estimate = planner_.estimate_seconds(strategy, job_);
+  const double estimate = report_.estimate = strategy.seconds * job_.count / job_.whole_count.value_or(job_.count);
   const double batch = job_.count * kBatchSeconds / estimate;
   std::optional<double>& correction = planner_.correction(strategy);
   const double before = report_.seconds.run;
@@ -51,15 +53,18 @@ void Execution::run(const Strategy& strategy) {
 }
 
 void Execution::prepare(const Strategy& strategy) {
-  const runtime::Timer timer(report_.seconds.compile);
   stages_ = &strategy.plan->stages();
   kernels_.clear();
+  programs_.clear();
   sizes_.clear();
   for (const ir::Stage& stage : *stages_) {
+    const runtime::Timer timer(report_.seconds.compile);
     const ir::Schedule& schedule = strategy.schedules[kernels_.size()];
-    kernels_.push_back(stage.role == Role::Product ? nullptr : &planner_.kernel(stage, schedule));
+    kernels_.push_back(stage.role == Role::Tasks ? &planner_.kernel(stage, schedule, job_) : nullptr);
+    programs_.push_back(stage.role == Role::Routine ? &planner_.step_kernel(stage) : kernels_.back());
     sizes_.push_back(sizes_of(stage, job_));
   }
+  launcher_.build(programs_);
   report_.schedules = describe(strategy);
 }
 
@@ -89,16 +94,20 @@ std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
   std::vector<runtime::Buffer> results;
   for (std::size_t k = 0; k < kernels_.size(); ++k) {
     const ir::Stage& stage = (*stages_)[k];
-    if (stage.role == Role::Setup && done_ > 0) continue;
+    if (stage.runs_once && done_ > 0) continue;
     if (stage.role == Role::Product) {
       launcher_.inputs().provide(stage.outputs[0], launcher_.multiply(stage, count, make_room));
       continue;
     }
-    const std::int64_t tasks = (stage.role == Role::Setup ? 1 : count) * sizes_[k][0];
-    const exec::Batch batch{done_, tasks, k + 1 == kernels_.size() ? resident_ : nullptr};
-    results = launcher_.run(*kernels_[k], batch, status_, stage.role == Role::Setup ? exec::Meanwhile{} : make_room);
-    if (status_.first_failed != exec::Status::kNone) break;
-    report_.warnings |= status_.warnings;
+    const std::int32_t elements = stage.runs_once ? 1 : count;
+    if (stage.role == Role::Routine) {
+      results = launcher_.run_steps(stage, *programs_[k], elements);
+    } else {
+      const exec::Batch batch{done_, elements * sizes_[k][0], k + 1 == kernels_.size() ? resident_ : nullptr};
+      results = launcher_.run(*kernels_[k], batch, status_, stage.runs_once ? exec::Meanwhile{} : make_room);
+      if (status_.first_failed != exec::Status::kNone) break;
+      report_.warnings |= status_.warnings;
+    }
     for (std::size_t j = 0; j < stage.outputs.size(); ++j)
       launcher_.inputs().provide(stage.outputs[j], std::move(results[j]));
   }
@@ -116,7 +125,7 @@ Execution::Waves Execution::waves() const {
   const ir::Target& target = planner_.target();
   Waves waves{static_cast<double>(job_.count), 1};
   for (std::size_t k = 0; k < kernels_.size(); ++k) {
-    if ((*stages_)[k].role != Role::Tasks) continue;
+    if ((*stages_)[k].role != Role::Tasks || (*stages_)[k].runs_once) continue;
     const std::int64_t workers = target.cpu ? target.compute_units : resident_workers(target, kernels_[k]->schedule);
     const double elements = std::max(static_cast<double>(workers) / std::max<double>(sizes_[k][0], 1), 1.0);
     waves = {std::min(waves.least, elements), std::max(waves.most, elements)};
@@ -130,8 +139,11 @@ std::int32_t Execution::fit_batch(double wanted) {
   wanted = std::max(wanted, wave.least);
   std::int64_t count = wanted * 1.5 >= left ? left : static_cast<std::int64_t>(wanted);
   for (std::size_t k = 0; k < kernels_.size(); ++k) {
-    if ((*stages_)[k].role == Role::Setup) continue;
-    std::int64_t values = kernels_[k] == nullptr ? sizes_[k][0] * sizes_[k][2] : 0;
+    const ir::Stage& stage = (*stages_)[k];
+    if (stage.runs_once) continue;
+    std::int64_t values = stage.role == Role::Product   ? sizes_[k][0] * sizes_[k][2]
+                          : stage.role == Role::Routine ? sizes_[k][0] + ir::kTallyBytes / 8
+                                                        : 0;
     for (const int slot : kernels_[k] != nullptr ? kernels_[k]->memory.outputs : std::vector<int>{}) {
       values += sizes_[k][0] * launcher_.capacity(*kernels_[k], slot);
     }

@@ -40,7 +40,8 @@ class Execution {
   exec::Launcher launcher_;
   exec::Delivery delivery_;
   const std::vector<ir::Stage>* stages_ = nullptr;
-  std::vector<Kernel*> kernels_;                  ///< by stage; null for a product
+  std::vector<Kernel*> kernels_;                  ///< by stage; null unless it has tasks
+  std::vector<exec::Buildable*> programs_;  ///< by stage; null for a product
   std::vector<std::vector<std::int64_t>> sizes_;  ///< by stage
 
   exec::Status status_;

@@ -5,9 +5,10 @@
 
 #include "codegen/cost.hpp"
 #include "passes/dead_code.hpp"
-#include "passes/products.hpp"
-
+#include "ir/print.hpp"
 #include "passes/fission.hpp"
+#include "passes/pauses.hpp"
+#include "passes/shapes.hpp"
 
 namespace clstats::driver {
 namespace {
@@ -21,6 +22,12 @@ double negligible_seconds(const ir::Target& target) { return target.cpu ? 0.05 :
 constexpr double kSmallJobSeconds = 1.5e-3;
 
 constexpr double kNegligibleRatio = 1.25;
+/// What each further stage is charged for its build, which many calls share.
+constexpr double kStageSeconds = 1e-4;
+/// A wave that takes longer than this needs pauses.
+constexpr double kLongWaveSeconds = 2 * ir::kLaunchTargetSeconds;
+/// The part of a launch that a loop may take without a pause in it.
+constexpr double kUnpausedShare = 1.0 / 16;
 /// The library's product works in tiles, and wastes them on anything smaller.
 constexpr int kMinBatchedRows = 64;
 constexpr int kMinBatchedInner = 24;
@@ -44,15 +51,10 @@ ir::Function with_lengths(const ir::Function& function, std::map<std::size_t, st
 double least_batches(const ir::Plan& plan, const Job& job) {
   double most_tasks = 1;
   for (const ir::Stage& stage : plan.stages()) {
-    if (stage.role == Role::Tasks) most_tasks = std::max(most_tasks, static_cast<double>(sizes_of(stage, job)[0]));
+    if (stage.role != Role::Product && !stage.runs_once) most_tasks = std::max(most_tasks, static_cast<double>(sizes_of(stage, job)[0]));
   }
   return std::clamp<double>(std::ceil(job.count * most_tasks * sizeof(double) / exec::kMaxBatchBytes), 1,
                             std::max(job.count, 1));
-}
-
-bool moves_values_about(const ir::Function& function) {
-  return has_node(
-      function, [](const ir::Node& node) { return node.kind == ir::Kind::Run && node.routine != ir::Routine::Where; });
 }
 
 }  // namespace
@@ -60,8 +62,7 @@ bool moves_values_about(const ir::Function& function) {
 std::vector<std::string> describe(const Strategy& strategy) {
   std::vector<std::string> texts;
   for (const ir::Stage& stage : strategy.plan->stages()) {
-    texts.push_back(stage.role == Role::Product ? "the library's matrix product"
-                                                : describe(strategy.schedules[texts.size()]));
+    texts.push_back(stage.role == Role::Product ? "the library's matrix product" : stage.role == Role::Routine ? "work-groups share each step" : describe(strategy.schedules[texts.size()]));
   }
   return texts;
 }
@@ -71,108 +72,145 @@ bool Planner::is_clearly_slower(double seconds, double best_seconds) const {
 }
 
 Planner::Planner(const ir::Function& function, const ir::Target& target)
-    : function_(with_lengths(function, ragged_results_)), target_(target), plain_(ir::optimize(ir::Plan(function_))) {}
+    : function_(with_lengths(function, ragged_results_)), target_(target), plain_(ir::optimize_plainly(ir::Plan(function_))), shapes_(function_), size_parameters_(ir::size_parameters(function_)) {}
 
-Kernel& Planner::kernel(const ir::Stage& stage, const ir::Schedule& schedule) {
-  return kernels_
-      .try_emplace({&stage, schedule.style, schedule.group_size, schedule.has_local_arena}, stage.function, schedule)
-      .first->second;
+Kernel& Planner::kernel(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) {
+  if (!schedule.is_resumable) return kernels_.try_emplace({&stage, schedule, ""}, stage.function, schedule).first->second;
+  ir::Evaluator sizes(job.parameters);
+  const double steps = job.overrides.steps_per_launch ? static_cast<double>(*job.overrides.steps_per_launch) : kUnpausedShare * steps_per_launch(target_);
+  const ir::Function pausing = add_pauses(stage.function, sizes, schedule.lanes_per_task(), steps);
+  return kernels_.try_emplace({&stage, schedule, print(pausing)}, pausing, schedule).first->second;
 }
 
-bool Planner::fits_local_memory(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const {
-  if (!allows_local_arenas_) return false;
-  const KernelKey key{&stage, schedule.style, schedule.group_size, true};
-  if (!local_plans_.contains(key)) local_plans_[key] = ir::plan_memory(stage.function, schedule);
-  ir::Evaluator sizes(job.parameters);
+exec::Buildable& Planner::step_kernel(const ir::Stage& stage) {
+  if (!step_kernels_.contains(&stage)) step_kernels_.emplace(&stage, exec::step_kernel(stage, target_));
+  return step_kernels_.at(&stage);
+}
+
+void Planner::forbid_local_arenas() {
+  allows_local_arenas_ = false;
+  choices_.clear();
+}
+
+void Planner::expect_long_tasks() {
+  has_long_tasks_ = true;
+  choices_.clear();
+}
+
+std::optional<std::int64_t> Planner::arena_share(const ir::Stage& stage, const ir::Schedule& schedule, ir::Evaluator& sizes, bool may_guess) const {
+  constexpr std::int64_t kGuessedLength = 100;
+  const std::tuple key(&stage, schedule.lanes_per_task() > 1, schedule.has_local_arena);
+  if (!memory_plans_.contains(key)) memory_plans_[key] = ir::plan_memory(stage.function, schedule);
   std::int64_t bytes = 0;
-  for (const ir::Slot& slot : local_plans_.at(key).slots) {
+  for (const ir::Slot& slot : memory_plans_.at(key).slots) {
+    if (!slot.in_arena()) continue;
     std::int64_t longest = 0;
-    for (ir::Value length : slot.lengths) longest = std::max(longest, sizes.bound(length).value_or(ir::kIntMax));
-    if (slot.in_arena()) bytes += arena_bytes(slot, longest, schedule);
+    for (ir::Value length : slot.lengths) {
+      if (!may_guess && !sizes.bound(length)) return std::nullopt;
+      longest = std::max(longest, sizes.bound(length).value_or(kGuessedLength));
+    }
+    bytes += arena_bytes(slot, longest, schedule);
   }
-  return bytes <= local_arena_limit(target_, schedule);
+  return bytes;
 }
 
-double Planner::estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job,
-                                 double batches) const {
-  if (stage.role == Role::Setup) batches = 1;
-  double work = stage.role == Role::Setup ? 1 : job.count / batches;
-  for (const std::int64_t size : sizes_of(stage, job)) work *= static_cast<double>(size);
-  if (stage.role == Role::Product) return batches * ir::estimate_product_seconds(work, target_);
-  if (schedule.has_local_arena && !fits_local_memory(stage, schedule, job)) return INFINITY;
+ir::Estimate Planner::estimate(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job, double batches) const {
+  if (stage.runs_once) batches = 1;
+  double work = stage.runs_once ? 1 : job.count / batches;
+  const auto stage_sizes = sizes_of(stage, job);
+  if (stage.role == Role::Routine) {
+    ir::RoutineInfo::Sizes sizes{};
+    std::copy_n(stage_sizes.begin(), std::min(sizes.size(), stage_sizes.size()), sizes.begin());
+    return {batches * estimate_routine_seconds(stage.routine, sizes, work, target_), 0};
+  }
+  for (const std::int64_t size : stage_sizes) work *= static_cast<double>(size);
+  if (stage.role == Role::Product) return {batches * ir::estimate_product_seconds(work, target_), 0};
+
   ir::Evaluator sizes(job.parameters);
-  return batches * ir::estimate_seconds(stage.function, work, schedule, target_, sizes);
+  const bool is_local = schedule.has_local_arena;
+  const auto share = target_.cpu ? 0 : arena_share(stage, schedule, sizes, !is_local);
+  if (!share || (is_local && (*share == 0 || !allows_local_arenas_))) return {INFINITY, 0};
+  if (exchange_bytes(stage.function, schedule) + (is_local ? *share : 0) > local_memory_limit(target_)) return {INFINITY, 0};
+  ir::Estimate time = estimate_time(stage.function, work, schedule, *share, target_, sizes);
+  const bool has_loops = has_node(stage.function, [&](const ir::Node& node) { return job.overrides.steps_per_launch ? is_loop(node.kind) : ir::is_metered(node); });
+  if ((has_long_tasks_ || job.overrides.steps_per_launch) && has_loops) time.wave_seconds = INFINITY;
+  // Local memory does not last from one launch to the next.
+  if (is_local && time.wave_seconds > kLongWaveSeconds) return {INFINITY, 0};
+  return {batches * time.seconds, time.wave_seconds};
 }
 
-double Planner::estimate_seconds(const Strategy& strategy, const Job& job) const {
+Strategy Planner::estimated(Strategy strategy, const Job& job) const {
   const double batches = least_batches(*strategy.plan, job);
-  double seconds = 0;
-  for (std::size_t k = 0; k < strategy.schedules.size(); ++k)
-    seconds += estimate_seconds(strategy.plan->stages()[k], strategy.schedules[k], job, batches);
-  return seconds;
+  strategy.seconds = 0;
+  for (std::size_t k = 0; k < strategy.schedules.size(); ++k) {
+    const ir::Estimate time = estimate(strategy.plan->stages()[k], strategy.schedules[k], job, batches);
+    strategy.seconds += time.seconds;
+    strategy.schedules[k].is_resumable = time.wave_seconds > kLongWaveSeconds;
+  }
+  return strategy;
+}
+
+std::vector<ir::Schedule> Planner::candidates(const ir::Stage& stage, const Job& job) const {
+  std::vector<ir::Schedule> schedules = ir::schedules_for(target_, job.overrides.style);
+  if (stage.role != Role::Tasks) return {schedules.front()};
+  for (const ir::Schedule& each : target_.cpu ? std::vector<ir::Schedule>{} : std::vector(schedules)) {
+    if (each.style != ir::Schedule::Style::Vector) schedules.push_back(with_local_arena(each));
+  }
+  return schedules;
 }
 
 Strategy Planner::schedule(const ir::Plan& plan, const Job& job) const {
   Strategy strategy{&plan, {}};
   const double batches = least_batches(plan, job);
   for (const ir::Stage& stage : plan.stages()) {
-    const auto seconds = [&](const ir::Schedule& schedule) { return estimate_seconds(stage, schedule, job, batches); };
-    std::vector<ir::Schedule> schedules = ir::schedules_for(target_, job.overrides.style);
-    if (!target_.cpu && stage.role != Role::Product && moves_values_about(stage.function)) {
-      for (const ir::Schedule& each : std::vector(schedules)) {
-        if (each.style != ir::Schedule::Style::Vector) schedules.push_back(with_local_arena(each));
-      }
+    std::vector<std::tuple<bool, bool, bool, double, ir::Schedule>> ranked;
+    for (const ir::Schedule& each : candidates(stage, job)) {
+      const double seconds = estimate(stage, each, job, batches).seconds;
+      ranked.emplace_back(std::isinf(seconds), job.overrides.group_size.value_or(each.group_size) != each.group_size,
+                          job.overrides.has_local_arena.value_or(each.has_local_arena) != each.has_local_arena, seconds, each);
     }
-    strategy.schedules.push_back(std::ranges::min(schedules, {}, seconds));
+    strategy.schedules.push_back(std::get<ir::Schedule>(std::ranges::min(ranked)));
   }
-  return strategy;
+  return estimated(strategy, job);
 }
 
-Planner::Tuned& Planner::tuned_plan(const Job& job) {
-  constexpr int kGeneric = -1;
-  constexpr int kLarge = -2;
+Planner::Tuned& Planner::tuned_plan(const Job& job, bool is_long_job) {
+  ir::Evaluator sizes(job.parameters);
   const auto is_large = [&](const ir::Node& product) {
-    const auto extent = [&](std::size_t k) { return ir::Evaluator(job.parameters)(product.operands[k]).bits; };
+    const auto extent = [&](std::size_t k) { return sizes(product.operands[k]).bits; };
     return std::all_of(product.operands.begin() + 2, product.operands.end(), ir::is_uniform) &&
            extent(2) >= kMinBatchedRows && extent(3) >= kMinBatchedInner && extent(4) * job.count >= kMinBatchedColumns;
   };
   // A lone element shares its work with none, and hoisting would only keep it from being split.
   const bool hoists = job.count > 1 || !job.is_expression;
-  std::vector<int> key{hoists ? 1 : 0};
-  ir::Assumptions small;
-  ir::walk(function_, [&](const ir::Node& node) {
-    if (node.kind != ir::Kind::Product || !ir::is_uniform(node.operands[3])) return;
-    const ir::Literal inner = ir::Evaluator(job.parameters)(node.operands[3]);
-    if (inner.bits >= 0 && inner.bits <= ir::kSmallInnerDimension) {
-      small.fixed.emplace_back(node.operands[3], inner);
-      key.push_back(static_cast<int>(inner.bits));
-    } else {
-      key.push_back(is_large(node) ? kLarge : kGeneric);
-    }
+  auto [compiled_in, key] = shapes_.note(job.parameters, is_long_job);
+  key.push_back(hoists ? 1 : 0);
+  ir::walk(function_, [&, &key = key](const ir::Node& node) {
+    if (node.kind == ir::Kind::Product) key.push_back(is_large(node) ? 1 : 0);
   });
-  if (!tuned_.contains(key)) tuned_.emplace(key, ir::stage(function_, {small, hoists, is_large}));
+  if (!tuned_.contains(key)) tuned_.try_emplace(key, ir::stage(function_, {compiled_in, hoists, is_large}), sizes);
   return with_setup_split(tuned_.at(key), job);
 }
 
 Planner::Tuned& Planner::with_setup_split(Tuned& tuned, const Job& job) {
   const ir::Stage& setup = tuned.fused.stages().front();
-  if (setup.role != Role::Setup) return tuned;
-  const bool is_long = is_clearly_slower(estimate_seconds(setup, ir::schedules_for(target_).back(), job, 1), 0);
+  if (!setup.runs_once) return tuned;
+  const bool is_long = is_clearly_slower(estimate(setup, schedule(tuned.fused, job).schedules[0], job, 1).seconds, 0);
   if (!is_long && job.overrides.staging != Staging::Fission) return tuned;
   ir::Evaluator sizes(job.parameters);
-  const auto key = std::pair(&tuned, ir::fission_outline(setup.function, sizes));
+  const auto key = std::pair(&tuned, ir::fission_outline(setup.function, sizes, target_));
   if (key.second.empty()) return tuned;
   if (!split_setups_.contains(key)) {
     ir::Plan plan = tuned.unfused;
     plan.split_setup([&](ir::Plan shared) { return ir::optimize_with_fission(std::move(shared), sizes, target_); });
-    split_setups_.emplace(key, plan);
+    split_setups_.try_emplace(key, plan, sizes);
   }
   return split_setups_.at(key);
 }
 
 const ir::Plan* Planner::fission_plan(Tuned& tuned, const Job& job) {
   ir::Evaluator sizes(job.parameters);
-  const std::vector<int> outline = ir::fission_outline(tuned.fused.last(), sizes);
+  const std::vector<int> outline = ir::fission_outline(tuned.fused.last(), sizes, target_);
   if (outline.empty()) return nullptr;
   if (!tuned.split.contains(outline))
     tuned.split.emplace(outline, ir::optimize_with_fission(tuned.unfused, sizes, target_));
@@ -182,33 +220,45 @@ const ir::Plan* Planner::fission_plan(Tuned& tuned, const Job& job) {
 Strategy Planner::choose_plain(const Job& job) { return schedule(plain_, job); }
 
 Strategy Planner::choose(const Job& job) {
-  if (job.overrides.staging == Staging::Plain) return choose_plain(job);
-  // A job that the plain plan does in next to no time cannot gain from another.
-  if (!used_.empty() && !job.overrides.staging && !job.overrides.style && used_.front().first.plan == &plain_ &&
-      !is_clearly_slower(estimate_seconds(used_.front().first, job), 0))
-    return used_.front().first;
-  Tuned& plans = tuned_plan(job);
-  const ir::Plan& tuned = plans.fused;
-  const ir::Plan* split = fission_plan(plans, job);
-  if (job.overrides.staging) {
-    return schedule(job.overrides.staging == Staging::Fission && split != nullptr ? *split : tuned, job);
-  }
+  constexpr std::size_t kMostChoices = 256;
+  std::pair key(std::vector<std::int64_t>{job.count}, job.overrides);
+  for (ir::Value parameter : size_parameters_) key.first.push_back(job.parameters.at(parameter->node->number).bits);
+  if (const auto known = choices_.find(key); known != choices_.end()) return known->second;
+  if (choices_.size() == kMostChoices) choices_.clear();
+  return choices_[key] = choose_afresh(job);
+}
 
-  std::vector<Strategy> fresh{choose_plain(job), schedule(tuned, job)};
-  if (split != nullptr) fresh.push_back(schedule(*split, job));
-  const auto seconds = [&](const Strategy& strategy) { return estimate_seconds(strategy, job); };
-  Strategy best = std::ranges::min(fresh, {}, seconds);
-  if (job.overrides.style) return best;
-
-  const double fastest = seconds(best);
-  for (const auto& use : used_) {
-    const Strategy& strategy = use.first;
-    const bool fits_job = strategy.plan == &plain_ || strategy.plan == &tuned || strategy.plan == split;
-    if (fits_job && !is_clearly_slower(seconds(strategy), fastest)) return strategy;
+Strategy Planner::choose_afresh(const Job& job) {
+  const exec::Overrides& overrides = job.overrides;
+  const bool is_free = overrides == exec::Overrides{};
+  // A job that the plain plan does quickly cannot gain from another.
+  if (is_free && !used_.empty() && used_.front().first.plan == &plain_) {
+    Strategy first = estimated(used_.front().first, job);
+    if (!is_clearly_slower(first.seconds, 0)) return first;
   }
+  Strategy plain = choose_plain(job);
+  if (overrides.staging == Staging::Plain) return plain;
   // All small jobs share one kernel, in this process and in the disk cache.
-  Strategy plainest{&plain_, {ir::schedules_for(target_).front()}};
-  return seconds(plainest) <= fastest + kSmallJobSeconds ? plainest : best;
+  Strategy plainest = estimated({&plain_, {ir::schedules_for(target_).front()}}, job);
+  if (is_free && used_.empty() && plainest.seconds <= kSmallJobSeconds) return plainest;
+
+  Tuned& plans = tuned_plan(job, overrides.staging || is_clearly_slower(plain.seconds, 0));
+  const ir::Plan* split = fission_plan(plans, job);
+  if (overrides.staging) return schedule(overrides.staging == Staging::Fission && split != nullptr ? *split : plans.fused, job);
+
+  std::vector<Strategy> fresh{schedule(plans.fused, job), plain};
+  if (split != nullptr) fresh.push_back(schedule(*split, job));
+  Strategy best = std::ranges::min(fresh, {}, [&](const Strategy& each) {
+    // The model misses much of what compiling the shapes in saves.
+    return each.seconds * (each.plan == &plain_ ? kNegligibleRatio : 1) + kStageSeconds * static_cast<double>(each.schedules.size());
+  });
+  if (!is_free) return best;
+  for (const auto& [earlier, correction] : used_) {
+    if (earlier.plan != &plain_ && earlier.plan != &plans.fused && earlier.plan != split) continue;
+    Strategy again = estimated(earlier, job);
+    if (!is_clearly_slower(again.seconds, best.seconds)) return again;
+  }
+  return plainest.seconds <= best.seconds + kSmallJobSeconds ? plainest : best;
 }
 
 std::optional<double>& Planner::correction(const Strategy& strategy) {

@@ -4,6 +4,8 @@
 #include <deque>
 #include <map>
 
+#include "codegen/cost.hpp"
+#include "driver/shape_history.hpp"
 #include "exec/kernel.hpp"
 #include "passes/pipeline.hpp"
 
@@ -15,7 +17,9 @@ using exec::Kernel;
 struct Strategy {
   const ir::Plan* plan = nullptr;
   std::vector<ir::Schedule> schedules;  ///< one for each stage
-  bool operator==(const Strategy&) const = default;
+  double seconds = 0;  ///< the estimate, for the job that it was chosen for
+
+  bool operator==(const Strategy& other) const { return plan == other.plan && schedules == other.schedules; }
 };
 
 class Planner {
@@ -30,42 +34,55 @@ class Planner {
   std::optional<double>& correction(const Strategy& strategy);
   /// The function, fused but in one piece.
   const ir::Function& plain_function() const { return plain_.last(); }
-  double estimate_seconds(const Strategy& strategy, const Job& job) const;
+  
   /// Whether the difference is worth a build.
   bool is_clearly_slower(double seconds, double best_seconds) const;
-  Kernel& kernel(const ir::Stage& stage, const ir::Schedule& schedule);
+  Kernel& kernel(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job);
+  exec::Buildable& step_kernel(const ir::Stage& stage);
   /// Each result whose length varies, and the result that the kernels add to give that length.
   const std::map<std::size_t, std::size_t>& ragged_results() const { return ragged_results_; }
   const ir::Target& target() const { return target_; }
-  void forbid_local_arenas() { allows_local_arenas_ = false; }
+  void forbid_local_arenas();
+  /// Has every kernel with a loop of unknown length be resumable.
+  void expect_long_tasks();
 
  private:
   struct Tuned {
-    explicit Tuned(const ir::Plan& plan) : unfused(plan), fused(ir::optimize(plan)) {}
+    Tuned(const ir::Plan& plan, ir::Evaluator& sizes) : unfused(plan), fused(ir::optimize(plan, sizes)) {}
 
     ir::Plan unfused, fused;
     std::map<std::vector<int>, ir::Plan> split;  ///< by outline
   };
 
-  bool fits_local_memory(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) const;
-  double estimate_seconds(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job, double batches) const;
+  /// In bytes for each work-group; nothing if some length is up to the data.
+  std::optional<std::int64_t> arena_share(const ir::Stage& stage, const ir::Schedule& schedule, ir::Evaluator& sizes, bool may_guess) const;
+  ir::Estimate estimate(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job, double batches) const;
+  /// The same strategy with the estimate for this job, and with pauses where that calls for them.
+  Strategy estimated(Strategy strategy, const Job& job) const;
+  std::vector<ir::Schedule> candidates(const ir::Stage& stage, const Job& job) const;
   Strategy schedule(const ir::Plan& plan, const Job& job) const;
-  Tuned& tuned_plan(const Job& job);
+  Tuned& tuned_plan(const Job& job, bool is_long_job);
   /// Or the same, if the work that all elements share is too short to need the whole device.
   Tuned& with_setup_split(Tuned& tuned, const Job& job);
   const ir::Plan* fission_plan(Tuned& tuned, const Job& job);
+  Strategy choose_afresh(const Job& job);
 
   std::map<std::size_t, std::size_t> ragged_results_;
   ir::Function function_;
   ir::Target target_;
   ir::Plan plain_;
-  /// By what each matrix product's sizes call for.
-  std::map<std::vector<int>, Tuned> tuned_;
+  ShapeHistory shapes_;
+  ir::Values size_parameters_;
+  std::map<std::vector<std::int64_t>, Tuned> tuned_;                    ///< by shapes, and by what each product calls for
   std::map<std::pair<Tuned*, std::vector<int>>, Tuned> split_setups_;  ///< by outline
-  using KernelKey = std::tuple<const ir::Stage*, ir::Schedule::Style, int, bool>;
-  std::map<KernelKey, Kernel> kernels_;
-  mutable std::map<KernelKey, ir::MemoryPlan> local_plans_;
+  /// A resumable one is also known by its IR, since sizes decide where it pauses.
+  std::map<std::tuple<const ir::Stage*, ir::Schedule, std::string>, Kernel> kernels_;
+  std::map<const ir::Stage*, exec::Buildable> step_kernels_;
+  /// By whether lanes share a task, and whether the arena is local.
+  mutable std::map<std::tuple<const ir::Stage*, bool, bool>, ir::MemoryPlan> memory_plans_;
+  std::map<std::pair<std::vector<std::int64_t>, exec::Overrides>, Strategy> choices_;  ///< by the job's sizes
   bool allows_local_arenas_ = true;
+  bool has_long_tasks_ = false;
   /// In the order of first use, so that a job that is repeated keeps its strategy, and so its rounding.
   std::deque<std::pair<Strategy, std::optional<double>>> used_;
 };

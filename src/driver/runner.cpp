@@ -69,7 +69,7 @@ class Runner {
   bool is_slow_by_item(Compiled& compiled, const Job& by_item, const Job& job) {
     const runtime::Timer timer(report_.seconds.compile);
     const auto seconds = [](Planner& planner, const Job& each) {
-      return planner.estimate_seconds(planner.choose(each), each);
+      return planner.choose(each).seconds;
     };
     const double item_seconds = seconds(compiled.items.value(), by_item);
     return compiled.whole.is_clearly_slower(item_seconds, 0) &&
@@ -81,12 +81,14 @@ class Runner {
     const Strategy strategy = job.whole_count ? planner.choose(whole_of(job)) : planner.choose(job);
     report_.seconds.compile += planning.seconds();
     try {
-      Execution(device_, planner, job, client_, report_, resident).run(strategy);
+      return Execution(device_, planner, job, client_, report_, resident).run(strategy);
     } catch (const exec::ArenaOutgrown&) {
       planner.forbid_local_arenas();
-      report_.lengths.clear();
-      run(planner, job, resident);
+    } catch (const exec::NeedsPauses&) {
+      planner.expect_long_tasks();
     }
+    report_.lengths.clear();
+    run(planner, job, resident);
   }
 
   runtime::Device& device_;
@@ -120,15 +122,15 @@ std::vector<StageText> explain_job(const ir::Target& target, const Job& job) {
     const std::size_t k = texts.size();
     StageText& text = texts.emplace_back();
     text.schedule = describe(strategy)[k];
-    if (stage.role == ir::Stage::Role::Product) {
-      text.role = "one product for all elements";
+    if (stage.role != ir::Stage::Role::Tasks) {
+      text.role = stage.role == ir::Stage::Role::Product ? "one product for all elements" : std::string(info(stage.routine).name) + " across the device";
       continue;
     }
     const std::int64_t tasks = sizes_of(stage, job)[0];
     text.role = tasks == 1 ? "a task per element" : std::to_string(tasks) + " tasks per element";
-    if (stage.role == ir::Stage::Role::Setup)
+    if (stage.runs_once)
       text.role = "once for all elements" + (tasks == 1 ? "" : ", in " + std::to_string(tasks) + " tasks");
-    const Kernel& kernel = planner.kernel(stage, strategy.schedules[k]);
+    const Kernel& kernel = planner.kernel(stage, strategy.schedules[k], job);
     text.ir = print(stage.function);
     text.memory = describe(kernel.memory);
     text.source = kernel.source.macros + kernel.source.kernel;

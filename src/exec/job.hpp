@@ -19,6 +19,12 @@ struct Overrides {
   /// How far to split the function into stages: not at all; hoisting and batching; or fission too.
   enum class Staging : std::uint8_t { Plain, Tuned, Fission };
   std::optional<Staging> staging;
+  std::optional<int> group_size{};
+  std::optional<bool> has_local_arena{};
+  /// The steps of each launch, under which every kernel with a loop is resumable.
+  std::optional<std::int64_t> steps_per_launch{};
+
+  auto operator<=>(const Overrides&) const = default;
 };
 
 /// Values to upload, or a buffer that is on the device already.
@@ -66,13 +72,14 @@ struct Report {
   std::map<std::size_t, std::vector<std::int32_t>> lengths;
   std::vector<std::string> schedules;  ///< one for each stage
   int launches = 0;
+  double longest_launch = 0, estimate = 0;  ///< in seconds
   std::size_t device_bytes = 0;  ///< the most that were in use during a launch
   Seconds seconds;
 };
 
 inline ir::Target target_of(const runtime::DeviceInfo& device) {
   return {device.type == runtime::DeviceType::Cpu, device.compute_units, static_cast<int>(device.max_group_size),
-          static_cast<std::int64_t>(device.local_memory)};
+          static_cast<std::int64_t>(device.local_memory), device.platform == "NVIDIA CUDA"};
 }
 
 }  // namespace clstats::exec

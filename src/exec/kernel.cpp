@@ -1,5 +1,6 @@
 #include "exec/kernel.hpp"
 
+#include "codegen/emit_steps.hpp"
 #include "passes/pipeline.hpp"
 
 namespace clstats::exec {
@@ -8,8 +9,15 @@ Kernel::Kernel(const ir::Function& stage_function, const ir::Schedule& schedule)
     : function(ir::prepare_for_emission(stage_function)),
       schedule(schedule),
       memory(ir::plan_memory(function, schedule)),
-      arguments(function, memory),
-      source(ir::emit(function, schedule, memory, arguments)) {}
+      arguments(function, memory) {
+  source = ir::emit(function, schedule, memory, arguments);
+}
+
+Buildable step_kernel(const ir::Stage& stage, const ir::Target& target) {
+  std::vector<ir::StepOperand> operands;
+  for (const ir::Type type : stage.operand_types) operands.push_back({type, stage.operands[operands.size()] >= 0});
+  return {ir::emit_step(stage.routine, operands, ir::schedule_for_parts(target))};
+}
 
 std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job) {
   ir::Evaluator evaluate(job.parameters);

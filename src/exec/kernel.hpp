@@ -12,16 +12,23 @@ namespace clstats::exec {
 /// The most that the results of one stage of a batch take, on a device with room.
 constexpr std::int64_t kMaxBatchBytes = 1 << 30;
 
-/// One stage under one schedule.
-struct Kernel {
+/// OpenCL C, and its program once that is built.
+struct Buildable {
+  ir::KernelSource source;
+  std::optional<runtime::Program> program{};
+};
+
+/// The kernel of a Routine stage.
+Buildable step_kernel(const ir::Stage& stage, const ir::Target& target);
+
+/// A stage of tasks under one schedule.
+struct Kernel : Buildable {
   Kernel(const ir::Function& stage_function, const ir::Schedule& schedule);
 
   ir::Function function;
   ir::Schedule schedule;
   ir::MemoryPlan memory;
   ir::KernelArguments arguments;
-  ir::KernelSource source;
-  std::optional<runtime::Program> program;
   /// The status record of a launch that had nothing to report, which the next can use as it is.
   std::optional<runtime::Buffer> blank_status;
   /// The last table of descriptors, and its copy on the device.

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "codegen/cost.hpp"
 #include "link/link.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -16,8 +17,8 @@ using Space = ir::Slot::Space;
 constexpr std::int64_t kGuessedLength = 64;
 /// Learned capacities above this are forgotten, so that one huge job does not slow the later ones.
 constexpr std::int64_t kMaxLearnedLength = 1 << 16;
-/// A While gets this many iterations at first, and more in each further launch, so that an endless one can be stopped.
-constexpr std::int64_t kFirstIterationLimit = 1 << 18;
+/// The model may be far out for a slow device, so the first launch that can pause does this part of its estimate.
+constexpr double kFirstFuelShare = 1.0 / 16;
 
 /// More groups than fit at once let a GPU even out their work, but each costs it time to start.
 constexpr std::int64_t kOversubscription = 4;
@@ -35,7 +36,8 @@ Launcher::Launcher(runtime::Device& device, const Job& job, Report& report, std:
       poll_(std::move(poll)),
       sizes_(job.parameters),
       inputs_(device, job, report),
-      iteration_limit_(kFirstIterationLimit) {}
+      step_limit_(static_cast<std::int64_t>(2 * ir::steps_per_launch(target_of(device.info())))),
+ fuel_(kFirstFuelShare * ir::steps_per_launch(target_of(device.info()))) {}
 
 std::int64_t Launcher::memory_budget() const {
   constexpr std::size_t kEnough = std::size_t{4} << 30;
@@ -97,8 +99,8 @@ std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   const std::int64_t groups = divide_up(tasks, workers_per_group);
   const std::int64_t share = arena_share(kernel);
   const std::int64_t resident = ir::resident_workers(target, kernel.schedule) / workers_per_group;
-  if (kernel.schedule.has_local_arena && share > local_arena_limit(target, kernel.schedule)) throw ArenaOutgrown{};
-  if ((share == 0 || kernel.schedule.has_local_arena) && !target.cpu)
+  if (kernel.schedule.has_local_arena && share + exchange_bytes(kernel.function, kernel.schedule) > local_memory_limit(target)) throw ArenaOutgrown{};
+  if ((share == 0 || kernel.schedule.has_local_arena) && !target.cpu && !kernel.schedule.is_resumable)
     return std::min(groups, kOversubscription * resident);
   if (share > static_cast<std::int64_t>(device_.info().max_allocation)) {
     throw runtime::OutOfMemory("the vectors that the function makes need " + megabytes(share) + " at once, but " +
@@ -110,23 +112,39 @@ std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   return std::min({groups, resident, affordable});
 }
 
-void Launcher::build(Kernel& kernel) {
-  if (kernel.program) return;
+void Launcher::build(const std::vector<Buildable*>& kernels) {
   const runtime::Timer timer(report_.seconds.build);
-  kernel.program = device_.build(link::assemble(kernel.source.kernel, kernel.source.macros));
+  std::vector<Buildable*> unbuilt;
+  std::vector<std::string> sources;
+  for (Buildable* kernel : kernels) {
+    if (kernel == nullptr || kernel->program) continue;
+    unbuilt.push_back(kernel);
+    sources.push_back(link::assemble(kernel->source.kernel, kernel->source.macros));
+  }
+  if (sources.empty()) return;
+  for (std::size_t k = 0; const runtime::Program& program : device_.build_all(sources)) unbuilt[k++]->program = program;
 }
 
-void Launcher::finish_launch(const Meanwhile& meanwhile) {
-  ++report_.launches;
+void Launcher::finish_launch(const runtime::Stopwatch& started, const Meanwhile& meanwhile, int launches) {
+  report_.launches += launches;
   report_.device_bytes = std::max(report_.device_bytes, device_.pool_statistics().bytes_in_use);
   if (meanwhile) meanwhile();
   device_.wait(poll_);
+  report_.longest_launch = std::max(report_.longest_launch, started.seconds());
+}
+
+std::int64_t Launcher::loop_cost(const Kernel& kernel, const ir::Node& loop) {
+  std::int64_t& cost = loop_costs_[&loop];
+  if (cost == 0) cost = static_cast<std::int64_t>(std::min(estimate_iteration_steps(loop, sizes_, kernel.schedule.lanes_per_task()), 0x1p30));
+  return cost;
 }
 
 Launcher::Bindings Launcher::bind(Kernel& kernel, const Batch& batch, const std::vector<runtime::Buffer>& outputs) {
   const ir::KernelArguments& layout = kernel.arguments;
   std::vector<std::int64_t> table(layout.table_size);
   for (const auto& [number, position] : layout.parameters) table[position] = job_.parameters.at(number).bits;
+
+  for (const auto& [loop, position] : layout.loop_costs) table[position] = loop_cost(kernel, *loop);
 
   std::map<int, const runtime::Buffer*> own_buffers;
   std::int64_t arena_used = 0;
@@ -202,21 +220,33 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
   pass(Fixed::Table, &kernel.table_buffer);
   pass(Fixed::FirstElement, batch.first_element);
   pass(Fixed::TaskCount, static_cast<std::int32_t>(batch.tasks));
-  pass(Fixed::IterationLimit, iteration_limit_);
+  pass(Fixed::StepLimit, step_limit_);
   pass(Fixed::Arena,
        is_local ? runtime::KernelArgument(runtime::LocalMemory{static_cast<std::size_t>(share)}) : &arena);
   pass(Fixed::ArenaShare, is_local ? 0 : share);
   pass(Fixed::FirstOutput, std::int64_t{batch.destination != nullptr ? batch.first_element : 0});
+  const auto saved_words = kernel.schedule.is_resumable ? std::max(kernel.source.saved_words, 2) : 0;
+  const runtime::Buffer saved = device_.allocate(groups * kernel.schedule.group_size * saved_words * sizeof(std::int64_t));
+  pass(Fixed::Saved, &saved);
   arguments.insert(arguments.end(), bound.buffers.begin(), bound.buffers.end());
 
   const runtime::Timer timer(report_.seconds.run);
-
-  device_.launch(kernel.program.value(), ir::kKernelName, arguments, groups, kernel.schedule.group_size);
-  for (const auto& [output, pool, start] : bound.pooled_outputs) device_.copy(*pool, start, *output, 0, output->size());
-  finish_launch(meanwhile);
-  device_.download(*record_buffer, 0, record);
+  for (std::int32_t resumes = 0;; resumes = 1) {
+    pass(Fixed::Fuel, job_.overrides.steps_per_launch.value_or(static_cast<std::int64_t>(fuel_)));
+    pass(Fixed::Resumes, resumes);
+    const runtime::Stopwatch started;
+    device_.launch(kernel.program.value(), ir::kKernelName, arguments, groups, kernel.schedule.group_size);
+    for (const auto& [output, pool, start] : bound.pooled_outputs) device_.copy(*pool, start, *output, 0, output->size());
+    finish_launch(started, meanwhile);
+    device_.download(*record_buffer, 0, record);
+    std::memcpy(static_cast<void*>(&status), record.data(), sizeof status);
+    // Tasks past one that failed do not matter, and one that is unfinished makes the whole batch start again.
+    if (status.first_paused >= status.first_failed || status.first_unfinished < status.first_failed) break;
+    fuel_ = std::clamp(fuel_ * std::min(4.0, ir::kLaunchTargetSeconds / started.seconds()), 1.0, 0x1p50);
+    device_.upload(*record_buffer, offsetof(Status, first_paused), std::as_bytes(std::span(&Status::kNone, 1)));
+    poll_();
+  }
   if (record == blank) kernel.blank_status = std::move(record_buffer);
-  std::memcpy(static_cast<void*>(&status), record.data(), sizeof status);
   std::ranges::copy(
       std::span(record).subspan(offsetof(Status, first_length_needed), needed.size() * sizeof(std::int32_t)),
       std::as_writable_bytes(std::span(needed)).begin());
@@ -225,7 +255,6 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
 
 std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, Status& status,
                                            const Meanwhile& meanwhile) {
-  build(kernel);
   for (status = {};; poll_()) {
     std::vector<runtime::Buffer> outputs;
     for (const int slot : kernel.memory.outputs) {
@@ -236,7 +265,9 @@ std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, S
     // Only the lowest failure is reported, so the tasks above it need not finish.
     if (status.first_unfinished >= status.first_failed) return outputs;
 
-    if (status.out_of_iterations != 0) iteration_limit_ *= 4;
+    if (status.out_of_iterations != 0 && !kernel.schedule.is_resumable) throw NeedsPauses{};
+    // What is left cannot pause, so an endless loop there can be stopped only between tries.
+    if (status.out_of_iterations != 0) step_limit_ *= 4;
     for (int slot = 0; slot < std::ssize(needed); ++slot) {
       if (needed[slot] == 0) continue;
       const std::int64_t length = std::clamp<std::int64_t>(2 * capacity(kernel, slot), needed[slot], ir::kIntMax);
@@ -267,8 +298,9 @@ runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elemen
       &inputs_.whole(product.operands[0]), &inputs_.whole(product.operands[1]), &result,
       static_cast<std::int32_t>(rows),     static_cast<std::int32_t>(sizes[1]), static_cast<std::int32_t>(columns)};
   const runtime::Timer timer(report_.seconds.run);
+  const runtime::Stopwatch started;
   device_.launch(program, name, arguments, divide_up(rows, kTile) * divide_up(columns, kTile), cpu ? 1 : kTile);
-  finish_launch(meanwhile);
+  finish_launch(started, meanwhile);
   return result;
 }
 

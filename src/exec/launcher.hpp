@@ -6,6 +6,7 @@
 #include "exec/inputs.hpp"
 #include "exec/kernel.hpp"
 #include "exec/status.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::exec {
 
@@ -21,6 +22,8 @@ using Meanwhile = std::function<void()>;
 
 /// The vectors have outgrown an arena in local memory.
 struct ArenaOutgrown {};
+/// A task takes too long for one launch, and its kernel is not resumable.
+struct NeedsPauses {};
 
 class Launcher {
  public:
@@ -34,10 +37,15 @@ class Launcher {
   /// Takes back room that a batch has shown to be far more than it needed.
   void fit_capacity(Kernel& kernel, int slot, std::int64_t longest);
 
+  /// Builds those that are not yet built.
+  void build(const std::vector<Buildable*>& kernels);
   /// Gives one buffer for each result. They are incomplete if `status` names a task that failed, or one that is
   /// unfinished because its result is too long for a batch of this size.
   std::vector<runtime::Buffer> run(Kernel& kernel, const Batch& batch, Status& status, const Meanwhile& meanwhile = {});
   runtime::Buffer multiply(const ir::Stage& product, std::int32_t elements, const Meanwhile& meanwhile);
+
+  /// Gives one buffer for each result of a Routine stage.
+  std::vector<runtime::Buffer> run_steps(const ir::Stage& stage, const Buildable& kernel, std::int32_t elements);
 
   Inputs& inputs() { return inputs_; }
 
@@ -53,8 +61,9 @@ class Launcher {
   Bindings bind(Kernel& kernel, const Batch& batch, const std::vector<runtime::Buffer>& outputs);
   /// The most that one buffer of ours should take.
   std::int64_t memory_budget() const;
-  void build(Kernel& kernel);
-  void finish_launch(const Meanwhile& meanwhile);
+  /// Waits for what was queued since `started`.
+  void finish_launch(const runtime::Stopwatch& started, const Meanwhile& meanwhile, int launches = 1);
+  std::int64_t loop_cost(const Kernel& kernel, const ir::Node& loop);
 
   /// The bytes of arena that each work-group takes.
   std::int64_t arena_share(const Kernel& kernel);
@@ -72,7 +81,10 @@ class Launcher {
   ir::Evaluator sizes_;
   Inputs inputs_;
   std::map<std::pair<const Kernel*, int>, std::int64_t> capacities_;
-  std::int64_t iteration_limit_;
+  std::map<const ir::Node*, std::int64_t> loop_costs_;
+  /// The steps that a task may take between pauses, and those that a worker takes in a launch if it can pause.
+  std::int64_t step_limit_;
+  double fuel_;
 };
 
 }  // namespace clstats::exec

@@ -17,6 +17,7 @@ constexpr std::int64_t kMaxUnrolledSize = 400;
 constexpr std::size_t kLargeFunction = 8000;
 /// An op up to this cost is worth evaluating even where its branch may not be taken.
 constexpr int kCheapOp = 2;
+constexpr std::int64_t kMaxShortBlank = 64;
 constexpr std::uint64_t kValuesBetweenPolls = 4096;
 
 int code_size(const Node& node) {
@@ -49,6 +50,16 @@ bool is_formula(const Block& body) {
 bool has_literal(Value value) {
   const Literal* literal = constant_of(value);
   return literal != nullptr && (literal->type != Scalar::Double || std::isfinite(literal->real()));
+}
+
+/// Whether no check, branch or loop count stands between this read and harm. An input of unknown length has the greatest.
+bool is_always_in_range(Value array, Value index) {
+  if (array->length == nullptr || array->length->range.low == kIntMax) return false;
+  // The range of an index that was itself read holds only for the items that its array has filled.
+  if (index->node != nullptr && constant_of(index) == nullptr) return false;
+  if (index->node == nullptr && (index->block->owner == nullptr || !is_loop(index->block->owner->kind))) return false;
+  const bool counts_items = index->range.limit == array->length && index->range.slack < 0;
+  return counts_items || (index->range.low >= 0 && index->range.high < array->length->range.low);
 }
 
 std::size_t hash(Kind kind, const Attributes& attributes, const Values& operands) {
@@ -160,7 +171,7 @@ Block& Builder::home_of(Kind kind, const Attributes& attributes, const Values& o
   const bool leaf = kind == Kind::Constant || kind == Kind::Parameter || kind == Kind::Input || is_table;
   if (leaf || (kind == Kind::Apply && std::ranges::all_of(operands, is_uniform))) return function_.storage_->blocks[0];
   // These are safe only where the checks and branches before them have put them.
-  if (kind == Kind::Read || kind == Kind::Length) return *block_;
+  if (kind == Kind::Length || (kind == Kind::Read && !is_always_in_range(operands[0], operands[1]))) return *block_;
 
   const bool cheap = kind == Kind::Pack || (kind == Kind::Apply && info(attributes.op).cost <= kCheapOp);
   Block* home = block_;
@@ -299,13 +310,16 @@ Value Builder::product(Value a, Value b, Value rows, Value inner, Value columns)
 }
 
 Values Builder::run(Routine routine, Values operands) {
+  // A short array can live in registers.
+  if (routine == Routine::Blank && operands[0]->range.high <= kMaxShortBlank)
+    return {generate(operands[0], [&](Value) { return real(0); })};
   Node& node = start(Kind::Run, std::move(operands));
   node.routine = routine;
   Value extent = node.operands[0];
-  if (info(routine).gives_indices) {
-    Definition& indices = add_result(node, {Scalar::Int, true});
-    indices.length = extent;
-    indices.range = index_range(routine == Routine::Shuffle ? node.operands[1] : extent);
+  for (const RoutineArray& array : info(routine).arrays) {
+    Definition& result = add_result(node, {array.type, true});
+    result.length = node.operands[array.length];
+    if (array.indexes) result.range = index_range(node.operands[*array.indexes]);
   }
   for (const Scalar type : info(routine).scalar_results) {
     add_result(node, {type}).range = type == Scalar::Int ? Range{0, extent->range.high, extent} : Range{};
@@ -358,6 +372,16 @@ Values Builder::reduce(Value count, const Monoid& monoid, const std::function<Va
   add_combiner(node, monoid);
   place(node, types_of(monoid.identity));
   return conclude(node);
+}
+
+Value Builder::scatter(Value count, Value array, const std::function<Values(Value)>& body) {
+  Node& node = start(Kind::Scatter, {count, array});
+  {
+    const Inside inside(*this, add_block(node));
+    jump(Kind::Yield, nullptr, body(block_->parameters[0]));
+  }
+  edit(place(node, {array->type})[0]).length = array->length;
+  return conclude(node)[0];
 }
 
 Values Builder::scan(const Monoid& monoid, const Values& values) {

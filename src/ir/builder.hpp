@@ -76,6 +76,8 @@ class Builder {
   /// A body may be called several times, to measure it and to unroll it.
   Value generate(Value count, const std::function<Value(Value)>& body);
   Values reduce(Value count, const Monoid& monoid, const std::function<Values(Value)>& body);
+  /// `body` gives an index and a value.
+  Value scatter(Value count, Value array, const std::function<Values(Value)>& body);
   /// Only directly in the body of a generate or reduce.
   Values scan(const Monoid& monoid, const Values& values);
   /// `op` over single values.

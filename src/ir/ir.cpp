@@ -49,7 +49,7 @@ bool is_ordered(const Node& loop) {
 
 Effects own_effects(const Node& node) {
   if (node.kind == Kind::Invoke) return node.target->summary;
-  return {node.kind == Kind::Raise, is_check(node.kind) || node.kind == Kind::While, node.kind == Kind::Warn};
+  return {node.kind == Kind::Raise, is_check(node.kind) || node.kind == Kind::While, node.kind == Kind::Warn, node.kind == Kind::While};
 }
 
 Effects effects_of(const Node& node) {
@@ -87,6 +87,29 @@ bool has_node(const Function& function, const Chooser& matches) {
   bool found = false;
   walk(function, [&](const Node& node) { found = found || matches(node); });
   return found;
+}
+
+bool contains(const Node& node, const Chooser& matches) {
+  return matches(node) || std::ranges::any_of(node.blocks, [&](const Block* block) {
+           return std::ranges::any_of(block->nodes, [&](const Node* inner) { return contains(*inner, matches); });
+         });
+}
+
+bool jumps_out(const Node& node) {
+  return contains(node, [&](const Node& inner) { return is_jump(inner.kind) && is_inside(node.parent, *inner.target); });
+}
+
+std::vector<const Node*> loops_between(const Node& node, const Block* block) {
+  std::vector<const Node*> loops;
+  for (const Block* inner = node.parent; inner != block && inner->owner != nullptr; inner = inner->parent) {
+    if (is_loop(inner->owner->kind)) loops.push_back(inner->owner);
+  }
+  return loops;
+}
+
+bool overwrites_arrays(const Node& node) {
+  return node.kind == Kind::Update || node.kind == Kind::Scatter ||
+         (is_sequential_loop(node.kind) && std::ranges::any_of(node.results, [](Value x) { return x->type.array; }));
 }
 
 int count_uses(const Function& function, Value value) {

@@ -21,6 +21,7 @@
 #include <vector>
 
 #include "ir/ops.hpp"
+#include "ir/routines.hpp"
 
 namespace clstats::ir {
 
@@ -70,6 +71,7 @@ enum class Kind : std::uint8_t {
   Update,       ///< (array, index, x) -> the array with one value replaced
   Generate,     ///< (n) {i: yield x} -> an array
   Reduce,       ///< (n, identity...) {i: yield x...} {a..., b...: yield a + b...} -> totals, in any order
+  Scatter,      ///< (n, array) {i: yield index, x} -> the array with those replaced; indices differ, or are -1 for none
   Scan,         ///< (identity..., x...) {a..., b...: yield a + b...} -> running totals over the enclosing loop
   Product,      ///< (a, b, rows, inner, columns) -> the matrix product, all column-major
   Run,          ///< (n, x...) -> the results of `routine`
@@ -83,9 +85,9 @@ enum class Kind : std::uint8_t {
   If,           ///< (condition) {} {} -> what an Exit gives it
   For,          ///< (n, initial...) {i, carried...} -> the carried values at the end, or what an Exit gives it
   While,        ///< (initial...) {carried...} -> what an Exit gives it, typed as the carried values
-  Exit,         ///< (x...): leaves `target`, which may be any enclosing node inside the nearest Generate or Reduce
+  Exit,         ///< (x...): leaves `target`, which may be any enclosing node inside the nearest parallel loop
   Continue,     ///< (x...): starts the next iteration of `target`
-  Yield,        ///< (x...): ends the function, or a block of a Subroutine, Generate, Reduce or Scan
+  Yield,        ///< (x...): ends the function, or a block of a Subroutine, a parallel loop or a Scan
   Unreachable,  ///< ends a block that cannot be left this way
 };
 
@@ -120,12 +122,14 @@ struct Effects {
   bool raises = false;
   bool fails = false;  ///< it raises, has a guard, or may never end
   bool warns = false;
+  bool may_never_end = false;
 
   bool any() const { return fails || warns; }
   void operator|=(const Effects& other) {
     raises |= other.raises;
     fails |= other.fails;
     warns |= other.warns;
+    may_never_end |= other.may_never_end;
   }
 };
 
@@ -139,6 +143,8 @@ struct Attributes {
   std::string callee{};
   /// Of a For: its iterations do nothing with the carried values but add to them, so they can run in any order.
   bool accumulates = false;
+  /// Of a For or While: a launch may end between two of its iterations, and the next go on from there.
+  bool pauses = false;
   /// Of a Scope: if nothing uses its results, its effects go with it.
   bool is_optional = false;
   /// Of a Try: the warnings inside it are a result, and are not raised.
@@ -198,7 +204,7 @@ class Function {
   std::shared_ptr<Storage> storage_ = std::make_shared<Storage>();
 };
 
-inline bool is_parallel_loop(Kind kind) { return kind == Kind::Generate || kind == Kind::Reduce; }
+inline bool is_parallel_loop(Kind kind) { return kind == Kind::Generate || kind == Kind::Reduce || kind == Kind::Scatter; }
 inline bool is_sequential_loop(Kind kind) { return kind == Kind::For || kind == Kind::While; }
 inline bool is_loop(Kind kind) { return is_parallel_loop(kind) || is_sequential_loop(kind); }
 inline bool is_check(Kind kind) { return kind == Kind::Raise || kind == Kind::Guard; }
@@ -240,6 +246,14 @@ void walk(const Block& block, const Visitor& visit);
 void walk(const Function& function, const Visitor& visit);
 bool has_node(const Function& function, const Chooser& matches);
 int count_uses(const Function& function, Value value);
+/// Whether the node, or one in its blocks, `matches`.
+bool contains(const Node& node, const Chooser& matches);
+/// Whether a jump in the node leaves it.
+bool jumps_out(const Node& node);
+/// The loops around `node` that do not also enclose `block`, innermost first.
+std::vector<const Node*> loops_between(const Node& node, const Block* block);
+/// Whether the node would rather change one of its operands in place than copy it.
+bool overwrites_arrays(const Node& node);
 /// The values that `node` and its blocks use but do not define.
 Values free_values(const Node& node);
 /// The Exits and Continues that target `node`, or the Invokes of a subroutine.

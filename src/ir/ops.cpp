@@ -99,14 +99,6 @@ Literal fold(Op op, std::span<const Literal> operands) {
   return convert(row.fold_integers(x[0].bits, x[1].bits), result);
 }
 
-const RoutineInfo& info(Routine routine) {
-  static const std::array<RoutineInfo, 4> kRoutines{{
-      {"array_where", true, {Scalar::Int}, {}, 8, 2},
-      {"array_order", true, {}, {Scalar::Int}, 60, 10},
-      {"array_select", false, {Scalar::Double, Scalar::Double}, {Scalar::Double}, 60, 24},
-      {"array_shuffle", true, {}, {}, 60, 0},
-  }};
-  return kRoutines.at(static_cast<std::size_t>(routine));
-}
+
 
 }  // namespace clstats::ir

@@ -1,11 +1,11 @@
-// The tables of scalar ops and of array routines. A new one is a name here and a row in ops.cpp.
+// The table of scalar ops. A new one is a name here and a row in ops.cpp.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
-#include <vector>
+
 
 #include "ir/literal.hpp"
 
@@ -46,23 +46,6 @@ struct OpInfo {
 const OpInfo& info(Op op);
 Literal fold(Op op, std::span<const Literal> operands);
 
-/// Array algorithms written in OpenCL C. The first operand is an extent n, the length of every array involved.
-enum class Routine : std::uint8_t {
-  Where,    ///< (n, flags) -> (indices, count): the indices of the non-zero flags come first
-  Order,    ///< (n, keys, k) -> indices: the first k are those of the least keys, stably, NaN last
-  Select,   ///< (n, keys, k) -> (a, b): the keys of rank k and k + 1, from 0; no key may be NaN
-  Shuffle,  ///< (n, population, k, key, element, call) -> indices: the first k are drawn without replacement
-};
 
-struct RoutineInfo {
-  std::string_view name;  ///< of the function in the kernel library
-  bool gives_indices;
-  std::vector<Scalar> scalar_results;
-  std::vector<Scalar> scratch;
-  int cost_per_value;
-  int rounds;  ///< of exchange between the lanes of a group; 0 when one lane does all the work
-};
-
-const RoutineInfo& info(Routine routine);
 
 }  // namespace clstats::ir

@@ -49,7 +49,10 @@ Range range_of(Op op, const Values& operands) {
     case Op::Min: return {std::min(a.low, b.low), std::min(a.high, b.high), operands[1]};
     case Op::Max: return {std::max(a.low, b.low), std::max(a.high, b.high)};
     case Op::Abs: return a.low == kIntMin ? Range{} : Range{0, std::max(-a.low, a.high)};
-    case Op::Quotient: return {std::min<std::int64_t>(a.low, 0), std::max<std::int64_t>(a.high, 0)};
+    case Op::Quotient: {
+      const std::int64_t least = std::max<std::int64_t>(b.low, 1);
+      return {a.low / (a.low < 0 ? least : std::max(b.high, least)), std::max<std::int64_t>(a.high, 0) / least};
+    }
     case Op::Remainder: {
       const std::int64_t most = std::max<std::int64_t>(b.high - 1, 0);
       return {a.low >= 0 ? 0 : -most, most, b.low > 0 ? operands[1] : nullptr, -1};

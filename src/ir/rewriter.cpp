@@ -84,6 +84,7 @@ void Rewriter::copy_loop(const Node& loop, Value count) {
   switch (loop.kind) {
     case Kind::Generate: return bind(loop.result(), builder_.generate(count, [&](Value i) { return iteration(i)[0]; }));
     case Kind::Reduce: return bind(loop.results, builder_.reduce(count, monoid_of(loop), iteration));
+    case Kind::Scatter: return bind(loop.result(), builder_.scatter(count, copy_of(loop.operands[1]), iteration));
     default: return bind(loop.results, builder_.loop(count, copies_of(loop.initial()), iteration, loop));
   }
 }
@@ -114,6 +115,7 @@ void Rewriter::copy(const Node& node) {
     case Kind::For:
     case Kind::While: return copy_control(node, node);
     case Kind::Generate:
+    case Kind::Scatter:
     case Kind::Reduce: return copy_loop(node, copy_of(node.operands[0]));
     case Kind::Exit:
     case Kind::Continue:

@@ -33,7 +33,7 @@ class Rewriter {
   void visit_until(const Block& block, const Node* end);
   /// Rewrites a block in place, with `arguments` for its parameters, and gives its terminator's operands.
   Values inline_block(const Block& block, const Values& arguments);
-  /// Copies a Generate, a Reduce or a For that has no jumps, with another number of iterations.
+  /// Copies a parallel loop, or a For that has no jumps, with another number of iterations.
   void copy_loop(const Node& loop, Value count);
   /// Of a Reduce or Scan.
   Monoid monoid_of(const Node& node);

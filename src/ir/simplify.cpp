@@ -61,6 +61,71 @@ Value simplify_comparison(Builder& builder, Op op, Value a, Value b) {
   return builder.select(arms[0], builder.apply(op, {arms[1], b}), builder.apply(op, {arms[2], b}));
 }
 
+/// Of a sum of products, none negative, the terms that are multiples of a divisor and those that are not.
+class Division {
+ public:
+  Division(Value dividend, Value divisor) : divisor_(divisor), is_plain_(split(dividend)) {}
+
+  bool has_multiples() const { return is_plain_ && !multiples_.empty(); }
+
+  Value quotient(Builder& builder) const {
+    Value sum = builder.integer(0);
+    for (const auto& [factor, times] : multiples_)
+      sum = builder.add(sum, builder.mul(factor != nullptr ? factor : builder.integer(1), builder.integer(times)));
+    return sum;
+  }
+
+  Value rest(Builder& builder) const {
+    Value sum = builder.integer(left_over_);
+    for (Value term : others_) sum = builder.add(term, sum);
+    return sum;
+  }
+
+ private:
+  bool split(Value term) {
+    if (defined_by(term, Op::Add) != nullptr && term != divisor_ && ++sums_ <= kMaxSums)
+      return split(term->node->operands[0]) && split(term->node->operands[1]);
+    const bool is_product = defined_by(term, Op::Mul) != nullptr && term != divisor_;
+    Value left = is_product ? term->node->operands[0] : nullptr;
+    Value right = is_product ? term->node->operands[1] : term;
+    if (left == divisor_) std::swap(left, right);
+    if (right->range.low < 0 || (is_product && left->range.low < 0)) return false;
+    const std::int64_t size = constant_of(right) != nullptr ? right->range.low : 0;
+    const std::int64_t unit = constant_of(divisor_) != nullptr ? divisor_->range.low : 0;
+    if (right == divisor_) {
+      multiples_.emplace_back(left, 1);
+    } else if (unit > 0 && size >= unit && (size % unit == 0 || (!is_product && left_over_ == 0))) {
+      multiples_.emplace_back(left, static_cast<std::int32_t>(size / unit));
+      left_over_ += static_cast<std::int32_t>(size % unit);
+    } else {
+      others_.push_back(term);
+    }
+    return true;
+  }
+
+  static constexpr int kMaxSums = 8;
+  Value divisor_;
+  std::vector<std::pair<Value, std::int32_t>> multiples_;  ///< a null factor is 1
+  Values others_;
+  std::int32_t left_over_ = 0;
+  int sums_ = 0;
+  bool is_plain_;
+};
+
+/// This undoes the flattening of a row and a column into one index. Such an index has not wrapped.
+Value simplify_division(Builder& builder, Op op, Value a, Value b) {
+  const bool is_quotient = op == Op::Quotient;
+  if (is(b, 1)) return is_quotient ? a : builder.integer(0);
+  if (a == b && !is_quotient) return builder.integer(0);
+  if (a->range.low >= 0 && proves_order(a, b, 1)) return is_quotient ? builder.integer(0) : a;
+  const Division division(a, b);
+  if (!division.has_multiples()) return nullptr;
+  Value rest = division.rest(builder);
+  if (b->range.low < 1 && !proves_order(rest, b, 1)) return nullptr;
+  Value part = builder.apply(op, {rest, b});
+  return is_quotient ? builder.add(division.quotient(builder), part) : part;
+}
+
 Value simplify_integers(Builder& builder, Op op, Value a, Value b) {
   const Node* sum = defined_by(a, Op::Add);
   switch (op) {
@@ -74,11 +139,7 @@ Value simplify_integers(Builder& builder, Op op, Value a, Value b) {
       return a == b ? builder.integer(0) : nullptr;
     case Op::Mul: return is(b, 1) ? a : nullptr;
     case Op::Quotient:
-      if (is(b, 1)) return a;
-      return a->range.low >= 0 && proves_order(a, b, 1) ? builder.integer(0) : nullptr;
-    case Op::Remainder:
-      if (is(b, 1)) return builder.integer(0);
-      return a->range.low >= 0 && proves_order(a, b, 1) ? a : nullptr;
+    case Op::Remainder: return simplify_division(builder, op, a, b);
     case Op::Abs: return a->range.low >= 0 ? a : nullptr;
     case Op::Min:
     case Op::Max:
@@ -109,8 +170,9 @@ Value as_exact_int(Builder& builder, Value value) {
 /// Arithmetic on doubles that hold Ints stays in Ints, where ranges can see it.
 Value narrow(Builder& builder, Op op, Value a, Value b) {
   const bool sum = op == Op::Add || op == Op::Sub;
+  const bool scales = op == Op::Mul || op == Op::Fmod;
   const bool comparison = op == Op::Eq || op == Op::Ne || op == Op::Lt || op == Op::Le;
-  if (!sum && !comparison) return nullptr;
+  if (!sum && !scales && !comparison) return nullptr;
   // An integer that may be NA becomes a double through such a choice.
   const Node* choice = comparison && constant_of(b) != nullptr ? defined_by(a, Op::Select) : nullptr;
   if (choice != nullptr && constant_of(choice->operands[1]) != nullptr &&
@@ -123,6 +185,9 @@ Value narrow(Builder& builder, Op op, Value a, Value b) {
   Value y = as_exact_int(builder, b);
   if (x == nullptr || y == nullptr || is(a, -0.0)) return nullptr;
   if (comparison) return builder.apply(op, {x, y});
+  // No minus zero may come of it.
+  if (scales && (x->range.low < 0 || y->range.low < (op == Op::Fmod ? 1 : 0) || is(b, -0.0))) return nullptr;
+  if (op == Op::Fmod) return builder.apply(Op::ToDouble, {builder.apply(Op::Remainder, {x, y})});
   return may_wrap(op, x, y) ? nullptr : builder.apply(Op::ToDouble, {builder.apply(op, {x, y})});
 }
 
@@ -136,12 +201,28 @@ Value simplify_reals(Builder& builder, Op op, Value a, Value b) {
     case Op::Trunc:
     case Op::Rint: return from_integer ? a : nullptr;
     case Op::ToInt: return as_exact_int(builder, a);
-    case Op::Mul:
+    case Op::Mul: return is(b, 1.0) ? a : narrow(builder, op, a, b);
     case Op::Div: return is(b, 1.0) ? a : nullptr;
     case Op::Add: return is(b, -0.0) ? a : narrow(builder, op, a, b);
     case Op::Sub: return is(b, 0.0) ? a : narrow(builder, op, a, b);
     default: return narrow(builder, op, a, b);
   }
+}
+
+/// The front end tests for overflow by doing the same sum in Longs.
+Value simplify_longs(Builder& builder, Op op, Value a, Value b) {
+  const auto narrowed = [&](Value x) -> Value {
+    if (const Literal* known = constant_of(x))
+      return known->bits >= kIntMin && known->bits <= kIntMax ? builder.integer(static_cast<std::int32_t>(known->bits)) : nullptr;
+    return defined_by(x, Op::ToLong) != nullptr && x->node->operands[0]->type.scalar == Scalar::Int ? x->node->operands[0] : nullptr;
+  };
+  const bool is_arithmetic = op == Op::Add || op == Op::Sub || op == Op::Mul;
+  if (!is_arithmetic && op != Op::Ne && op != Op::Le) return nullptr;
+  Value x = narrowed(a);
+  Value y = x != nullptr ? narrowed(b) : nullptr;
+  if (y == nullptr) return nullptr;
+  if (!is_arithmetic) return builder.apply(op, {x, y});
+  return may_wrap(op, x, y) ? nullptr : builder.apply(Op::ToLong, {builder.apply(op, {x, y})});
 }
 
 Value simplify_select(Builder& builder, Value condition, Value yes, Value no) {
@@ -169,7 +250,7 @@ Value simplify(Builder& builder, Op op, Values& operands) {
     case Scalar::Bool: return simplify_logic(builder, op, operands.front(), operands.back());
     case Scalar::Int: return simplify_integers(builder, op, operands.front(), operands.back());
     case Scalar::Double: return simplify_reals(builder, op, operands.front(), operands.back());
-    default: return nullptr;
+    default: return simplify_longs(builder, op, operands.front(), operands.back());
   }
 }
 

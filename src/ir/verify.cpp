@@ -54,6 +54,7 @@ bool is_well_typed(const Node& node) {
     case Kind::Reduce:
       return in == concatenate({kInt}, out) && all_scalar(out) && yields(node.body(), out) &&
              yields(node.combiner(), out);
+    case Kind::Scatter: return in == Types{kInt, array} && yields(node.body(), {kInt, item});
     case Kind::Scan: return in == concatenate(out, out) && all_scalar(out) && yields(node.combiner(), out);
     case Kind::Product: return in == Types{kDoubles, kDoubles, kInt, kInt, kInt};
     case Kind::Run: return !in.empty() && in[0] == kInt;

@@ -39,22 +39,6 @@ bool has_no_effect(const Node& statement) {
   return is_plain;
 }
 
-bool is_worth_trying(const Node& node) {
-  if (!is_compensated_sum(node)) return false;
-  const Node* logarithm = logarithm_in(node);
-  bool has_formula = false;
-  for (const Node* statement : node.body().nodes) {
-    if (statement == logarithm || fast_path_for(*statement) != nullptr) {
-      has_formula = true;
-    } else if (is_check(statement->kind)) {
-      if (has_formula) return false;  // it could fail on a value for which the formula does not hold
-    } else if (!is_alarm(*statement) && !has_no_effect(*statement)) {
-      return false;
-    }
-  }
-  return has_formula;
-}
-
 class FastPathTaker : public Rewriter {
  public:
   explicit FastPathTaker(const Function& function) : Rewriter(function), b_(builder()) {}
@@ -148,6 +132,22 @@ class FastPathTaker : public Rewriter {
 };
 
 }  // namespace
+
+bool is_worth_trying(const Node& node) {
+  if (!is_compensated_sum(node)) return false;
+  const Node* logarithm = logarithm_in(node);
+  bool has_formula = false;
+  for (const Node* statement : node.body().nodes) {
+    if (statement == logarithm || fast_path_for(*statement) != nullptr) {
+      has_formula = true;
+    } else if (is_check(statement->kind)) {
+      if (has_formula) return false;  // it could fail on a value for which the formula does not hold
+    } else if (!is_alarm(*statement) && !has_no_effect(*statement)) {
+      return false;
+    }
+  }
+  return has_formula;
+}
 
 Function take_fast_paths(const Function& function) {
   const auto has_path = [](const Node& node) { return fast_path_for(node) != nullptr || is_worth_trying(node); };

@@ -11,5 +11,7 @@ namespace clstats::ir {
 /// A sum that calls nothing else is first *tried* with formulas alone, and with no branch: a term that they do not
 /// cover is NaN. Only a sum that comes out NaN is then made again as it was written.
 Function take_fast_paths(const Function& function);
+/// Whether the node is such a sum.
+bool is_worth_trying(const Node& node);
 
 }  // namespace clstats::ir

@@ -4,6 +4,7 @@
 //   a Reduce                 a task for each *piece* of its iterations; a smaller Reduce *collects* their totals
 //   an accumulating For      the same, where a total may be an array
 //   a few long Reduces       (such as X'r) a task for each piece of each
+//   a scan or a routine      see split_routines.hpp
 //
 // Every task repeats the statements that its loop needs. If those are costly, they first get a stage of their own, with
 // one task for each element. Loops under a branch are brought out by `flatten_branches`.
@@ -15,7 +16,9 @@
 
 #include "codegen/cost.hpp"
 #include "codegen/memory.hpp"
+#include "passes/bounds.hpp"
 #include "passes/dead_code.hpp"
+#include "passes/split_routines.hpp"
 #include "passes/flatten.hpp"
 #include "passes/fuse.hpp"
 
@@ -24,6 +27,8 @@ namespace {
 
 /// About what one work-group does in the time of a launch.
 constexpr double kStepsWorthALaunch = 3e5;
+/// One group does this part of the largest loop in the time that the device takes over all of it.
+constexpr double kNegligiblePart = 128;
 constexpr double kStepsWorthRepeating = 200;
 /// Enough tasks for any GPU, and few enough for one work-group to collect.
 constexpr int kPiecesOnGpu = 1 << 16;
@@ -33,32 +38,23 @@ constexpr int kMaxSplitLoops = 48;
 /// The most values that the pieces of an accumulating loop may hold between them.
 constexpr int kMaxAccumulated = 1 << 22;
 
-/// A uniform value that `count` never exceeds, or null.
-Value uniform_bound(Value count) {
-  if (is_uniform(count)) return count;
-  return count->range.limit != nullptr && count->range.slack <= 0 ? uniform_bound(count->range.limit) : nullptr;
-}
-
-bool has_bounded_size(Value x) { return !x->type.array || std::ranges::all_of(lengths_of(x), uniform_bound); }
-
 bool is_mere_view(const Node& node) { return node.kind == Kind::Generate && is_view(node); }
 
+/// Whether the node is a loop whose iterations can be tasks, if need be once its scans are split off.
 bool can_split(const Node& node) {
-  const auto has_known_size = [](Value x) {
-    return !x->type.array || (x->length != nullptr && uniform_bound(x->length));
-  };
-  const bool has_free_iterations = node.accumulates
-                                       ? std::ranges::all_of(node.initial(), has_known_size)
-                                       : is_parallel_loop(node.kind) && !is_ordered(node) && !is_mere_view(node);
-  return has_free_iterations && uniform_bound(node.operands[0]) != nullptr;
+  const auto has_known_size = [](Value x) { return !x->type.array || (x->length != nullptr && has_uniform_bound(x->length)); };
+  const bool has_free_iterations =
+      node.accumulates ? std::ranges::all_of(node.initial(), has_known_size)
+                       : (node.kind == Kind::Generate || node.kind == Kind::Reduce) && !is_mere_view(node);
+  return has_free_iterations && has_uniform_bound(node.operands[0]);
 }
 
-/// The loops that can be split, with those under branches.
-void find_loops(const Block& block, std::vector<const Node*>& loops) {
+/// The loops and routines that can be split, with those under branches.
+void find_loops(const Block& block, const Target& target, std::vector<const Node*>& loops) {
   for (const Node* node : block.nodes) {
-    if (can_split(*node)) loops.push_back(node);
+    if (can_split(*node) || can_split_routine(*node, target)) loops.push_back(node);
     if (node->kind != Kind::If && node->kind != Kind::Scope) continue;
-    for (const Block* inner : node->blocks) find_loops(*inner, loops);
+    for (const Block* inner : node->blocks) find_loops(*inner, target, loops);
   }
 }
 
@@ -66,41 +62,19 @@ void find_loops(const Block& block, std::vector<const Node*>& loops) {
 double least_large(const std::vector<const Node*>& loops, Evaluator& sizes) {
   double most = 0;
   for (const Node* loop : loops) most = std::max(most, estimate_steps(*loop, sizes));
-  return std::min(most / 4, kStepsWorthALaunch);
+  return std::min(most / 4, std::max(kStepsWorthALaunch, most / kNegligiblePart));
 }
 
-std::int64_t iterations_of(const Node& loop, Evaluator& sizes) { return sizes(uniform_bound(loop.operands[0])).bits; }
-
-/// The statements before `loop` that give it values, or whose checks make it safe.
-std::vector<const Node*> statements_for(const Node& loop) {
-  std::set<Value> wanted{loop.operands[0]};
-  const auto want_operands = [&](const Node& node) {
-    std::ranges::copy(free_values(node), std::inserter(wanted, wanted.end()));
-  };
-  for (const Block* block : loop.blocks) {
-    for (const Node* node : block->nodes) want_operands(*node);
-  }
-  std::vector<const Node*> statements;
-  for (std::size_t position = loop.position; position-- > 0;) {
-    const Node& node = *loop.parent->nodes[position];
-    bool is_needed = std::ranges::any_of(node.results, [&](Value x) { return wanted.contains(x); });
-    walk(node, [&](const Node& inner) { is_needed |= own_effects(inner).fails; });
-    if (!is_needed) continue;
-    statements.push_back(&node);
-    want_operands(node);
-  }
-  std::ranges::reverse(statements);
-  return statements;
-}
+std::int64_t iterations_of(const Node& loop, Evaluator& sizes) { return sizes.bound(loop.operands[0]).value_or(0); }
 
 /// The only loop in this one, if that is a Reduce of far more iterations.
 const Node* long_inner_loop(const Node& outer, Evaluator& sizes) {
   constexpr std::int64_t kFarMore = 64;
   std::vector<const Node*> loops;
   std::ranges::copy_if(outer.body().nodes, std::back_inserter(loops), [](const Node* x) { return is_loop(x->kind); });
-  if (outer.accumulates || !can_split(outer) || loops.size() != 1) return nullptr;
+  if (outer.accumulates || !can_split(outer) || is_ordered(outer) || loops.size() != 1) return nullptr;
   const Node& inner = *loops[0];
-  const bool fits = inner.kind == Kind::Reduce && can_split(inner);
+  const bool fits = inner.kind == Kind::Reduce && can_split(inner) && !is_ordered(inner);
   return fits && iterations_of(inner, sizes) > kFarMore * iterations_of(outer, sizes) ? &inner : nullptr;
 }
 
@@ -110,14 +84,21 @@ class Fission {
 
   void run() {
     std::vector<const Node*> loops;
-    find_loops(plan_.last().body(), loops);
+    find_loops(plan_.last().body(), target_, loops);
     least_large_ = least_large(loops, sizes_);
-    plan_.split_off({}, flatten_branches(plan_.last(), [&](const Node& node) { return is_large(node); }));
+    plan_.split_off({}, flatten_branches(plan_.last(), [&](const Node& node) { return node.kind != Kind::Run && is_large(node); }));
     for (;;) {
       const Function source = plan_.last();
       const auto loop = std::ranges::find_if(source.body().nodes, [&](const Node* node) { return is_large(*node); });
       if (loop == source.body().nodes.end()) return;
-      if (!materialize_statements(source, statements_for(**loop))) split_loop(source, **loop);
+      if (materialize_statements(source, statements_for(**loop))) continue;
+      if ((*loop)->kind == Kind::Run) {
+        split_routine(plan_, source, **loop);
+      } else if (is_ordered(**loop)) {
+        split_scan(plan_, source, **loop);
+      } else {
+        split_loop(source, **loop);
+      }
     }
   }
 
@@ -130,14 +111,7 @@ class Fission {
   }
 
   bool is_large(const Node& node) const {
-    return can_split(node) && !collects(node) && estimate_steps(node, sizes_) >= least_large_;
-  }
-
-  /// The length of the array, or of the longest that it can be.
-  static Value room_for(Rewriter& r, Value array) {
-    Value room = r.builder().integer(0);
-    for (Value length : lengths_of(array)) room = r.builder().max(room, r.copy_of(uniform_bound(length)));
-    return room;
+    return (can_split(node) || can_split_routine(node, target_)) && !collects(node) && estimate_steps(node, sizes_) >= least_large_;
   }
 
   /// Moves the costly ones of these statements to a stage of their own, if that is worth a launch.
@@ -158,7 +132,11 @@ class Fission {
       const auto load_scalar = [&](Scalar type, const std::function<Value(Rewriter&)>& make) {
         return read_own(b, stored.emplace(plan_.new_slot(), make).first->first, type, b.integer(1), b.integer(0));
       };
-      if (!x->type.array) return load_scalar(x->type.scalar, [x](Rewriter& s) { return s.copy_of(x); });
+      if (!x->type.array) {
+        Value scalar = load_scalar(x->type.scalar, [x](Rewriter& s) { return s.copy_of(x); });
+        const bool is_count = x->type.scalar == Scalar::Int && x->range.low >= 0 && has_uniform_bound(x);
+        return is_count ? b.min(b.max(scalar, b.integer(0)), uniform_bound(r, x)) : scalar;
+      }
       Value room = room_for(r, x);
       Value length = room;
       if (x->length == nullptr || !is_uniform(x->length)) {
@@ -199,17 +177,13 @@ class Fission {
     });
   }
 
-  /// What `body` gives if `index` is below `count`, and otherwise zeros. It is known to be below a uniform count.
-  static Values within(Builder& b, Value index, Value count, const Types& types, const std::function<Values()>& body) {
-    return b.branch(is_uniform(count) ? b.boolean(true) : b.lt(index, count), body, [&] { return b.zeros(types); });
-  }
-
   /// How many tasks share the iterations of `loop`, for each of the `runs` that it makes.
   Value pieces_of(Rewriter& r, const Node& loop, Value runs) const {
     Builder& b = r.builder();
-    Value iterations = r.copy_of(uniform_bound(loop.operands[0]));
+    Value iterations = uniform_bound(r, loop.operands[0]);
     if (loop.kind == Kind::Generate) return iterations;
     Value most = b.integer(target_.cpu ? kPiecesOnCpu : kPiecesOnGpu);
+    if (!target_.cpu && loop.results.size() > 2) most = b.apply(Op::Quotient, {most, b.integer(static_cast<std::int32_t>(loop.results.size() / 2))});
     if (runs != b.integer(1)) most = b.apply(Op::Quotient, {b.mul(most, b.integer(4)), runs});
     for (Value x : loop.accumulates ? loop.initial() : std::span<const Value>{}) {
       if (x->type.array) most = b.min(most, b.apply(Op::Quotient, {b.integer(kMaxAccumulated), room_for(r, x)}));
@@ -229,7 +203,7 @@ class Fission {
     const auto share_of = [&](Value iterations) {
       return b.add(b.apply(Op::Quotient, {b.add(iterations, -1), pieces}), 1);
     };
-    Value share = share_of(r.copy_of(uniform_bound(loop.operands[0])));
+    Value share = share_of(uniform_bound(r, loop.operands[0]));
     Value first = target_.cpu ? b.mul(piece, share) : piece;
     Value left = b.sub(count, first);
     Value iterations = b.select(b.lt(first, count), b.min(target_.cpu ? left : share_of(left), share), b.integer(0));
@@ -288,7 +262,7 @@ class Fission {
     if (inner != nullptr && collects(*inner)) inner = nullptr;
     const Node& loop = inner != nullptr ? *inner : statement;
     const auto runs_in = [&](Rewriter& r) {
-      return inner != nullptr ? r.copy_of(uniform_bound(statement.operands[0])) : r.builder().integer(1);
+      return inner != nullptr ? uniform_bound(r, statement.operands[0]) : r.builder().integer(1);
     };
     const auto pieces_in = [&](Rewriter& r) { return pieces_of(r, loop, runs_in(r)); };
     const auto tasks_in = [&](Rewriter& r) { return r.builder().mul(runs_in(r), pieces_in(r)); };
@@ -296,11 +270,8 @@ class Fission {
     Stage stage{.sizes = derive(source, [&](Rewriter& r) { return Values{tasks_in(r)}; })};
     for (std::size_t k = 0; k < loop.results.size(); ++k) stage.outputs.push_back(plan_.new_slot());
     if (loop.kind != Kind::Generate) piece_slots_.insert(stage.outputs.begin(), stage.outputs.end());
-    stage.function = derive(source, [&](Rewriter& r) {
+    stage.function = tasks_for(source, statement, tasks_in, [&](Rewriter& r, Value task) {
       Builder& b = r.builder();
-      Value task = b.apply(Op::Remainder, {b.function().task(), tasks_in(r)});
-      r.bind(source.task(), b.apply(Op::Quotient, {b.function().task(), tasks_in(r)}));
-      for (const Node* node : statements_for(statement)) r.visit(*node);
       if (inner == nullptr) return run_piece(r, loop, task, pieces_in(r));
       Value run = b.apply(Op::Quotient, {task, pieces_in(r)});
       return within(b, run, r.copy_of(statement.operands[0]), types_of(loop.results), [&] {
@@ -329,10 +300,10 @@ class Fission {
 
 }  // namespace
 
-std::vector<int> fission_outline(const Function& fused, Evaluator& sizes) {
+std::vector<int> fission_outline(const Function& fused, Evaluator& sizes, const Target& target) {
   enum Size : int { Small, LargeWithFewIterations, Large };
   std::vector<const Node*> loops;
-  find_loops(fused.body(), loops);
+  find_loops(fused.body(), target, loops);
   const double least = least_large(loops, sizes);
   std::vector<int> outline;
   for (const Node* loop : loops) {

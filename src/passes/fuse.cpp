@@ -3,28 +3,37 @@
 //
 //   a view (a slice, a sequence, a shift)   at every read
 //   costly and pure                         at its only read, if that takes each index at most once
+//   pure, where the sizes are known         at every read, if that costs less than storing it
 //   with checks, warnings or a scan         at its only read, if that takes every index in order, on every path
 //
 // Producers are settled before their consumers, which inherit their cost and effects.
 #include "passes/fuse.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
 
 #include "codegen/cost.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/dead_code.hpp"
+#include "passes/scatters.hpp"
+#include "passes/small_matrices.hpp"
 
 namespace clstats::ir {
 namespace {
 
 constexpr int kViewCost = 12;
+/// A load from the arena, beside a store at twice that, in the units of `cost_to_repeat`.
+constexpr int kLoadCost = 4;
+constexpr double kMaxRepeats = 16;
+constexpr std::int64_t kMaxCopiedCost = 2000;
 /// In statements, how far a producer with effects may move. It keeps the pass linear.
 constexpr std::size_t kMaxDistance = 500;
 
 /// What one iteration of a Generate does.
 struct Traits {
   int cost = 0;
+  int cost_to_repeat = 0;
   bool fails = false;
   bool must_run_in_full = false;
   bool reads_updated_array = false;
@@ -36,35 +45,18 @@ int iteration_cost(const Node& node) {
              : cost_of(node);
 }
 
-bool overwrites_arrays(const Node& node) {
-  return node.kind == Kind::Update ||
-         (is_sequential_loop(node.kind) && std::ranges::any_of(node.results, [](Value x) { return x->type.array; }));
-}
-
-/// The loops around `node` that do not also enclose `block`, innermost first.
-std::vector<const Node*> loops_between(const Node& node, const Block* block) {
-  std::vector<const Node*> loops;
-  for (const Block* inner = node.parent; inner != block; inner = inner->parent) {
-    if (is_loop(inner->owner->kind)) loops.push_back(inner->owner);
-  }
-  return loops;
-}
-
-/// Whether `index` differs in every iteration of `loop`.
-bool is_distinct_each_iteration(Value index, const Node& loop) {
-  if (loop.kind == Kind::While) return false;
-  if (index == loop.body().parameters[0]) return true;
-  if (defined_by(index, Op::Add) == nullptr && defined_by(index, Op::Sub) == nullptr) return false;
-  const Values& terms = index->node->operands;
-  if (!is_inside(terms[0]->block, loop)) return is_distinct_each_iteration(terms[1], loop);
-  return !is_inside(terms[1]->block, loop) && is_distinct_each_iteration(terms[0], loop);
+/// Index arithmetic is left out, since most of it folds away at the read.
+int cost_to_repeat(const Node& node) {
+  constexpr int kAnyLoop = 1000;
+  if (is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke || node.kind == Kind::Update) return kAnyLoop;
+  if (node.kind == Kind::Read) return 1;
+  const bool computes = node.kind == Kind::Call || (node.kind == Kind::Apply && node.operands.back()->type.scalar == Scalar::Double);
+  return computes ? cost_of(node) : 0;
 }
 
 class Fuser : public Rewriter {
  public:
-  Fuser(const Function& function, const Chooser& chosen)
-      : Rewriter(function),
-        chosen_(chosen),
+  Fuser(const Function& function, const Chooser& chosen, Evaluator* sizes) : Rewriter(function), chosen_(chosen), sizes_(sizes),
         uses_(function.value_count()),
         is_overwritten_(function.value_count()),
         is_only_read_(function.value_count(), true) {
@@ -107,14 +99,15 @@ class Fuser : public Rewriter {
   Traits traits_of(const Block& body) const {
     Traits traits;
     walk(body, [&](const Node& node) {
-      Traits part{iteration_cost(node), own_effects(node).fails};
+      Traits part{iteration_cost(node), cost_to_repeat(node), own_effects(node).fails};
       part.must_run_in_full = own_effects(node).any() || (node.kind == Kind::Scan && node.parent == &body);
       if (node.kind == Kind::Read) {
         Value array = node.operands[0];
         part.reads_updated_array = is_overwritten_[array->id];
         if (const auto producer = fused_.find(array->node); producer != fused_.end()) part = producer->second;
       }
-      traits.cost += part.cost;
+      traits.cost = std::min(traits.cost + part.cost, kIntMax / 2);
+      traits.cost_to_repeat = std::min(traits.cost_to_repeat + part.cost_to_repeat, kIntMax / 2);
       traits.fails |= part.fails;
       traits.must_run_in_full |= part.must_run_in_full;
       traits.reads_updated_array |= part.reads_updated_array;
@@ -138,11 +131,34 @@ class Fuser : public Rewriter {
       return false;
     }
     if (!traits.must_run_in_full && traits.cost <= kViewCost) return true;
+    if (!traits.must_run_in_full && is_cheaper_to_repeat(generate, traits)) return true;
     if (uses.size() != 1 || uses[0]->kind != Kind::Read) return false;
     const Node& read = *uses[0];
     if (traits.must_run_in_full) return is_read_in_full(generate, read, traits);
     const auto loops = loops_between(read, generate.parent);
     return loops.empty() || (loops.size() == 1 && is_distinct_each_iteration(read.operands[1], *loops[0]));
+  }
+
+  /// Whether the reads make each item so few times that storing it and loading it back would cost more.
+  bool is_cheaper_to_repeat(const Node& generate, const Traits& traits) const {
+    const auto& uses = uses_[generate.result()->id];
+    if (sizes_ == nullptr || !is_only_read_[generate.result()->id] || traits.cost * std::ssize(uses) > kMaxCopiedCost * (traits.cost_to_repeat <= kLoadCost ? 4 : 1)) return false;
+    const auto iterations = [&](const Node& loop) {
+      const auto bound = loop.kind == Kind::While ? std::nullopt : sizes_->bound(loop.operands[0]);
+      return bound ? static_cast<double>(*bound) : INFINITY;
+    };
+    double reads = 0;
+    for (const Node* read : uses) {
+      double times = 1;
+      const auto loops = loops_between(*read, generate.parent);
+      for (const Node* loop : loops) times *= iterations(*loop);
+      // Lanes share the making of an array, and each would do all of this by itself.
+      if (traits.cost_to_repeat > kLoadCost && uses.size() > 1 && std::ranges::none_of(loops, [](const Node* x) { return is_parallel_loop(x->kind); }) && iterations(generate) > kMaxSmallCells) return false;
+      reads += times;
+    }
+    const double repeats = reads / iterations(generate);
+    return std::isfinite(iterations(generate)) && repeats <= kMaxRepeats &&
+           (repeats - 1) * traits.cost_to_repeat <= (2 + repeats) * kLoadCost;
   }
 
   bool is_read_in_full(const Node& generate, const Node& read, const Traits& traits) const {
@@ -167,6 +183,7 @@ class Fuser : public Rewriter {
   }
 
   const Chooser& chosen_;
+  Evaluator* sizes_;
   std::vector<std::vector<const Node*>> uses_;
   std::vector<bool> is_overwritten_, is_only_read_;
   /// How many nodes that overwrite arrays there are up to the end of each.
@@ -177,8 +194,8 @@ class Fuser : public Rewriter {
 
 }  // namespace
 
-Function fuse(const Function& function, const Chooser& chosen) {
-  return eliminate_dead_code(Fuser(function, chosen).run());
+Function fuse(const Function& function, const Chooser& chosen, Evaluator* sizes) {
+  return eliminate_dead_code(Fuser(function, chosen, sizes).run());
 }
 
 bool is_view(const Node& generate) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "ir/ir.hpp"
+#include "ir/evaluate.hpp"
 
 namespace clstats::ir {
 
 /// Replaces reads of generated arrays by the code that generates them, wherever that saves memory traffic without
 /// repeating real work or changing which checks and warnings happen. With `chosen`, only of Generates that it accepts.
-Function fuse(const Function& function, const Chooser& chosen = {});
+Function fuse(const Function& function, const Chooser& chosen = {}, Evaluator* sizes = nullptr);
 
 /// Whether this Generate is no dearer to evaluate again than to read back.
 bool is_view(const Node& generate);

@@ -1,6 +1,15 @@
 #include "passes/pipeline.hpp"
 
+#include "passes/common_loops.hpp"
 #include "passes/dead_code.hpp"
+#include "passes/filters.hpp"
+#include "passes/gram.hpp"
+#include "passes/invariants.hpp"
+#include "passes/jam.hpp"
+#include "passes/steady_state.hpp"
+#include "passes/scatters.hpp"
+#include "passes/small_matrices.hpp"
+#include "passes/unroll.hpp"
 #include "passes/fast_paths.hpp"
 #include "passes/fission.hpp"
 #include "passes/fuse.hpp"
@@ -9,6 +18,34 @@
 #include "passes/sorts.hpp"
 
 namespace clstats::ir {
+namespace {
+
+Function expand_matrices(const Function& function) {
+  return eliminate_dead_code(expand_small_matrices(expand_grams(expand_products(function))));
+}
+
+int count_loops(const Function& function) {
+  int loops = 0;
+  walk(function, [&](const Node& node) { loops += is_loop(node.kind) ? 1 : 0; });
+  return loops;
+}
+
+/// Each of these passes uncovers work for the others. Only the `chosen` Generates are fused.
+Function optimize_loops(Function function, Evaluator& sizes, const Chooser& chosen) {
+  constexpr int kMostRounds = 5;
+  function = fuse(expand_matrices(tile_products(share_common_loops(function), sizes)), is_view);
+  for (int round = 0, before = -1; round < kMostRounds && (round < 2 || count_loops(function) != before); ++round) {
+    before = count_loops(function);
+    function = unroll_short_loops(share_common_loops(function), sizes);
+    function = parallelize_stores(fuse_filters(function), &sizes);
+    function = fuse_filters(fuse(function, chosen, &sizes));
+    // Jamming waits a round, since it hides which array or filter each loop was for.
+    function = round == 0 ? hoist_from_loops(function) : jam_reductions(function);
+  }
+  return shorten_sorts(eliminate_dead_code(function));
+}
+
+}  // namespace
 
 Function canonicalize(const Function& draft, const Assumptions& assumptions, std::vector<int>& parameters,
                       std::vector<int>& inputs) {
@@ -19,23 +56,31 @@ Function canonicalize(const Function& draft, const Assumptions& assumptions, std
 }
 
 Plan stage(const Function& function, const Tuning& tuning) {
-  Plan plan(substitute(function, tuning.small_dimensions));
+  Plan plan(fold_steady_states(substitute(function, tuning.shapes)));
   if (tuning.hoists) plan.hoist_invariants();
   plan.batch_products(tuning.is_large_product);
   return plan;
 }
 
-Plan optimize(Plan plan, const Chooser& chosen) {
-  plan.transform([&](Function function, bool is_last) {
-    function = eliminate_dead_code(expand_products(function));
-    function = fuse(function, is_last ? chosen : Chooser{});
-    return shorten_sorts(function);
+Plan optimize_plainly(Plan plan) {
+  plan.transform([](const Function& function, bool) {
+    return shorten_sorts(fuse(parallelize_stores(expand_matrices(function), nullptr)));
   });
   return plan;
 }
 
+Plan optimize(Plan plan, Evaluator& sizes) {
+  plan.transform([&](const Function& function, bool) { return serialize_short_loops(optimize_loops(function, sizes, {}), sizes); });
+  return plan;
+}
+
 Plan optimize_with_fission(Plan plan, Evaluator& sizes, const Target& target) {
-  return split_loops(optimize(std::move(plan), may_fuse_before_fission(sizes)), sizes, target);
+  plan.transform([&](const Function& function, bool is_last) {
+    return optimize_loops(function, sizes, is_last ? may_fuse_before_fission(sizes) : Chooser{});
+  });
+  plan = split_loops(std::move(plan), sizes, target);
+  plan.transform([&](const Function& function, bool) { return serialize_short_loops(function, sizes); });
+  return plan;
 }
 
 Function prepare_for_emission(const Function& function) { return take_fast_paths(function); }

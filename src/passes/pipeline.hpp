@@ -14,15 +14,17 @@ Function canonicalize(const Function& draft, const Assumptions& assumptions, std
 
 /// What the sizes of a job call for.
 struct Tuning {
-  Assumptions small_dimensions;
+  Assumptions shapes;
   bool hoists = false;
   Chooser is_large_product;
 };
 
 /// 2. Moves work that elements can share to earlier stages.
 Plan stage(const Function& function, const Tuning& tuning);
-/// 3. Optimises each stage. In the last, only the `chosen` Generates are fused.
-Plan optimize(Plan plan, const Chooser& chosen = {});
+/// 3, for any sizes, and quickly: the plan that small jobs share.
+Plan optimize_plainly(Plan plan);
+/// 3. Optimises each stage for these sizes. It stays right for others.
+Plan optimize(Plan plan, Evaluator& sizes);
 /// 3, for few elements. Also gives each large loop a stage of its own.
 Plan optimize_with_fission(Plan plan, Evaluator& sizes, const Target& target);
 /// 4. The last changes to a stage, after the cost model has seen it.

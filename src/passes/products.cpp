@@ -1,9 +1,16 @@
 #include "passes/products.hpp"
 
+#include <algorithm>
+
 #include "ir/rewriter.hpp"
+#include "passes/stages.hpp"
 
 namespace clstats::ir {
 namespace {
+
+
+/// With fewer rows or columns, the cells can all be summed in a few passes, in registers.
+constexpr std::int64_t kMinTiledSide = 13;
 
 class Expander : public Rewriter {
  public:
@@ -40,6 +47,20 @@ class Expander : public Rewriter {
 };
 
 }  // namespace
+
+Function tile_products(const Function& function, Evaluator& sizes) {
+  const auto is_large = [&](const Node& node) {
+    return node.kind == Kind::Product && std::ranges::all_of(std::span(node.operands).subspan(2), [&](Value side) {
+             return sizes.bound(side).value_or(kIntMax) >= kMinTiledSide;
+           });
+  };
+  if (!has_node(function, is_large)) return function;
+  return replace_nodes(function, is_large, [](Rewriter& r, const Node& product) {
+    Values operands = r.copies_of(product.operands);
+    operands.insert(operands.begin(), r.builder().max(r.builder().mul(operands[2], operands[4]), r.builder().integer(0)));
+    return r.builder().run(Routine::Multiply, operands);
+  });
+}
 
 Function expand_products(const Function& function, const Chooser& chosen) {
   const auto is_product = [](const Node& node) { return node.kind == Kind::Product; };

@@ -106,7 +106,7 @@ void Plan::hoist_invariants() {
   const auto is_hoisted = [&](const Node& node) { return hoisted.contains(&node); };
   const Function rest = replace_nodes(source, is_hoisted, read_stored);
 
-  Stage setup{.role = Stage::Role::Setup, .sizes = one_task_each(source)};
+  Stage setup{.sizes = one_task_each(source), .runs_once = true};
   setup.function = derive(source, [&](Rewriter& r) {
     for (const Node* node : invariant) r.visit(*node);
     Values results;
@@ -126,7 +126,7 @@ void Plan::split_setup(const std::function<Plan(Plan)>& split) {
   setup = split(setup);
   next_slot_ = setup.next_slot_;
   setup.stages_.back().outputs = stages_.front().outputs;
-  for (Stage& stage : setup.stages_) stage.role = Stage::Role::Setup;
+  for (Stage& stage : setup.stages_) stage.runs_once = true;
   stages_.insert(stages_.erase(stages_.begin()), setup.stages_.begin(), setup.stages_.end());
 }
 
@@ -170,7 +170,7 @@ void Plan::batch_product(const Node& product) {
 
 void Plan::transform(const std::function<Function(const Function&, bool)>& pass) {
   for (Stage& stage : stages_) {
-    if (stage.role != Stage::Role::Product) stage.function = pass(stage.function, &stage == &stages_.back());
+    if (stage.role == Stage::Role::Tasks) stage.function = pass(stage.function, &stage == &stages_.back());
   }
 }
 

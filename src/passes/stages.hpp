@@ -11,15 +11,23 @@ namespace clstats::ir {
 
 struct Stage {
   enum class Role : std::uint8_t {
-    Setup,    ///< runs once for the whole job; `sizes` gives its number of tasks
+    
     Tasks,    ///< `sizes` gives the number of tasks per element
     Product,  ///< multiplies two inputs; `sizes` gives rows, inner dimension and columns per element
+    /// The whole device shares the steps of a routine. For each operand, `sizes` gives the room that an element has of
+    /// an array, which is 0 if all share it; or a uniform scalar; or the most that another can be.
+    Routine,
   };
   Role role = Role::Tasks;
   Function function{};
   Function sizes{};             ///< has only uniform results
-  std::vector<int> operands{};  ///< the input slots that a Product multiplies
+  std::vector<int> operands{};  ///< the input slots of a Product or a Routine; -1 for a uniform scalar
   std::vector<int> outputs{};   ///< the input slots by which later stages know the results; none in the last stage
+  Routine routine{};
+  Types operand_types{};
+  bool runs_once = false;  ///< for the whole job, and not for each batch
+
+  
 };
 
 /// Stages in the order they run. The last gives the job's results, one task per element.

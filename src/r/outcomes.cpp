@@ -35,7 +35,9 @@ NamedList describe_run(const rlang::Program& program, const exec::Report& report
                                           "run"_nm = s.run, "download"_nm = s.download});
   return {"compiled"_nm = static_cast<int>(compiled),
           "launches"_nm = report.launches,
-          "schedule"_nm = report.schedules,
+          "longest_launch"_nm = report.longest_launch,
+"estimate"_nm = report.estimate,
+"schedule"_nm = report.schedules,
           "seconds"_nm = seconds,
           "device_bytes"_nm = static_cast<double>(report.device_bytes),
           "warnings"_nm = warnings,

@@ -58,6 +58,11 @@ std::optional<Choice> override_of(SEXP position) {
   return number > 0 ? std::optional(static_cast<Choice>(number - 1)) : std::nullopt;
 }
 
+template <class Number>
+std::optional<Number> number_of(SEXP number) {
+  return Rf_isNull(number) ? std::nullopt : std::optional(static_cast<Number>(cpp11::as_cpp<double>(number)));
+}
+
 exec::Job job_of(const cpp11::list& task, const rlang::Program& program) {
   const bool is_expression = Rf_xlength(task["mapped"]) == 0;
   return {.function = program.function,
@@ -66,7 +71,8 @@ exec::Job job_of(const cpp11::list& task, const rlang::Program& program) {
           .count = is_expression ? 1 : static_cast<std::int32_t>(Rf_xlength(VECTOR_ELT(task["mapped"], 0))),
           .is_expression = is_expression,
           .overrides = {override_of<ir::Schedule::Style>(task["schedule"]),
-                        override_of<exec::Overrides::Staging>(task["staging"])}};
+                        override_of<exec::Overrides::Staging>(task["staging"]), number_of<int>(task["lanes"]),
+  override_of<bool>(task["arena"]), number_of<std::int64_t>(task["launch_steps"])}};
 }
 
 std::vector<exec::Input> inputs_of(const rlang::Program& program, const runtime::Device& device, KeptInputs& kept) {
@@ -182,7 +188,7 @@ SEXP set_attributes(SEXP vector, SEXP attributes) {
 
 /// Gives a list with `refusal` or `stages`. A NULL device stands for a typical GPU.
 SEXP explain_task(SEXP task_list, SEXP device_request) try {
-  constexpr ir::Target kTypicalGpu{.cpu = false, .compute_units = 64, .max_group_size = 256, .local_memory = 48 << 10};
+  constexpr ir::Target kTypicalGpu{.cpu = false, .compute_units = 132, .max_group_size = 1024, .local_memory = 48 << 10, .has_shuffles = true};
   const cpp11::list task(task_list);
   const ir::Target target =
       device_request == R_NilValue ? kTypicalGpu : exec::target_of(requested_device(device_request).info());

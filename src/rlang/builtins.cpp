@@ -21,6 +21,7 @@ std::vector<Family> builtin_families() {
           {"summaries", summary_builtins()},
           {"order", order_builtins()},
           {"matrices", matrix_builtins()},
+          {"factorizations", factorization_builtins()},
           {"random", random_builtins()},
           {"apply", apply_builtins()},
           {"lists", list_builtins()},

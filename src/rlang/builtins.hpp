@@ -40,6 +40,7 @@ Builtins replacement_builtins();
 Builtins summary_builtins();
 Builtins order_builtins();
 Builtins matrix_builtins();
+Builtins factorization_builtins();
 Builtins random_builtins();
 Builtins apply_builtins();
 Builtins list_builtins();

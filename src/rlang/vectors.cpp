@@ -249,6 +249,15 @@ std::pair<Value, Value> indices_where(Context& cx, Value length, const ItemAt& t
 
 Recycled::Recycled(Context& cx, std::vector<Vector> operands, bool warn_of_remainder)
     : cx_(cx), operands_(std::move(operands)) {
+  // A value for each row goes with every column.
+  for (const Vector& matrix : operands_) {
+    const auto is_column = [&](const Vector& x) { return !x.is_scalar() && x.length != matrix.length && x.length == matrix.nrow && !may_hold(has_dimensions(cx, x)); };
+    const auto fits = [&](const Vector& x) { return x.is_scalar() || x.length == matrix.length || is_column(x); };
+    if (matrix.is_matrix != cx.boolean(true) || ir::is_uniform(matrix.length) || !std::ranges::any_of(operands_, is_column) || !std::ranges::all_of(operands_, fits)) continue;
+    length_ = matrix.length;
+    wraps_ = true;
+    return;
+  }
   for (const Vector& x : operands_) {
     if (x.is_scalar()) continue;
     Value same = length_ == nullptr ? x.length
@@ -276,7 +285,7 @@ Recycled::Recycled(Context& cx, std::vector<Vector> operands, Value length)
 Values Recycled::items(Value index) const {
   Values values;
   for (const Vector& x : operands_)
-    values.push_back(item(cx_, x, wraps_ ? cx_.apply(Op::Remainder, {index, x.length}) : index));
+    values.push_back(item(cx_, x, wraps_ && x.length != length_ ? cx_.apply(Op::Remainder, {index, x.length}) : index));
   return values;
 }
 

@@ -275,6 +275,12 @@ Program Device::build(const std::string& source, const std::string& options) {
   return program;
 }
 
+std::vector<Program> Device::build_all(const std::vector<std::string>& sources) {
+  std::vector<Program> programs;
+  for (auto& built : state().programs.get_all(sources)) programs.emplace_back().built_ = std::move(built);
+  return programs;
+}
+
 bool Device::can_build(const std::string& source, const std::string& options) {
   return state().programs.can_build(source, options);
 }

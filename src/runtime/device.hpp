@@ -145,6 +145,9 @@ class Device {
   /// On a device without fp64, a source that uses `double` fails. `options` go to the compiler after ours.
   Program build(const std::string& source, const std::string& options = {});
 
+  /// The same for several sources, side by side.
+  std::vector<Program> build_all(const std::vector<std::string>& sources);
+
   /// Whether a trial build succeeds.
   bool can_build(const std::string& source, const std::string& options = {});
 

@@ -1,5 +1,7 @@
 #include "runtime/program_cache.hpp"
 
+#include <future>
+
 #include "runtime/build_log.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/signatures.hpp"
@@ -70,7 +72,8 @@ ProgramCache::ProgramCache(cl::Context context, cl::Device device, const DeviceI
       device_(device),
       device_name_(info.name),
       has_fp64_(info.fp64),
-      is_pocl_(info.platform == "Portable Computing Language") {
+      is_pocl_(info.platform == "Portable Computing Language"),
+ builds_in_parallel_(info.type == DeviceType::Gpu && info.platform != "Oclgrind") {
   for (const std::string& part : {info.platform, info.platform_version, info.name, info.version, info.driver})
     toolchain_ += part + "\n";
   if (!has_fp64_) toolchain_ += "no fp64\n";
@@ -86,6 +89,26 @@ std::shared_ptr<BuiltProgram> ProgramCache::get(const std::string& source, const
   std::shared_ptr<BuiltProgram> program;
   keeping_signal_handlers([&] { program = std::make_shared<BuiltProgram>(load_or_compile(source, options)); });
   return programs_.keep({options, source}, std::move(program));
+}
+
+std::vector<std::shared_ptr<BuiltProgram>> ProgramCache::get_all(const std::vector<std::string>& sources) {
+  const std::scoped_lock lock(mutex_);
+  const std::string options;
+  std::map<std::string, std::shared_ptr<BuiltProgram>> built;
+  keeping_signal_handlers([&] {
+    
+    const auto policy = sources.size() > 1 && builds_in_parallel_ ? std::launch::async : std::launch::deferred;
+    std::map<std::string, std::future<BuiltProgram>> builds;
+    for (const std::string& source : sources) {
+      if (const auto* known = programs_.find(std::tie(options, source))) built[source] = *known;
+      if (!built.contains(source) && !builds.contains(source))
+        builds[source] = std::async(policy, [this, &source, &options] { return load_or_compile(source, options); });
+    }
+    for (auto& [source, build] : builds) built[source] = programs_.keep({options, source}, std::make_shared<BuiltProgram>(build.get()));
+  });
+  std::vector<std::shared_ptr<BuiltProgram>> programs;
+  for (const std::string& source : sources) programs.push_back(built.at(source));
+  return programs;
 }
 
 bool ProgramCache::can_build(const std::string& source, const std::string& options) {

@@ -44,6 +44,8 @@ class ProgramCache {
   ProgramCache(cl::Context context, cl::Device device, const DeviceInfo& info);
 
   std::shared_ptr<BuiltProgram> get(const std::string& source, const std::string& options);
+  /// Those that are not in memory are built side by side.
+  std::vector<std::shared_ptr<BuiltProgram>> get_all(const std::vector<std::string>& sources);
   bool can_build(const std::string& source, const std::string& options);
   std::string probed_options();
   std::size_t compiled() const { return compiled_; }
@@ -59,6 +61,7 @@ class ProgramCache {
   cl::Device device_;
   std::string device_name_;
   bool has_fp64_, is_pocl_;
+  bool builds_in_parallel_;  // drivers for CPUs gain nothing by it, and a simulator's compiler is not thread-safe
   std::string toolchain_;  // all but the source and options that decides what the binary is
   std::mutex mutex_;
   LruCache<std::tuple<std::string, std::string>, std::shared_ptr<BuiltProgram>> programs_;  // by options and source

@@ -71,6 +71,24 @@ schedule_programs <- function() {
       halves <- function(y) if (length(y) < 40) list(y) else c(halves(y[1:20]), halves(y[-(1:20)] * i))
       sapply(halves(x), sum)
     }),
+    factorizations = list(X = 1:2, FUN = function(i) {
+      a <- crossprod(m[, 1:19] * i) + diag(19)
+      u <- chol(a)
+      c(u, solve(m[i + 1:19, 1:19], m[1:19, 20:21]), determinant(m[1:19, i + 1:19])$modulus, backsolve(u, x[1:19]),
+        forwardsolve(t(u), a[, 1:2], transpose = TRUE), solve(a[1:3, 1:3]), solve(m[1:9, 1:9], x[1:9] * i))
+    }),
+    fits = list(X = 1:2, FUN = function(i) {
+      few <- cbind(1, m[, i], 2 * m[, i] + 1, m[, 3])
+      c(lm.fit(few, x[1:70])$coefficients, lm.fit(m[, i + 1:18], x[1:70])$coefficients, svd(m[1:9, i + 1:5], 0, 0)$d)
+    }),
+    filters = list(X = 1:3, FUN = function(i) {
+      y <- m * i
+      kept <- x[1:70] > i / 4
+      y[y > 1] <- -y[y > 1]
+      y[, i] <- rev(y[, i])
+      y[i, ] <- 1:26
+      c(colMeans(y[kept, 1:3]), crossprod(y[, 1:2], x[1:70]), rowSums(sweep(y, 2, y[i, ])^2), colSums(y[1:70, ]))
+    }),
     failure = list(X = 1:4, FUN = function(i) {
       sum(sapply(1:90, function(k) if (k > 85 - 10 * i && i > 2) stop("turn ", k, " of ", i) else x[k]))
     })
@@ -78,7 +96,8 @@ schedule_programs <- function() {
 }
 
 ways_to_run <- function() {
-  list(c("item", "plain"), c("item", "spread"), c("group", "plain"), c("group", "tuned"), c("vector", "tuned"))
+  list(c("item", "plain"), c("item", "spread"), c("group", "plain"), c("group", "tuned"), c("vector", "tuned"),
+       c("group", "spread"), c("item", "tuned", 2000), c("group", "tuned", 2000))
 }
 
 ways_on_this_device <- function() {
@@ -89,7 +108,8 @@ ways_on_this_device <- function() {
 }
 
 run_program <- function(program, way) {
-  withr::local_options(clstats.schedule = way[1], clstats.staging = way[2])
+  withr::local_options(clstats.schedule = way[1], clstats.staging = way[2],
+                       clstats.launch_steps = if (length(way) > 2) as.numeric(way[3]))
   set.seed(3)
   tryCatch(cl_sapply(program$X, program$FUN), clstats_error = function(e) sub("\n.*", "", conditionMessage(e)))
 }

@@ -3,10 +3,15 @@
 
 typedef struct {
   int lane, width;
-  local double* exchange;  // two values for each lane
+  local double* exchange;  // two values for each lane, and room for tiles if a routine needs it
+  int part, parts;         // of the groups that share the steps of a routine
+  global int* tallies;     // where those leave counts for each other
 } lane_group;
 
-#define ONE_LANE ((lane_group){0, 1, 0})
+// At least one for each part; see src/codegen/emit_steps.hpp.
+#define GROUP_TALLIES 4096
+
+#define ONE_LANE ((lane_group){0, 1, 0, 0, 1, 0})
 
 // A kernel with no groups must hold no barrier at all: even a dead one slows CPU drivers.
 #if LANES_PER_TASK > 1
@@ -21,6 +26,20 @@ double2 group_sum_and_min(lane_group group, double x, double y) {
   if (group.width == 1) return (double2)(x, y);
   local double* sums = group.exchange;
   local double* minima = group.exchange + group.width;
+#if HAS_SHUFFLES
+  for (int reach = 1; reach < group.width; reach *= 2) {
+    if (reach == WARP) {
+      if (group.lane % WARP == 0) sums[group.lane / WARP] = x, minima[group.lane / WARP] = y;
+      group_barrier(group);
+      x = sums[group.lane % (group.width / WARP)], y = minima[group.lane % (group.width / WARP)];
+      group_barrier(group);
+    }
+    const double other = shuffle_double(y, shuffle_partner(group.lane, reach));
+    x += shuffle_double(x, shuffle_partner(group.lane, reach));
+    y = other < y ? other : y;
+  }
+  return (double2)(shuffle_double(x, 0), shuffle_double(y, 0));
+#else
   sums[group.lane] = x;
   minima[group.lane] = y;
   group_barrier(group);
@@ -35,6 +54,7 @@ double2 group_sum_and_min(lane_group group, double x, double y) {
   const double2 result = (double2)(sums[0], minima[0]);
   group_barrier(group);
   return result;
+#endif
 }
 
 // Over the group, the sums of the first two counts and the greatest of the last two, where one is not negative.
@@ -80,6 +100,21 @@ int group_offset(lane_group group, int count, int* total) {
   *total = count;
   if (group.width == 1) return 0;
   int sum = count;
+#if HAS_SHUFFLES
+  for (int reach = 1; reach < WARP; reach *= 2) {
+    const int earlier = shuffle_int(sum, group.lane - reach);
+    sum += group.lane % WARP >= reach ? earlier : 0;
+  }
+  local int* of_warps = (local int*)group.exchange;
+  if (group.lane % WARP == WARP - 1) of_warps[group.lane / WARP] = sum;
+  group_barrier(group);
+  *total = 0;
+  for (int warp = 0; warp < group.width / WARP; ++warp) {
+    sum += warp < group.lane / WARP ? of_warps[warp] : 0;
+    *total += of_warps[warp];
+  }
+  group_barrier(group);
+#else
   for (int reach = 1; reach < group.width; reach *= 2) {
     group.exchange[group.lane] = sum;
     group_barrier(group);
@@ -87,6 +122,7 @@ int group_offset(lane_group group, int count, int* total) {
     group_barrier(group);
   }
   *total = (int)group_broadcast(group, sum, group.width - 1);
+#endif
   return sum - count;
 }
 
@@ -99,8 +135,14 @@ bool group_is_stuck(lane_group group, long iteration, int count, bool* reports) 
   return true;
 }
 
+// This lane's number among those of all the parts, and how many they are.
+int group_rank(lane_group group) { return group.part * group.width + group.lane; }
+int group_ranks(lane_group group) { return group.parts * group.width; }
+
 // Where this lane's run of neighbouring items starts, or the run `ahead` of it.
-int group_run_start(lane_group group, int n, int ahead) { return (long)n * (group.lane + ahead) / group.width; }
+int group_run_start(lane_group group, int n, int ahead) {
+  return (long)n * (group_rank(group) + ahead) / group_ranks(group);
+}
 
 // Arrays in the arena's kind of memory. Those of single work-items are interleaved.
 #ifndef ARENA

@@ -17,11 +17,11 @@ bool order_index_precedes(double_array keys, int i, int j) {
 
 // Keeps the k least of this lane's share, by insertion. Few keys beat the worst one kept, so this is nearly one pass.
 void order_shortlist(lane_group group, int n, double_array keys, int k, int_array list) {
-  const int base = group.lane * k;
+  const int base = group_rank(group) * k;
   int kept = 0;
   int worst = 0;
   double worst_key = 0;
-  for (uint i = group.lane; i < n; i += group.width) {
+  for (uint i = group_rank(group); i < n; i += group_ranks(group)) {
     const double key = ITEM(keys, i);
     if (kept == k && !order_precedes(key, i, worst_key, worst)) continue;
     int place = kept == k ? k - 1 : kept++;
@@ -59,34 +59,30 @@ void order_merge(double_array keys, int_array from, int_array to, int left, int 
   }
 }
 
-void array_order(lane_group group, int n, double_array keys, int k, int_array indices, int_array scratch) {
-  if (k <= 0) return;
-  const bool narrowed = k <= ORDER_MAX_SHORTLIST && 2 * k * group.width <= n;
-  const int count = narrowed ? k * group.width : n;
+// The first step makes the shortest runs, and each of the others merges pairs of runs.
+bool array_order(lane_group group, int step, int n, double_array keys, int k, int_array indices, int_array scratch) {
+  if (k <= 0) return false;
+  const bool narrowed = k <= ORDER_MAX_SHORTLIST && 2L * k * group_ranks(group) <= n;
+  const int count = narrowed ? k * group_ranks(group) : n;
   const int first_run = narrowed ? k : 1;
+  const int merges = 32 - clz((count - 1) / first_run);
 
-  // Start in the array that makes the last pass end in `indices`.
-  bool in_scratch = false;
-  for (long run = first_run; run < count; run *= 2) in_scratch = !in_scratch;
-  int_array from = in_scratch ? scratch : indices;
-  int_array to = in_scratch ? indices : scratch;
-  if (narrowed) {
-    order_shortlist(group, n, keys, k, from);
+  // The last step ends in `indices`.
+  const int_array to = (merges - step) % 2 == 0 ? indices : scratch;
+  const int_array from = (merges - step) % 2 == 0 ? scratch : indices;
+  if (step == 0 && narrowed) {
+    order_shortlist(group, n, keys, k, to);
+  } else if (step == 0) {
+    for (uint i = group_rank(group); i < n; i += group_ranks(group)) ITEM(to, i) = i;
   } else {
-    for (uint i = group.lane; i < n; i += group.width) ITEM(from, i) = i;
-  }
-
-  const int start = group_run_start(group, count, 0);
-  const int end = group_run_start(group, count, 1);
-  for (long run = first_run; run < count; run *= 2) {
-    group_barrier(group);
-    for (long left = start / (2 * run) * (2 * run); left < end; left += 2 * run) {
+    const uint run = (uint)first_run << (step - 1);
+    const int start = group_run_start(group, count, 0);
+    const int end = group_run_start(group, count, 1);
+    for (long left = start - (uint)start % (2 * run); left < end; left += 2 * run) {
       const int right = min(left + 2 * run, (long)count);
       const int middle = min(left + run, (long)count);
       order_merge(keys, from, to, left, middle, right, max((int)left, start), min(right, end));
     }
-    const int_array filled = to;
-    to = from;
-    from = filled;
   }
+  return step < merges;
 }

@@ -1,8 +1,7 @@
 // Order statistics by Hoare's selection. Each lane keeps the survivors of its own share in its own cells of the scratch
 // array, so that lanes exchange only counts and pivots.
 
-// Gives the keys of rank k and k + 1, counted from zero; the second is infinite when there is none.
-void array_select(lane_group group, int n, double_array keys, int k, double* at_rank, double* after_rank,
+void select_by_pivots(lane_group group, int n, double_array keys, int k, double* at_rank, double* after_rank,
                   double_array scratch) {
   double_array from = {&ITEM(keys, group.lane), keys.stride * group.width};
   const double_array to = {&ITEM(scratch, group.lane), scratch.stride * group.width};
@@ -50,4 +49,58 @@ void array_select(lane_group group, int n, double_array keys, int k, double* at_
   }
   *at_rank = pivot;
   *after_rank = above;
+}
+
+// Parts cannot exchange pivots, so they find a key's bits a byte at a time, from counts of the keys that start alike.
+
+#define SELECT_DIGITS 256
+
+// Bits that sort as the keys do.
+ulong select_code(double key) { return as_ulong(key) ^ (as_long(key) < 0 ? ~0UL : 1UL << 63); }
+double select_key(ulong code) { return as_double(code ^ (as_long(code) < 0 ? 1UL << 63 : ~0UL)); }
+
+// The first bytes of the code of this rank.
+ulong select_prefix(global int* counts, int bytes, int rank) {
+  ulong prefix = 0;
+  for (int byte = 0; byte < bytes; ++byte, counts += 2 * SELECT_DIGITS) {
+    int digit = 0;
+    for (; digit < SELECT_DIGITS - 1 && rank >= counts[digit]; ++digit) rank -= counts[digit];
+    prefix = prefix << 8 | digit;
+  }
+  return prefix;
+}
+
+bool select_by_digits(lane_group group, int step, int n, double_array keys, int k, double* at_rank, double* after_rank) {
+  if (step == 0) {
+    for (int i = group_rank(group); i < GROUP_TALLIES; i += group_ranks(group)) group.tallies[i] = 0;
+    return true;
+  }
+  const int bytes = step - 1;
+  const ulong first = select_prefix(group.tallies, bytes, k);
+  const ulong second = select_prefix(group.tallies + SELECT_DIGITS, bytes, k + 1);
+  *at_rank = k >= 0 && k < n ? select_key(first) : NAN;
+  *after_rank = k >= 0 && k + 1 < n ? select_key(second) : INFINITY;
+  if (bytes == 8) return false;
+
+  volatile local int* counts = (volatile local int*)group.exchange;
+  for (int i = group.lane; i < 2 * SELECT_DIGITS; i += group.width) counts[i] = 0;
+  group_barrier(group);
+  for (uint i = group_rank(group); i < n; i += group_ranks(group)) {
+    const ulong start = select_code(ITEM(keys, i)) >> (56 - 8 * bytes);
+    if (start >> 8 == first) atomic_inc(&counts[start & 255]);
+    if (start >> 8 == second) atomic_inc(&counts[SELECT_DIGITS + (start & 255)]);
+  }
+  group_barrier(group);
+  for (int i = group.lane; i < 2 * SELECT_DIGITS; i += group.width) {
+    if (counts[i] > 0) atomic_add(&group.tallies[2 * SELECT_DIGITS * bytes + i], counts[i]);
+  }
+  return true;
+}
+
+// Gives the keys of rank k and k + 1, counted from zero; the second is infinite when there is none.
+bool array_select(lane_group group, int step, int n, double_array keys, int k, double* at_rank, double* after_rank,
+                  double_array scratch) {
+  if (group.parts > 1) return select_by_digits(group, step, n, keys, k, at_rank, after_rank);
+  select_by_pivots(group, n, keys, k, at_rank, after_rank, scratch);
+  return false;
 }

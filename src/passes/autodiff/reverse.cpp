@@ -18,6 +18,7 @@
 #include "ir/real.hpp"
 #include "passes/autodiff/adjoint_map.hpp"
 #include "passes/autodiff/derivatives.hpp"
+#include "passes/autodiff/matrices.hpp"
 #include "passes/dead_code.hpp"
 #include "passes/structure.hpp"
 
@@ -76,9 +77,8 @@ class Reverser {
       case Kind::If: return reverse_branch(node, Pass::Again);
       case Kind::For:
       case Kind::While: return reverse_loop(node);
-      default:
-        if (node.kind == Kind::Run && node.routine == Routine::Select) return reverse_selection(node);
-        throw InternalError("a node has no rule for reverse mode");
+      case Kind::Run: return node.routine == Routine::Select ? reverse_selection(node) : reverse_routine(node);
+      default: throw InternalError("a node has no rule for reverse mode");
     }
   }
 
@@ -141,6 +141,14 @@ class Reverser {
     add_sums(node.operands[1], inner, columns, rows, [&](Value row, Value column, Value k) {
       return chain(b_, cell(adjoint, k, column, rows), cell(x[0], k, row, rows));
     });
+  }
+
+  void reverse_routine(const Node& node) {
+    Value adjoint = adjoints_.materialize(node.result());
+    for (std::size_t k = 0; adjoint != nullptr && k < node.operands.size(); ++k) {
+      if (!activity_.has(node.operands[k])) continue;
+      adjoints_.add(node.operands[k], in_order(b_, pull_back_routine(b_, node.routine, forward_.copies_of(node.operands), forward_.copies_of(node.results), k, adjoint)));
+    }
   }
 
   Monoid sums(std::size_t count) {

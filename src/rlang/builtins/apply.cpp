@@ -90,7 +90,10 @@ class Iterations {
   Vector in_order(const Vector& first, Value width) {
     const std::string variable = "<results " + std::to_string(interpreter_.nesting()) + ">";
     Value zero = cx_.zero({scalar_of(first.storage)});
-    Vector results = make_vector(cx_, first.storage, multiply_lengths(cx_, width, count_), [&](Value) { return zero; });
+    Value length = multiply_lengths(cx_, width, count_);
+    Vector results = first.storage == Mode::Double && !cx_.is_differentiating
+                         ? wrap(cx_, Mode::Double, length, cx_.run(ir::Routine::Blank, {length})[0])
+                         : make_vector(cx_, first.storage, length, [&](Value) { return zero; });
     results.mode = cx_.sees(first.mode) ? first.mode : mode_value(cx_, Mode::Logical);
     results.names.ids = cx_.generate(results.length, [&](Value) { return cx_.string(""); });
     interpreter_.assign(variable, results, call_.frame);

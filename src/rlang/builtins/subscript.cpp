@@ -40,7 +40,7 @@ Selection select_by_name(Context& cx, const Vector& names, Value extent, const L
   return {names.length, [&cx, positions](Value i) { return item(cx, positions, i); }};
 }
 
-Selection select_by_flags(Context& cx, const Vector& flags, Value extent) {
+Selection select_by_flags(Context& cx, const Vector& flags, Value extent, bool expects_no_na) {
   Value length = flags.is_scalar() ? nullptr : cx.speculate_equal(extent, flags.length, "a flag for each item");
   const bool wraps = length == nullptr;
   if (wraps) length = cx.select(cx.eq(flags.length, 0), cx.integer(0), cx.max(extent, flags.length));
@@ -48,7 +48,8 @@ Selection select_by_flags(Context& cx, const Vector& flags, Value extent) {
     return item(cx, flags, wraps ? cx.apply(Op::Remainder, {i, flags.length}) : i);
   };
   const auto [indices, count] = indices_where(cx, length, [&](Value i) { return cx.ne(flag_at(i), 0); });
-  const bool complete = !wraps && flags.data->range.low >= 0;
+  const auto has_no_na = [&] { return all_of(cx, length, [&](Value i) { return cx.invert(is_missing(cx, flag_at(i))); }); };
+  const bool complete = !wraps && (flags.data->range.low >= 0 || (expects_no_na && cx.speculate_lazily(has_no_na, "no NA")));
   return {count,
           [&cx, flag_at, complete, indices = indices](Value i) {
             Value position = cx.read(indices, i);
@@ -163,7 +164,7 @@ Selection select_along(Call& call, const Actual& subscript, Value extent, const 
   if (x.storage == Mode::Character) return select_by_name(cx, x, extent, labels);
   if (x.storage == Mode::Logical) {
     if (in_matrix) cx.require(cx.le(x.length, extent), "(subscript) logical subscript too long");
-    return select_by_flags(cx, x, extent);
+    return select_by_flags(cx, x, extent, in_matrix);
   }
   if (!cx.speculate(cx.ne(x.mode, mode_value(cx, Mode::Logical)), "not logical")) {
     cx.refuse("a subscript is logical on some paths and a number on others");
@@ -176,6 +177,9 @@ Selection select_in_array(Call& call, const Actual& subscript, const Axis& axis)
   Context& cx = call.cx;
   Selection selection = select_along(call, subscript, axis.extent, axis.labels, true);
   if (selection.in_range) return selection;
+  // Every cell of the block asks for one of these.
+  if (selection.count != cx.integer(1))
+    selection.at = [&cx, positions = cx.generate(selection.count, selection.at)](Value i) { return cx.read(positions, i); };
   cx.require(all_of(cx, selection.count, [&](Value i) { return cx.lt(selection.at(i), axis.extent); }), kOutOfBounds);
   selection.in_range = cx.speculate_lazily(
       [&] { return all_of(cx, selection.count, [&](Value i) { return cx.le(cx.integer(0), selection.at(i)); }); },

@@ -1,0 +1,107 @@
+// What the blocked matrix routines are made of. A group holds a *tile* of the result in registers, 4 by 4 cells in each
+// lane, and takes *strips* of the operands through local memory. The parts of a routine take tiles in rotation.
+
+// src/codegen/schedule.cpp makes room for a strip of each operand.
+#define MATRIX_BLOCK 16
+#define TILE_SHARE 4
+#define TILE_LANES_DOWN (LANES_PER_TASK >= 512 ? 32 : LANES_PER_TASK >= 128 ? 16 : LANES_PER_TASK >= 8 ? 8 : 1)
+#define TILE_LANES_ACROSS (LANES_PER_TASK / TILE_LANES_DOWN)
+#define TILE_ROWS (TILE_SHARE * TILE_LANES_DOWN)
+#define TILE_COLUMNS (TILE_SHARE * TILE_LANES_ACROSS)
+
+// The steps between rows and between columns may be swapped or negative, to transpose or reverse a matrix.
+typedef struct {
+  ARENA double* first;
+  int down, across;
+} matrix_view;
+
+#define CELL(view, i, j) (view).first[(int)(i) * (view).down + (int)(j) * (view).across]
+
+matrix_view matrix_of(double_array cells, int rows) { return (matrix_view){cells.values, 1, rows}; }
+matrix_view matrix_from(matrix_view a, int i, int j) { return (matrix_view){&CELL(a, i, j), a.down, a.across}; }
+matrix_view matrix_transposed(matrix_view a) { return (matrix_view){a.first, a.across, a.down}; }
+
+// Neighbouring lanes read neighbouring cells. Those outside the matrix are zero.
+void tile_load_strip(int lane, local double* strip, int height, matrix_view a, int rows, int depth, double sign) {
+  const bool by_columns = abs(a.down) == 1;
+#pragma unroll 4
+  for (int cell = lane; cell < height * MATRIX_BLOCK; cell += LANES_PER_TASK) {
+    const int i = by_columns ? cell % height : cell / MATRIX_BLOCK;
+    const int k = by_columns ? cell / height : cell % MATRIX_BLOCK;
+    strip[k * (height + 1) + i] = i < rows && k < depth ? sign * CELL(a, i, k) : 0;
+  }
+}
+
+enum { TILE_ASSIGN, TILE_ADD, TILE_SUBTRACT, TILE_SUBTRACT_UPPER };
+
+// Gives c the product of a and b, in one of those ways.
+__attribute__((noinline)) void tile_update(lane_group group, matrix_view c, matrix_view a, matrix_view b, int rows,
+                                           int inner, int columns, int way) {
+  const double sign = way >= TILE_SUBTRACT ? -1 : 1;
+  if (columns == 1) {
+    for (uint i = group_rank(group); i < rows; i += group_ranks(group)) {
+      double sum = way == TILE_ASSIGN ? 0 : CELL(c, i, 0);
+#pragma unroll 8
+      for (int k = 0; k < inner; ++k) sum = fma(sign * CELL(a, i, k), CELL(b, k, 0), sum);
+      CELL(c, i, 0) = sum;
+    }
+    return;
+  }
+  local double* a_strip = group.exchange;
+  local double* b_strip = group.exchange + MATRIX_BLOCK * (TILE_ROWS + 1);
+  const int down = group.lane % TILE_LANES_DOWN;
+  const int across = group.lane / TILE_LANES_DOWN;
+  const int tiles_down = ((uint)rows + TILE_ROWS - 1) / TILE_ROWS;
+  const int tiles = tiles_down * (((uint)columns + TILE_COLUMNS - 1) / TILE_COLUMNS);
+  for (int tile = group.part; tile < tiles; tile += group.parts) {
+    const int top = tile % tiles_down * TILE_ROWS;
+    const int left = tile / tiles_down * TILE_COLUMNS;
+    if (way == TILE_SUBTRACT_UPPER && top >= left + TILE_COLUMNS) continue;
+#define TILE_EACH_CELL(statement)                                                                              \
+  _Pragma("unroll") for (int y = 0; y < TILE_SHARE; ++y) _Pragma("unroll") for (int x = 0; x < TILE_SHARE; ++x) { \
+    const int i = top + down + x * TILE_LANES_DOWN;                                                            \
+    const int j = left + across + y * TILE_LANES_ACROSS;                                                       \
+    const bool is_wanted = i < rows && j < columns && (way != TILE_SUBTRACT_UPPER || i <= j);                  \
+    statement;                                                                                                 \
+  }
+    double sums[TILE_SHARE][TILE_SHARE];
+    TILE_EACH_CELL(sums[y][x] = is_wanted && way != TILE_ASSIGN ? CELL(c, i, j) : 0);
+    for (int start = 0; start < inner; start += MATRIX_BLOCK) {
+      tile_load_strip(group.lane, a_strip, TILE_ROWS, matrix_from(a, top, start), rows - top, inner - start, sign);
+      tile_load_strip(group.lane, b_strip, TILE_COLUMNS, matrix_transposed(matrix_from(b, start, left)), columns - left,
+                      inner - start, 1);
+      group_barrier(group);
+      if (left + across < columns) {
+#pragma unroll 4
+        for (int k = 0; k < MATRIX_BLOCK; ++k) {
+          TILE_EACH_CELL(sums[y][x] = fma(a_strip[k * (TILE_ROWS + 1) + i - top], b_strip[k * (TILE_COLUMNS + 1) + j - left], sums[y][x]));
+        }
+      }
+      group_barrier(group);
+    }
+    TILE_EACH_CELL(if (is_wanted) CELL(c, i, j) = sums[y][x]);
+  }
+}
+
+// Replaces each column of x by its solution against a lower triangle of at most one block. A lane takes a column.
+__attribute__((noinline)) void tile_substitute(lane_group group, matrix_view triangle, int n, matrix_view x, int columns,
+                                               bool is_unit) {
+  if (group.part * group.width >= columns) return;
+  local double* block = group.exchange;
+  tile_load_strip(group.lane, block, MATRIX_BLOCK, triangle, n, n, -1);
+  group_barrier(group);
+  for (uint j = group_rank(group); j < columns; j += group_ranks(group)) {
+    double column[MATRIX_BLOCK];
+#pragma unroll
+    for (int i = 0; i < MATRIX_BLOCK; ++i) column[i] = i < n ? CELL(x, i, j) : 0;
+#pragma unroll
+    for (int k = 0; k < MATRIX_BLOCK; ++k) {
+      if (k >= n) break;
+      if (!is_unit) column[k] /= -block[k * (MATRIX_BLOCK + 1) + k];
+      CELL(x, k, j) = column[k];
+#pragma unroll
+      for (int i = k + 1; i < MATRIX_BLOCK; ++i) column[i] = fma(block[k * (MATRIX_BLOCK + 1) + i], column[k], column[i]);
+    }
+  }
+  group_barrier(group);
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/ir.hpp"
+
+namespace clstats::ir {
+
+/// Loop-invariant code motion for what the builder leaves: loops, routines, and the checks before them. They move out
+/// of a sequential loop if its first iteration is sure to reach them, and no effect would change its turn.
+Function hoist_from_loops(const Function& function);
+
+}  // namespace clstats::ir

@@ -1,0 +1,118 @@
+#include "passes/unroll.hpp"
+
+#include <algorithm>
+
+#include "codegen/cost.hpp"
+#include "ir/rewriter.hpp"
+#include "passes/dead_code.hpp"
+#include "passes/small_matrices.hpp"
+
+namespace clstats::ir {
+namespace {
+
+constexpr std::int64_t kMaxCopies = 144;
+constexpr std::int64_t kMaxUnrolledCost = 4000;
+constexpr std::int64_t kLongLoop = 32;
+/// More iterations than this keep a group's lanes busy by themselves.
+constexpr std::int64_t kMaxSerialized = 128;
+
+bool is_plain_loop(const Node& node) {
+  return (node.kind == Kind::Generate || node.kind == Kind::Reduce) && !is_ordered(node);
+}
+
+/// The most iterations of a parallel loop that is a statement of this one.
+std::int64_t longest_inner_loop(const Node& loop, Evaluator& sizes) {
+  std::int64_t longest = 0;
+  for (const Node* inner : loop.body().nodes) {
+    if (is_parallel_loop(inner->kind)) longest = std::max(longest, sizes.bound(inner->operands[0]).value_or(0));
+  }
+  return longest;
+}
+
+class Unroller : public Rewriter {
+ public:
+  Unroller(const Function& function, Evaluator& sizes) : Rewriter(function), sizes_(sizes) {}
+
+  void visit(const Node& node) override {
+    const Literal* count = is_plain_loop(node) ? constant_of(copy_of(node.operands[0])) : nullptr;
+    if (count == nullptr || !is_worth_unrolling(node, count->bits)) return copy(node);
+    Builder& b = builder();
+    Values values;
+    for (int k = 0; k < count->bits; ++k) {
+      const Values items = inline_block(node.body(), {b.integer(k)});
+      if (node.kind == Kind::Generate) values.push_back(items[0]);
+      if (node.kind == Kind::Reduce) values = k == 0 ? items : monoid_of(node).combine(values, items);
+    }
+    bind(node.results, node.kind == Kind::Generate ? Values{b.pack(node.result()->type.scalar, values)} : values);
+  }
+
+ private:
+  bool is_worth_unrolling(const Node& loop, std::int64_t count) const {
+    if (count == 0 || count > kMaxCopies) return false;
+    std::int64_t cost = 0;
+    int loops = 0;
+    bool reads_registers = false;
+    walk(loop, [&](const Node& node) {
+      cost += node.kind == Kind::Run || node.kind == Kind::Invoke ? kMaxUnrolledCost : cost_of(node);
+      loops += is_loop(node.kind) ? 1 : 0;
+      Value array = node.kind == Kind::Read && !is_inside(node.operands[0]->block, loop) ? copy_of(node.operands[0]) : nullptr;
+      reads_registers |= array != nullptr && !is_static(array) && defined_by(array, Kind::Pack) != nullptr;
+    });
+    if (loops == 1) return reads_registers && count <= kMaxSmallCells && count * cost <= kMaxUnrolledCost / 4;
+    const bool has_long_sum = loops == 2 && !effects_of(loop).any() && longest_inner_loop(loop, sizes_) >= std::max(kLongLoop, 2 * count);
+    return has_long_sum && count * cost <= 2 * kMaxUnrolledCost;
+  }
+
+  Evaluator& sizes_;
+};
+
+class Serializer : public Rewriter {
+ public:
+  Serializer(const Function& function, Evaluator& sizes) : Rewriter(function), sizes_(sizes) {}
+
+  bool has_work(const Node& node) const {
+    if (!is_parallel_loop(node.kind) || is_ordered(node) || std::ranges::any_of(loops_between(node, nullptr), [&](const Node* outer) {
+          return is_parallel_loop(outer->kind) && !has_work(*outer);
+        })) {
+      return false;
+    }
+    const std::int64_t count = sizes_.bound(node.operands[0]).value_or(kIntMax);
+    return count <= kMaxSerialized && longest_inner_loop(node, sizes_) >= std::max(2 * kLongLoop, 4 * count);
+  }
+
+  void visit(const Node& node) override {
+    has_work(node) ? serialize(*this, node) : copy(node);
+  }
+
+ private:
+  Evaluator& sizes_;
+};
+
+}  // namespace
+
+Values starting_values(Rewriter& r, const Node& loop) {
+  if (loop.kind != Kind::Generate) return r.copies_of(std::span(loop.operands).subspan(1));
+  return {r.builder().generate(r.copy_of(loop.operands[0]), [&](Value) { return r.builder().zero({loop.result()->type.scalar}); })};
+}
+
+void serialize(Rewriter& r, const Node& loop, const Attributes& attributes) {
+  Builder& b = r.builder();
+  const auto iteration = [&](Value i, const Values& so_far) {
+    const Values items = r.inline_block(loop.body(), {i});
+    if (loop.kind == Kind::Reduce) return r.monoid_of(loop).combine(so_far, items);
+    Value index = loop.kind == Kind::Scatter ? items[0] : i;
+    return b.branch(b.le(b.integer(0), index), [&] { return Values{b.update(so_far[0], index, items.back())}; }, [&] { return so_far; });
+  };
+  r.bind(loop.results, b.loop(r.copy_of(loop.operands[0]), starting_values(r, loop), iteration, attributes));
+}
+
+Function unroll_short_loops(const Function& function, Evaluator& sizes) {
+  return eliminate_dead_code(Unroller(function, sizes).run());
+}
+
+Function serialize_short_loops(const Function& function, Evaluator& sizes) {
+  Serializer pass(function, sizes);
+  return has_node(function, [&](const Node& node) { return pass.has_work(node); }) ? pass.run() : function;
+}
+
+}  // namespace clstats::ir
