@@ -15,7 +15,8 @@ cl_explain <- function(X, FUN, ..., .device = NULL) { # nolint: object_name_lint
   name <- device_name(request)
   outcome <- .Call(C_explain_task, task, if (name != "host") request)
   if (!is.null(outcome$refusal)) stop(refusal_condition(outcome$refusal, sys.call()))
-  structure(list(device = if (name == "host") "a typical GPU" else name, stages = outcome$stages),
+  structure(list(device = if (name == "host") "a typical GPU" else name, stages = outcome$stages,
+                 estimate = outcome$estimate),
             class = "clstats_explanation")
 }
 

@@ -98,10 +98,10 @@ WORKLOADS: dict[str, tuple[Any, ...]] = {
 }
 
 
-def main() -> None:
+def time_workloads(workloads) -> None:
     print("workload,first,warm,device")
-    for name in sys.argv[1:] or WORKLOADS:
-        function, *args = WORKLOADS[name]
+    for name in sys.argv[1:] or workloads:
+        function, *args = workloads[name]
         compiled = jax.jit(function)
         seconds = []
         for _ in range(6):
@@ -112,4 +112,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    time_workloads(WORKLOADS)

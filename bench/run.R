@@ -1,6 +1,8 @@
 usage <- "Times cl_sapply() beside sapply(), and beside JAX where it is installed, and checks its results.
 
-Usage: Rscript bench/run.R [OPTION...] [WORKLOAD...]
+Usage: Rscript bench/run.R [OPTION...] [SET or WORKLOAD...]
+
+The sets are workloads, models and shapes; by default all three run.
 
   --fraction F   use only the first F of each X, for a CPU device; leaves out JAX, whose sizes are fixed
   --times K      repeat each X K times, to see how time grows; leaves out JAX
@@ -12,8 +14,8 @@ Usage: Rscript bench/run.R [OPTION...] [WORKLOAD...]
 "
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
-workloads <- source(file.path(here, "workloads.R"))$value
-random_workloads <- c("boot_median", "perm_test", "asian_option", "welch_power", "metropolis")
+source(file.path(here, "sets.R"))
+options(cli.progress_show_after = Inf)
 
 parse_arguments <- function(arguments) {
   if ("--help" %in% arguments) {
@@ -31,36 +33,23 @@ parse_arguments <- function(arguments) {
   fraction <- number_after("--fraction", 1)
   times <- number_after("--times", 100)
   chosen <- setdiff(arguments, c("--stages", "--memory", "--cpp", "--no-base", "--no-jax"))
-  unknown <- setdiff(chosen, names(workloads))
-  if (length(unknown) > 0) {
-    stop("Unknown: ", toString(unknown), ". The workloads are ", toString(names(workloads)), ".\n\n", usage,
-         call. = FALSE)
-  }
-  list(workloads = if (length(chosen) > 0) chosen else names(workloads), fraction = fraction, times = times,
+  list(workloads = chosen_workloads(chosen), fraction = fraction, times = times,
        cpp = "--cpp" %in% arguments, stages = "--stages" %in% arguments, base = !"--no-base" %in% arguments,
        memory = "--memory" %in% arguments, jax = fraction == 1 && times == 1 && !"--no-jax" %in% arguments)
 }
 
-# system.time() rounds to milliseconds.
-timed <- function(expr) {
-  start <- Sys.time()
-  force(expr)
-  seconds <- as.numeric(Sys.time() - start, units = "secs")
-  list(value = expr, seconds = seconds)
-}
-
-apply_with <- function(apply, workload, x = workload$X) do.call(apply, c(list(x, workload$FUN), workload$args))
-
 time_clstats <- function(workload) {
   seconds <- numeric(6)
+  longest <- 0
   for (i in seq_along(seconds)) {
     run <- NULL
     gc()
     run <- timed(apply_with(clstats::cl_sapply, workload))
     if (clstats::cl_last_run()$device == "host") stop("cl_sapply() ran on the host, not on a device.", call. = FALSE)
     seconds[i] <- run$seconds
+    if (i > 1) longest <- max(longest, clstats::cl_last_run()$longest_launch)
   }
-  list(value = run$value, first = seconds[1], warm = median(seconds[-1]))
+  list(value = run$value, first = seconds[1], warm = median(seconds[-1]), longest = longest)
 }
 
 # In megabytes, for one more call.
@@ -119,37 +108,50 @@ time_cpp <- function(name, workload, expected) {
   x <- workload$X + 0
   width <- length(expected) / length(x)
   runs <- replicate(3, timed(.Call("run_workload", name, x, arguments, width, threads)), simplify = FALSE)
-  if (!name %in% random_workloads) stopifnot(all.equal(runs[[1]]$value, as.double(expected)))
+  if (!isTRUE(workload$random)) stopifnot(all.equal(runs[[1]]$value, as.double(expected)))
   median(vapply(runs, `[[`, 0, "seconds"))
 }
 
 measure <- function(name, settings) {
   message(name)
-  set.seed(1)
-  workload <- workloads[[name]]()
+  workload <- make_workload(name)
   if (settings$fraction < 1) workload$X <- head(workload$X, max(2, ceiling(settings$fraction * length(workload$X))))
   if (settings$times > 1) workload$X <- rep(workload$X, settings$times)
   ours <- time_clstats(workload)
   if (settings$stages) print(round(1000 * clstats::cl_last_run()$seconds, 2))
-  row <- data.frame(workload = name, first = ours$first, warm = ours$warm, base = NA, passed = TRUE, check = "")
+  row <- data.frame(workload = name, first = ours$first, warm = ours$warm, longest = ours$longest,
+                    base = NA, passed = TRUE, check = "")
   if (settings$memory) row[c("data", "host", "device")] <- measure_memory(workload)
-  if (settings$cpp) row$cpp <- time_cpp(name, workload, ours$value)
+  if (settings$cpp && name %in% names(sets$workloads)) row$cpp <- time_cpp(name, workload, ours$value)
   if (settings$base) {
-    is_random <- name %in% random_workloads
-    base <- time_base(workload, count = if (is_random) 1000 else 2)
+    is_random <- isTRUE(workload$random)
+    base <- time_base(workload, count = if (is_random && length(workload$X) >= 1e5) 300 else 2)
     check <- (if (is_random) check_distribution else check_values)(ours$value, base, length(workload$X))
     row[c("base", "passed", "check")] <- list(base$seconds, check$passed, check$text)
   }
   row
 }
 
-time_jax <- function(names) {
+# One vector, and not an apply.
+measure_sort <- function(settings) {
+  x <- runif(1e7 * settings$fraction * settings$times)
+  runs <- replicate(6, timed(clstats::cl_eval(sort(x))), simplify = FALSE)
+  base <- timed(sort(x))
+  if (!identical(runs[[1]]$value, base$value)) stop("Wrong results: cl_eval(sort(x))", call. = FALSE)
+  seconds <- vapply(runs, `[[`, 0, "seconds")
+  cat(sprintf("\ncl_eval(sort(x)) of %g values: first call %.2f s, warm %.1f ms, %.1fx sort()\n", length(x), seconds[1],
+              1000 * median(seconds[-1]), base$seconds / median(seconds[-1])))
+}
+
+time_jax <- function(set, names) {
+  script <- c(workloads = "jax_peer.py", models = "jax_models.py")[set]
+  if (is.na(script)) return(NULL)
   if (system2("python3", c("-c", shQuote("import jax")), stdout = FALSE, stderr = FALSE) != 0) {
     message("JAX is left out, as python3 cannot import it.")
     return(NULL)
   }
   message("JAX")
-  output <- system2("python3", c(shQuote(file.path(here, "jax_peer.py")), names), stdout = TRUE)
+  output <- system2("python3", c(shQuote(file.path(here, script)), names), stdout = TRUE)
   if (!is.null(attr(output, "status"))) stop("JAX failed. Leave it out with --no-jax.", call. = FALSE)
   read.csv(text = output)
 }
@@ -158,7 +160,7 @@ print_table <- function(results, jax, settings) {
   digits <- function(x) trimws(formatC(signif(x, 3), digits = 3, format = "fg", big.mark = ","))
   with_mean <- function(x, unit = "") paste0(digits(c(x, exp(mean(log(x))))), unit)
   columns <- list(Workload = c(results$workload, "**Geometric mean**"), "First call s" = with_mean(results$first),
-                  "Warm ms" = with_mean(1000 * results$warm))
+                  "Warm ms" = with_mean(1000 * results$warm), "Longest launch ms" = with_mean(1000 * results$longest))
   if (!is.null(jax)) {
     columns[["JAX first call s"]] <- with_mean(jax$first)
     columns[["JAX warm ms"]] <- with_mean(1000 * jax$warm)
@@ -169,7 +171,7 @@ print_table <- function(results, jax, settings) {
       c(sprintf("%.0f", mb), "")
     })
   }
-  if (settings$cpp) {
+  if (!is.null(results$cpp)) {
     columns[["C++ ms"]] <- with_mean(1000 * results$cpp)
     columns[["Against C++"]] <- with_mean(results$cpp / results$warm, "x")
   }
@@ -179,16 +181,23 @@ print_table <- function(results, jax, settings) {
     columns[["Check"]] <- c(paste0(ifelse(results$passed, "", "**FAILED** "), results$check), "")
   }
   cat("\nclstats on ", clstats::cl_last_run()$device, if (!is.null(jax)) c("; JAX on ", jax$device[1]),
-      if (settings$fraction < 1) c("; ", settings$fraction, " of each X"), "\n\n", sep = "")
+      if (settings$fraction < 1) c("; ", settings$fraction, " of each X"),
+      if (settings$base) c("; R with ", basename(extSoftVersion()[["BLAS"]])), "\n\n", sep = "")
   cells <- Map(function(heading, values) format(c(heading, "---", values)), names(columns), columns)
   writeLines(paste("|", do.call(paste, c(unname(cells), sep = " | ")), "|"))
 }
 
 settings <- parse_arguments(commandArgs(TRUE))
 # JAX claims most of a GPU's memory, so it has come and gone before clstats opens the device.
-jax <- if (settings$jax) time_jax(settings$workloads)
-invisible(loadNamespace("clstats"))
+chosen <- Filter(length, lapply(sets, function(set) intersect(names(set), settings$workloads)))
+jax <- if (settings$jax) Map(time_jax, names(chosen), chosen)
+invisible(clstats::cl_sapply(1:2, identity))
 if (settings$cpp) load_cpp()
-results <- do.call(rbind, lapply(settings$workloads, measure, settings))
-print_table(results, jax, settings)
-if (!all(results$passed)) stop("Wrong results: ", toString(results$workload[!results$passed]), call. = FALSE)
+failed <- character()
+for (set in names(chosen)) {
+  results <- do.call(rbind, lapply(chosen[[set]], measure, settings))
+  print_table(results, jax[[set]], settings)
+  failed <- c(failed, results$workload[!results$passed])
+}
+if (identical(chosen$shapes, names(sets$shapes))) measure_sort(settings)
+if (length(failed) > 0) stop("Wrong results: ", toString(failed), call. = FALSE)

@@ -114,7 +114,7 @@ void run_job(runtime::Device& device, const Job& job, Client& client, Report& re
   Runner(device, client, report).run(*compiled, job);
 }
 
-std::vector<StageText> explain_job(const ir::Target& target, const Job& job) {
+Explanation explain_job(const ir::Target& target, const Job& job) {
   Planner planner(job.function, target);
   const Strategy strategy = planner.choose(job);
   std::vector<StageText> texts;
@@ -135,7 +135,7 @@ std::vector<StageText> explain_job(const ir::Target& target, const Job& job) {
     text.memory = describe(kernel.memory);
     text.source = kernel.source.macros + kernel.source.kernel;
   }
-  return texts;
+  return {texts, strategy.seconds};
 }
 
 }  // namespace clstats::driver

@@ -12,7 +12,12 @@ struct StageText {
   std::string role, ir, schedule, memory, source;
 };
 
+struct Explanation {
+  std::vector<StageText> stages;
+  double seconds = 0;  ///< by the cost model
+};
+
 /// How the job would run on this target. Builds nothing.
-std::vector<StageText> explain_job(const ir::Target& target, const exec::Job& job);
+Explanation explain_job(const ir::Target& target, const exec::Job& job);
 
 }  // namespace clstats::driver

@@ -198,7 +198,8 @@ SEXP explain_task(SEXP task_list, SEXP device_request) try {
     return List({"role"_nm = stage.role, "ir"_nm = stage.ir, "schedule"_nm = stage.schedule, "memory"_nm = stage.memory,
                  "source"_nm = stage.source});
   };
-  return List({"stages"_nm = list_of_each(driver::explain_job(target, job_of(task, program)), describe)});
+  const driver::Explanation plan = driver::explain_job(target, job_of(task, program));
+  return List({"stages"_nm = list_of_each(plan.stages, describe), "estimate"_nm = plan.seconds});
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
 }
