@@ -36,6 +36,9 @@ struct Machine {
   double access = kNearAccess;
   bool diverges = false;
   bool has_shuffles = true;
+  bool shares_elements = false;
+  bool is_blocked = false;
+  double cache_bytes = kCacheBytesPerUnit;  ///< what local memory leaves of it
 };
 
 class Steps {
@@ -93,8 +96,9 @@ class Steps {
     if (is_private(array)) return 1;
     if (!is_static(array)) return machine_.access;
     // What each element has its own part of, an earlier stage's results included, has the greatest length.
+    if (array->length->range.low == kIntMax && machine_.shares_elements) return kNearAccess;
     const double bytes = likely(array->length) * static_cast<double>(size_of(array->type.scalar));
-    return !machine_.diverges || bytes <= kCacheBytesPerUnit ? kNearAccess : bytes <= kSharedCacheBytes ? kCachedAccess : kFarAccess;
+    return !machine_.diverges || machine_.is_blocked || bytes <= machine_.cache_bytes ? kNearAccess : bytes <= kSharedCacheBytes ? kCachedAccess : kFarAccess;
   }
   double write(Value array, int width, double items) const { return items * access(array) + (is_private(array) ? 0 : 2 * barrier(width)); }
 
@@ -114,15 +118,15 @@ class Steps {
     const RoutineInfo& routine = info(node.routine);
     RoutineInfo::Sizes sizes{};
     for (std::size_t k = 0; k < std::min(sizes.size(), node.operands.size()); ++k) sizes[k] = likely(node.operands[k]);
-    const RoutineCost cost = routine.cost(sizes);
+    const RoutineCost cost = routine.cost(sizes, width);
+    const double access = machine_.access * (cost.is_scattered && machine_.access > kNearAccess ? kScattering : 1);
     if (width > 1 && cost.rounds > 0) {
       // The tiles of a narrow group are small, and are fetched more often.
       const double accesses = cost.accesses * (routine.is_tiled && width <= Schedule::kWarp ? 2 : 1);
-      return (cost.work + accesses * machine_.access) / width + cost.rounds * exchange(width);
+      return (cost.work + accesses * access) / width + cost.rounds * exchange(width);
     }
-    if (routine.is_tiled) return machine_.diverges ? cost.work * (1 + machine_.access) : cost.work / 2;
-    if (!machine_.diverges || !routine.has_steps || node.routine == Routine::Where) return cost.work + cost.accesses * machine_.access;
-    return cost.work * kDivergence + cost.accesses * machine_.access * (machine_.access > kNearAccess ? kScattering : 1);
+    if (routine.is_tiled) return machine_.diverges ? cost.work * (1 + access) : cost.work / 2;
+    return cost.work * (machine_.diverges && cost.diverges ? kDivergence : 1) + cost.accesses * access;
   }
 
   Evaluator& sizes_;
@@ -160,23 +164,24 @@ double estimate_iteration_steps(const Node& loop, Evaluator& sizes, int lanes) {
 
 double steps_per_launch(const Target& target) { return kLaunchTargetSeconds / step_seconds(target); }
 
-Estimate estimate_time(const Function& function, double tasks, const Schedule& schedule, std::int64_t arena_share,
-                       const Target& target, Evaluator& sizes) {
+Estimate estimate_time(const Function& function, const Load& load, const Schedule& schedule, const Target& target, Evaluator& sizes) {
+  const auto [tasks, shares_elements, arena_share] = load;
   const double lanes = tasks * schedule.lanes_per_task();
   double at_once = lanes_at_once(target);
-  Machine machine{.diverges = !target.cpu, .has_shuffles = schedule.has_shuffles};
+  Machine machine{.diverges = !target.cpu, .has_shuffles = schedule.has_shuffles, .shares_elements = shares_elements, .is_blocked = schedule.is_blocked};
   if (!target.cpu) {
     const auto local_bytes = static_cast<double>(exchange_bytes(function, schedule) + (schedule.has_local_arena ? arena_share : 0));
     const double groups_that_fit = std::floor(kLocalMemoryPerUnit * static_cast<double>(target.local_memory) / (local_bytes + 1));
     at_once = std::min(at_once, target.compute_units * std::max(groups_that_fit, 1.0) * schedule.group_size);
     const double groups_per_unit = std::min(lanes, 2 * at_once) / target.compute_units / schedule.group_size;
+    machine.cache_bytes -= std::min(groups_that_fit, groups_per_unit) * local_bytes;
     const bool is_cached = groups_per_unit * static_cast<double>(arena_share) <= kCacheBytesPerUnit;
     if (!schedule.has_local_arena) machine.access = is_cached ? kCachedAccess : kFarAccess;
   }
-  double steps = kStepsToStartATask + Steps(sizes, machine).of(function.body(), schedule.lanes_per_task());
+  double steps = kStepsToStartATask * (schedule.is_blocked ? 3 : 1) + Steps(sizes, machine).of(function.body(), schedule.lanes_per_task());
   for (Value result : function.results()) {
     const auto items = result->length != nullptr ? sizes.bound(result->length).value_or(1) : 1;
-    steps += std::ceil(static_cast<double>(items) / schedule.lanes_per_task()) * (target.cpu ? kNearAccess : kFarAccess);
+    steps += std::ceil(static_cast<double>(items) / schedule.lanes_per_task()) * (target.cpu ? kNearAccess : 2 * kFarAccess);  // it is read again too
   }
   if (schedule.style == Schedule::Style::Vector) steps *= kVectorShare;
   const double wave_seconds = steps * step_seconds(target);
@@ -185,8 +190,8 @@ Estimate estimate_time(const Function& function, double tasks, const Schedule& s
 
 double estimate_routine_seconds(Routine routine, const RoutineInfo::Sizes& sizes, double elements, const Target& target) {
   constexpr double kStepsPerRound = 100;
-  const RoutineCost cost = info(routine).cost(sizes);
-  const double shared = elements * (cost.work + cost.accesses * (target.cpu ? kNearAccess : kFarAccess)) / lanes_at_once(target);
+  const RoutineCost cost = info(routine).cost(sizes, lanes_at_once(target) / elements);
+  const double shared = elements * (cost.work + cost.accesses * (target.cpu ? kNearAccess : kFarAccess * (cost.is_scattered ? kScattering : 1))) / lanes_at_once(target);
   return 2 * kLaunchSeconds + cost.steps * kStepLaunchSeconds + (shared + cost.rounds * kStepsPerRound) * step_seconds(target);
 }
 

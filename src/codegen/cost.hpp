@@ -23,9 +23,13 @@ struct Estimate {
   double wave_seconds;  ///< of the tasks that run at once. No launch is shorter, unless it pauses.
 };
 
-/// `arena_share` is in bytes for each work-group.
-Estimate estimate_time(const Function& function, double tasks, const Schedule& schedule, std::int64_t arena_share,
-                       const Target& target, Evaluator& sizes);
+struct Load {
+  double tasks;
+  bool shares_elements;      ///< each element has several tasks, which read the same results of earlier stages
+  std::int64_t arena_share;  ///< in bytes for each work-group
+};
+
+Estimate estimate_time(const Function& function, const Load& load, const Schedule& schedule, const Target& target, Evaluator& sizes);
 /// The time of the library's matrix product.
 double estimate_product_seconds(double multiplications, const Target& target);
 /// The time of a routine for some elements, when the whole device shares its steps.

@@ -104,7 +104,7 @@ void Emitter::emit_routine(const Node& node) {
   for (std::size_t k = 0; const int slot : memory_.scratch.at(&node)) arguments.push_back(writable_view(slot, routine.scratch[k++]));
   if (node.routine == Routine::Blank) return;
 
-  if (is_uniform_ && routine.is_tiled) reserve_exchange("double", tile_doubles(schedule_.group_size));
+  if (is_uniform_ && routine.is_tiled) reserve_exchange("double", tile_doubles(schedule_));
   const std::string call = std::string(routine.name) + (is_alone ? "_alone(" : "(") + join(arguments) + ")";
   const std::string barrier = is_uniform_ ? "group_barrier(group);" : "";
   if (is_uniform_) line(barrier);

@@ -41,7 +41,7 @@ std::string Emitter::declaration_of(int index) const {
   const std::string base = slot.in_arena() ? "arena" : "buffer" + std::to_string(descriptor.buffer);
   std::string start = "(" + pointer + ")(" + base + " + " + word(descriptor.start) + ")";
   if (slot.space == Slot::Space::Lane) start += " + lane";
-  if (slot.space == Slot::Space::Output) start += " + (first_output + next) * " + word(descriptor.capacity);
+  if (slot.space == Slot::Space::Output) start += " + (first_output + task) * " + word(descriptor.capacity);
   return pointer + " const a" + number + " = " + start + ";";
 }
 
@@ -176,7 +176,7 @@ void Emitter::emit_task_loop() {
     head = "for (long next = run_start(task_count, 0), end = run_start(task_count, 1); next < end; ++next)";
   nest(head, [&] {
     if (schedule_.is_resumable) line("if (resume_at) next = SAVED(1);");
-    line("task = next;");
+    line(schedule_.is_blocked ? "task = task_in_blocks(next, task_count, tasks_per_element);" : "task = next;");
     line("long uniform_steps = step_limit, lane_steps = step_limit;");
     const std::string body = with_slots([&] {
       emit(function_.body());
@@ -248,7 +248,7 @@ KernelSource Emitter::run() {
 std::string macros_for(const Schedule& schedule) {
   return "#define GROUP_SIZE " + std::to_string(schedule.group_size) + "\n#define LANES_PER_TASK " +
          std::to_string(schedule.lanes_per_task()) + "\n#define HAS_SHUFFLES " + (schedule.has_shuffles ? "1" : "0") +
-         "\n#define ARENA " + (schedule.has_local_arena ? "local" : "global") + "\n";
+         "\n#define HAS_MATRIX_UNITS " + (schedule.has_matrix_units ? "1" : "0") + "\n#define ARENA " + (schedule.has_local_arena ? "local" : "global") + "\n";
 }
 
 KernelSource emit(const Function& function, const Schedule& schedule, const MemoryPlan& memory,

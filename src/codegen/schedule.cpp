@@ -15,7 +15,8 @@ int fitting_size(const Target& target, int size) {
 
 Schedule group_of(const Target& target, int size) {
   size = fitting_size(target, size);
-  return {.style = Schedule::Style::Group, .group_size = size, .has_shuffles = target.has_shuffles && size >= Schedule::kWarp};
+  const bool has_warps = size >= Schedule::kWarp;
+  return {.style = Schedule::Style::Group, .group_size = size, .has_shuffles = has_warps && target.cuda_capability >= 3, .has_matrix_units = has_warps && target.cuda_capability >= 8};
 }
 
 }  // namespace
@@ -44,8 +45,9 @@ Schedule with_local_arena(Schedule schedule) {
   return schedule;
 }
 
-int tile_doubles(int lanes) {
+int tile_doubles(const Schedule& schedule) {
   constexpr int kDepth = 16;
+  const int lanes = schedule.has_matrix_units ? 1 : schedule.group_size;  // those take no strips
   const int down = lanes >= 512 ? 32 : lanes >= 128 ? 16 : lanes >= 8 ? 8 : 1;
   return kDepth * std::max(4 * down + 4 * (lanes / down) + 2, 2 * kDepth);
 }
@@ -56,7 +58,7 @@ std::int64_t exchange_bytes(const Function& function, const Schedule& schedule) 
   std::map<Scalar, std::int64_t> cells{{Scalar::Double, 3 * lanes}};
   walk(function, [&](const Node& node) {
     std::map<Scalar, std::int64_t> own;
-    if (node.kind == Kind::Run && info(node.routine).is_tiled) own[Scalar::Double] = tile_doubles(schedule.group_size);
+    if (node.kind == Kind::Run && info(node.routine).is_tiled) own[Scalar::Double] = tile_doubles(schedule);
     for (Value total : node.kind == Kind::Reduce || node.kind == Kind::Scan ? node.results : Values{}) {
       own[total->type.scalar == Scalar::Bool ? Scalar::Int : total->type.scalar] += node.kind == Kind::Reduce && schedule.has_shuffles ? lanes / Schedule::kWarp : lanes;
     }
@@ -94,7 +96,7 @@ std::int64_t resident_workers(const Target& target, const Schedule& schedule) {
 
 std::string describe(const Schedule& schedule) {
   const std::string size = std::to_string(schedule.group_size);
-  const std::string memory = schedule.has_local_arena ? ", in local memory" : schedule.is_resumable ? ", with pauses" : "";
+  const std::string memory = schedule.has_local_arena ? ", in local memory" : schedule.is_resumable ? ", with pauses" : schedule.is_blocked ? ", a block of all elements at a time" : "";
   switch (schedule.style) {
     case Schedule::Style::Item:
       return "a work-item per task" + (schedule.group_size > 1 ? ", in groups of " + size : "") + memory;

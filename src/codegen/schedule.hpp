@@ -16,7 +16,7 @@ struct Target {
   int compute_units = 1;
   int max_group_size = 1;
   std::int64_t local_memory = 0;
-  bool has_shuffles = false;  ///< see inst/cl/kernel/shuffle.cl
+  int cuda_capability = 0;  ///< see inst/cl/kernel/warp.cl
 };
 
 /// How tasks are laid on a device. A *worker* runs tasks one after another.
@@ -33,7 +33,10 @@ struct Schedule {
   int group_size = 1;
   /// Then arrays are quicker to reach, but fewer workers run at once.
   bool has_local_arena = false;
-  bool has_shuffles = false;
+  bool has_shuffles = false, has_matrix_units = false;
+  /// With many tasks for each element, the device runs the same few of all elements together, so that the part of a
+  /// shared input which those read stays in the nearest cache.
+  bool is_blocked = false;
   /// Its long loops pause when a launch has lasted long enough.
   bool is_resumable = false;
 
@@ -51,7 +54,7 @@ Schedule with_local_arena(Schedule schedule);
 /// For a routine that the whole device shares.
 Schedule schedule_for_parts(const Target& target);
 /// The doubles of local memory that a group's tiles take.
-int tile_doubles(int lanes);
+int tile_doubles(const Schedule& schedule);
 /// At least the bytes of local memory through which the lanes of a group exchange values.
 std::int64_t exchange_bytes(const Function& function, const Schedule& schedule);
 /// The most that those and a local arena may take together.

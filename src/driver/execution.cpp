@@ -103,7 +103,7 @@ std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
     if (stage.role == Role::Routine) {
       results = launcher_.run_steps(stage, *programs_[k], elements);
     } else {
-      const exec::Batch batch{done_, elements * sizes_[k][0], k + 1 == kernels_.size() ? resident_ : nullptr};
+      const exec::Batch batch{done_, elements * sizes_[k][0], k + 1 == kernels_.size() ? resident_ : nullptr, static_cast<std::int32_t>(sizes_[k][0])};
       results = launcher_.run(*kernels_[k], batch, status_, stage.runs_once ? exec::Meanwhile{} : make_room);
       if (status_.first_failed != exec::Status::kNone) break;
       report_.warnings |= status_.warnings;

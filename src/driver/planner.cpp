@@ -32,6 +32,8 @@ constexpr double kUnpausedShare = 1.0 / 16;
 constexpr int kMinBatchedRows = 64;
 constexpr int kMinBatchedInner = 24;
 constexpr int kMinBatchedColumns = 2;
+/// A table takes a launch and a build of its own.
+constexpr int kMinSharingElements = 16;
 
 ir::Function with_lengths(const ir::Function& function, std::map<std::size_t, std::size_t>& ragged_results) {
   return ir::derive(function, [&](ir::Rewriter& r) {
@@ -72,13 +74,13 @@ bool Planner::is_clearly_slower(double seconds, double best_seconds) const {
 }
 
 Planner::Planner(const ir::Function& function, const ir::Target& target)
-    : function_(with_lengths(function, ragged_results_)), target_(target), plain_(ir::optimize_plainly(ir::Plan(function_))), shapes_(function_), size_parameters_(ir::size_parameters(function_)) {}
+    : function_(with_lengths(function, ragged_results_)), target_(target), plain_(ir::finish(ir::optimize_plainly(ir::Plan(function_)), false)), shapes_(function_), size_parameters_(ir::size_parameters(function_)) {}
 
 Kernel& Planner::kernel(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) {
-  if (!schedule.is_resumable) return kernels_.try_emplace({&stage, schedule, ""}, stage.function, schedule).first->second;
+  if (!schedule.is_resumable) return kernels_.try_emplace({&stage, schedule, ""}, stage.finished, schedule).first->second;
   ir::Evaluator sizes(job.parameters);
   const double steps = job.overrides.steps_per_launch ? static_cast<double>(*job.overrides.steps_per_launch) : kUnpausedShare * steps_per_launch(target_);
-  const ir::Function pausing = add_pauses(stage.function, sizes, schedule.lanes_per_task(), steps);
+  const ir::Function pausing = add_pauses(stage.finished, sizes, schedule.lanes_per_task(), steps);
   return kernels_.try_emplace({&stage, schedule, print(pausing)}, pausing, schedule).first->second;
 }
 
@@ -100,7 +102,7 @@ void Planner::expect_long_tasks() {
 std::optional<std::int64_t> Planner::arena_share(const ir::Stage& stage, const ir::Schedule& schedule, ir::Evaluator& sizes, bool may_guess) const {
   constexpr std::int64_t kGuessedLength = 100;
   const std::tuple key(&stage, schedule.lanes_per_task() > 1, schedule.has_local_arena);
-  if (!memory_plans_.contains(key)) memory_plans_[key] = ir::plan_memory(stage.function, schedule);
+  if (!memory_plans_.contains(key)) memory_plans_[key] = ir::plan_memory(stage.finished, schedule);
   std::int64_t bytes = 0;
   for (const ir::Slot& slot : memory_plans_.at(key).slots) {
     if (!slot.in_arena()) continue;
@@ -130,12 +132,13 @@ ir::Estimate Planner::estimate(const ir::Stage& stage, const ir::Schedule& sched
   const bool is_local = schedule.has_local_arena;
   const auto share = target_.cpu ? 0 : arena_share(stage, schedule, sizes, !is_local);
   if (!share || (is_local && (*share == 0 || !allows_local_arenas_))) return {INFINITY, 0};
-  if (exchange_bytes(stage.function, schedule) + (is_local ? *share : 0) > local_memory_limit(target_)) return {INFINITY, 0};
-  ir::Estimate time = estimate_time(stage.function, work, schedule, *share, target_, sizes);
+  if (schedule.is_blocked && *share > 0) return {INFINITY, 0};
+  if (exchange_bytes(stage.finished, schedule) + (is_local ? *share : 0) > local_memory_limit(target_)) return {INFINITY, 0};
+  ir::Estimate time = estimate_time(stage.function, {work, stage_sizes[0] > 1, *share}, schedule, target_, sizes);
   const bool has_loops = has_node(stage.function, [&](const ir::Node& node) { return job.overrides.steps_per_launch ? is_loop(node.kind) : ir::is_metered(node); });
   if ((has_long_tasks_ || job.overrides.steps_per_launch) && has_loops) time.wave_seconds = INFINITY;
   // Local memory does not last from one launch to the next.
-  if (is_local && time.wave_seconds > kLongWaveSeconds) return {INFINITY, 0};
+  if ((is_local || schedule.is_blocked) && time.wave_seconds > kLongWaveSeconds) return {INFINITY, 0};
   return {batches * time.seconds, time.wave_seconds};
 }
 
@@ -155,6 +158,9 @@ std::vector<ir::Schedule> Planner::candidates(const ir::Stage& stage, const Job&
   if (stage.role != Role::Tasks) return {schedules.front()};
   for (const ir::Schedule& each : target_.cpu ? std::vector<ir::Schedule>{} : std::vector(schedules)) {
     if (each.style != ir::Schedule::Style::Vector) schedules.push_back(with_local_arena(each));
+    const bool fills_device = std::int64_t{job.count} * each.group_size >= resident_workers(target_, each) / 2;
+    if (each.style == ir::Schedule::Style::Item && !stage.runs_once && fills_device && sizes_of(stage, job)[0] >= 2 * each.group_size)
+      schedules.emplace_back(each).is_blocked = true;
   }
   return schedules;
 }
@@ -185,16 +191,18 @@ Planner::Tuned& Planner::tuned_plan(const Job& job, bool is_long_job) {
   const bool hoists = job.count > 1 || !job.is_expression;
   auto [compiled_in, key] = shapes_.note(job.parameters, is_long_job);
   key.push_back(hoists ? 1 : 0);
+  const bool tabulates = is_long_job && job.count >= kMinSharingElements;
+  key.push_back(tabulates ? 1 : 0);
   ir::walk(function_, [&, &key = key](const ir::Node& node) {
     if (node.kind == ir::Kind::Product) key.push_back(is_large(node) ? 1 : 0);
   });
-  if (!tuned_.contains(key)) tuned_.try_emplace(key, ir::stage(function_, {compiled_in, hoists, is_large}), sizes);
+  if (!tuned_.contains(key)) tuned_.try_emplace(key, ir::stage(function_, {compiled_in, hoists, is_large}), sizes, target_, tabulates);
   return with_setup_split(tuned_.at(key), job);
 }
 
 Planner::Tuned& Planner::with_setup_split(Tuned& tuned, const Job& job) {
+  if (!tuned.unfused.stages().front().runs_once) return tuned;
   const ir::Stage& setup = tuned.fused.stages().front();
-  if (!setup.runs_once) return tuned;
   const bool is_long = is_clearly_slower(estimate(setup, schedule(tuned.fused, job).schedules[0], job, 1).seconds, 0);
   if (!is_long && job.overrides.staging != Staging::Fission) return tuned;
   ir::Evaluator sizes(job.parameters);
@@ -203,7 +211,7 @@ Planner::Tuned& Planner::with_setup_split(Tuned& tuned, const Job& job) {
   if (!split_setups_.contains(key)) {
     ir::Plan plan = tuned.unfused;
     plan.split_setup([&](ir::Plan shared) { return ir::optimize_with_fission(std::move(shared), sizes, target_); });
-    split_setups_.try_emplace(key, plan, sizes);
+    split_setups_.try_emplace(key, plan, sizes, target_, tuned.tabulates);
   }
   return split_setups_.at(key);
 }
@@ -213,7 +221,7 @@ const ir::Plan* Planner::fission_plan(Tuned& tuned, const Job& job) {
   const std::vector<int> outline = ir::fission_outline(tuned.fused.last(), sizes, target_);
   if (outline.empty()) return nullptr;
   if (!tuned.split.contains(outline))
-    tuned.split.emplace(outline, ir::optimize_with_fission(tuned.unfused, sizes, target_));
+    tuned.split.emplace(outline, ir::finish(ir::optimize_with_fission(tuned.unfused, sizes, target_), tuned.tabulates));
   return &tuned.split.at(outline);
 }
 
@@ -249,8 +257,9 @@ Strategy Planner::choose_afresh(const Job& job) {
   std::vector<Strategy> fresh{schedule(plans.fused, job), plain};
   if (split != nullptr) fresh.push_back(schedule(*split, job));
   Strategy best = std::ranges::min(fresh, {}, [&](const Strategy& each) {
-    // The model misses much of what compiling the shapes in saves.
-    return each.seconds * (each.plan == &plain_ ? kNegligibleRatio : 1) + kStageSeconds * static_cast<double>(each.schedules.size());
+    // The model misses much of what compiling the shapes in saves, and stages take memory.
+    const double handicap = each.plan == &plans.fused ? 1 : kNegligibleRatio;
+    return each.seconds * handicap + kStageSeconds * static_cast<double>(each.schedules.size());
   });
   if (!is_free) return best;
   for (const auto& [earlier, correction] : used_) {
@@ -259,6 +268,10 @@ Strategy Planner::choose_afresh(const Job& job) {
     if (!is_clearly_slower(again.seconds, best.seconds)) return again;
   }
   return plainest.seconds <= best.seconds + kSmallJobSeconds ? plainest : best;
+}
+
+bool Planner::has_run(const Strategy& strategy) const {
+  return std::ranges::any_of(used_, [&](const auto& entry) { return entry.first == strategy; });
 }
 
 std::optional<double>& Planner::correction(const Strategy& strategy) {

@@ -32,6 +32,7 @@ class Planner {
   Strategy choose_plain(const Job& job);
   /// How many times its estimate the strategy took when it last ran, if it has.
   std::optional<double>& correction(const Strategy& strategy);
+  bool has_run(const Strategy& strategy) const;
   /// The function, fused but in one piece.
   const ir::Function& plain_function() const { return plain_.last(); }
   
@@ -48,9 +49,10 @@ class Planner {
 
  private:
   struct Tuned {
-    Tuned(const ir::Plan& plan, ir::Evaluator& sizes) : unfused(plan), fused(ir::optimize(plan, sizes)) {}
+    Tuned(const ir::Plan& plan, ir::Evaluator& sizes, const ir::Target& target, bool tabulates) : unfused(plan), fused(ir::finish(ir::optimize(plan, sizes, target), tabulates)), tabulates(tabulates) {}
 
     ir::Plan unfused, fused;
+    bool tabulates;
     std::map<std::vector<int>, ir::Plan> split;  ///< by outline
   };
 

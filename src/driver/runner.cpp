@@ -50,6 +50,25 @@ Job whole_of(Job part) {
   return part;
 }
 
+/// The site of a guard that every task reaches and fails, once the job's shapes are compiled in.
+std::optional<int> doomed_guard(const ir::Block& block) {
+  for (const ir::Node* node : block.nodes) {
+    const ir::Literal* first = node->operands.empty() ? nullptr : ir::constant_of(node->operands[0]);
+    if (node->kind == ir::Kind::Guard && first != nullptr) return static_cast<int>(node->operands[1]->range.low);
+    if (node->kind == ir::Kind::Raise && first != nullptr) break;
+    const bool is_entered = node->kind == ir::Kind::While || node->kind == ir::Kind::Scope || node->kind == ir::Kind::Try ||
+                            (is_loop(node->kind) && node->operands[0]->range.low > 0);
+    if (const auto site = is_entered ? doomed_guard(node->body()) : std::nullopt) return site;
+    if (jumps_out(*node)) break;
+  }
+  return std::nullopt;
+}
+
+std::optional<int> doomed_speculation(const Strategy& strategy, const Job& job) {
+  const auto site = doomed_guard(strategy.plan->last().body());
+  return site && job.count > 0 && job.is_speculation(*site) ? site : std::nullopt;
+}
+
 class Runner {
  public:
   Runner(runtime::Device& device, Client& client, Report& report) : device_(device), client_(client), report_(report) {}
@@ -80,6 +99,11 @@ class Runner {
     const runtime::Stopwatch planning;
     const Strategy strategy = job.whole_count ? planner.choose(whole_of(job)) : planner.choose(job);
     report_.seconds.compile += planning.seconds();
+    // That saves a build.
+    if (const auto site = planner.has_run(strategy) ? std::nullopt : doomed_speculation(strategy, job)) {
+      report_.failure = exec::Failure{.site = *site};
+      return;
+    }
     try {
       return Execution(device_, planner, job, client_, report_, resident).run(strategy);
     } catch (const exec::ArenaOutgrown&) {
@@ -117,6 +141,7 @@ void run_job(runtime::Device& device, const Job& job, Client& client, Report& re
 Explanation explain_job(const ir::Target& target, const Job& job) {
   Planner planner(job.function, target);
   const Strategy strategy = planner.choose(job);
+  if (const auto site = doomed_speculation(strategy, job)) return {.failed_site = site};
   std::vector<StageText> texts;
   for (const ir::Stage& stage : strategy.plan->stages()) {
     const std::size_t k = texts.size();

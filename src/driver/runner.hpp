@@ -13,8 +13,10 @@ struct StageText {
 };
 
 struct Explanation {
-  std::vector<StageText> stages;
+  std::vector<StageText> stages{};
   double seconds = 0;  ///< by the cost model
+  /// A speculation that these sizes are sure to break. Then there are no stages.
+  std::optional<int> failed_site{};
 };
 
 /// How the job would run on this target. Builds nothing.

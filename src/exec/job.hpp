@@ -40,6 +40,8 @@ struct Job {
   Overrides overrides{};
   /// The count of a larger job of which this is a part. It is planned as that one would be, so that it rounds alike.
   std::optional<std::int32_t> whole_count{};
+  /// Whether the check at a site is the guard of a speculation.
+  std::function<bool(int)> is_speculation = [](int) { return false; };
 };
 
 /// The caller's side of a running job. Either call may throw, which stops the job and leaves the device usable.
@@ -79,7 +81,7 @@ struct Report {
 
 inline ir::Target target_of(const runtime::DeviceInfo& device) {
   return {device.type == runtime::DeviceType::Cpu, device.compute_units, static_cast<int>(device.max_group_size),
-          static_cast<std::int64_t>(device.local_memory), device.platform == "NVIDIA CUDA"};
+          static_cast<std::int64_t>(device.local_memory), device.cuda_capability};
 }
 
 }  // namespace clstats::exec

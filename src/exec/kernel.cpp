@@ -1,12 +1,12 @@
 #include "exec/kernel.hpp"
 
 #include "codegen/emit_steps.hpp"
-#include "passes/pipeline.hpp"
+
 
 namespace clstats::exec {
 
-Kernel::Kernel(const ir::Function& stage_function, const ir::Schedule& schedule)
-    : function(ir::prepare_for_emission(stage_function)),
+Kernel::Kernel(ir::Function stage_function, const ir::Schedule& schedule)
+    : function(std::move(stage_function)),
       schedule(schedule),
       memory(ir::plan_memory(function, schedule)),
       arguments(function, memory) {

@@ -23,7 +23,7 @@ Buildable step_kernel(const ir::Stage& stage, const ir::Target& target);
 
 /// A stage of tasks under one schedule.
 struct Kernel : Buildable {
-  Kernel(const ir::Function& stage_function, const ir::Schedule& schedule);
+  Kernel(ir::Function stage_function, const ir::Schedule& schedule);
 
   ir::Function function;
   ir::Schedule schedule;

@@ -100,6 +100,7 @@ std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   const std::int64_t share = arena_share(kernel);
   const std::int64_t resident = ir::resident_workers(target, kernel.schedule) / workers_per_group;
   if (kernel.schedule.has_local_arena && share + exchange_bytes(kernel.function, kernel.schedule) > local_memory_limit(target)) throw ArenaOutgrown{};
+  if (kernel.schedule.is_blocked && share == 0) return groups;  // which then start in order
   if ((share == 0 || kernel.schedule.has_local_arena) && !target.cpu && !kernel.schedule.is_resumable)
     return std::min(groups, kOversubscription * resident);
   if (share > static_cast<std::int64_t>(device_.info().max_allocation)) {
@@ -228,6 +229,7 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
   const auto saved_words = kernel.schedule.is_resumable ? std::max(kernel.source.saved_words, 2) : 0;
   const runtime::Buffer saved = device_.allocate(groups * kernel.schedule.group_size * saved_words * sizeof(std::int64_t));
   pass(Fixed::Saved, &saved);
+  pass(Fixed::TasksPerElement, batch.tasks_per_element);
   arguments.insert(arguments.end(), bound.buffers.begin(), bound.buffers.end());
 
   const runtime::Timer timer(report_.seconds.run);

@@ -52,16 +52,6 @@ bool has_literal(Value value) {
   return literal != nullptr && (literal->type != Scalar::Double || std::isfinite(literal->real()));
 }
 
-/// Whether no check, branch or loop count stands between this read and harm. An input of unknown length has the greatest.
-bool is_always_in_range(Value array, Value index) {
-  if (array->length == nullptr || array->length->range.low == kIntMax) return false;
-  // The range of an index that was itself read holds only for the items that its array has filled.
-  if (index->node != nullptr && constant_of(index) == nullptr) return false;
-  if (index->node == nullptr && (index->block->owner == nullptr || !is_loop(index->block->owner->kind))) return false;
-  const bool counts_items = index->range.limit == array->length && index->range.slack < 0;
-  return counts_items || (index->range.low >= 0 && index->range.high < array->length->range.low);
-}
-
 std::size_t hash(Kind kind, const Attributes& attributes, const Values& operands) {
   auto sum = static_cast<std::size_t>(kind);
   const auto mix = [&](auto part) { sum = sum * 1000003 + static_cast<std::size_t>(part); };

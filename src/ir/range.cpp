@@ -65,6 +65,16 @@ Range range_of(Op op, const Values& operands) {
 
 bool may_wrap(Op op, Value a, Value b) { return !fits(exact_range(op, a, b)); }
 
+bool is_always_in_range(Value array, Value index) {
+  // An input of unknown length has the greatest.
+  if (array->length == nullptr || array->length->range.low == kIntMax) return false;
+  // The range of an index that was itself read holds only for the items that its array has filled.
+  if (index->node != nullptr && constant_of(index) == nullptr) return false;
+  if (index->node == nullptr && (index->block->owner == nullptr || !is_loop(index->block->owner->kind))) return false;
+  const bool counts_items = index->range.limit == array->length && index->range.slack < 0;
+  return counts_items || (index->range.low >= 0 && index->range.high < array->length->range.low);
+}
+
 bool proves_order(Value a, Value b, int gap) {
   if (a == b) return gap <= 0;
   return a->range.high + gap <= b->range.low || (a->range.limit == b && a->range.slack + gap <= 0);

@@ -13,6 +13,8 @@ Range common_range(const Values& values);
 Range range_of(Op op, const Values& operands);
 /// Whether this Add, Sub or Mul of Ints can wrap around.
 bool may_wrap(Op op, Value a, Value b);
+/// Whether the read needs no check or branch before it.
+bool is_always_in_range(Value array, Value index);
 /// Whether a + gap <= b is certain, for Ints.
 bool proves_order(Value a, Value b, int gap);
 

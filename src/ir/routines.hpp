@@ -51,6 +51,8 @@ struct RoutineCost {
   double rounds = 0;  ///< of exchange between the lanes of a group; 0 when one lane does all the work
   double accesses = 0;  ///< of the arrays, by a group
   double steps = 1;
+  bool is_scattered = false;  ///< neighbouring lanes reach for places far apart
+  bool diverges = false;      ///< lone lanes take paths of their own
 };
 
 struct RoutineInfo {
@@ -58,16 +60,16 @@ struct RoutineInfo {
   std::vector<RoutineArray> arrays{};
   std::vector<Scalar> scalar_results{};
   std::vector<RoutineArray> scratch{};
-  /// From the likely values of the operands.
+  /// From the likely values of the operands, and the lanes that share the work.
   using Sizes = std::array<double, 6>;
-  RoutineCost (*cost)(const Sizes&) = nullptr;
+  RoutineCost (*cost)(const Sizes&, double lanes) = nullptr;
   /// The function takes a step's number, and says whether another follows. Work-groups can share each step.
   bool has_steps = false;
   /// The first result starts as operand 1, which the function is not given.
   bool works_in_place = false;
   /// A lone lane has a function with `_alone` after the name, and with no group, steps or scratch.
   bool has_lone_form = false;
-  /// It takes tiles through local memory. The others take paths that are up to the data.
+  /// It takes tiles through local memory.
   bool is_tiled = false;
 };
 

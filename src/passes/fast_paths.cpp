@@ -7,10 +7,23 @@
 #include "ir/rewriter.hpp"
 #include "ir/sums.hpp"
 #include "passes/dead_code.hpp"
+#include "passes/tables.hpp"
 #include "stats/library.hpp"
 
 namespace clstats::ir {
 namespace {
+
+const FastPathRule* rule_for(const Node& node, bool tabulates) {
+  const FastPathRule* rule = fast_path_for(node);
+  if (rule == nullptr) return nullptr;
+  const auto loops = loops_between(node, nullptr);
+  for (std::size_t k = 0; k < rule->needs.size(); ++k) {
+    Value x = node.operands[k];
+    if (rule->needs[k] == 'd' && !(tabulates && depends_only_on_data(x))) return nullptr;
+    if (rule->needs[k] == 'i' && (loops.empty() || is_inside(x->block, *loops[0]))) return nullptr;
+  }
+  return rule;
+}
 
 /// The node that makes a sum's terms, if they are logarithms of factors. A factor that R would compute to the same bits
 /// is left alone, since a tie can rest on the rounding of its logarithm.
@@ -41,15 +54,15 @@ bool has_no_effect(const Node& statement) {
 
 class FastPathTaker : public Rewriter {
  public:
-  explicit FastPathTaker(const Function& function) : Rewriter(function), b_(builder()) {}
+  FastPathTaker(const Function& function, bool tabulates) : Rewriter(function), b_(builder()), tabulates_(tabulates) {}
 
   void visit(const Node& node) override {
     if (is_as_written_) return copy(node);
     // The front end asks this of every result, and need not where the formula holds.
     if (node.kind == Kind::Apply && node.op == Op::IsNan && is_nan_.contains(node.operands[0]))
       return bind(node.result(), is_nan_.at(node.operands[0]));
-    if (const FastPathRule* rule = fast_path_for(node)) return branch_to_formula(node, *rule);
-    if (is_worth_trying(node)) return try_formulas(node);
+    if (const FastPathRule* rule = rule_for(node, tabulates_)) return branch_to_formula(node, *rule);
+    if (is_worth_trying(node, tabulates_)) return try_formulas(node);
     copy(node);
   }
 
@@ -127,18 +140,19 @@ class FastPathTaker : public Rewriter {
   }
 
   Builder& b_;
+  bool tabulates_;
   std::map<Value, Value> is_nan_;
   bool is_as_written_ = false;
 };
 
 }  // namespace
 
-bool is_worth_trying(const Node& node) {
+bool is_worth_trying(const Node& node, bool tabulates) {
   if (!is_compensated_sum(node)) return false;
   const Node* logarithm = logarithm_in(node);
   bool has_formula = false;
   for (const Node* statement : node.body().nodes) {
-    if (statement == logarithm || fast_path_for(*statement) != nullptr) {
+    if (statement == logarithm || rule_for(*statement, tabulates) != nullptr) {
       has_formula = true;
     } else if (is_check(statement->kind)) {
       if (has_formula) return false;  // it could fail on a value for which the formula does not hold
@@ -149,9 +163,9 @@ bool is_worth_trying(const Node& node) {
   return has_formula;
 }
 
-Function take_fast_paths(const Function& function) {
-  const auto has_path = [](const Node& node) { return fast_path_for(node) != nullptr || is_worth_trying(node); };
-  return has_node(function, has_path) ? eliminate_dead_code(FastPathTaker(function).run()) : function;
+Function take_fast_paths(const Function& function, bool tabulates) {
+  const auto has_path = [&](const Node& node) { return rule_for(node, tabulates) != nullptr || is_worth_trying(node, tabulates); };
+  return has_node(function, has_path) ? eliminate_dead_code(FastPathTaker(function, tabulates).run()) : function;
 }
 
 }  // namespace clstats::ir

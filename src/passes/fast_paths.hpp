@@ -10,8 +10,10 @@ namespace clstats::ir {
 ///
 /// A sum that calls nothing else is first *tried* with formulas alone, and with no branch: a term that they do not
 /// cover is NaN. Only a sum that comes out NaN is then made again as it was written.
-Function take_fast_paths(const Function& function);
+///
+/// Some formulas are quick only if their data terms go into tables; those are taken if the caller `tabulates`.
+Function take_fast_paths(const Function& function, bool tabulates);
 /// Whether the node is such a sum.
-bool is_worth_trying(const Node& node);
+bool is_worth_trying(const Node& node, bool tabulates = true);
 
 }  // namespace clstats::ir

@@ -86,7 +86,7 @@ class Fission {
     std::vector<const Node*> loops;
     find_loops(plan_.last().body(), target_, loops);
     least_large_ = least_large(loops, sizes_);
-    plan_.split_off({}, flatten_branches(plan_.last(), [&](const Node& node) { return node.kind != Kind::Run && is_large(node); }));
+    plan_.split_off({}, flatten_branches(plan_.last(), [&](const Node& node) { return is_large(node); }));
     for (;;) {
       const Function source = plan_.last();
       const auto loop = std::ranges::find_if(source.body().nodes, [&](const Node* node) { return is_large(*node); });

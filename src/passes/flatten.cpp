@@ -30,6 +30,12 @@ Values flatten(Rewriter& r, const Block& block, Value guard, const Chooser& chos
       r.visit(*node);
     } else if (is_parallel_loop(node->kind) || node->accumulates) {
       r.copy_loop(*node, b.min(b.select(guard, b.integer(kIntMax), b.integer(0)), r.copy_of(node->operands[0])));
+    } else if (node->kind == Kind::Run && chosen(*node)) {
+      Values operands = r.copies_of(node->operands);
+      for (Value& x : operands) {
+        if (x->type == Type{Scalar::Int}) x = b.min(b.select(guard, b.integer(kIntMax), b.integer(0)), x);
+      }
+      r.bind(node->results, b.run(node->routine, operands));
     } else {
       const auto run = [&] {
         r.visit(*node);

@@ -26,6 +26,7 @@ constexpr int kViewCost = 12;
 /// A load from the arena, beside a store at twice that, in the units of `cost_to_repeat`.
 constexpr int kLoadCost = 4;
 constexpr double kMaxRepeats = 16;
+constexpr double kMaxTableLength = 256;
 constexpr std::int64_t kMaxCopiedCost = 2000;
 /// In statements, how far a producer with effects may move. It keeps the pass linear.
 constexpr std::size_t kMaxDistance = 500;
@@ -50,7 +51,7 @@ int cost_to_repeat(const Node& node) {
   constexpr int kAnyLoop = 1000;
   if (is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke || node.kind == Kind::Update) return kAnyLoop;
   if (node.kind == Kind::Read) return 1;
-  const bool computes = node.kind == Kind::Call || (node.kind == Kind::Apply && node.operands.back()->type.scalar == Scalar::Double);
+  const bool computes = node.kind == Kind::Call || (node.kind == Kind::Apply && (node.operands.back()->type.scalar == Scalar::Double || node.op == Op::ToDouble));
   return computes ? cost_of(node) : 0;
 }
 
@@ -130,7 +131,7 @@ class Fuser : public Rewriter {
         })) {
       return false;
     }
-    if (!traits.must_run_in_full && traits.cost <= kViewCost) return true;
+    if (!traits.must_run_in_full && traits.cost <= kViewCost) return !is_worth_a_table(generate, traits);
     if (!traits.must_run_in_full && is_cheaper_to_repeat(generate, traits)) return true;
     if (uses.size() != 1 || uses[0]->kind != Kind::Read) return false;
     const Node& read = *uses[0];
@@ -139,26 +140,40 @@ class Fuser : public Rewriter {
     return loops.empty() || (loops.size() == 1 && is_distinct_each_iteration(read.operands[1], *loops[0]));
   }
 
-  /// Whether the reads make each item so few times that storing it and loading it back would cost more.
-  bool is_cheaper_to_repeat(const Node& generate, const Traits& traits) const {
-    const auto& uses = uses_[generate.result()->id];
-    if (sizes_ == nullptr || !is_only_read_[generate.result()->id] || traits.cost * std::ssize(uses) > kMaxCopiedCost * (traits.cost_to_repeat <= kLoadCost ? 4 : 1)) return false;
-    const auto iterations = [&](const Node& loop) {
-      const auto bound = loop.kind == Kind::While ? std::nullopt : sizes_->bound(loop.operands[0]);
-      return bound ? static_cast<double>(*bound) : INFINITY;
-    };
+  double iterations(const Node& loop) const {
+    const auto bound = loop.kind == Kind::While ? std::nullopt : sizes_->bound(loop.operands[0]);
+    return bound ? static_cast<double>(*bound) : INFINITY;
+  }
+
+  /// How often each item is read, on average.
+  double repeats_of(const Node& generate) const {
     double reads = 0;
-    for (const Node* read : uses) {
+    for (const Node* read : uses_[generate.result()->id]) {
       double times = 1;
-      const auto loops = loops_between(*read, generate.parent);
-      for (const Node* loop : loops) times *= iterations(*loop);
-      // Lanes share the making of an array, and each would do all of this by itself.
-      if (traits.cost_to_repeat > kLoadCost && uses.size() > 1 && std::ranges::none_of(loops, [](const Node* x) { return is_parallel_loop(x->kind); }) && iterations(generate) > kMaxSmallCells) return false;
+      for (const Node* loop : loops_between(*read, generate.parent)) times *= iterations(*loop);
       reads += times;
     }
-    const double repeats = reads / iterations(generate);
-    return std::isfinite(iterations(generate)) && repeats <= kMaxRepeats &&
-           (repeats - 1) * traits.cost_to_repeat <= (2 + repeats) * kLoadCost;
+    return std::isfinite(iterations(generate)) ? reads / iterations(generate) : INFINITY;
+  }
+
+  /// Such as the subscripts of a matrix's rows, which every column converts to integers again.
+  bool is_worth_a_table(const Node& view, const Traits& traits) const {
+    return sizes_ != nullptr && traits.cost_to_repeat > kLoadCost && iterations(view) <= kMaxTableLength && repeats_of(view) > kMaxRepeats;
+  }
+
+  /// Whether the reads make each item so few times that storing it and loading it back would cost more.
+  bool is_cheaper_to_repeat(const Node& generate, const Traits& traits) const {
+    if (sizes_ == nullptr || !is_only_read_[generate.result()->id]) return false;
+    const auto& uses = uses_[generate.result()->id];
+    const bool is_cheap = traits.cost_to_repeat <= kLoadCost;
+    if (traits.cost * std::ssize(uses) > kMaxCopiedCost * (is_cheap ? 4 : 1)) return false;
+    // Lanes share the making of an array, but each would make all that a sequential loop reads.
+    const auto is_shared = [&](const Node* read) {
+      return std::ranges::any_of(loops_between(*read, generate.parent), [](const Node* x) { return is_parallel_loop(x->kind); });
+    };
+    if (!is_cheap && iterations(generate) > kMaxSmallCells && !std::ranges::all_of(uses, is_shared)) return false;
+    const double repeats = repeats_of(generate);
+    return repeats <= kMaxRepeats && (repeats - 1) * traits.cost_to_repeat <= (2 + repeats) * kLoadCost;
   }
 
   bool is_read_in_full(const Node& generate, const Node& read, const Traits& traits) const {

@@ -6,6 +6,7 @@
 #include "passes/gram.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/rewriter.hpp"
 
@@ -14,20 +15,21 @@ namespace {
 
 /// A block of 4 by 4 takes 8 reads for 16 products, and its totals fit in registers.
 constexpr int kBlock = 4;
-/// Up to this, each block has code of its own, and makes no cell in vain.
-constexpr int kMaxWrittenOut = 16;
+/// Written out, a loop makes up to this many cells: a triangle of 7 columns.
+constexpr int kMaxSide = 7;
+constexpr int kMaxCells = 28;
 
 bool is_gram(const Node& node) { return node.kind == Kind::Run && node.routine == Routine::Gram; }
 
 class GramExpander : public Rewriter {
  public:
-  explicit GramExpander(const Function& function) : Rewriter(function), b_(builder()) {}
+  GramExpander(const Function& function, int most_written_out) : Rewriter(function), b_(builder()), most_written_out_(most_written_out) {}
 
   void visit(const Node& node) override {
     if (!is_gram(node)) return copy(node);
     x_ = copies_of(node.operands);
     const Literal* order = constant_of(x_[4]);
-    bind(node.result(), order != nullptr && order->bits <= kMaxWrittenOut ? written_out(static_cast<int>(order->bits)) : in_a_loop());
+    bind(node.result(), order != nullptr && order->bits <= most_written_out_ ? written_out(static_cast<int>(order->bits)) : in_a_loop());
   }
 
  private:
@@ -39,7 +41,7 @@ class GramExpander : public Rewriter {
       for (std::size_t k = 0; k < left.size(); ++k) left[k] = b_.add(left[k], right[k]);
       return left;
     };
-    for (const auto& [i, j] : cells) {  // outside the loop, which shares them
+    for (const auto& [i, j] : cells) {  // outside the loop, which then finds them
       b_.read(x_[2], i);
       b_.read(x_[2], j);
     }
@@ -58,20 +60,26 @@ class GramExpander : public Rewriter {
 
   Value written_out(int order) {
     Values result(static_cast<std::size_t>(2 * order * order), b_.real(0));
-    // The triangle of five columns is no larger than a block.
-    const int side = order <= kBlock + 1 ? order : kBlock;
-    for (int left = 0; left < order; left += side) {
-      for (int top = 0; top <= left; top += side) {
-        Cells cells;
-        std::vector<int> places;
-        for (int j = left; j < std::min(left + side, order); ++j) {
-          for (int i = top; i < std::min(top + side, j + 1); ++i) {
+    const int bands = (order + kMaxSide - 1) / kMaxSide;
+    const auto edge = [&](int band) { return order * band / bands; };
+    Cells cells;
+    std::vector<int> places;
+    const auto make_cells = [&] {
+      const Values totals = sum(std::exchange(cells, {}));
+      for (std::size_t k = 0; k < totals.size(); ++k) result[places[k]] = totals[k];
+      places.clear();
+    };
+    for (int across = 0; across < bands; ++across) {
+      for (int down = 0; down <= across; ++down) {
+        for (int j = edge(across); j < edge(across + 1); ++j) {
+          const int end = std::min(edge(down + 1), j + 1);
+          if (std::ssize(cells) + end - edge(down) > kMaxCells) make_cells();
+          for (int i = edge(down); i < end; ++i) {
             cells.emplace_back(b_.integer(i), b_.integer(j));
             places.insert(places.end(), {2 * (i + j * order), 2 * (i + j * order) + 1});
           }
         }
-        const Values totals = sum(cells);
-        for (std::size_t k = 0; k < totals.size(); ++k) result[places[k]] = totals[k];
+        make_cells();
       }
     }
     return b_.pack(Scalar::Double, result);
@@ -100,13 +108,14 @@ class GramExpander : public Rewriter {
   }
 
   Builder& b_;
+  int most_written_out_;
   Values x_;  ///< the routine's operands
 };
 
 }  // namespace
 
-Function expand_grams(const Function& function) {
-  return has_node(function, is_gram) ? GramExpander(function).run() : function;
+Function expand_grams(const Function& function, int most_written_out) {
+  return has_node(function, is_gram) ? GramExpander(function, most_written_out).run() : function;
 }
 
 }  // namespace clstats::ir

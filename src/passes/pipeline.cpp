@@ -9,6 +9,7 @@
 #include "passes/steady_state.hpp"
 #include "passes/scatters.hpp"
 #include "passes/small_matrices.hpp"
+#include "passes/tables.hpp"
 #include "passes/unroll.hpp"
 #include "passes/fast_paths.hpp"
 #include "passes/fission.hpp"
@@ -20,8 +21,12 @@
 namespace clstats::ir {
 namespace {
 
-Function expand_matrices(const Function& function) {
-  return eliminate_dead_code(expand_small_matrices(expand_grams(expand_products(function))));
+/// More would take a driver for a CPU long to build, and would not repay that for a small job.
+constexpr int kFewGramColumns = 4;
+constexpr int kManyGramColumns = 14;
+
+Function expand_matrices(const Function& function, int gram_columns) {
+  return eliminate_dead_code(expand_small_matrices(expand_grams(expand_products(function), gram_columns)));
 }
 
 int count_loops(const Function& function) {
@@ -31,9 +36,9 @@ int count_loops(const Function& function) {
 }
 
 /// Each of these passes uncovers work for the others. Only the `chosen` Generates are fused.
-Function optimize_loops(Function function, Evaluator& sizes, const Chooser& chosen) {
+Function optimize_loops(Function function, Evaluator& sizes, const Target& target, const Chooser& chosen) {
   constexpr int kMostRounds = 5;
-  function = fuse(expand_matrices(tile_products(share_common_loops(function), sizes)), is_view);
+  function = fuse(expand_matrices(tile_products(share_common_loops(function), sizes), target.cpu ? kFewGramColumns : kManyGramColumns), is_view, &sizes);
   for (int round = 0, before = -1; round < kMostRounds && (round < 2 || count_loops(function) != before); ++round) {
     before = count_loops(function);
     function = unroll_short_loops(share_common_loops(function), sizes);
@@ -64,25 +69,36 @@ Plan stage(const Function& function, const Tuning& tuning) {
 
 Plan optimize_plainly(Plan plan) {
   plan.transform([](const Function& function, bool) {
-    return shorten_sorts(fuse(parallelize_stores(expand_matrices(function), nullptr)));
+    return shorten_sorts(fuse(parallelize_stores(expand_matrices(function, kFewGramColumns), nullptr)));
   });
   return plan;
 }
 
-Plan optimize(Plan plan, Evaluator& sizes) {
-  plan.transform([&](const Function& function, bool) { return serialize_short_loops(optimize_loops(function, sizes, {}), sizes); });
+Plan optimize(Plan plan, Evaluator& sizes, const Target& target) {
+  plan.transform([&](const Function& function, bool) { return serialize_short_loops(optimize_loops(function, sizes, target, {}), sizes); });
   return plan;
 }
 
 Plan optimize_with_fission(Plan plan, Evaluator& sizes, const Target& target) {
   plan.transform([&](const Function& function, bool is_last) {
-    return optimize_loops(function, sizes, is_last ? may_fuse_before_fission(sizes) : Chooser{});
+    return optimize_loops(function, sizes, target, is_last ? may_fuse_before_fission(sizes) : Chooser{});
   });
   plan = split_loops(std::move(plan), sizes, target);
   plan.transform([&](const Function& function, bool) { return serialize_short_loops(function, sizes); });
   return plan;
 }
 
-Function prepare_for_emission(const Function& function) { return take_fast_paths(function); }
+Plan finish(Plan plan, bool tabulates) {
+  plan.expand([&](Stage& stage) {
+    std::vector<Stage> tables;
+    const bool shares = tabulates && !stage.runs_once;
+    if (shares) stage.function = tabulate(stage.function, plan, tables);
+    stage.finished = take_fast_paths(stage.function, shares);
+    if (shares) stage.finished = tabulate(stage.finished, plan, tables);
+    for (Stage& table : tables) table.finished = table.function;
+    return tables;
+  });
+  return plan;
+}
 
 }  // namespace clstats::ir

@@ -24,10 +24,10 @@ Plan stage(const Function& function, const Tuning& tuning);
 /// 3, for any sizes, and quickly: the plan that small jobs share.
 Plan optimize_plainly(Plan plan);
 /// 3. Optimises each stage for these sizes. It stays right for others.
-Plan optimize(Plan plan, Evaluator& sizes);
+Plan optimize(Plan plan, Evaluator& sizes, const Target& target);
 /// 3, for few elements. Also gives each large loop a stage of its own.
 Plan optimize_with_fission(Plan plan, Evaluator& sizes, const Target& target);
-/// 4. The last changes to a stage, after the cost model has seen it.
-Function prepare_for_emission(const Function& function);
+/// 4. Makes what is emitted. If it `tabulates`, costly terms of the data alone are computed once for all elements.
+Plan finish(Plan plan, bool tabulates);
 
 }  // namespace clstats::ir

@@ -168,6 +168,15 @@ void Plan::batch_product(const Node& product) {
   split_off({gather, multiply}, replace_nodes(source, is_product, read_result));
 }
 
+void Plan::expand(const std::function<std::vector<Stage>(Stage&)>& pass) {
+  std::vector<Stage> stages;
+  for (Stage& stage : stages_) {
+    if (stage.role == Stage::Role::Tasks) std::ranges::move(pass(stage), std::back_inserter(stages));
+    stages.push_back(stage);
+  }
+  stages_ = std::move(stages);
+}
+
 void Plan::transform(const std::function<Function(const Function&, bool)>& pass) {
   for (Stage& stage : stages_) {
     if (stage.role == Stage::Role::Tasks) stage.function = pass(stage.function, &stage == &stages_.back());

@@ -20,6 +20,8 @@ struct Stage {
   };
   Role role = Role::Tasks;
   Function function{};
+  /// What is emitted. The cost model goes by the other, since this has the library's slow paths beside the fast ones.
+  Function finished{};
   Function sizes{};             ///< has only uniform results
   std::vector<int> operands{};  ///< the input slots of a Product or a Routine; -1 for a uniform scalar
   std::vector<int> outputs{};   ///< the input slots by which later stages know the results; none in the last stage
@@ -47,6 +49,9 @@ class Plan {
   void batch_products(const Chooser& is_large);
   /// Applies a pass to the function of every stage.
   void transform(const std::function<Function(const Function&, bool is_last)>& pass);
+
+  /// Lets `pass` change each stage of tasks, and gives it those that it returns to run before it.
+  void expand(const std::function<std::vector<Stage>(Stage&)>& pass);
 
   /// Puts stages before the last, which becomes `rest`.
   void split_off(std::vector<Stage> earlier, const Function& rest);

@@ -42,6 +42,7 @@ DeviceInfo inspect(cl::Platform platform, cl::Device id) {
   info.sub_groups = info.has_extension("cl_khr_subgroups") || info.has_extension("cl_intel_subgroups");
   info.compute_units = number(cl::kDeviceComputeUnits);
   info.megahertz = number(cl::kDeviceMegahertz);
+  if (info.platform == "NVIDIA CUDA") info.cuda_capability = number(cl::kDeviceCudaCapability);
   info.global_memory = wide(cl::kDeviceGlobalMemory);
   info.max_allocation = wide(cl::kDeviceMaxAllocation);
   info.local_memory = wide(cl::kDeviceLocalMemory);

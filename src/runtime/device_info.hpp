@@ -32,6 +32,7 @@ struct DeviceInfo {
   std::size_t constant_memory = 0;
   int float_vector_width = 0;
   int megahertz = 0;
+  int cuda_capability = 0;  ///< The major number of an NVIDIA card's compute capability, under its own driver.
   /// What keeps the device from any use, such as "needs OpenCL 1.2". One that only lacks fp64 has no fault.
   std::string fault;
 
@@ -66,6 +67,7 @@ void for_each_field(Info& info, Visit visit) {
   visit("platform_vendor", info.platform_vendor);
   visit("platform_version", info.platform_version);
   visit("extensions", info.extensions);
+  visit("cuda_capability", info.cuda_capability);
 }
 
 cl::Platform platform_of(cl::Device id);

@@ -47,7 +47,7 @@ constexpr Uint kDeviceType = 0x1000, kDeviceComputeUnits = 0x1002, kDeviceMaxGro
 constexpr Uint kDeviceDoubleVectorWidth = 0x100B, kDeviceMaxAllocation = 0x1010, kDeviceGlobalMemory = 0x101F;
 constexpr Uint kDeviceLocalMemory = 0x1023, kDeviceAvailable = 0x1027, kDeviceCompilerAvailable = 0x1028;
 constexpr Uint kDeviceName = 0x102B, kDeviceVendor = 0x102C, kDriverVersion = 0x102D, kDeviceVersion = 0x102F;
-constexpr Uint kDeviceDoubleConfig = 0x1032, kDeviceSharesHostMemory = 0x1035;
+constexpr Uint kDeviceDoubleConfig = 0x1032, kDeviceSharesHostMemory = 0x1035, kDeviceCudaCapability = 0x4000;
 constexpr Uint kDeviceFloatVectorWidth = 0x100A, kDeviceMegahertz = 0x100C, kDeviceConstantMemory = 0x1020;
 constexpr Uint kDevicePlatform = 0x1031;
 constexpr Uint kDeviceExtensions = 0x1030, kMemorySize = 0x1102, kMemoryContext = 0x1106;

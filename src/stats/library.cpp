@@ -72,28 +72,35 @@ const std::map<std::string, Rules>& families() {
     {"cauchy", {"cauchy", LOCATED("location", "scale", -2 / (z + 1 / z)), Continuous, ClosedForm,
                  {{cauchy_density, 1}, {cauchy_log_density, 0, -1}}}},
     {"logis", {"logis", LOCATED("location", "scale", -(z / 2).apply(Op::Tanh)), Continuous, ClosedForm,
-                 {.probability = {logistic, 1}}}},
+                 {.log_density = {logistic_log_density}, .probability = {logistic, 1}, .log_probability = {log_logistic, -1}}}},
     {"unif", {"unif", {{"x", OF(x.like(0))},
                        {"min", OF(1 / (b - a)), OF((b - x) / (b - a))},
                        {"max", OF(1 / (a - b)), OF((x - a) / (b - a))}}, Continuous, ClosedForm}},
     {"lnorm", {"lnorm", {{"x", OF(((a - log(x)) / (b * b) - 1) / x)},
                          {"meanlog", OF((log(x) - a) / (b * b)), OF(x)},
-                         {"sdlog", OF(((log(x) - a) * (log(x) - a) / (b * b) - 1) / b), OF(x * (log(x) - a) / b)}}, Continuous, ClosedForm}},
-    {"exp", {"exp", {{"x", OF(-1 / a)}, {"rate", OF((x / a - 1) / a), OF(x / a)}}, Continuous, ClosedForm}},
+                         {"sdlog", OF(((log(x) - a) * (log(x) - a) / (b * b) - 1) / b), OF(x * (log(x) - a) / b)}}, Continuous, ClosedForm,
+                 {.log_density = {lognormal_log_density}}}},
+    {"exp", {"exp", {{"x", OF(-1 / a)}, {"rate", OF((x / a - 1) / a), OF(x / a)}}, Continuous, ClosedForm,
+                 {.log_density = {exponential_log_density}}}},
     {"weibull", {"weibull", {{"x", OF(weighted(a - 1, x) - a / b * (x / b).apply(Op::Pow, a - 1)), {}, OF(power_onset(x, a, 2 / (b * b)))},
                              {"shape", OF(1 / a - log(x / b) * weibull_excess(x, a, b)), OF(zero_if(x.is(0), -x * log(x / b) / a))},
-                             {"scale", OF(a / b * weibull_excess(x, a, b)), OF(x / b)}}, Continuous, ClosedForm}},
+                             {"scale", OF(a / b * weibull_excess(x, a, b)), OF(x / b)}}, Continuous, ClosedForm,
+                 {.log_density = {weibull_log_density}}}},
     {"gamma", {"gamma", {{"x", OF(weighted(a - 1, x) - 1 / b), {}, OF(power_onset(x, a, 1 / (b * b)))},
                          {"shape", OF(gamma_shape_score(x, a, b))},
-                         {"scale", OF((x / b - a) / b), OF(x / b)}}}},
+                         {"scale", OF((x / b - a) / b), OF(x / b)}}, Continuous, SeriesAndSearch,
+                 {.log_density = {.make = gamma_log_density, .needs = ".i"}}}},
     {"chisq", {"chisq", {{"x", OF(weighted(a / 2 - 1, x) - 0.5), {}, OF(power_onset(x, a / 2, x.like(0.25)))},
-                         {"df", OF(gamma_shape_score(x, a / 2, x.like(2)) / 2)}}}},
+                         {"df", OF(gamma_shape_score(x, a / 2, x.like(2)) / 2)}}, Continuous, SeriesAndSearch,
+                 {.log_density = {.make = chi_squared_log_density, .needs = ".i"}}}},
     {"beta", {"beta", {{"x", OF(weighted(a - 1, x) - weighted(b - 1, 1 - x)), {},
                         OF(power_onset(x, a, b * (b + 1)) - power_onset(1 - x, b, a * (a + 1)))},
                        {"shape1", OF(call("nm_beta_score1", x, a, b))},
-                       {"shape2", OF(call("nm_beta_score2", x, a, b))}}}},
+                       {"shape2", OF(call("nm_beta_score2", x, a, b))}}, Continuous, SeriesAndSearch,
+                 {.log_density = {.make = beta_log_density, .needs = ".ii"}}}},
     {"t", {"t", {{"x", OF(-(1 + 1 / a) / (1 / x + x / a))},
-                 {"df", OF((call("log1pmx", 1 / a) + digamma_gap(a / 2, x.like(0.5)) + call("nm_student_score", x, a)) / 2)}}}},
+                 {"df", OF((call("log1pmx", 1 / a) + digamma_gap(a / 2, x.like(0.5)) + call("nm_student_score", x, a)) / 2)}}, Continuous, SeriesAndSearch,
+                 {.log_density = {.make = student_log_density, .needs = ".i"}}}},
     {"f", {"f", {{"x", OF(fisher_score(x, a, b)), {}, OF(power_onset(x, a / 2, 4 + 8 / b))},
                  {"df1", OF((digamma_gap(a / 2, b / 2) + log_excess(x, fisher_blend(x, a, b), share(b, a) * (x - 1))) / 2)},
                  {"df2", OF((digamma_gap(b / 2, a / 2) + log_excess(x.like(1), fisher_blend(x, a, b), share(a, b) * (1 - x))) / 2)}}}},
@@ -118,9 +125,12 @@ const std::map<std::string, Rules>& families() {
     {"binom", {"binom", {{"x"}, {"size"},
                          {"prob", OF(weighted(x, b) - weighted(a - x, 1 - b)), {},
                           OF(only_at(b.is(0), x.is(1), a) - only_at(b.is(1), (a - x).is(1), a))}}, Discrete, SeriesAndSearch,
-               {{bernoulli_mass, 1, 0, has_one_trial}, {bernoulli_log_mass, -1, 1, has_one_trial}}}},
-    {"pois", {"pois", {{"x"}, {"lambda", OF(relative_surplus(x, a)), {}, OF(only_at(a.is(0), x.is(1), x))}}, Discrete}},
-    {"geom", {"geom", {{"x"}, {"prob", OF(1 / a - weighted(x, 1 - a)), {}, OF(only_at(a.is(1), x.is(1), -x))}}, Discrete, ClosedForm}},
+               {.density = {bernoulli_mass, 1, 0, has_one_trial}, .log_density = {bernoulli_log_mass, -1, 1, has_one_trial},
+                .other_log_density = {.make = binomial_log_mass, .sign = -1, .needs = "dd"}}}},
+    {"pois", {"pois", {{"x"}, {"lambda", OF(relative_surplus(x, a)), {}, OF(only_at(a.is(0), x.is(1), x))}}, Discrete, SeriesAndSearch,
+                 {.log_density = {.make = poisson_log_mass, .sign = -1, .needs = "d"}}}},
+    {"geom", {"geom", {{"x"}, {"prob", OF(1 / a - weighted(x, 1 - a)), {}, OF(only_at(a.is(1), x.is(1), -x))}}, Discrete, ClosedForm,
+                 {.log_density = {geometric_log_mass, -1}}}},
     {"nbinom", {"nbinom", {{"x"},
                            {"size", OF(choose(x.is(0), log(b), call("nm_beta_score1", b, a, x))), {},
                             OF(only_at(a.is(0), x.like(0) < x, (1 - b).apply(Op::Pow, x) / x))},
@@ -196,11 +206,11 @@ const LibraryFunction* find_library_function(const std::string& name) {
 
 int library_cost(const Node& call) {
   constexpr int kFormula = 60, kDraw = 300, kSeries = 1000, kSearch = 5000;
-  if (call.style == CallStyle::Generator) return kDraw;
   const LibraryFunction* function = find_library_function(call.callee);
+  if (call.style == CallStyle::Generator) return function != nullptr && function->rules->method == Method::ClosedForm ? 2 * kFormula : kDraw;
   if (function == nullptr || function->rules->method == Method::ClosedForm) return kFormula;
   if (function->role == Role::Special) return function->rules->special_cost.value_or(kFormula);
-  return function->role == Role::Quantile ? kSearch : function->role == Role::Probability ? kSeries : kFormula;
+  return function->role == Role::Quantile ? kSearch : function->role == Role::Probability ? kSeries : 2 * kFormula;
 }
 
 const FastPathRule* fast_path_for(const Node& node) {
@@ -210,9 +220,10 @@ const FastPathRule* fast_path_for(const Node& node) {
   const FastPaths& paths = function->rules->fast_paths;
   const FastPathRule* rule = nullptr;
   if (function->role == Role::Density) rule = gives_log->bits != 0 ? &paths.log_density : &paths.density;
-  if (function->role == Role::Probability && gives_log->bits == 0) rule = &paths.probability;
-  if (rule == nullptr || rule->make == nullptr) return nullptr;
-  return rule->applies == nullptr || rule->applies(node.operands) ? rule : nullptr;
+  if (function->role == Role::Probability) rule = gives_log->bits != 0 ? &paths.log_probability : &paths.probability;
+  if (rule != nullptr && rule->applies != nullptr && !rule->applies(node.operands))
+    rule = rule == &paths.log_density ? &paths.other_log_density : nullptr;
+  return rule != nullptr && rule->make != nullptr ? rule : nullptr;
 }
 
 }  // namespace clstats::ir

@@ -57,7 +57,8 @@ enum class Support : std::uint8_t { Continuous, Discrete };
 enum class Method : std::uint8_t { SeriesAndSearch, ClosedForm };
 
 struct FastPaths {
-  FastPathRule density{}, log_density{}, probability{};
+  FastPathRule density{}, log_density{}, probability{}, log_probability{};
+  FastPathRule other_log_density{};  ///< where the first does not apply
 };
 
 struct Rules {

@@ -47,7 +47,12 @@ bool matrix_cholesky(lane_group group, int step, int cells, int n, double_array 
     for (uint i = group_rank(group); i < n - start; i += group_ranks(group)) {
       for (int j = 0; j < min((int)i, size); ++j) CELL(corner, i, j) = 0;
     }
-    tile_update(group, matrix_from(corner, size, size), matrix_transposed(panel), panel, rest, size, rest, TILE_SUBTRACT_UPPER);
+    // Parts need the many tiles of the whole rest. Warps of one group do better to bring only the next rows up to date,
+    // from all those above them, and so write each cell once.
+    const bool looks_up = HAS_MATRIX_UNITS && group.parts == 1;
+    const matrix_view above = looks_up ? matrix_from(panel, -start, 0) : panel;
+    tile_update(group, matrix_from(corner, size, size), matrix_transposed(above), above, looks_up ? min(rest, MATRIX_BLOCK) : rest,
+                looks_up ? start + size : size, rest, TILE_SUBTRACT_UPPER);
   }
   return step % 3 < 2 || rest > 0;
 }

@@ -34,19 +34,48 @@ void tile_load_strip(int lane, local double* strip, int height, matrix_view a, i
 
 enum { TILE_ASSIGN, TILE_ADD, TILE_SUBTRACT, TILE_SUBTRACT_UPPER };
 
-// Gives c the product of a and b, in one of those ways.
-__attribute__((noinline)) void tile_update(lane_group group, matrix_view c, matrix_view a, matrix_view b, int rows,
-                                           int inner, int columns, int way) {
-  const double sign = way >= TILE_SUBTRACT ? -1 : 1;
-  if (columns == 1) {
-    for (uint i = group_rank(group); i < rows; i += group_ranks(group)) {
-      double sum = way == TILE_ASSIGN ? 0 : CELL(c, i, 0);
-#pragma unroll 8
-      for (int k = 0; k < inner; ++k) sum = fma(sign * CELL(a, i, k), CELL(b, k, 0), sum);
-      CELL(c, i, 0) = sum;
-    }
-    return;
+#if HAS_MATRIX_UNITS
+// Each warp takes tiles of 16 by 32, straight from the cache. Past an edge it repeats the last row or column.
+void tile_update_in_tiles(lane_group group, matrix_view c, matrix_view a, matrix_view b, int rows, int inner, int columns,
+                          int way, double sign) {
+  const int line = group.lane % WARP / 4;
+  const int term = group.lane % 4;
+  const int tiles_down = ((uint)rows + 15) / 16;
+  const int tiles = tiles_down * (((uint)columns + 31) / 32);
+  for (int tile = group_rank(group) / WARP; tile < tiles; tile += group_ranks(group) / WARP) {
+    const int top = tile % tiles_down * 16;
+    const int left = tile / tiles_down * 32;
+    if (way == TILE_SUBTRACT_UPPER && top >= left + 32) continue;
+#define WARP_EACH_CELL(statement)                                                                    \
+  _Pragma("unroll") for (int y = 0; y < 4; ++y) _Pragma("unroll") for (int x = 0; x < 2; ++x)        \
+      _Pragma("unroll") for (int z = 0; z < 2; ++z) {                                                \
+    const int i = top + 8 * x + line;                                                                \
+    const int j = left + 8 * y + 2 * term + z;                                                       \
+    const bool is_wanted = i < rows && j < columns && (way != TILE_SUBTRACT_UPPER || i <= j);        \
+    statement;                                                                                       \
   }
+    double sums[4][2][2];
+    WARP_EACH_CELL(sums[y][x][z] = is_wanted && way != TILE_ASSIGN ? CELL(c, i, j) : 0);
+#pragma unroll 2
+    for (int k = term; k - term < inner; k += 4) {
+      double from_a[2], from_b[4];
+#pragma unroll
+      for (int x = 0; x < 2; ++x) from_a[x] = k < inner ? sign * CELL(a, min(top + 8 * x + line, rows - 1), k) : 0;
+#pragma unroll
+      for (int y = 0; y < 4; ++y) from_b[y] = k < inner ? CELL(b, k, min(left + 8 * y + line, columns - 1)) : 0;
+#pragma unroll
+      for (int cell = 0; cell < 8; ++cell) {
+        double* pair = sums[cell / 2][cell % 2];
+        const double2 sum = warp_multiply_add(from_a[cell % 2], from_b[cell / 2], (double2)(pair[0], pair[1]));
+        pair[0] = sum.x, pair[1] = sum.y;
+      }
+    }
+    WARP_EACH_CELL(if (is_wanted) CELL(c, i, j) = sums[y][x][z]);
+  }
+}
+#else
+void tile_update_in_tiles(lane_group group, matrix_view c, matrix_view a, matrix_view b, int rows, int inner, int columns,
+                          int way, double sign) {
   local double* a_strip = group.exchange;
   local double* b_strip = group.exchange + MATRIX_BLOCK * (TILE_ROWS + 1);
   const int down = group.lane % TILE_LANES_DOWN;
@@ -80,6 +109,24 @@ __attribute__((noinline)) void tile_update(lane_group group, matrix_view c, matr
       group_barrier(group);
     }
     TILE_EACH_CELL(if (is_wanted) CELL(c, i, j) = sums[y][x]);
+  }
+}
+
+#endif
+
+// Gives c the product of a and b, in one of those ways.
+__attribute__((noinline)) void tile_update(lane_group group, matrix_view c, matrix_view a, matrix_view b, int rows,
+                                           int inner, int columns, int way) {
+  const double sign = way >= TILE_SUBTRACT ? -1 : 1;
+  if (columns > 1) {
+    tile_update_in_tiles(group, c, a, b, rows, inner, columns, way, sign);
+    return;
+  }
+  for (uint i = group_rank(group); i < rows && columns == 1; i += group_ranks(group)) {
+    double sum = way == TILE_ASSIGN ? 0 : CELL(c, i, 0);
+#pragma unroll 8
+    for (int k = 0; k < inner; ++k) sum = fma(sign * CELL(a, i, k), CELL(b, k, 0), sum);
+    CELL(c, i, 0) = sum;
   }
 }
 

@@ -1,7 +1,9 @@
-// The value that another lane of the same warp holds. All 32 lanes must ask together. This is the only code that is
+// Instructions of NVIDIA's cards, which all 32 lanes of a warp must give together. This is the only code that is
 // particular to a vendor, and every use has a portable form through local memory.
 
 #define WARP 32
+
+// The value that another lane holds.
 
 #if HAS_SHUFFLES
 int shuffle_int(int x, int source) {
@@ -21,3 +23,15 @@ double shuffle_double(double x, int source) { return as_double(shuffle_long(as_l
 // Lanes are combined in rounds, whose `reach` doubles from 1. At a whole warp, each warp's first lane passes its total
 // to every warp through local memory, and the rounds go on among those.
 int shuffle_partner(int lane, int reach) { return lane ^ (reach < WARP ? reach : reach / WARP); }
+
+// Adds the product of an 8 by 4 matrix and a 4 by 8 one to an 8 by 8 one. With g = lane / 4 and t = lane % 4, a lane
+// holds a[g, t], b[t, g], and the sums [g, 2 t] and [g, 2 t + 1].
+#if HAS_MATRIX_UNITS
+double2 warp_multiply_add(double a, double b, double2 sums) {
+  double first = sums.x, second = sums.y;
+  __asm__ volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                   : "+d"(first), "+d"(second)
+                   : "d"(a), "d"(b));
+  return (double2)(first, second);
+}
+#endif
