@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "codegen/memory.hpp"
 #include "stats/library.hpp"
@@ -10,7 +11,8 @@
 namespace clstats::ir {
 namespace {
 
-constexpr double kUnknownIterations = 100;
+/// Inside another loop, a While mostly tries again or halves a step.
+constexpr double kUnknownInnerIterations = 4;
 constexpr double kLaunchSeconds = 3e-5;
 /// A GPU's lane is slow, but a compute unit keeps this many going at that speed.
 constexpr double kGpuStepSeconds = 4e-9;
@@ -64,8 +66,8 @@ class Steps {
       }
       case Kind::If: return 1 + std::max(of(*node.blocks[0], width), of(*node.blocks[1], width));
       case Kind::For: return likely(node.operands[0]) * (2 + of(node.body(), width));
-      case Kind::While: return kUnknownIterations * (2 + of(node.body(), width));
-      case Kind::Read: return access(node.operands[0]);
+      case Kind::While: return (loops_between(node, nullptr).empty() ? kUnknownIterations : kUnknownInnerIterations) * (2 + of(node.body(), width));
+      case Kind::Read: return access(node.operands[0]) * (access(node.operands[0]) > kNearAccess && is_strided(node.operands[1]) ? kScattering : 1);
       case Kind::Pack: return is_static(node.result()) ? 0 : write(node.result(), width, static_cast<double>(node.operands.size()));
       case Kind::Update: return write(node.result(), width, 1);
       case Kind::Scan: return of(node.combiner(), 1);
@@ -91,6 +93,13 @@ class Steps {
     return std::log2(width) * (transfer + combination) + 2 * barrier(width);
   }
 
+  /// Whether neighbouring lanes read places far apart, as they do along a row.
+  bool is_strided(Value index) const {
+    const Node* op = shared_index_ != nullptr ? defined_by(index, Kind::Apply) : nullptr;
+    if (op == nullptr || (op->op != Op::Add && op->op != Op::Mul)) return false;
+    return std::ranges::any_of(op->operands, [&](Value x) { return op->op == Op::Mul ? x == shared_index_ : is_strided(x); });
+  }
+
   static bool is_private(Value array) { return array->length != nullptr && array->length->range.high <= kMaxPrivateLength; }
   double access(Value array) const {
     if (is_private(array)) return 1;
@@ -105,7 +114,9 @@ class Steps {
   double of_parallel_loop(const Node& loop, int width) {
     const bool reduces = loop.kind == Kind::Reduce;
     const double combination = reduces ? of(loop.combiner(), 1) : 0;
+    Value outer_index = std::exchange(shared_index_, width > 1 ? loop.body().parameters[0] : shared_index_);
     const double iteration = 2 + of(loop.body(), 1) + (reduces ? combination : access(loop.result()));
+    shared_index_ = outer_index;
     const double iterations = likely(loop.operands[0]);
     if (width == 1 || (!reduces && is_made_in_registers(loop))) return iterations * iteration;
     const double meeting = reduces ? exchange(width, static_cast<double>(loop.results.size()), combination)
@@ -125,13 +136,14 @@ class Steps {
       const double accesses = cost.accesses * (routine.is_tiled && width <= Schedule::kWarp ? 2 : 1);
       return (cost.work + accesses * access) / width + cost.rounds * exchange(width);
     }
-    if (routine.is_tiled) return machine_.diverges ? cost.work * (1 + access) : cost.work / 2;
+    if (routine.is_tiled) return machine_.diverges ? cost.work * (1 + access) : cost.work * (8 * sizes[0] > kCacheBytesPerUnit ? 2 : 0.5);
     return cost.work * (machine_.diverges && cost.diverges ? kDivergence : 1) + cost.accesses * access;
   }
 
   Evaluator& sizes_;
   Machine machine_;
   Chooser left_out_;
+  Value shared_index_ = nullptr;  ///< of the loop whose iterations lanes are sharing
   std::map<std::pair<const Node*, int>, double> subroutines_;
 };
 
@@ -191,7 +203,7 @@ Estimate estimate_time(const Function& function, const Load& load, const Schedul
 double estimate_routine_seconds(Routine routine, const RoutineInfo::Sizes& sizes, double elements, const Target& target) {
   constexpr double kStepsPerRound = 100;
   const RoutineCost cost = info(routine).cost(sizes, lanes_at_once(target) / elements);
-  const double shared = elements * (cost.work + cost.accesses * (target.cpu ? kNearAccess : kFarAccess * (cost.is_scattered ? kScattering : 1))) / lanes_at_once(target);
+  const double shared = (target.cpu && info(routine).is_tiled ? kVectorShare : 1) * elements * (cost.work + cost.accesses * (target.cpu ? kNearAccess : kFarAccess * (cost.is_scattered ? kScattering : 1))) / lanes_at_once(target);
   return 2 * kLaunchSeconds + cost.steps * kStepLaunchSeconds + (shared + cost.rounds * kStepsPerRound) * step_seconds(target);
 }
 

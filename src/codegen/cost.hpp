@@ -9,6 +9,9 @@ namespace clstats::ir {
 /// How long a launch should last: short enough for Ctrl-C and for a display's watchdog.
 constexpr double kLaunchTargetSeconds = 0.1;
 
+/// What a loop is taken to make if the host cannot tell.
+constexpr int kUnknownIterations = 100;
+
 /// Steps for the node itself, without its blocks.
 int cost_of(const Node& node);
 /// Steps for the node and its blocks, in each of the lanes that share it.

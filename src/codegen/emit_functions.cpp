@@ -225,7 +225,7 @@ KernelSource Emitter::run() {
   walk(function_, [&](const Node& node) { loops += is_loop(node.kind) ? 1 : 0; });
   is_large_ = loops > kManyLoops;
   number_pauses(function_.body());
-  if (is_uniform_) reserve_exchange("double", std::max(2 * schedule_.group_size, 6));  // room for a fault too
+  if (is_uniform_) reserve_exchange("double", std::max(3 * schedule_.group_size, 6));  // room for a fault too
 
   std::string source;
   for (const auto& [type, pool] : memory_.constants) {

@@ -37,7 +37,7 @@ KernelSource emit_step(Routine routine, const std::vector<StepOperand>& operands
 
   return {macros_for(schedule),
           "kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))\nvoid " + std::string(kKernelName) + "(" + formals + ") {\n"
-          "  local double exchange[" + std::to_string(std::max(tile_doubles(schedule), 2 * schedule.group_size)) + "];\n"
+          "  local double exchange[" + std::to_string(std::max(tile_doubles(schedule), 3 * schedule.group_size)) + "];\n"
           "  const int element = get_group_id(0) / parts;\n"
           "  const lane_group group = {get_local_id(0), GROUP_SIZE, exchange, get_group_id(0) % parts, parts,\n"
           "                            tallies + element * GROUP_TALLIES};\n" + before +

@@ -9,6 +9,7 @@ namespace clstats::driver {
 
 using exec::Client;
 using exec::Report;
+using Order = runtime::Device::Order;
 
 class Execution {
  public:
@@ -20,8 +21,17 @@ class Execution {
 
  private:
   void prepare(const Strategy& strategy);
-  /// Stops at the first batch in which a task fails, and says whether one did.
-  bool run_batches(double first_batch);
+  bool runs_for_each_batch(std::size_t stage) const { return kernels_[stage] != nullptr && !(*stages_)[stage].runs_once; }
+  void overlap_transfers(double kernel_seconds);
+  // These stop at the first batch in which a task fails, and then give false or nothing.
+  bool run_batches(const Strategy& strategy);
+  /// Gives a batch to each schedule that the model cannot tell from this one, and goes on with the fastest.
+  bool compare_rivals(const Strategy& strategy, double seconds_each);
+  /// Gives the seconds for each element.
+  std::optional<double> run_batch();
+
+  void deliver_last_batch(Order order);
+  void work_beside_launch(std::int32_t count);
   std::vector<runtime::Buffer> run_stages(std::int32_t count);
   bool fails_alone(std::int32_t element);
 
@@ -44,6 +54,17 @@ class Execution {
   std::vector<exec::Buildable*> programs_;  ///< by stage; null for a product
   std::vector<std::vector<std::int64_t>> sizes_;  ///< by stage
 
+  std::size_t longest_stage_ = 0;
+
+  struct Undelivered {
+    Kernel* kernel;
+    std::vector<runtime::Buffer> results;
+    exec::Batch batch;
+  };
+  std::optional<Undelivered> undelivered_;
+  double wanted_ = 0;  ///< elements for the next batch
+  std::optional<double> overlapped_batch_;
+  bool has_compared_ = false;
   exec::Status status_;
   std::int32_t done_ = 0;
 };

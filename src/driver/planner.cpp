@@ -144,10 +144,14 @@ ir::Estimate Planner::estimate(const ir::Stage& stage, const ir::Schedule& sched
 
 Strategy Planner::estimated(Strategy strategy, const Job& job) const {
   const double batches = least_batches(*strategy.plan, job);
-  strategy.seconds = 0;
+  strategy.seconds = strategy.longest_stage_seconds = 0;
   for (std::size_t k = 0; k < strategy.schedules.size(); ++k) {
     const ir::Estimate time = estimate(strategy.plan->stages()[k], strategy.schedules[k], job, batches);
-    strategy.seconds += time.seconds;
+    const auto& iterations = strategy.plan->stages()[k].iterations;
+    strategy.seconds += time.seconds * (iterations ? static_cast<double>(ir::Evaluator(job.parameters)(iterations->results()[0]).bits) : 1);
+    const ir::Stage& stage = strategy.plan->stages()[k];
+    if (stage.role != Role::Routine && !stage.runs_once && time.seconds > strategy.longest_stage_seconds)
+      std::tie(strategy.longest_stage, strategy.longest_stage_seconds) = std::pair(k, time.seconds);
     strategy.schedules[k].is_resumable = time.wave_seconds > kLongWaveSeconds;
   }
   return strategy;
@@ -206,7 +210,7 @@ Planner::Tuned& Planner::with_setup_split(Tuned& tuned, const Job& job) {
   const bool is_long = is_clearly_slower(estimate(setup, schedule(tuned.fused, job).schedules[0], job, 1).seconds, 0);
   if (!is_long && job.overrides.staging != Staging::Fission) return tuned;
   ir::Evaluator sizes(job.parameters);
-  const auto key = std::pair(&tuned, ir::fission_outline(setup.function, sizes, target_));
+  const auto key = std::pair(&tuned, ir::fission_outline(setup.function, sizes));
   if (key.second.empty()) return tuned;
   if (!split_setups_.contains(key)) {
     ir::Plan plan = tuned.unfused;
@@ -218,7 +222,7 @@ Planner::Tuned& Planner::with_setup_split(Tuned& tuned, const Job& job) {
 
 const ir::Plan* Planner::fission_plan(Tuned& tuned, const Job& job) {
   ir::Evaluator sizes(job.parameters);
-  const std::vector<int> outline = ir::fission_outline(tuned.fused.last(), sizes, target_);
+  const std::vector<int> outline = ir::fission_outline(tuned.fused.last(), sizes);
   if (outline.empty()) return nullptr;
   if (!tuned.split.contains(outline))
     tuned.split.emplace(outline, ir::finish(ir::optimize_with_fission(tuned.unfused, sizes, target_), tuned.tabulates));
@@ -227,12 +231,39 @@ const ir::Plan* Planner::fission_plan(Tuned& tuned, const Job& job) {
 
 Strategy Planner::choose_plain(const Job& job) { return schedule(plain_, job); }
 
+Planner::Sizes Planner::sizes_in(const Job& job) const {
+  Sizes sizes{{job.count}, job.overrides};
+  for (ir::Value parameter : size_parameters_) sizes.first.push_back(job.parameters.at(parameter->node->number).bits);
+  return sizes;
+}
+
+std::vector<Strategy> Planner::rivals(const Strategy& strategy, const Job& job) const {
+  constexpr double kWithinError = 2;
+  constexpr std::size_t kMostRivals = 2;
+  // The parts of a larger job must round alike.
+  if (strategy.is_measured || job.whole_count || job.overrides != exec::Overrides{} || target_.cpu) return {};
+  std::vector<Strategy> rivals;
+  for (const ir::Schedule& each : candidates(strategy.plan->stages()[strategy.longest_stage], job)) {
+    Strategy rival = strategy;
+    rival.schedules[strategy.longest_stage] = each;
+    rival = estimated(rival, job);
+    if (rival != strategy && rival.seconds < kWithinError * strategy.seconds) rivals.push_back(rival);
+  }
+  std::ranges::sort(rivals, {}, &Strategy::seconds);
+  rivals.resize(std::min(rivals.size(), kMostRivals));
+  return rivals;
+}
+
+void Planner::settle(const Job& job, Strategy strategy) {
+  strategy.is_measured = true;
+  if (!job.whole_count) choices_[sizes_in(job)] = strategy;
+}
+
 Strategy Planner::choose(const Job& job) {
   constexpr std::size_t kMostChoices = 256;
-  std::pair key(std::vector<std::int64_t>{job.count}, job.overrides);
-  for (ir::Value parameter : size_parameters_) key.first.push_back(job.parameters.at(parameter->node->number).bits);
+  const Sizes key = sizes_in(job);
   if (const auto known = choices_.find(key); known != choices_.end()) return known->second;
-  if (choices_.size() == kMostChoices) choices_.clear();
+  if (choices_.size() >= kMostChoices) choices_.clear();
   return choices_[key] = choose_afresh(job);
 }
 
@@ -250,24 +281,27 @@ Strategy Planner::choose_afresh(const Job& job) {
   Strategy plainest = estimated({&plain_, {ir::schedules_for(target_).front()}}, job);
   if (is_free && used_.empty() && plainest.seconds <= kSmallJobSeconds) return plainest;
 
-  Tuned& plans = tuned_plan(job, overrides.staging || is_clearly_slower(plain.seconds, 0));
+  const bool is_long = is_clearly_slower(plain.seconds, 0);
+  Tuned& plans = tuned_plan(job, overrides.staging || is_long);
   const ir::Plan* split = fission_plan(plans, job);
   if (overrides.staging) return schedule(overrides.staging == Staging::Fission && split != nullptr ? *split : plans.fused, job);
 
-  std::vector<Strategy> fresh{schedule(plans.fused, job), plain};
+  // The model misses much of what tuning saves, so a long job is always tuned.
+  std::vector<Strategy> fresh{schedule(plans.fused, job)};
+  if (!is_long) fresh.push_back(plain);
   if (split != nullptr) fresh.push_back(schedule(*split, job));
   Strategy best = std::ranges::min(fresh, {}, [&](const Strategy& each) {
-    // The model misses much of what compiling the shapes in saves, and stages take memory.
-    const double handicap = each.plan == &plans.fused ? 1 : kNegligibleRatio;
+    // Stages take memory too.
+    const double handicap = each.plan == split ? kNegligibleRatio : 1;
     return each.seconds * handicap + kStageSeconds * static_cast<double>(each.schedules.size());
   });
   if (!is_free) return best;
   for (const auto& [earlier, correction] : used_) {
-    if (earlier.plan != &plain_ && earlier.plan != &plans.fused && earlier.plan != split) continue;
+    if ((earlier.plan != &plain_ || is_long) && earlier.plan != &plans.fused && earlier.plan != split) continue;
     Strategy again = estimated(earlier, job);
     if (!is_clearly_slower(again.seconds, best.seconds)) return again;
   }
-  return plainest.seconds <= best.seconds + kSmallJobSeconds ? plainest : best;
+  return !is_long && plainest.seconds <= best.seconds + kSmallJobSeconds ? plainest : best;
 }
 
 bool Planner::has_run(const Strategy& strategy) const {

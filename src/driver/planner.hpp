@@ -18,6 +18,10 @@ struct Strategy {
   const ir::Plan* plan = nullptr;
   std::vector<ir::Schedule> schedules;  ///< one for each stage
   double seconds = 0;  ///< the estimate, for the job that it was chosen for
+  std::size_t longest_stage = 0;  ///< of those that are one launch for each batch
+  double longest_stage_seconds = 0;
+
+  bool is_measured = false;
 
   bool operator==(const Strategy& other) const { return plan == other.plan && schedules == other.schedules; }
 };
@@ -32,6 +36,10 @@ class Planner {
   Strategy choose_plain(const Job& job);
   /// How many times its estimate the strategy took when it last ran, if it has.
   std::optional<double>& correction(const Strategy& strategy);
+  /// The same with other schedules for its longest stage, whose estimates are near. None if the job is not to be timed.
+  std::vector<Strategy> rivals(const Strategy& strategy, const Job& job) const;
+  /// Makes this the choice for jobs of these sizes, and one that has no rivals.
+  void settle(const Job& job, Strategy strategy);
   bool has_run(const Strategy& strategy) const;
   /// The function, fused but in one piece.
   const ir::Function& plain_function() const { return plain_.last(); }
@@ -67,6 +75,8 @@ class Planner {
   /// Or the same, if the work that all elements share is too short to need the whole device.
   Tuned& with_setup_split(Tuned& tuned, const Job& job);
   const ir::Plan* fission_plan(Tuned& tuned, const Job& job);
+  using Sizes = std::pair<std::vector<std::int64_t>, exec::Overrides>;
+  Sizes sizes_in(const Job& job) const;
   Strategy choose_afresh(const Job& job);
 
   std::map<std::size_t, std::size_t> ragged_results_;
@@ -82,7 +92,7 @@ class Planner {
   std::map<const ir::Stage*, exec::Buildable> step_kernels_;
   /// By whether lanes share a task, and whether the arena is local.
   mutable std::map<std::tuple<const ir::Stage*, bool, bool>, ir::MemoryPlan> memory_plans_;
-  std::map<std::pair<std::vector<std::int64_t>, exec::Overrides>, Strategy> choices_;  ///< by the job's sizes
+  std::map<Sizes, Strategy> choices_;
   bool allows_local_arenas_ = true;
   bool has_long_tasks_ = false;
   /// In the order of first use, so that a job that is repeated keeps its strategy, and so its rounding.

@@ -155,6 +155,7 @@ Explanation explain_job(const ir::Target& target, const Job& job) {
     text.role = tasks == 1 ? "a task per element" : std::to_string(tasks) + " tasks per element";
     if (stage.runs_once)
       text.role = "once for all elements" + (tasks == 1 ? "" : ", in " + std::to_string(tasks) + " tasks");
+    if (stage.iterations) text.role += ", in a loop";
     const Kernel& kernel = planner.kernel(stage, strategy.schedules[k], job);
     text.ir = print(stage.function);
     text.memory = describe(kernel.memory);

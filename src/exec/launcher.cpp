@@ -131,7 +131,8 @@ void Launcher::finish_launch(const runtime::Stopwatch& started, const Meanwhile&
   report_.device_bytes = std::max(report_.device_bytes, device_.pool_statistics().bytes_in_use);
   if (meanwhile) meanwhile();
   device_.wait(poll_);
-  report_.longest_launch = std::max(report_.longest_launch, started.seconds());
+  report_.longest_launch = std::max(report_.longest_launch, started.seconds() / launches);
+  longest_launch_ = std::max(longest_launch_, started.seconds() / launches);
 }
 
 std::int64_t Launcher::loop_cost(const Kernel& kernel, const ir::Node& loop) {

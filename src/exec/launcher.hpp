@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <utility>
 
 #include "exec/inputs.hpp"
 #include "exec/kernel.hpp"
@@ -48,6 +49,12 @@ class Launcher {
   /// Gives one buffer for each result of a Routine stage.
   std::vector<runtime::Buffer> run_steps(const ir::Stage& stage, const Buildable& kernel, std::int32_t elements);
 
+  /// Whether any of these Ints is not zero.
+  bool has_any(const runtime::Buffer& flags);
+
+  /// The seconds of the longest launch since the last call.
+  double take_longest_launch() { return std::exchange(longest_launch_, 0); }
+
   Inputs& inputs() { return inputs_; }
 
  private:
@@ -86,6 +93,7 @@ class Launcher {
   /// The steps that a task may take between pauses, and those that a worker takes in a launch if it can pause.
   std::int64_t step_limit_;
   double fuel_;
+  double longest_launch_ = 0;
 };
 
 }  // namespace clstats::exec

@@ -8,6 +8,13 @@
 
 namespace clstats::exec {
 
+bool Launcher::has_any(const runtime::Buffer& flags) {
+  poll_();
+  std::vector<std::int32_t> values(flags.size() / sizeof(std::int32_t));
+  device_.download(flags, 0, std::as_writable_bytes(std::span(values)));
+  return std::ranges::any_of(values, std::identity{});
+}
+
 std::vector<runtime::Buffer> Launcher::run_steps(const ir::Stage& stage, const Buildable& kernel, std::int32_t elements) {
   constexpr int kMostStepsAtOnce = 32;
   const ir::RoutineInfo& routine = info(stage.routine);
@@ -37,8 +44,7 @@ std::vector<runtime::Buffer> Launcher::run_steps(const ir::Stage& stage, const B
   const runtime::Timer timer(report_.seconds.run);
   if (routine.works_in_place && made[0].size() > 0) device_.copy(inputs_.whole(stage.operands[1]), 0, made[0], 0, made[0].size());
   // A step after the last does nothing, so several can be queued before asking whether more are wanted.
-  std::vector<std::int32_t> goes_on(elements, 1);
-  for (int step = 0, at_once = 2; std::ranges::count(goes_on, 0) < elements; poll_()) {
+  for (int step = 0, at_once = 2; step == 0 || has_any(flags[step % 2]);) {
     const runtime::Stopwatch started;
     for (const int end = step + at_once; step < end; ++step) {
       arguments[0] = step;
@@ -47,7 +53,7 @@ std::vector<runtime::Buffer> Launcher::run_steps(const ir::Stage& stage, const B
       device_.launch(kernel.program.value(), ir::kKernelName, arguments, static_cast<std::size_t>(elements) * parts, schedule.group_size);
     }
     finish_launch(started, {}, at_once);
-    device_.download(flags[step % 2], 0, std::as_writable_bytes(std::span(goes_on)));
+    
     at_once = static_cast<int>(std::clamp<double>(at_once * std::min(4.0, ir::kLaunchTargetSeconds / started.seconds()), 1, kMostStepsAtOnce));
   }
   return {std::make_move_iterator(made.begin()), std::make_move_iterator(made.begin() + std::ssize(stage.outputs))};

@@ -99,6 +99,12 @@ bool jumps_out(const Node& node) {
   return contains(node, [&](const Node& inner) { return is_jump(inner.kind) && is_inside(node.parent, *inner.target); });
 }
 
+bool is_counted_loop(const Node& node) {
+  if (node.kind != Kind::For) return false;
+  const Node& end = node.body().terminator();
+  return end.kind == Kind::Continue && end.target == &node && jumps_to(node).size() == 1 && !jumps_out(node);
+}
+
 std::vector<const Node*> loops_between(const Node& node, const Block* block) {
   std::vector<const Node*> loops;
   for (const Block* inner = node.parent; inner != block && inner->owner != nullptr; inner = inner->parent) {

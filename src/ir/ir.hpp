@@ -250,6 +250,8 @@ int count_uses(const Function& function, Value value);
 bool contains(const Node& node, const Chooser& matches);
 /// Whether a jump in the node leaves it.
 bool jumps_out(const Node& node);
+/// Whether it is a For that always takes all its iterations, each to the end of its body.
+bool is_counted_loop(const Node& node);
 /// The loops around `node` that do not also enclose `block`, innermost first.
 std::vector<const Node*> loops_between(const Node& node, const Block* block);
 /// Whether the node would rather change one of its operands in place than copy it.

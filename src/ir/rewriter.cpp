@@ -198,6 +198,14 @@ void Rewriter::copy_control(const Node& node, const Attributes& attributes) {
     visit_until(*block, nullptr);
   }
   bind(results, builder_.place(twin, types_of(results)));
+  // What the host can work out should be uniform, so that it can size arrays and launches by it.
+  if (node.kind != Kind::If || !is_uniform(operands[0])) return;
+  const Node& yes = twin.blocks[0]->terminator();
+  const Node& no = twin.blocks[1]->terminator();
+  if (yes.target != &twin || no.target != &twin || jumps_to(twin).size() != 2) return;
+  for (std::size_t k = 0; k < results.size(); ++k) {
+    if (is_uniform(yes.operands[k]) && is_uniform(no.operands[k])) bind(results[k], builder_.select(operands[0], yes.operands[k], no.operands[k]));
+  }
 }
 
 }  // namespace clstats::ir

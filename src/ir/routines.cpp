@@ -68,7 +68,7 @@ const RoutineInfo& info(Routine routine) {
     {.name = "matrix_triangle", .arrays = {kDoubles, {Int, 3}},
      .cost = [](const Sizes& x, double) { return RoutineCost{(2 * x[2] + 20) * x[0], 4 * x[2], x[0] * x[2] / 3}; }, .works_in_place = true},
     {.name = "matrix_rotate", .arrays = {kDoubles}, .scalar_results = {Int},
-     .cost = [](const Sizes& x, double) { return RoutineCost{8 * x[0] * x[2], x[2] * (1 + x[4] / 8), 3 * x[0] * x[2]}; }, .works_in_place = true},
+     .cost = [](const Sizes& x, double) { return RoutineCost{8 * x[0] * x[2], 4 * x[2], 2.5 * x[0] * x[2], x[2] + 2}; }, .has_steps = true, .works_in_place = true},
   };
   // clang-format on
   return kRoutines.at(static_cast<std::size_t>(routine));

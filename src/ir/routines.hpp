@@ -19,7 +19,9 @@ enum class Routine : std::uint8_t {
   Order,     ///< (n, keys, k) -> indices: the first k are those of the least keys, stably, NaN last
   Select,    ///< (n, keys, k) -> (a, b): the keys of rank k and k + 1, from 0; no key may be NaN
   Shuffle,   ///< (n, population, k, key, element, call) -> indices: the first k are drawn without replacement
-  Multiply,  ///< (cells, a, b, rows, inner, columns) -> a b
+  /// (cells, a, b, rows, inner, columns, slabs) -> a matrix for each of that many equal parts of the inner dimension.
+  /// They add up to a b.
+  Multiply,
   /// (cells, a, n) -> upper triangular u with u'u = a, from a's upper triangle. Its diagonal is positive up to the first
   /// leading minor that is not.
   Cholesky,

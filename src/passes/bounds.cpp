@@ -45,12 +45,40 @@ Values within(Builder& b, Value index, Value count, const Types& types, const st
   return b.branch(is_uniform(count) ? b.boolean(true) : b.lt(index, count), body, [&] { return b.zeros(types); });
 }
 
+Spill::Spill(Plan& plan, Value x) : x_(x), slots_{plan.new_slot()} {
+  const Values lengths = x->type.array ? lengths_of(x) : Values{};
+  if (!std::ranges::all_of(lengths, [&](Value length) { return length == lengths[0] && is_uniform(length); })) slots_.push_back(plan.new_slot());
+}
+
+Values Spill::store(Rewriter& r, Value value) const {
+  if (!x_->type.array) return {value};
+  Builder& b = r.builder();
+  Value length = slots_.size() == 1 ? room_for(r, x_) : b.length(value);
+  Value padded = b.generate(room_for(r, x_), [&](Value i) {
+    return b.branch(b.lt(i, length), [&] { return Values{b.read(value, i)}; }, [&] { return b.zeros({{value->type.scalar}}); })[0];
+  });
+  return slots_.size() == 1 ? Values{padded} : Values{length, padded};
+}
+
+Value Spill::load(Rewriter& r) const {
+  Builder& b = r.builder();
+  const auto scalar = [&](Scalar type) { return read_own(b, slots_[0], type, b.integer(1), b.integer(0)); };
+  const auto count_up_to = [&](Value most) { return b.min(b.max(scalar(Scalar::Int), b.integer(0)), most); };
+  if (!x_->type.array) {
+    const bool is_count = x_->type.scalar == Scalar::Int && x_->range.low >= 0 && has_uniform_bound(x_);
+    return is_count ? count_up_to(uniform_bound(r, x_)) : scalar(x_->type.scalar);
+  }
+  Value room = room_for(r, x_);
+  return b.generate(slots_.size() == 1 ? room : count_up_to(room), [&](Value i) { return read_own(b, slots_.back(), x_->type.scalar, room, i); });
+}
+
 std::vector<const Node*> statements_for(const Node& statement) {
-  std::set<Value> wanted{statement.operands[0]};
+  // The pieces of an accumulating loop start from zero.
+  std::set<Value> wanted(statement.operands.begin(), statement.accumulates ? statement.operands.begin() + 1 : statement.operands.end());
   const auto want_operands = [&](const Node& node) {
     std::ranges::copy(free_values(node), std::inserter(wanted, wanted.end()));
   };
-  if (statement.kind == Kind::Run) want_operands(statement);
+  
   for (const Block* block : statement.blocks) {
     for (const Node* node : block->nodes) want_operands(*node);
   }

@@ -1,7 +1,7 @@
 // What stages need to pass arrays whose lengths are up to the data: each is stored with room for the longest it can be.
 #pragma once
 
-#include "ir/rewriter.hpp"
+#include "passes/stages.hpp"
 
 namespace clstats::ir {
 
@@ -15,6 +15,23 @@ bool has_bounded_size(Value x);
 Value room_for(Rewriter& r, Value array);
 /// What `body` gives if `index` is below `count`, and otherwise zeros. It is known to be below a uniform count.
 Values within(Builder& b, Value index, Value count, const Types& types, const std::function<Values()>& body);
+
+/// A value that one stage leaves for later ones, with a task for each element.
+class Spill {
+ public:
+  /// `x` is in the source, and has a bounded size.
+  Spill(Plan& plan, Value x);
+
+  /// One, or for an array whose length varies, that length's and then its own.
+  const std::vector<int>& slots() const { return slots_; }
+  /// What goes in each of those.
+  Values store(Rewriter& r, Value value) const;
+  Value load(Rewriter& r) const;
+
+ private:
+  Value x_;
+  std::vector<int> slots_;
+};
 
 /// The statements before `statement` that give it values, or whose checks make it safe.
 std::vector<const Node*> statements_for(const Node& statement);

@@ -21,7 +21,7 @@ bool is_filter(const Node& node) { return node.kind == Kind::Run && node.routine
 
 bool can_mask(const Node& loop, const Node& filter) {
   if (loop.kind == Kind::While || loop.kind == Kind::Scatter || loop.operands[0] != filter.results[1]) return false;
-  if (loop.kind == Kind::For && (jumps_out(loop) || jumps_to(loop).size() != 1 || loop.body().terminator().kind != Kind::Continue)) return false;
+  if (loop.kind == Kind::For && !is_counted_loop(loop)) return false;
   int cost = 0;
   walk(loop.body(), [&](const Node& node) {
     const bool is_long = is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke || node.kind == Kind::Scan;

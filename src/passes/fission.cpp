@@ -5,19 +5,21 @@
 //   an accumulating For      the same, where a total may be an array
 //   a few long Reduces       (such as X'r) a task for each piece of each
 //   a scan or a routine      see split_routines.hpp
+//   a loop around those      see split_iterations.hpp
 //
 // Every task repeats the statements that its loop needs. If those are costly, they first get a stage of their own, with
 // one task for each element. Loops under a branch are brought out by `flatten_branches`.
 #include "passes/fission.hpp"
 
 #include <algorithm>
-#include <map>
+
 #include <set>
 
 #include "codegen/cost.hpp"
 #include "codegen/memory.hpp"
 #include "passes/bounds.hpp"
 #include "passes/dead_code.hpp"
+#include "passes/split_iterations.hpp"
 #include "passes/split_routines.hpp"
 #include "passes/flatten.hpp"
 #include "passes/fuse.hpp"
@@ -32,6 +34,7 @@ constexpr double kNegligiblePart = 128;
 constexpr double kStepsWorthRepeating = 200;
 /// Enough tasks for any GPU, and few enough for one work-group to collect.
 constexpr int kPiecesOnGpu = 1 << 16;
+constexpr std::size_t kTotalsInFull = 8;  ///< a loop with more has fewer pieces
 constexpr int kPiecesOnCpu = 64;
 /// Each stage is a kernel to build, and making it copies the rest of the function.
 constexpr int kMaxSplitLoops = 48;
@@ -49,14 +52,32 @@ bool can_split(const Node& node) {
   return has_free_iterations && has_uniform_bound(node.operands[0]);
 }
 
-/// The loops and routines that can be split, with those under branches.
-void find_loops(const Block& block, const Target& target, std::vector<const Node*>& loops) {
-  for (const Node* node : block.nodes) {
-    if (can_split(*node) || can_split_routine(*node, target)) loops.push_back(node);
-    if (node->kind != Kind::If && node->kind != Kind::Scope) continue;
-    for (const Block* inner : node->blocks) find_loops(*inner, target, loops);
+/// Finds what fission can take apart.
+struct Splittable {
+  Evaluator& sizes;
+  bool allows_iterations;  ///< the host runs only the outermost sequential loops
+
+  bool operator()(const Node& node) const { return can_split(node) || can_split_routine(node) || repeats_large_loops(node); }
+
+  bool repeats_large_loops(const Node& loop) const {
+    if (!allows_iterations || loop.accumulates || !is_sequential_loop(loop.kind) || loop.parent->owner != nullptr) return false;
+    const auto inner = Splittable{sizes, false}.in(loop.body());
+    const auto is_large = [&](const Node* node) { return estimate_steps(*node, sizes) >= std::min(kStepsWorthALaunch, estimate_iteration_steps(loop, sizes, 1) / 4); };
+    const auto large = std::ranges::count_if(inner, is_large);
+    return large > 0 && large <= kMaxSplitLoops / 2 && can_split_iterations(loop);
   }
-}
+
+  /// With those under branches.
+  std::vector<const Node*> in(const Block& block) const {
+    std::vector<const Node*> found;
+    for (const Node* node : block.nodes) {
+      if ((*this)(*node)) found.push_back(node);
+      if (node->kind != Kind::If && node->kind != Kind::Scope) continue;
+      for (const Block* inner : node->blocks) std::ranges::copy(in(*inner), std::back_inserter(found));
+    }
+    return found;
+  }
+};
 
 /// The least work for which a loop of this function is split. The largest always is.
 double least_large(const std::vector<const Node*>& loops, Evaluator& sizes) {
@@ -65,7 +86,7 @@ double least_large(const std::vector<const Node*>& loops, Evaluator& sizes) {
   return std::min(most / 4, std::max(kStepsWorthALaunch, most / kNegligiblePart));
 }
 
-std::int64_t iterations_of(const Node& loop, Evaluator& sizes) { return sizes.bound(loop.operands[0]).value_or(0); }
+std::int64_t iterations_of(const Node& loop, Evaluator& sizes) { return loop.kind == Kind::While ? 0 : sizes.bound(loop.operands[0]).value_or(0); }
 
 /// The only loop in this one, if that is a Reduce of far more iterations.
 const Node* long_inner_loop(const Node& outer, Evaluator& sizes) {
@@ -80,12 +101,10 @@ const Node* long_inner_loop(const Node& outer, Evaluator& sizes) {
 
 class Fission {
  public:
-  Fission(Plan& plan, Evaluator& sizes, const Target& target) : plan_(plan), sizes_(sizes), target_(target) {}
+  Fission(Plan& plan, const Splittable& splittable, const Target& target) : plan_(plan), splittable_(splittable), sizes_(splittable.sizes), target_(target) {}
 
   void run() {
-    std::vector<const Node*> loops;
-    find_loops(plan_.last().body(), target_, loops);
-    least_large_ = least_large(loops, sizes_);
+    least_large_ = least_large(splittable_.in(plan_.last().body()), sizes_);
     plan_.split_off({}, flatten_branches(plan_.last(), [&](const Node& node) { return is_large(node); }));
     for (;;) {
       const Function source = plan_.last();
@@ -94,6 +113,11 @@ class Fission {
       if (materialize_statements(source, statements_for(**loop))) continue;
       if ((*loop)->kind == Kind::Run) {
         split_routine(plan_, source, **loop);
+      } else if (!can_split(**loop)) {
+        split_iterations(plan_, source, **loop, [&](Plan iteration) {
+          Fission(iteration, {sizes_, false}, target_).run();
+          return iteration;
+        });
       } else if (is_ordered(**loop)) {
         split_scan(plan_, source, **loop);
       } else {
@@ -111,7 +135,7 @@ class Fission {
   }
 
   bool is_large(const Node& node) const {
-    return (can_split(node) || can_split_routine(node, target_)) && !collects(node) && estimate_steps(node, sizes_) >= least_large_;
+    return splittable_(node) && !collects(node) && estimate_steps(node, sizes_) >= least_large_;
   }
 
   /// Moves the costly ones of these statements to a stage of their own, if that is worth a launch.
@@ -125,56 +149,36 @@ class Fission {
     }
     if (steps < kStepsWorthRepeating) return false;
 
-    // An array is stored at its greatest length, and its own goes beside it.
-    std::map<int, std::function<Value(Rewriter&)>> stored;
-    const auto load = [&](Rewriter& r, Value x) {
-      Builder& b = r.builder();
-      const auto load_scalar = [&](Scalar type, const std::function<Value(Rewriter&)>& make) {
-        return read_own(b, stored.emplace(plan_.new_slot(), make).first->first, type, b.integer(1), b.integer(0));
-      };
-      if (!x->type.array) {
-        Value scalar = load_scalar(x->type.scalar, [x](Rewriter& s) { return s.copy_of(x); });
-        const bool is_count = x->type.scalar == Scalar::Int && x->range.low >= 0 && has_uniform_bound(x);
-        return is_count ? b.min(b.max(scalar, b.integer(0)), uniform_bound(r, x)) : scalar;
-      }
-      Value room = room_for(r, x);
-      Value length = room;
-      if (x->length == nullptr || !is_uniform(x->length)) {
-        length = b.min(load_scalar(Scalar::Int, [x](Rewriter& s) { return s.builder().length(s.copy_of(x)); }), room);
-      }
-      const int slot = stored.emplace(plan_.new_slot(), [x](Rewriter& s) { return padded(s, x); }).first->first;
-      return b.generate(length, [&](Value i) { return read_own(b, slot, x->type.scalar, room, i); });
-    };
+    std::vector<std::pair<Value, Spill>> spills;
     const Function settled = replace_nodes(
         source, [&](const Node& node) { return moved.contains(&node); },
         [&](Rewriter& r, const Node& node) {
           Values values;
-          for (Value result : node.results) values.push_back(load(r, result));
+          for (Value result : node.results) values.push_back(spills.emplace_back(result, Spill(plan_, result)).second.load(r));
           return values;
         });
     const Function rest = fuse(settled, is_view);
+    std::set<int> read_slots;
+    for (const Node* node : rest.preamble().nodes) {
+      if (node->kind == Kind::Input) read_slots.insert(node->number);
+    }
 
     Stage stage{.sizes = one_task_each(source)};
     stage.function = fuse(derive(source, [&](Rewriter& r) {
       for (const Node* node : statements) r.visit(*node);
       Values results;
-      for (const Node* node : rest.preamble().nodes) {
-        if (node->kind != Kind::Input || !stored.contains(node->number)) continue;
-        stage.outputs.push_back(node->number);
-        results.push_back(stored[node->number](r));
+      for (const auto& [x, spill] : spills) {
+        const Values stored = spill.store(r, r.copy_of(x));
+        for (std::size_t k = 0; k < stored.size(); ++k) {
+          if (!read_slots.contains(spill.slots()[k])) continue;
+          stage.outputs.push_back(spill.slots()[k]);
+          results.push_back(stored[k]);
+        }
       }
       return results;
     }));
     plan_.split_off({stage}, rest);
     return true;
-  }
-
-  static Value padded(Rewriter& r, Value array) {
-    Builder& b = r.builder();
-    Value length = b.length(r.copy_of(array));
-    return b.generate(room_for(r, array), [&](Value i) {
-      return within(b, i, length, {{array->type.scalar}}, [&] { return Values{b.read(r.copy_of(array), i)}; })[0];
-    });
   }
 
   /// How many tasks share the iterations of `loop`, for each of the `runs` that it makes.
@@ -183,7 +187,7 @@ class Fission {
     Value iterations = uniform_bound(r, loop.operands[0]);
     if (loop.kind == Kind::Generate) return iterations;
     Value most = b.integer(target_.cpu ? kPiecesOnCpu : kPiecesOnGpu);
-    if (!target_.cpu && loop.results.size() > 2) most = b.apply(Op::Quotient, {most, b.integer(static_cast<std::int32_t>(loop.results.size() / 2))});
+    if (!target_.cpu && loop.results.size() > kTotalsInFull) most = b.apply(Op::Quotient, {most, b.integer(static_cast<std::int32_t>(loop.results.size() / kTotalsInFull))});
     if (runs != b.integer(1)) most = b.apply(Op::Quotient, {b.mul(most, b.integer(4)), runs});
     for (Value x : loop.accumulates ? loop.initial() : std::span<const Value>{}) {
       if (x->type.array) most = b.min(most, b.apply(Op::Quotient, {b.integer(kMaxAccumulated), room_for(r, x)}));
@@ -291,6 +295,7 @@ class Fission {
   }
 
   Plan& plan_;
+  Splittable splittable_;
   Evaluator& sizes_;
   Target target_;
   double least_large_ = 0;
@@ -300,10 +305,9 @@ class Fission {
 
 }  // namespace
 
-std::vector<int> fission_outline(const Function& fused, Evaluator& sizes, const Target& target) {
+std::vector<int> fission_outline(const Function& fused, Evaluator& sizes) {
   enum Size : int { Small, LargeWithFewIterations, Large };
-  std::vector<const Node*> loops;
-  find_loops(fused.body(), target, loops);
+  const auto loops = Splittable{sizes, true}.in(fused.body());
   const double least = least_large(loops, sizes);
   std::vector<int> outline;
   for (const Node* loop : loops) {
@@ -321,7 +325,7 @@ Chooser may_fuse_before_fission(Evaluator& sizes) {
 }
 
 Plan split_loops(Plan plan, Evaluator& sizes, const Target& target) {
-  Fission(plan, sizes, target).run();
+  Fission(plan, {sizes, true}, target).run();
   return plan;
 }
 

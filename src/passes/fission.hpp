@@ -9,7 +9,7 @@ namespace clstats::ir {
 
 /// Jobs with the same outline are served by the same split plan. It is empty if `fused` has nothing to split, or too
 /// much.
-std::vector<int> fission_outline(const Function& fused, Evaluator& sizes, const Target& target);
+std::vector<int> fission_outline(const Function& fused, Evaluator& sizes);
 
 /// Fused into its reader, a short array of long sums could no longer be taken apart.
 Chooser may_fuse_before_fission(Evaluator& sizes);

@@ -12,6 +12,10 @@ namespace {
 /// With fewer rows or columns, the cells can all be summed in a few passes, in registers.
 constexpr std::int64_t kMinTiledSide = 13;
 
+/// A product with few cells and long sums, as X'X is, has too few tiles to share out. Its sums are cut into slabs.
+constexpr std::int64_t kSlabDepth = 512;
+constexpr std::int32_t kMaxSlabCells = 1 << 20;
+
 class Expander : public Rewriter {
  public:
   Expander(const Function& function, const Chooser& chosen) : Rewriter(function), chosen_(chosen) {}
@@ -55,10 +59,18 @@ Function tile_products(const Function& function, Evaluator& sizes) {
            });
   };
   if (!has_node(function, is_large)) return function;
-  return replace_nodes(function, is_large, [](Rewriter& r, const Node& product) {
-    Values operands = r.copies_of(product.operands);
-    operands.insert(operands.begin(), r.builder().max(r.builder().mul(operands[2], operands[4]), r.builder().integer(0)));
-    return r.builder().run(Routine::Multiply, operands);
+  return replace_nodes(function, is_large, [&](Rewriter& r, const Node& product) {
+    Builder& b = r.builder();
+    const Values x = r.copies_of(product.operands);
+    const auto side = [&](std::size_t k) { return sizes.bound(product.operands[k]).value_or(kMinTiledSide); };
+    Value cells = b.max(b.mul(x[2], x[4]), b.integer(0));
+    const auto wanted = static_cast<std::int32_t>(std::min(side(3) / kSlabDepth, kMaxSlabCells / (side(2) * side(4))));
+    Value slabs = wanted < 2 ? b.integer(1) : b.max(b.min(b.apply(Op::Quotient, {b.integer(kMaxSlabCells), cells}), b.integer(wanted)), b.integer(1));
+    Value parts = b.run(Routine::Multiply, {b.mul(cells, slabs), x[0], x[1], x[2], x[3], x[4], slabs})[0];
+    if (wanted < 2) return Values{parts};
+    return Values{b.generate(cells, [&](Value i) {
+      return b.reduce(slabs, b.monoid(Op::Add, b.real(0)), [&](Value slab) { return Values{b.read(parts, b.add(i, b.mul(slab, cells)))}; })[0];
+    })};
   });
 }
 

@@ -21,7 +21,7 @@ class StoreLoop {
  public:
   explicit StoreLoop(const Node& loop) : loop_(loop) {
     is_one_ = loop.kind == Kind::For && loop.results.size() == 1 && loop.result()->type.array && !loop.accumulates &&
-              !jumps_out(loop) && jumps_to(loop).size() == 1 && loop.body().terminator().kind == Kind::Continue &&
+              is_counted_loop(loop) &&
               find_stores(loop.body()) && !stores_.empty();
   }
 

@@ -111,10 +111,8 @@ class RoutineSplitter {
 
 }  // namespace
 
-bool can_split_routine(const Node& node, const Target& target) {
+bool can_split_routine(const Node& node) {
   if (node.kind != Kind::Run || !info(node.routine).has_steps) return false;
-  // A core is better off with a matrix to itself than with tiles of it.
-  if (target.cpu && info(node.routine).is_tiled) return false;
   const auto fits = [](Value x) { return defined_by(x, Kind::Input) != nullptr || has_bounded_size(x); };
   return has_uniform_bound(node.operands[0]) && std::ranges::all_of(node.operands, fits) && std::ranges::all_of(node.results, fits);
 }

@@ -1,12 +1,12 @@
 // The part of fission for what goes through an array in several sweeps.
 #pragma once
 
-#include "codegen/schedule.hpp"
+
 #include "passes/stages.hpp"
 
 namespace clstats::ir {
 
-bool can_split_routine(const Node& node, const Target& target);
+bool can_split_routine(const Node& node);
 /// Gives a statement of the plan's last stage, `source`, a Routine stage, after those that store its operands.
 void split_routine(Plan& plan, const Function& source, const Node& run);
 

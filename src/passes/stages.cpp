@@ -120,14 +120,19 @@ void Plan::hoist_invariants() {
   split_off({setup}, rest);
 }
 
+std::vector<Stage> Plan::stages_of(const Function& function, const std::function<Plan(Plan)>& split) {
+  Plan part(function);
+  part.next_slot_ = next_slot_;
+  part = split(part);
+  next_slot_ = part.next_slot_;
+  return part.stages_;
+}
+
 void Plan::split_setup(const std::function<Plan(Plan)>& split) {
-  Plan setup(stages_.front().function);
-  setup.next_slot_ = next_slot_;
-  setup = split(setup);
-  next_slot_ = setup.next_slot_;
-  setup.stages_.back().outputs = stages_.front().outputs;
-  for (Stage& stage : setup.stages_) stage.runs_once = true;
-  stages_.insert(stages_.erase(stages_.begin()), setup.stages_.begin(), setup.stages_.end());
+  std::vector<Stage> setup = stages_of(stages_.front().function, split);
+  setup.back().outputs = stages_.front().outputs;
+  for (Stage& stage : setup) stage.runs_once = true;
+  stages_.insert(stages_.erase(stages_.begin()), setup.begin(), setup.end());
 }
 
 void Plan::batch_products(const Chooser& is_large) {

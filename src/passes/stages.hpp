@@ -28,6 +28,10 @@ struct Stage {
   Routine routine{};
   Types operand_types{};
   bool runs_once = false;  ///< for the whole job, and not for each batch
+  /// The host repeats the stages from one that opens a loop to the next that closes it, for as long as the last result
+  /// of that one is set for some element.
+  bool opens_loop = false, closes_loop = false;
+  std::optional<Function> iterations{};  ///< of the loop that it is in, if any: how many are likely
 
   
 };
@@ -44,6 +48,8 @@ class Plan {
   void hoist_invariants();
   /// Lets `split` make several stages of that one, as of a job with one element.
   void split_setup(const std::function<Plan(Plan)>& split);
+  /// The stages that `split` makes of a function that is to run before the last.
+  std::vector<Stage> stages_of(const Function& function, const std::function<Plan(Plan)>& split);
   /// Makes one large matrix product out of the products of a shared matrix with each element's own operand.
   /// Only those that `is_large` accepts, whose sizes must be uniform.
   void batch_products(const Chooser& is_large);

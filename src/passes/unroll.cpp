@@ -10,6 +10,7 @@
 namespace clstats::ir {
 namespace {
 
+constexpr std::int64_t kFewCopies = 8;
 constexpr std::int64_t kMaxCopies = 144;
 constexpr std::int64_t kMaxUnrolledCost = 4000;
 constexpr std::int64_t kLongLoop = 32;
@@ -34,6 +35,7 @@ class Unroller : public Rewriter {
   Unroller(const Function& function, Evaluator& sizes) : Rewriter(function), sizes_(sizes) {}
 
   void visit(const Node& node) override {
+    if (node.kind == Kind::For && fills_small_arrays(node)) return unroll_sequential(node);
     const Literal* count = is_plain_loop(node) ? constant_of(copy_of(node.operands[0])) : nullptr;
     if (count == nullptr || !is_worth_unrolling(node, count->bits)) return copy(node);
     Builder& b = builder();
@@ -47,6 +49,35 @@ class Unroller : public Rewriter {
   }
 
  private:
+  bool fills_small_arrays(const Node& loop) const {
+    const Literal* count = constant_of(copy_of(loop.operands[0]));
+    const auto is_small = [&](Value x) {
+      Value length = copy_of(x)->length;
+      return !x->type.array || (length != nullptr && constant_of(length) != nullptr && length->range.high <= kMaxSmallCells);
+    };
+    if (count == nullptr || count->bits > kMaxSmallCells || !overwrites_arrays(loop) || !std::ranges::all_of(loop.initial(), is_small) || !is_counted_loop(loop)) return false;
+    std::int64_t cost = 0;
+    walk(loop.body(), [&](const Node& node) { cost += is_parallel_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke ? kMaxUnrolledCost : cost_of(node); });
+    return count->bits * cost <= kMaxUnrolledCost / 8 && contains(loop, [](const Node& node) { return node.kind == Kind::Update; });
+  }
+
+  /// The builder then sees which cell each update is of.
+  void unroll_sequential(const Node& loop) {
+    Builder& b = builder();
+    Values carried = copies_of(loop.initial());
+    for (Value& x : carried) {
+      if (!x->type.array) continue;
+      Values cells;
+      for (int k = 0; k < x->length->range.high; ++k) cells.push_back(b.read(x, b.integer(k)));
+      x = b.pack(x->type.scalar, cells);
+    }
+    for (int k = 0; k < copy_of(loop.operands[0])->range.high; ++k) {
+      carried.insert(carried.begin(), b.integer(k));
+      carried = inline_block(loop.body(), carried);
+    }
+    bind(loop.results, carried);
+  }
+
   bool is_worth_unrolling(const Node& loop, std::int64_t count) const {
     if (count == 0 || count > kMaxCopies) return false;
     std::int64_t cost = 0;
@@ -58,8 +89,8 @@ class Unroller : public Rewriter {
       Value array = node.kind == Kind::Read && !is_inside(node.operands[0]->block, loop) ? copy_of(node.operands[0]) : nullptr;
       reads_registers |= array != nullptr && !is_static(array) && defined_by(array, Kind::Pack) != nullptr;
     });
-    if (loops == 1) return reads_registers && count <= kMaxSmallCells && count * cost <= kMaxUnrolledCost / 4;
-    const bool has_long_sum = loops == 2 && !effects_of(loop).any() && longest_inner_loop(loop, sizes_) >= std::max(kLongLoop, 2 * count);
+    if (loops == 1) return count <= (reads_registers ? kMaxSmallCells : kFewCopies) && count * cost <= kMaxUnrolledCost / 4;
+    const bool has_long_sum = loops == 2 && !effects_of(loop).any() && longest_inner_loop(loop, sizes_) >= std::max(kLongLoop, 4 * count);
     return has_long_sum && count * cost <= 2 * kMaxUnrolledCost;
   }
 

@@ -5,7 +5,7 @@
 
 namespace clstats::ir {
 
-/// Unrolls short parallel loops of two kinds: those around a long Reduce, such as the cells of X'X, whose copies
+/// Unrolls short loops of two kinds: those around a long Reduce, such as the cells of X'X, whose copies
 /// `jam_reductions` can then make in one pass; and those over a small matrix that is in registers.
 Function unroll_short_loops(const Function& function, Evaluator& sizes);
 

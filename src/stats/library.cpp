@@ -210,7 +210,7 @@ int library_cost(const Node& call) {
   if (call.style == CallStyle::Generator) return function != nullptr && function->rules->method == Method::ClosedForm ? 2 * kFormula : kDraw;
   if (function == nullptr || function->rules->method == Method::ClosedForm) return kFormula;
   if (function->role == Role::Special) return function->rules->special_cost.value_or(kFormula);
-  return function->role == Role::Quantile ? kSearch : function->role == Role::Probability ? kSeries : 2 * kFormula;
+  return function->role == Role::Quantile ? kSearch : function->role == Role::Probability ? kSeries : 4 * kFormula;
 }
 
 const FastPathRule* fast_path_for(const Node& node) {

@@ -89,22 +89,34 @@ schedule_programs <- function() {
       y[i, ] <- 1:26
       c(colMeans(y[kept, 1:3]), crossprod(y[, 1:2], x[1:70]), rowSums(sweep(y, 2, y[i, ])^2), colSums(y[1:70, ]))
     }),
+    newton = list(X = 1:2, FUN = function(i) {
+      beta <- numeric(2)
+      for (step in 1:9) {
+        p <- plogis(m[, 1:2] %*% beta)
+        change <- solve(crossprod(m[, 1:2], m[, 1:2] * c(p * (1 - p))), crossprod(m[, 1:2], (x[1:70] > i / 4) - p))
+        beta <- beta + change
+        if (max(abs(change)) < 10^-(3 * i)) break
+      }
+      c(beta, step)
+    }),
     failure = list(X = 1:4, FUN = function(i) {
       sum(sapply(1:90, function(k) if (k > 85 - 10 * i && i > 2) stop("turn ", k, " of ", i) else x[k]))
     })
   )
 }
 
+# A schedule, a staging, and for some the steps after which a launch pauses.
 ways_to_run <- function() {
-  list(c("item", "plain"), c("item", "spread"), c("group", "plain"), c("group", "tuned"), c("vector", "tuned"),
-       c("group", "spread"), c("item", "tuned", 2000), c("group", "tuned", 2000))
+  list(c("item", "plain"), c("item", "spread"), c("group", "plain"), c("group", "tuned"), c("vector", "tuned"))
 }
 
-ways_on_this_device <- function() {
+ways_to_pause <- function() list(c("item", "tuned", 2000), c("group", "tuned", 300))
+
+ways_on_this_device <- function(ways = ways_to_run()) {
   cl_sapply(1:2, identity)
   devices <- cl_devices()
   on_cpu <- devices$type[devices$name == cl_last_run()$device][1] == "cpu"
-  Filter(function(way) way[1] != "group" || !on_cpu, ways_to_run())
+  Filter(function(way) way[1] != "group" || !on_cpu, ways)
 }
 
 run_program <- function(program, way) {

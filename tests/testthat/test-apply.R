@@ -92,7 +92,7 @@ test_that("names are pasted and added while running", {
 test_that("a refusal lists every problem, with its line", {
   f <- eval(parse(keep.source = TRUE, text = c(
     "function(i) {",
-    "  x <- eigen(runif(i))$values",
+    "  x <- fft(runif(i))",
     "  if (i > 0) plot(x)",
     "  for (k in seq_len(x)) if (k > 2) break else count <<- count + 1",
     "  i + day",
@@ -101,7 +101,7 @@ test_that("a refusal lists every problem, with its line", {
   count <- 0
   day <- Sys.Date()
   error <- expect_error(cl_sapply(1:3, f), "cannot compile [0-9] parts", class = "clstats_unsupported")
-  for (part in c("(line 2): `eigen()`", "`plot(x)` (line 3)", "(line 4): elements run in parallel", "Date")) {
+  for (part in c("(line 2): `fft()`", "`plot(x)` (line 3)", "(line 4): elements run in parallel", "Date")) {
     expect_match(conditionMessage(error), part, fixed = TRUE)
   }
   expect_no_match(conditionMessage(error), "refused>|no loop")

@@ -55,5 +55,5 @@ test_that("nothing with an effect is evaluated by R", {
   expect_refused(function(i) i + nchar(format(noisy())), "outside the function")
   expect_identical(calls, 0)
   expect_refused(function(i) i + as.numeric(Sys.time()), "`Sys.time()`")
-  expect_refused(function(i) eigen(matrix(runif(4), 2))$values, "`eigen()`")
+  expect_refused(function(i) fft(runif(4)), "`fft()`")
 })

@@ -6,12 +6,14 @@
 #define MATRIX_STEP_DEPTH 1024
 
 bool matrix_multiply(lane_group group, int step, int cells, double_array a, double_array b, int rows, int inner,
-                     int columns, double_array product) {
+                     int columns, int slabs, double_array product) {
+  if (cells == 0) return false;
+  const int depth = ((uint)inner + slabs - 1) / slabs;
   const int start = step * MATRIX_STEP_DEPTH;
   tile_update(group, matrix_of(product, rows), matrix_from(matrix_of(a, rows), 0, start),
-              matrix_from(matrix_of(b, inner), start, 0), rows, min(inner - start, MATRIX_STEP_DEPTH), columns,
-              step == 0 ? TILE_ASSIGN : TILE_ADD);
-  return inner - start > MATRIX_STEP_DEPTH;
+              matrix_from(matrix_of(b, inner), start, 0), rows, min(depth - start, MATRIX_STEP_DEPTH), columns,
+              step == 0 ? TILE_ASSIGN : TILE_ADD, (tile_slabs){slabs, depth, inner - start});
+  return depth - start > MATRIX_STEP_DEPTH;
 }
 
 void cholesky_of_block(lane_group group, matrix_view a, int n) {
@@ -52,7 +54,7 @@ bool matrix_cholesky(lane_group group, int step, int cells, int n, double_array 
     const bool looks_up = HAS_MATRIX_UNITS && group.parts == 1;
     const matrix_view above = looks_up ? matrix_from(panel, -start, 0) : panel;
     tile_update(group, matrix_from(corner, size, size), matrix_transposed(above), above, looks_up ? min(rest, MATRIX_BLOCK) : rest,
-                looks_up ? start + size : size, rest, TILE_SUBTRACT_UPPER);
+                looks_up ? start + size : size, rest, TILE_SUBTRACT_UPPER, ONE_SLAB);
   }
   return step % 3 < 2 || rest > 0;
 }
@@ -120,7 +122,7 @@ bool matrix_lu(lane_group group, int step, int cells, int n, double_array lu, in
     tile_substitute(group, matrix_from(a, start, start), end - start, matrix_from(a, start, end), n - end, true);
   } else {
     tile_update(group, matrix_from(a, end, end), matrix_from(a, end, start), matrix_from(a, start, end), n - end,
-                end - start, n - end, TILE_SUBTRACT);
+                end - start, n - end, TILE_SUBTRACT, ONE_SLAB);
   }
   return true;
 }
@@ -141,7 +143,7 @@ bool matrix_solve(lane_group group, int step, int cells, double_array t, int n, 
     tile_substitute(group, matrix_from(triangle, start, start), end - start, matrix_from(x, start, 0), columns, is_unit);
   } else {
     tile_update(group, matrix_from(x, end, 0), matrix_from(triangle, end, start), matrix_from(x, start, 0), n - end,
-                end - start, columns, TILE_SUBTRACT);
+                end - start, columns, TILE_SUBTRACT, ONE_SLAB);
   }
   return end < n;
 }

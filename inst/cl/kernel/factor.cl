@@ -28,35 +28,16 @@ double array_subtract_dot(int n, double from, double_array x, double_array y) {
 }
 
 __attribute__((noinline)) void matrix_multiply_alone(int cells, double_array a, double_array b, int rows, int inner,
-                                                     int columns, double_array product) {
-  int top = 0;
+                                                     int columns, int slabs, double_array product) {
+  #if GROUP_SIZE == 1
+  for (int step = 0; matrix_multiply(ONE_LANE, step, cells, a, b, rows, inner, columns, slabs, product);) ++step;
+#else
+  // The first slab takes the whole.
   for (int cell = 0; cell < cells; ++cell) ITEM(product, cell) = 0;
-#if GROUP_SIZE == 1
-  // Eight rows of `a` are copied together, and serve four columns at a time from registers.
-  double8 strip[128];
-  for (int start = 0; start < inner; start += 128) {
-    const int depth = min(inner - start, 128);
-    for (top = 0; top + 8 <= rows; top += 8) {
-      for (int k = 0; k < depth; ++k) strip[k] = vload8(0, a.values + top + (start + k) * rows);
-      for (int left = 0; left < columns; left += 4) {
-        double8 sums[4];
-#pragma unroll
-        for (int j = 0; j < 4; ++j) sums[j] = vload8(0, product.values + top + min(left + j, columns - 1) * rows);
-        for (int k = 0; k < depth; ++k) {
-#pragma unroll
-          for (int j = 0; j < 4; ++j) sums[j] += strip[k] * b.values[start + k + min(left + j, columns - 1) * inner];
-        }
-#pragma unroll
-        for (int j = 0; j < 4; ++j) vstore8(sums[j], 0, product.values + top + min(left + j, columns - 1) * rows);
-      }
-    }
+  for (int j = 0; j < columns; ++j) {
+    for (int k = 0; k < inner; ++k) array_subtract(rows, array_from(product, j * rows), -ITEM(b, k + j * inner), array_from(a, k * rows));
   }
 #endif
-  for (int j = 0; j < columns && top < rows; ++j) {
-    for (int k = 0; k < inner; ++k) {
-      array_subtract(rows - top, array_from(product, top + j * rows), -ITEM(b, k + j * inner), array_from(a, top + k * rows));
-    }
-  }
 }
 
 __attribute__((noinline)) void matrix_cholesky_alone(int cells, int n, double_array u) {

@@ -3,7 +3,7 @@
 
 typedef struct {
   int lane, width;
-  local double* exchange;  // two values for each lane, and room for tiles if a routine needs it
+  local double* exchange;  // three values for each lane, and room for tiles if a routine needs it
   int part, parts;         // of the groups that share the steps of a routine
   global int* tallies;     // where those leave counts for each other
 } lane_group;

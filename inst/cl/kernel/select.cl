@@ -76,8 +76,10 @@ bool select_by_digits(lane_group group, int step, int n, double_array keys, int 
     return true;
   }
   const int bytes = step - 1;
-  const ulong first = select_prefix(group.tallies, bytes, k);
-  const ulong second = select_prefix(group.tallies + SELECT_DIGITS, bytes, k + 1);
+  local ulong* prefixes = (local ulong*)group.exchange + SELECT_DIGITS;
+  for (int i = group.lane; i < 2; i += group.width) prefixes[i] = select_prefix(group.tallies + i * SELECT_DIGITS, bytes, k + i);
+  group_barrier(group);
+  const ulong first = prefixes[0], second = prefixes[1];
   *at_rank = k >= 0 && k < n ? select_key(first) : NAN;
   *after_rank = k >= 0 && k + 1 < n ? select_key(second) : INFINITY;
   if (bytes == 8) return false;

@@ -32,20 +32,37 @@ void tile_load_strip(int lane, local double* strip, int height, matrix_view a, i
   }
 }
 
+// Several products at once. Each has a c of its own, after the last, and its sums start `depth` further on; none goes
+// past `end`.
+typedef struct {
+  int count, depth, end;
+} tile_slabs;
+
+#define ONE_SLAB ((tile_slabs){1, 0, INT_MAX})
+
+// Which tile and slab this is, with views of that slab.
+#define TILE_TAKE(turn, height, width)                                          \
+  const int slab = (turn) / tiles;                                              \
+  const int top = (turn) % tiles % tiles_down * (height);                       \
+  const int left = (turn) % tiles / tiles_down * (width);                       \
+  const matrix_view c = matrix_from(all_c, 0, slab * columns);                  \
+  const matrix_view a = matrix_from(all_a, 0, slab * slabs.depth);              \
+  const matrix_view b = matrix_from(all_b, slab * slabs.depth, 0);              \
+  const int inner = min(most_inner, slabs.end - slab * slabs.depth);            \
+  if (way == TILE_SUBTRACT_UPPER && top >= left + (width)) continue
+
 enum { TILE_ASSIGN, TILE_ADD, TILE_SUBTRACT, TILE_SUBTRACT_UPPER };
 
 #if HAS_MATRIX_UNITS
 // Each warp takes tiles of 16 by 32, straight from the cache. Past an edge it repeats the last row or column.
-void tile_update_in_tiles(lane_group group, matrix_view c, matrix_view a, matrix_view b, int rows, int inner, int columns,
-                          int way, double sign) {
+void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows, int most_inner, int columns,
+                          int way, double sign, tile_slabs slabs) {
   const int line = group.lane % WARP / 4;
   const int term = group.lane % 4;
   const int tiles_down = ((uint)rows + 15) / 16;
   const int tiles = tiles_down * (((uint)columns + 31) / 32);
-  for (int tile = group_rank(group) / WARP; tile < tiles; tile += group_ranks(group) / WARP) {
-    const int top = tile % tiles_down * 16;
-    const int left = tile / tiles_down * 32;
-    if (way == TILE_SUBTRACT_UPPER && top >= left + 32) continue;
+  for (int turn = group_rank(group) / WARP; turn < tiles * slabs.count; turn += group_ranks(group) / WARP) {
+    TILE_TAKE(turn, 16, 32);
 #define WARP_EACH_CELL(statement)                                                                    \
   _Pragma("unroll") for (int y = 0; y < 4; ++y) _Pragma("unroll") for (int x = 0; x < 2; ++x)        \
       _Pragma("unroll") for (int z = 0; z < 2; ++z) {                                                \
@@ -73,19 +90,53 @@ void tile_update_in_tiles(lane_group group, matrix_view c, matrix_view a, matrix
     WARP_EACH_CELL(if (is_wanted) CELL(c, i, j) = sums[y][x][z]);
   }
 }
+#elif GROUP_SIZE == 1
+// For a CPU. Eight rows of `a` are copied together, and serve four columns at a time from vector registers.
+void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows, int most_inner,
+                          int columns, int way, double sign, tile_slabs slabs) {
+  const int tiles_down = ((uint)rows + 7) / 8;
+  const int tiles = tiles_down * (((uint)columns + 31) / 32);
+  const int turns = tiles * slabs.count;
+  for (int turn = group_run_start(group, turns, 0); turn < group_run_start(group, turns, 1); ++turn) {
+    TILE_TAKE(turn, 8, 32);
+    const int height = min(rows - top, 8), width = min(columns - left, 32);
+    const bool is_whole = c.down == 1 && height == 8 && (way != TILE_SUBTRACT_UPPER || top + 7 <= left);
+    double8 sums[32], strip[64];
+    for (int j = 0; j < 32; ++j) sums[j] = 0;
+    for (int start = 0; start < inner; start += 64) {
+      const int depth = min(inner - start, 64);
+      for (int k = 0; k < depth; ++k) {
+        if (a.down == 1 && height == 8) strip[k] = vload8(0, &CELL(a, top, start + k));
+        for (int i = 0; i < 8 && (a.down != 1 || height < 8); ++i) ((double*)&strip[k])[i] = CELL(a, top + min(i, height - 1), start + k);
+      }
+      for (int j = 0; j < width; j += 4) {
+        double8 block[4] = {sums[j], sums[j + 1], sums[j + 2], sums[j + 3]};
+        for (int k = 0; k < depth; ++k) {
+#pragma unroll
+          for (int x = 0; x < 4; ++x) block[x] += strip[k] * CELL(b, start + k, left + min(j + x, width - 1));
+        }
+        for (int x = 0; x < 4; ++x) sums[j + x] = block[x];
+      }
+    }
+    for (int j = 0; j < width; ++j) {
+      ARENA double* column = &CELL(c, top, left + j);
+      if (is_whole) vstore8((way == TILE_ASSIGN ? (double8)0 : vload8(0, column)) + sign * sums[j], 0, column);
+      for (int i = 0; !is_whole && i < height && (way != TILE_SUBTRACT_UPPER || top + i <= left + j); ++i)
+        column[i * c.down] = (way == TILE_ASSIGN ? 0 : column[i * c.down]) + sign * ((double*)&sums[j])[i];
+    }
+  }
+}
 #else
-void tile_update_in_tiles(lane_group group, matrix_view c, matrix_view a, matrix_view b, int rows, int inner, int columns,
-                          int way, double sign) {
+void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows, int most_inner, int columns,
+                          int way, double sign, tile_slabs slabs) {
   local double* a_strip = group.exchange;
   local double* b_strip = group.exchange + MATRIX_BLOCK * (TILE_ROWS + 1);
   const int down = group.lane % TILE_LANES_DOWN;
   const int across = group.lane / TILE_LANES_DOWN;
   const int tiles_down = ((uint)rows + TILE_ROWS - 1) / TILE_ROWS;
   const int tiles = tiles_down * (((uint)columns + TILE_COLUMNS - 1) / TILE_COLUMNS);
-  for (int tile = group.part; tile < tiles; tile += group.parts) {
-    const int top = tile % tiles_down * TILE_ROWS;
-    const int left = tile / tiles_down * TILE_COLUMNS;
-    if (way == TILE_SUBTRACT_UPPER && top >= left + TILE_COLUMNS) continue;
+  for (int turn = group.part; turn < tiles * slabs.count; turn += group.parts) {
+    TILE_TAKE(turn, TILE_ROWS, TILE_COLUMNS);
 #define TILE_EACH_CELL(statement)                                                                              \
   _Pragma("unroll") for (int y = 0; y < TILE_SHARE; ++y) _Pragma("unroll") for (int x = 0; x < TILE_SHARE; ++x) { \
     const int i = top + down + x * TILE_LANES_DOWN;                                                            \
@@ -116,10 +167,10 @@ void tile_update_in_tiles(lane_group group, matrix_view c, matrix_view a, matrix
 
 // Gives c the product of a and b, in one of those ways.
 __attribute__((noinline)) void tile_update(lane_group group, matrix_view c, matrix_view a, matrix_view b, int rows,
-                                           int inner, int columns, int way) {
+                                           int inner, int columns, int way, tile_slabs slabs) {
   const double sign = way >= TILE_SUBTRACT ? -1 : 1;
-  if (columns > 1) {
-    tile_update_in_tiles(group, c, a, b, rows, inner, columns, way, sign);
+  if (columns > 1 || slabs.count > 1) {
+    tile_update_in_tiles(group, c, a, b, rows, inner, columns, way, sign, slabs);
     return;
   }
   for (uint i = group_rank(group); i < rows && columns == 1; i += group_ranks(group)) {
