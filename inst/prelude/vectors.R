@@ -121,3 +121,8 @@ rep.dynamic <- rep.list
 append <- function(x, values, after = length(x)) {
   if (missing(after)) c(x, values) else c(x[seq_len(min(after, length(x)))], values, x[seq_along(x) > after])
 }
+
+replace <- function(x, list, values) {
+  x[list] <- values
+  x
+}

@@ -10,12 +10,19 @@
 namespace clstats::ir {
 namespace {
 
+bool collects_own_warnings(const Node& node) {
+  const Node* owner = node.parent->owner;
+  while (owner != nullptr && !owner->collects_warnings) owner = owner->parent->owner;
+  return owner != nullptr;
+}
+
 /// A blank or constant array is there to be updated, so each needs its own.
 bool is_worth_sharing(const Node& node) {
   if (node.kind == Kind::Run) return node.routine != Routine::Blank;
   if (node.kind == Kind::Generate && node.body().nodes.size() == 1) return false;
-  return (node.kind == Kind::Generate || node.kind == Kind::Reduce || node.kind == Kind::Product) &&
-         !contains(node, [](const Node& inner) { return own_effects(inner).any() || inner.kind == Kind::Invoke; });
+  return (node.kind == Kind::Generate || node.kind == Kind::Reduce || node.kind == Kind::Product) && !contains(node, [&](const Node& inner) {
+    return own_effects(inner).fails || inner.kind == Kind::Invoke || inner.kind == Kind::Try || (inner.kind == Kind::Warn && collects_own_warnings(node));
+  });
 }
 
 /// Equal for nodes that differ only in the names of what they define.

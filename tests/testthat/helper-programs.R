@@ -72,21 +72,21 @@ schedule_programs <- function() {
       sapply(halves(x), sum)
     }),
     factorizations = list(X = 1:2, FUN = function(i) {
-      a <- crossprod(m[, 1:19] * i) + diag(19)
+      a <- crossprod(m[1:20, 1:19] * i) + diag(19)
       u <- chol(a)
       c(u, solve(m[i + 1:19, 1:19], m[1:19, 20:21]), determinant(m[1:19, i + 1:19])$modulus, backsolve(u, x[1:19]),
         forwardsolve(t(u), a[, 1:2], transpose = TRUE), solve(a[1:3, 1:3]), solve(m[1:9, 1:9], x[1:9] * i))
     }),
     fits = list(X = 1:2, FUN = function(i) {
       few <- cbind(1, m[, i], 2 * m[, i] + 1, m[, 3])
-      c(lm.fit(few, x[1:70])$coefficients, lm.fit(m[, i + 1:18], x[1:70])$coefficients, svd(m[1:9, i + 1:5], 0, 0)$d)
+      c(lm.fit(few, x[1:70])$coefficients, lm.fit(m[1:20, i + 1:15], x[1:20])$coefficients, svd(m[1:9, i + 1:3], 0, 0)$d)
     }),
     filters = list(X = 1:3, FUN = function(i) {
-      y <- m * i
+      y <- m[, 1:5] * i
       kept <- x[1:70] > i / 4
       y[y > 1] <- -y[y > 1]
       y[, i] <- rev(y[, i])
-      y[i, ] <- 1:26
+      y[i, ] <- 1:5
       c(colMeans(y[kept, 1:3]), crossprod(y[, 1:2], x[1:70]), rowSums(sweep(y, 2, y[i, ])^2), colSums(y[1:70, ]))
     }),
     newton = list(X = 1:2, FUN = function(i) {
@@ -138,3 +138,6 @@ check_program <- function(program, ways = ways_to_run()) {
     if (length(problems) > 0) paste(toString(way), ":", problems)
   }))
 }
+
+plan_of <- function(...) suppressMessages(cl_explain(..., .device = "host"))$stages
+roles_of <- function(...) vapply(plan_of(...), `[[`, "", "role")

@@ -3,6 +3,45 @@ test_that("every schedule gives R's answers, and the same draws", {
   for (program in schedule_programs()) expect_null(check_program(program, ways_on_this_device()))
 })
 
+pausing <- c("updates", "growth", "nested", "draws", "caught", "newton", "failure")
+
+test_that("a task that pauses at every turn gives the same answers", {
+  skip_without_device()
+  for (program in schedule_programs()[pausing]) expect_null(check_program(program, ways_on_this_device(ways_to_pause())))
+  run_program(schedule_programs()$nested, ways_to_pause()[[1]])
+  expect_gt(cl_last_run()$launches, 10)
+})
+
+test_that("a long loop gets pauses, beforehand if its length is known and otherwise when it proves long", {
+  skip_without_device()
+  chain <- function(i, n) {
+    for (k in seq_len(n)) i <- sin(i + k)
+    i
+  }
+  expect_match(plan_of(1:4, chain, n = 1e9)[[1]]$schedule, "with pauses")
+  expect_no_match(plan_of(1:4, chain, n = 1e3)[[1]]$schedule, "with pauses")
+  count_down <- function(n) {
+    steps <- 0
+    while (n > steps) steps <- steps + 1
+    steps
+  }
+  expect_identical(cl_sapply(c(5, 2e8), count_down), c(5, 2e8))
+  expect_match(cl_last_run()$schedule, "with pauses")
+})
+
+test_that("with few elements, the device shares routines, scans and the loops inside a sequential one", {
+  x <- matrix(0, 1e5, 30)
+  expect_true("array_order across the device" %in% roles_of(1:2, function(i) sort(rnorm(1e7))[5e6]))
+  expect_true("matrix_cholesky across the device" %in% roles_of(1:2, function(i) chol(diag(i, 2000))[1]))
+  expect_no_match(tail(plan_of(1:2, function(i) max(cumsum(rnorm(1e7)))), 1)[[1]]$ir, "scan")
+  descend <- function(rate) {
+    beta <- rep(1, 30)
+    while (sum(beta^2) > 1e-9) beta <- beta - rate * drop(crossprod(x, tanh(x %*% beta)))
+    beta
+  }
+  expect_match(roles_of(1:2, descend), "tasks per element, in a loop", all = FALSE)
+})
+
 test_that("every schedule runs clean under Oclgrind with race detection", {
   skip_if(!nzchar(Sys.which("oclgrind")), "Oclgrind is not installed")
   output <- run_in_new_process(
@@ -10,6 +49,7 @@ test_that("every schedule runs clean under Oclgrind with race detection", {
       source(.(normalizePath(test_path("helper-compare.R"))))
       source(.(normalizePath(test_path("helper-programs.R"))))
       writeLines(as.character(unlist(lapply(schedule_programs(), check_program))))
+      writeLines(as.character(unlist(lapply(schedule_programs()[.(pausing)], check_program, ways_to_pause()[2]))))
       writeLines(cl_last_run()$device)
     }),
     env = c(CLSTATS_DEVICE = "oclgrind", CLSTATS_CACHE_DIR = withr::local_tempdir()),
@@ -18,9 +58,6 @@ test_that("every schedule runs clean under Oclgrind with race detection", {
   )
   expect_identical(output, "Oclgrind Simulator")
 })
-
-plan_of <- function(...) suppressMessages(cl_explain(..., .device = "host"))$stages
-roles_of <- function(...) vapply(plan_of(...), `[[`, "", "role")
 
 test_that("on a GPU, many elements get a work-item each and few long ones a work-group", {
   x <- numeric(1e5)

@@ -2,18 +2,19 @@
 // matrix (Golub and Van Loan, "Matrix Computations", chapters 3 and 4). Within a step, no two parts touch the same cell.
 // src/ir/routines.hpp says what each gives.
 
-// A step goes only so deep, so that a launch of it is short.
-#define MATRIX_STEP_DEPTH 1024
+// A step of a product makes about this many multiplications, so that a launch of it is short.
+#define MATRIX_STEP_WORK (GROUP_SIZE == 1 ? 1L << 29 : 1L << 32)
 
 bool matrix_multiply(lane_group group, int step, int cells, double_array a, double_array b, int rows, int inner,
                      int columns, int slabs, double_array product) {
   if (cells == 0) return false;
   const int depth = ((uint)inner + slabs - 1) / slabs;
-  const int start = step * MATRIX_STEP_DEPTH;
+  const int reach = clamp(MATRIX_STEP_WORK / cells / 64, 1L, 1L << 20) * 64;
+  const int start = step * reach;
   tile_update(group, matrix_of(product, rows), matrix_from(matrix_of(a, rows), 0, start),
-              matrix_from(matrix_of(b, inner), start, 0), rows, min(depth - start, MATRIX_STEP_DEPTH), columns,
+              matrix_from(matrix_of(b, inner), start, 0), rows, min(depth - start, reach), columns,
               step == 0 ? TILE_ASSIGN : TILE_ADD, (tile_slabs){slabs, depth, inner - start});
-  return depth - start > MATRIX_STEP_DEPTH;
+  return depth - start > reach;
 }
 
 void cholesky_of_block(lane_group group, matrix_view a, int n) {

@@ -69,6 +69,20 @@ TEST(Tensor, RefusesDataThatDoesNotFillItsShape) {
       ThrowsMessage<ShapeError>(AllOf(HasSubstr("24 bytes"), HasSubstr("20"))));
 }
 
+TEST(Tensor, GivesPowersOfDoublesExactlyWhereItCan) {
+  std::vector<double> bases;
+  std::vector<double> cubes;
+  for (int k = 1; k <= 2000; ++k) {
+    bases.push_back(k);
+    cubes.push_back(1.0 * k * k * k);
+  }
+  const Tensor x = Tensor::from_host(bases);
+  const auto repeated = [&](double value) { return Tensor::from_host(std::vector(bases.size(), value)); };
+  EXPECT_EQ(pow(x, repeated(3)).to_host<double>(), cubes);
+  EXPECT_EQ(pow(x * x, repeated(0.5)).to_host<double>(), bases);
+  EXPECT_THAT(log10(Tensor::from_host(std::vector{1e3, 1e15, 1e22})).to_host<double>(), ElementsAre(3, 15, 22));
+}
+
 TEST(Tensor, RunsAUsersKernel) {
   const TensorKernel count({"count",
                             {"__global int* out", "int first"},
