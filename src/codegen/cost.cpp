@@ -20,6 +20,7 @@ constexpr double kGpuLanesPerUnit = 512;
 constexpr double kCpuStepSeconds = 3e-10;
 constexpr double kStepLaunchSeconds = 6e-6;
 constexpr double kVectorShare = 0.4;
+constexpr double kRefilledShare = 0.7;
 
 /// Steps to reach an array of the arena: in local memory or a CPU's cache; in a GPU's cache; and beyond that.
 constexpr double kNearAccess = 3;
@@ -79,6 +80,12 @@ class Steps {
     }
   }
 
+ RoutineCost cost_of_routine(const Node& node, int width) const {
+    RoutineInfo::Sizes sizes{};
+    for (std::size_t k = 0; k < std::min(sizes.size(), node.operands.size()); ++k) sizes[k] = likely(node.operands[k]);
+    return info(node.routine).cost(sizes, width);
+  }
+
  private:
   double likely(Value count) const {
     const auto bound = count->type == Type{Scalar::Int} ? sizes_.bound(count) : std::nullopt;
@@ -127,16 +134,14 @@ class Steps {
 
   double of_routine(const Node& node, int width) {
     const RoutineInfo& routine = info(node.routine);
-    RoutineInfo::Sizes sizes{};
-    for (std::size_t k = 0; k < std::min(sizes.size(), node.operands.size()); ++k) sizes[k] = likely(node.operands[k]);
-    const RoutineCost cost = routine.cost(sizes, width);
+    const RoutineCost cost = cost_of_routine(node, width);
     const double access = machine_.access * (cost.is_scattered && machine_.access > kNearAccess ? kScattering : 1);
     if (width > 1 && cost.rounds > 0) {
       // The tiles of a narrow group are small, and are fetched more often.
       const double accesses = cost.accesses * (routine.is_tiled && width <= Schedule::kWarp ? 2 : 1);
       return (cost.work + accesses * access) / width + cost.rounds * exchange(width);
     }
-    if (routine.is_tiled) return machine_.diverges ? cost.work * (1 + access) : cost.work * (8 * sizes[0] > kCacheBytesPerUnit ? 2 : 0.5);
+    if (routine.is_tiled) return machine_.diverges ? cost.work * (1 + access) : cost.work * (8 * likely(node.operands[0]) > kCacheBytesPerUnit ? 2 : 0.5);
     return cost.work * (machine_.diverges && cost.diverges ? kDivergence : 1) + cost.accesses * access;
   }
 
@@ -169,6 +174,10 @@ int cost_of(const Node& node) {
 double estimate_steps(const Node& node, Evaluator& sizes, int lanes) { return Steps(sizes, {}).of(node, lanes); }
 
 double estimate_iteration_steps(const Node& loop, Evaluator& sizes, int lanes) {
+  if (loop.kind == Kind::Run) {
+    Steps steps(sizes, {});
+    return 1 + steps.of(loop, lanes) / std::max(steps.cost_of_routine(loop, lanes).steps, 1.0);
+  }
   const auto counts_for_it = [&](const Node& inner) { return is_metered(inner) && inner.pauses == loop.pauses; };
   if (std::ranges::any_of(loops_between(loop, nullptr), [](const Node* outer) { return is_parallel_loop(outer->kind); })) lanes = 1;
   return 2 + Steps(sizes, {}, counts_for_it).of(loop.body(), lanes);
@@ -196,6 +205,7 @@ Estimate estimate_time(const Function& function, const Load& load, const Schedul
     steps += std::ceil(static_cast<double>(items) / schedule.lanes_per_task()) * (target.cpu ? kNearAccess : 2 * kFarAccess);  // it is read again too
   }
   if (schedule.style == Schedule::Style::Vector) steps *= kVectorShare;
+  if (schedule.refills) steps *= kRefilledShare;
   const double wave_seconds = steps * step_seconds(target);
   return {kLaunchSeconds + std::max(1.0, lanes / at_once) * wave_seconds, wave_seconds};
 }

@@ -89,26 +89,38 @@ void Emitter::emit_routine(const Node& node) {
   const bool has_steps = routine.has_steps && !is_alone;
   Strings arguments = is_alone ? Strings{} : Strings{is_uniform_ ? "group" : "ONE_LANE"};
   if (has_steps) arguments.emplace_back("step");
-  for (std::size_t k = 0; k < node.operands.size(); ++k) {
-    Value operand = node.operands[k];
-    if (k == 1 && routine.works_in_place) {
-      copy(slot_of(node.result()), slot_of(operand), name(node.operands[0]));
-    } else {
-      arguments.push_back(operand->type.array ? view(stage_operand(node, k)) : name(operand));
-    }
-  }
   for (Value result : node.results) {
-    if (!result->type.array) line(name_of(result->type.scalar) + " " + name(result) + ";");
-    arguments.push_back(result->type.array ? writable_view(slot_of(result), routine.arrays[result->index]) : "&" + name(result));
+    if (!result->type.array) line(name_of(result->type.scalar) + " " + name(result) + (node.pauses ? " = 0;" : ";"));
   }
-  for (std::size_t k = 0; const int slot : memory_.scratch.at(&node)) arguments.push_back(writable_view(slot, routine.scratch[k++]));
+  const auto gather_arguments = [&] {
+    for (std::size_t k = 0; k < node.operands.size(); ++k) {
+      Value operand = node.operands[k];
+      if (k == 1 && routine.works_in_place) {
+        copy(slot_of(node.result()), slot_of(operand), name(node.operands[0]));
+      } else {
+        arguments.push_back(operand->type.array ? view(stage_operand(node, k)) : name(operand));
+      }
+    }
+    for (Value result : node.results)
+      arguments.push_back(result->type.array ? writable_view(slot_of(result), routine.arrays[result->index]) : "&" + name(result));
+    for (std::size_t k = 0; const int slot : memory_.scratch.at(&node)) arguments.push_back(writable_view(slot, routine.scratch[k++]));
+  };
+  node.pauses ? nest("if (!resume_at)", gather_arguments) : gather_arguments();
   if (node.routine == Routine::Blank) return;
 
   if (is_uniform_ && routine.is_tiled) reserve_exchange("double", tile_doubles(schedule_));
   const std::string call = std::string(routine.name) + (is_alone ? "_alone(" : "(") + join(arguments) + ")";
   const std::string barrier = is_uniform_ ? "group_barrier(group);" : "";
   if (is_uniform_) line(barrier);
-  has_steps ? nest("for (int step = 0; " + call + "; ++step)", [&] { line(barrier); }) : line(call + ";");
+  if (has_steps) {
+    nest("for (int step = 0;; ++step)", [&] {
+      if (node.pauses) emit_pause(node);
+      line("if (!" + call + ") break;");
+      if (is_uniform_) line(barrier);
+    });
+  } else {
+    line(call + ";");
+  }
   if (is_uniform_) line(barrier);
 }
 

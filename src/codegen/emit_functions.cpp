@@ -174,7 +174,9 @@ void Emitter::emit_task_loop() {
   // A core takes a run of neighbouring tasks, so that no two write to the same cache line.
   if (schedule_.group_size == 1)
     head = "for (long next = run_start(task_count, 0), end = run_start(task_count, 1); next < end; ++next)";
+  if (schedule_.refills) head = "for (long next = resume_at ? 0 : take_task(status); next < task_count; next = resume_at ? 0 : take_task(status))";
   nest(head, [&] {
+    if (schedule_.refills) line("long quantum = REFILL_STEPS;");
     if (schedule_.is_resumable) line("if (resume_at) next = SAVED(1);");
     line(schedule_.is_blocked ? "task = task_in_blocks(next, task_count, tasks_per_element);" : "task = next;");
     line("long uniform_steps = step_limit, lane_steps = step_limit;");
@@ -183,6 +185,7 @@ void Emitter::emit_task_loop() {
       emit_results(function_.body().terminator());
     });
     text_ += body;
+    if (schedule_.refills) line("refill:;");
   });
 }
 

@@ -2,6 +2,9 @@
 // the worker saves its live variables and leaves; its arrays stay in the arena. In the next launch `resume_at` is the
 // number of that loop. The worker goes there by forward jumps, past the statements before each enclosing node, so that
 // control flow stays structured. Only uniform code and whole per-lane tasks pause, so a group's lanes do so together.
+//
+// A kernel that *refills* also pauses often without leaving. Lanes wait for each other at the end of a loop, and this
+// lets those that have ended theirs take new tasks.
 #include <algorithm>
 
 #include "codegen/emitter.hpp"
@@ -60,13 +63,14 @@ std::map<std::string, Scalar> Emitter::variables_live_at(const Node& loop) {
     if (around->collects_warnings) variables[label("earlier", *around)] = Scalar::Int;
     for (const Node* later : std::span(around->parent->nodes).subspan(around->position)) {
       // What a loop reads from outside is needed again, and what came before in a branch is not.
-      if (later == around && !is_sequential_loop(around->kind)) continue;
+      if (later == around && is_region(around->kind)) continue;
       walk(*later, [&](const Node& node) {
         keep_if_defined(node.operands, *later);
         keep_if_defined(node.results, *later);
       });
     }
   }
+  if (loop.kind == Kind::Run) variables["step"] = Scalar::Int;
   variables["warnings"] = Scalar::Int;
   variables["reports"] = Scalar::Bool;
   return variables;
@@ -87,11 +91,19 @@ void Emitter::emit_pause(const Node& loop) {
     });
     line("resume_at = 0;");
   });
-  nest("else if (!resume_at && (fuel -= " + word(arguments_.loop_costs.at(&loop)) + ") < 0)", [&] {
+  const std::string budget = schedule_.refills ? "quantum" : "fuel";
+  nest("else if (!resume_at && (" + budget + " -= " + word(arguments_.loop_costs.at(&loop)) + ") < 0)", [&] {
     for_each_variable([](const std::string& variable, const std::string& word, bool is_double) {
       return word + " = " + (is_double ? "as_long(" + variable + ")" : variable) + ";";
     });
-    line("SAVED(0) = " + number + ", SAVED(1) = next;");
+    line("SAVED(1) = next;");
+    if (schedule_.refills) {
+      nest("if ((fuel -= REFILL_STEPS - quantum) >= 0)", [&] {
+        line("resume_at = " + number + ";");
+        line("goto refill;");
+      });
+    }
+    line("SAVED(0) = " + number + ";");
     line("atomic_min(&status->first_paused, task);");
     line("return;");
   });

@@ -71,7 +71,7 @@ std::int64_t exchange_bytes(const Function& function, const Schedule& schedule) 
 
 bool is_metered(const Node& loop) {
   constexpr std::int64_t kShortLoop = 1024;
-  if (loop.kind != Kind::For) return loop.kind == Kind::While;
+  if (loop.kind != Kind::For) return loop.kind == Kind::While || loop.pauses;
   return loop.pauses || (!is_uniform(loop.operands[0]) && loop.operands[0]->range.high > kShortLoop);
 }
 
@@ -96,7 +96,7 @@ std::int64_t resident_workers(const Target& target, const Schedule& schedule) {
 
 std::string describe(const Schedule& schedule) {
   const std::string size = std::to_string(schedule.group_size);
-  const std::string memory = schedule.has_local_arena ? ", in local memory" : schedule.is_resumable ? ", with pauses" : schedule.is_blocked ? ", a block of all elements at a time" : "";
+  const std::string memory = schedule.has_local_arena ? ", in local memory" : schedule.refills ? ", with refills" : schedule.is_resumable ? ", with pauses" : schedule.is_blocked ? ", a block of all elements at a time" : "";
   switch (schedule.style) {
     case Schedule::Style::Item:
       return "a work-item per task" + (schedule.group_size > 1 ? ", in groups of " + size : "") + memory;

@@ -39,6 +39,8 @@ struct Schedule {
   bool is_blocked = false;
   /// Its long loops pause when a launch has lasted long enough.
   bool is_resumable = false;
+  /// A resumable work-item whose task has ended takes another, while the others of its warp go on with theirs.
+  bool refills = false;
 
   int lanes_per_task() const { return style == Style::Group ? group_size : 1; }
   auto operator<=>(const Schedule&) const = default;

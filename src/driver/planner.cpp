@@ -22,6 +22,8 @@ double negligible_seconds(const ir::Target& target) { return target.cpu ? 0.05 :
 constexpr double kSmallJobSeconds = 1.5e-3;
 
 constexpr double kNegligibleRatio = 1.25;
+/// A While often takes many times what the model supposes.
+constexpr double kOpenEndedFactor = 4;
 /// What each further stage is charged for its build, which many calls share.
 constexpr double kStageSeconds = 1e-4;
 /// A wave that takes longer than this needs pauses.
@@ -47,6 +49,22 @@ ir::Function with_lengths(const ir::Function& function, std::map<std::size_t, st
     }
     return results;
   });
+}
+
+/// Whether nearly all of a task is one While, as in a simulation of events. Tasks then differ much in length, and yet
+/// lanes that are at different iterations run the same code.
+bool is_one_while(const ir::Function& function, const Job& job) {
+  constexpr double kNearlyAll = 0.95;
+  ir::Evaluator sizes(job.parameters);
+  int metered = 0;
+  ir::walk(function, [&](const ir::Node& node) { metered += ir::is_metered(node) ? 1 : 0; });
+  double all = 0;
+  double in_loop = 0;
+  for (const ir::Node* node : function.body().nodes) {
+    all += estimate_steps(*node, sizes);
+    if (node->kind == ir::Kind::While) in_loop = estimate_steps(*node, sizes);
+  }
+  return metered == 1 && in_loop >= kNearlyAll * all;
 }
 
 /// A stage with many tasks for each element forces small batches, which may leave the other stages short of tasks.
@@ -152,7 +170,7 @@ Strategy Planner::estimated(Strategy strategy, const Job& job) const {
     const ir::Stage& stage = strategy.plan->stages()[k];
     if (stage.role != Role::Routine && !stage.runs_once && time.seconds > strategy.longest_stage_seconds)
       std::tie(strategy.longest_stage, strategy.longest_stage_seconds) = std::pair(k, time.seconds);
-    strategy.schedules[k].is_resumable = time.wave_seconds > kLongWaveSeconds;
+    strategy.schedules[k].is_resumable = time.wave_seconds > kLongWaveSeconds || strategy.schedules[k].refills;
   }
   return strategy;
 }
@@ -165,6 +183,9 @@ std::vector<ir::Schedule> Planner::candidates(const ir::Stage& stage, const Job&
     const bool fills_device = std::int64_t{job.count} * each.group_size >= resident_workers(target_, each) / 2;
     if (each.style == ir::Schedule::Style::Item && !stage.runs_once && fills_device && sizes_of(stage, job)[0] >= 2 * each.group_size)
       schedules.emplace_back(each).is_blocked = true;
+    if (each.style == ir::Schedule::Style::Item && !stage.runs_once && (job.count > resident_workers(target_, each) || job.overrides.steps_per_launch) &&
+        job.overrides.has_local_arena == std::nullopt && is_one_while(stage.function, job))
+      schedules.emplace_back(each).refills = true;
   }
   return schedules;
 }
@@ -279,9 +300,11 @@ Strategy Planner::choose_afresh(const Job& job) {
   if (overrides.staging == Staging::Plain) return plain;
   // All small jobs share one kernel, in this process and in the disk cache.
   Strategy plainest = estimated({&plain_, {ir::schedules_for(target_).front()}}, job);
-  if (is_free && used_.empty() && plainest.seconds <= kSmallJobSeconds) return plainest;
+  
 
-  const bool is_long = is_clearly_slower(plain.seconds, 0);
+  const bool is_open_ended = has_node(function_, [](const ir::Node& node) { return node.kind == ir::Kind::While; });
+  const bool is_long = is_clearly_slower(plain.seconds * (is_open_ended ? kOpenEndedFactor : 1), 0);
+  if (is_free && used_.empty() && !is_long && plainest.seconds <= kSmallJobSeconds) return plainest;
   Tuned& plans = tuned_plan(job, overrides.staging || is_long);
   const ir::Plan* split = fission_plan(plans, job);
   if (overrides.staging) return schedule(overrides.staging == Staging::Fission && split != nullptr ? *split : plans.fused, job);

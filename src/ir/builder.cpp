@@ -299,12 +299,13 @@ Value Builder::product(Value a, Value b, Value rows, Value inner, Value columns)
   return result;
 }
 
-Values Builder::run(Routine routine, Values operands) {
+Values Builder::run(Routine routine, Values operands, bool pauses) {
   // A short array can live in registers.
   if (routine == Routine::Blank && operands[0]->range.high <= kMaxShortBlank)
     return {generate(operands[0], [&](Value) { return real(0); })};
   Node& node = start(Kind::Run, std::move(operands));
   node.routine = routine;
+  node.pauses = pauses;
   Value extent = node.operands[0];
   for (const RoutineArray& array : info(routine).arrays) {
     Definition& result = add_result(node, {array.type, true});

@@ -72,7 +72,7 @@ class Builder {
   Value read(Value array, Value index);
   Value update(Value array, Value index, Value value);
   Value product(Value a, Value b, Value rows, Value inner, Value columns);
-  Values run(Routine routine, Values operands);
+  Values run(Routine routine, Values operands, bool pauses = false);
   /// A body may be called several times, to measure it and to unroll it.
   Value generate(Value count, const std::function<Value(Value)>& body);
   Values reduce(Value count, const Monoid& monoid, const std::function<Values(Value)>& body);

@@ -143,7 +143,7 @@ struct Attributes {
   std::string callee{};
   /// Of a For: its iterations do nothing with the carried values but add to them, so they can run in any order.
   bool accumulates = false;
-  /// Of a For or While: a launch may end between two of its iterations, and the next go on from there.
+  /// Of a For, While or Run: a launch may end between two of its iterations or steps, and the next go on from there.
   bool pauses = false;
   /// Of a Scope: if nothing uses its results, its effects go with it.
   bool is_optional = false;

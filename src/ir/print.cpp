@@ -50,7 +50,7 @@ class Printer {
     switch (node.kind) {
       case Kind::Apply: return std::string(info(node.op).name);
       case Kind::Call: return (node.style == CallStyle::Plain ? "call " : "draw ") + node.callee;
-      case Kind::Run: return std::string(info(node.routine).name);
+      case Kind::Run: return (node.pauses ? "pausing " : "") + std::string(info(node.routine).name);
       case Kind::Parameter:
       case Kind::Input:
       case Kind::Poison:

@@ -141,7 +141,7 @@ Values Rewriter::copy_plain(const Node& node) {
     case Kind::Update: return {builder_.update(x[0], x[1], x[2])};
     case Kind::Scan: return builder_.scan(monoid_of(node), Values(x.begin() + std::ssize(node.results), x.end()));
     case Kind::Product: return {builder_.product(x[0], x[1], x[2], x[3], x[4])};
-    case Kind::Run: return builder_.run(node.routine, x);
+    case Kind::Run: return builder_.run(node.routine, x, node.pauses);
     case Kind::Raise:
     case Kind::Guard: builder_.check(node.kind, x[0], x[1], Values(x.begin() + 2, x.end())); return {};
     default: builder_.warn(x[0], node.number); return {};

@@ -60,7 +60,8 @@ struct Splittable {
   bool operator()(const Node& node) const { return can_split(node) || can_split_routine(node) || repeats_large_loops(node); }
 
   bool repeats_large_loops(const Node& loop) const {
-    if (!allows_iterations || loop.accumulates || !is_sequential_loop(loop.kind) || loop.parent->owner != nullptr) return false;
+    if (!allows_iterations || loop.accumulates || !is_sequential_loop(loop.kind) ) return false;
+    if (loop.kind == Kind::While && loop.parent->owner != nullptr) return false;
     const auto inner = Splittable{sizes, false}.in(loop.body());
     const auto is_large = [&](const Node* node) { return estimate_steps(*node, sizes) >= std::min(kStepsWorthALaunch, estimate_iteration_steps(loop, sizes, 1) / 4); };
     const auto large = std::ranges::count_if(inner, is_large);

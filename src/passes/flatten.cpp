@@ -30,6 +30,11 @@ Values flatten(Rewriter& r, const Block& block, Value guard, const Chooser& chos
       r.visit(*node);
     } else if (is_parallel_loop(node->kind) || node->accumulates) {
       r.copy_loop(*node, b.min(b.select(guard, b.integer(kIntMax), b.integer(0)), r.copy_of(node->operands[0])));
+    } else if (node->kind == Kind::For && constant_of(node->operands[0]) == nullptr && chosen(*node)) {
+      Value count = r.copy_of(node->operands[0]);
+      r.bind(node->operands[0], b.min(b.select(guard, b.integer(kIntMax), b.integer(0)), count));
+      r.visit(*node);
+      r.bind(node->operands[0], count);
     } else if (node->kind == Kind::Run && chosen(*node)) {
       Values operands = r.copies_of(node->operands);
       for (Value& x : operands) {

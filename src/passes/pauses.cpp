@@ -20,13 +20,15 @@ class Pauser : public Rewriter {
       : Rewriter(function), b_(builder()), sizes_(sizes), lanes_(lanes), steps_(steps) {}
 
   void visit(const Node& node) override {
-    const bool can_be_long = is_loop(node.kind) || node.kind == Kind::Invoke;
+    const bool has_steps = node.kind == Kind::Run && info(node.routine).has_steps && (lanes_ > 1 || !info(node.routine).has_lone_form);
+    const bool can_be_long = is_loop(node.kind) || node.kind == Kind::Invoke || has_steps;
     if (node.kind != Kind::Subroutine && !can_be_long) return copy(node);
     if (is_enclosed_ || node.kind == Kind::Subroutine || !is_long(node)) return copy_whole(node);
     if (node.kind == Kind::Invoke) {
       if (b_.function().value_count() > kMaxInlinedFunction) return copy(node);
       return bind(node.results, inline_block(node.target->body(), copies_of(node.operands)));
     }
+    if (has_steps) return bind(node.results, b_.run(node.routine, copies_of(node.operands), true));
     if (is_parallel_loop(node.kind)) return cut(node);
     Attributes attributes = node;
     attributes.pauses = true;

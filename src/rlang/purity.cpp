@@ -34,7 +34,7 @@ bool is_pure(const std::string& name) {
       "na.omit na.exclude na.fail na.pass "
       "as.Date difftime seq.Date ts time frequency Re Im Mod Arg Conj complex fft convolve polyroot "
       // Matrices
-      "eigen svd qr qr.Q qr.R qr.coef qr.fitted qr.resid kronecker %x% norm rcond kappa isSymmetric toeplitz "
+      "kronecker %x% norm rcond kappa isSymmetric toeplitz "
       "cov2cor cov.wt mahalanobis dist prcomp princomp cmdscale hclust cutree MASS::ginv MASS::Null Matrix::nearPD "
       // Smoothing and series
       "poly polym approx spline density lowess smooth.spline ksmooth runmed isoreg filter ARMAacf ARMAtoMA ar arima "
@@ -102,7 +102,9 @@ bool goes_by_item(const std::string& function, const std::string& argument, std:
 
 bool prefers_host(const std::string& name) {
   static const auto kNames =
-      words("paste paste0 sprintf grepl as.character factor as.factor droplevels attr attributes ");
+      words("paste paste0 sprintf grepl as.character factor as.factor droplevels attr attributes "
+ // Only R's own LAPACK gives its vectors their signs.
+ "eigen svd qr qr.Q qr.R qr.coef qr.fitted qr.resid ");
   return kNames.contains(name);
 }
 

@@ -99,6 +99,15 @@ schedule_programs <- function() {
       }
       c(beta, step)
     }),
+    events = list(X = 1:5, FUN = function(i) {
+      n <- 27 + 4 * i
+      steps <- 0
+      while (n != 1) {
+        n <- if (n %% 2 == 0) n / 2 else 3 * n + 1
+        steps <- steps + sin(n)^2
+      }
+      steps
+    }),
     failure = list(X = 1:4, FUN = function(i) {
       sum(sapply(1:90, function(k) if (k > 85 - 10 * i && i > 2) stop("turn ", k, " of ", i) else x[k]))
     })

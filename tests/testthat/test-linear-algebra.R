@@ -81,6 +81,12 @@ test_that("eigen() and svd() give R's values, and its vectors up to their signs"
   expect_fails_like_sapply(c(1, NA), function(i) eigen(diag(2) * i)$values)
 })
 
+test_that("R itself decomposes a matrix that all elements share, so the signs are its own", {
+  a <- random_matrix(5)
+  expect_like_sapply(1:2, function(i) c(eigen(a + t(a))$vectors, svd(a)$u, qr.coef(qr(a), a[, 1] + i)) * i)
+  expect_all(c("eigen", "svd") %in% cl_last_run()$in_r)
+})
+
 test_that("the factorisations have gradients at sizes that take the routines", {
   a <- random_matrix(8)
   expect_gradient(function(p) {

@@ -103,7 +103,7 @@ test_that("the common log densities have formulas, which leave their edges to th
     c(dpois(counts, a * sizes, log = TRUE), dbinom(counts, 2 * counts + 3, shares / a, log = TRUE),
       dgeom(counts, 1 / a, log = TRUE), dexp(sizes, a, log = TRUE), dgamma(sizes, a, 3, log = TRUE),
       dchisq(sizes, a, log = TRUE), dbeta(shares, a, 2.5, log = TRUE), dlnorm(sizes, 1, a, log = TRUE),
-      dt(sizes - 1, a, log = TRUE), dlogis(sizes, 2, a, log = TRUE), dweibull(sizes, sqrt(a) / 2, 2, log = TRUE),
+      dt(sizes - 1, a, log = TRUE), dlogis(sizes, 2, a, log = TRUE), dweibull(sizes + 0.1, sqrt(a) / 2, 2, log = TRUE),
       plogis(sizes - 3, a, log.p = TRUE))
   }
   parameters <- c(1.01, 1:14 * 1.37, 5000)

@@ -3,7 +3,7 @@ test_that("every schedule gives R's answers, and the same draws", {
   for (program in schedule_programs()) expect_null(check_program(program, ways_on_this_device()))
 })
 
-pausing <- c("updates", "growth", "nested", "draws", "caught", "newton", "failure")
+pausing <- c("updates", "growth", "nested", "draws", "caught", "newton", "events", "routines", "failure")
 
 test_that("a task that pauses at every turn gives the same answers", {
   skip_without_device()
@@ -20,6 +20,7 @@ test_that("a long loop gets pauses, beforehand if its length is known and otherw
   }
   expect_match(plan_of(1:4, chain, n = 1e9)[[1]]$schedule, "with pauses")
   expect_no_match(plan_of(1:4, chain, n = 1e3)[[1]]$schedule, "with pauses")
+  expect_match(plan_of(1:1e6, schedule_programs()$events$FUN)[[1]]$schedule, "with refills")
   count_down <- function(n) {
     steps <- 0
     while (n > steps) steps <- steps + 1
@@ -49,7 +50,7 @@ test_that("every schedule runs clean under Oclgrind with race detection", {
       source(.(normalizePath(test_path("helper-compare.R"))))
       source(.(normalizePath(test_path("helper-programs.R"))))
       writeLines(as.character(unlist(lapply(schedule_programs(), check_program))))
-      writeLines(as.character(unlist(lapply(schedule_programs()[.(pausing)], check_program, ways_to_pause()[2]))))
+      writeLines(as.character(unlist(lapply(schedule_programs()[.(pausing)], check_program, ways_to_pause()))))
       writeLines(cl_last_run()$device)
     }),
     env = c(CLSTATS_DEVICE = "oclgrind", CLSTATS_CACHE_DIR = withr::local_tempdir()),

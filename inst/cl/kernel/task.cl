@@ -41,6 +41,7 @@ typedef struct {
   int first_unfinished;  // the lowest task that needs more room or more iterations
   int first_paused;      // the lowest task that waits for the next launch
   int out_of_iterations;
+  uint tasks_taken;
   uint warnings;
   int lengths_needed[1];  // one for each slot
 } task_status;
@@ -66,6 +67,10 @@ void report_fault(global task_status* status, int task, int task_count, task_fau
 // Between launches, a work-item of a resumable kernel keeps its variables here. Word 0 is the loop that it paused at.
 #define SAVED(word) saved[(word)*get_global_size(0) + get_global_id(0)]
 #define ALL_TASKS_DONE (-1)
+
+#define REFILL_STEPS 16000
+
+long take_task(global task_status* status) { return atomic_inc(&status->tasks_taken); }
 
 // The first task of this work-item's run of neighbours, or of the run `ahead` of it.
 #define run_start(task_count, ahead) \
