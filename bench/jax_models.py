@@ -156,12 +156,25 @@ WORKLOADS = {
     "boot_regression": (replicate(50_000, boot_regression), design(1000, 12), rng.standard_t(5, 1000)),
     "particle_filter": (replicate(1000, particle_filter), rng.normal(size=200)),
     "gillespie_sir": (replicate(500_000, gillespie_sir),),
-    "gaussian_process": (each(gaussian_process), np.linspace(0.2, 3, 4000), (sites[:, None] - sites) ** 2, np.sin(sites)),
-    "hmm_forward": (each(hmm_forward), np.linspace(0.5, 0.99, 10**5), rng.normal(0, 2, 1000), np.array([-3.0, -1, 1, 3])),
+    "gaussian_process": (
+        each(gaussian_process),
+        np.linspace(0.2, 3, 4000),
+        (sites[:, None] - sites) ** 2,
+        np.sin(sites),
+    ),
+    "hmm_forward": (
+        each(hmm_forward),
+        np.linspace(0.5, 0.99, 10**5),
+        rng.normal(0, 2, 1000),
+        np.array([-3.0, -1, 1, 3]),
+    ),
     "predator_prey": (each(predator_prey), np.linspace(0.5, 1.5, 10**6)),
     "gene_spearman": (each(gene_spearman), rng.normal(size=(200_000, 100)), rng.normal(size=100)),
     "gibbs_probit": (replicate(32, gibbs_probit), probit, 1.0 * (rng.normal(size=2000) < 0.2 * probit.sum(1))),
-    "kmeans_restarts": (replicate(5000, kmeans_restarts), rng.normal(size=(2000, 4)) + np.tile(np.arange(1, 6), 400)[:, None]),
+    "kmeans_restarts": (
+        replicate(5000, kmeans_restarts),
+        rng.normal(size=(2000, 4)) + np.tile(np.arange(1, 6), 400)[:, None],
+    ),
     "max_t_permutation": (replicate(20_000, max_t_permutation), rng.normal(size=(5000, 60)), np.tile([0.0, 1.0], 30)),
     "ising_sweeps": (replicate(20_000, ising_sweeps),),
 }

@@ -22,5 +22,5 @@ sample.int <- function(n, size = n, replace = FALSE, prob = NULL) {
   }
   # Independent exponential clocks ring in the order of successive draws (Efraimidis and Spirakis, 2006). The factor
   # keeps the slowest in range.
-  .take(.order(-log(runif(length(prob))) / (prob * 2^900)), seq_len(size))
+  .take(.order(-.library("nm_log", runif(length(prob))) / (prob * 2^900)), seq_len(size))
 }

@@ -20,12 +20,19 @@ enum class FixedArgument : std::uint8_t {
   FirstOutput,
   Saved,
   Fuel,
-  Resumes,
-  TasksPerElement
+  Resumes
 };
-inline constexpr std::array kFixedArguments{
-    "global task_status* status", "TABLE long* restrict table", "int first_element", "int task_count",
-    "long step_limit",       "ARENA double* arenas",       "long arena_share",  "long first_output", "global long* saved", "long fuel", "int resumes", "int tasks_per_element"};
+inline constexpr std::array kFixedArguments{"global task_status* status",
+                                            "TABLE long* restrict table",
+                                            "int first_element",
+                                            "int task_count",
+                                            "long step_limit",
+                                            "ARENA double* arenas",
+                                            "long arena_share",
+                                            "long first_output",
+                                            "global long* saved",
+                                            "long fuel",
+                                            "int resumes"};
 
 struct KernelArguments {
   struct Buffer {

@@ -25,7 +25,7 @@ constexpr double kRefilledShare = 0.7;
 /// Steps to reach an array of the arena: in local memory or a CPU's cache; in a GPU's cache; and beyond that.
 constexpr double kNearAccess = 3;
 constexpr double kCachedAccess = 8;
-constexpr double kFarAccess = 25;
+constexpr double kFarAccess = 30;
 constexpr double kCacheBytesPerUnit = 256 << 10;
 constexpr double kSharedCacheBytes = 24 << 20;
 constexpr double kStepsToStartATask = 20;
@@ -40,13 +40,14 @@ struct Machine {
   bool diverges = false;
   bool has_shuffles = true;
   bool shares_elements = false;
-  bool is_blocked = false;
+
   double cache_bytes = kCacheBytesPerUnit;  ///< what local memory leaves of it
 };
 
 class Steps {
  public:
-  Steps(Evaluator& sizes, Machine machine, const Chooser& left_out = {}) : sizes_(sizes), machine_(machine), left_out_(left_out) {}
+  Steps(Evaluator& sizes, Machine machine, const Chooser& left_out = {})
+      : sizes_(sizes), machine_(machine), left_out_(left_out) {}
 
   /// The steps that each lane takes, in a group of `width`.
   double of(const Block& block, int width) {
@@ -67,9 +68,14 @@ class Steps {
       }
       case Kind::If: return 1 + std::max(of(*node.blocks[0], width), of(*node.blocks[1], width));
       case Kind::For: return likely(node.operands[0]) * (2 + of(node.body(), width));
-      case Kind::While: return (loops_between(node, nullptr).empty() ? kUnknownIterations : kUnknownInnerIterations) * (2 + of(node.body(), width));
-      case Kind::Read: return access(node.operands[0]) * (access(node.operands[0]) > kNearAccess && is_strided(node.operands[1]) ? kScattering : 1);
-      case Kind::Pack: return is_static(node.result()) ? 0 : write(node.result(), width, static_cast<double>(node.operands.size()));
+      case Kind::While:
+        return (loops_between(node, nullptr).empty() ? kUnknownIterations : kUnknownInnerIterations) *
+               (2 + of(node.body(), width));
+      case Kind::Read:
+        return access(node.operands[0]) *
+               (access(node.operands[0]) > kNearAccess && is_strided(node.operands[1]) ? kScattering : 1);
+      case Kind::Pack:
+        return is_static(node.result()) ? 0 : write(node.result(), width, static_cast<double>(node.operands.size()));
       case Kind::Update: return write(node.result(), width, 1);
       case Kind::Scan: return of(node.combiner(), 1);
       case Kind::Generate:
@@ -80,7 +86,7 @@ class Steps {
     }
   }
 
- RoutineCost cost_of_routine(const Node& node, int width) const {
+  RoutineCost cost_of_routine(const Node& node, int width) const {
     RoutineInfo::Sizes sizes{};
     for (std::size_t k = 0; k < std::min(sizes.size(), node.operands.size()); ++k) sizes[k] = likely(node.operands[k]);
     return info(node.routine).cost(sizes, width);
@@ -104,19 +110,26 @@ class Steps {
   bool is_strided(Value index) const {
     const Node* op = shared_index_ != nullptr ? defined_by(index, Kind::Apply) : nullptr;
     if (op == nullptr || (op->op != Op::Add && op->op != Op::Mul)) return false;
-    return std::ranges::any_of(op->operands, [&](Value x) { return op->op == Op::Mul ? x == shared_index_ : is_strided(x); });
+    return std::ranges::any_of(op->operands,
+                               [&](Value x) { return op->op == Op::Mul ? x == shared_index_ : is_strided(x); });
   }
 
-  static bool is_private(Value array) { return array->length != nullptr && array->length->range.high <= kMaxPrivateLength; }
+  static bool is_private(Value array) {
+    return array->length != nullptr && array->length->range.high <= kMaxPrivateLength;
+  }
   double access(Value array) const {
     if (is_private(array)) return 1;
     if (!is_static(array)) return machine_.access;
     // What each element has its own part of, an earlier stage's results included, has the greatest length.
     if (array->length->range.low == kIntMax && machine_.shares_elements) return kNearAccess;
     const double bytes = likely(array->length) * static_cast<double>(size_of(array->type.scalar));
-    return !machine_.diverges || machine_.is_blocked || bytes <= machine_.cache_bytes ? kNearAccess : bytes <= kSharedCacheBytes ? kCachedAccess : kFarAccess;
+    return !machine_.diverges || bytes <= machine_.cache_bytes ? kNearAccess
+           : bytes <= kSharedCacheBytes                        ? kCachedAccess
+                                                               : kFarAccess;
   }
-  double write(Value array, int width, double items) const { return items * access(array) + (is_private(array) ? 0 : 2 * barrier(width)); }
+  double write(Value array, int width, double items) const {
+    return items * access(array) + (is_private(array) ? 0 : 2 * barrier(width));
+  }
 
   double of_parallel_loop(const Node& loop, int width) {
     const bool reduces = loop.kind == Kind::Reduce;
@@ -126,10 +139,12 @@ class Steps {
     shared_index_ = outer_index;
     const double iterations = likely(loop.operands[0]);
     if (width == 1 || (!reduces && is_made_in_registers(loop))) return iterations * iteration;
-    const double meeting = reduces ? exchange(width, static_cast<double>(loop.results.size()), combination)
-                                   : is_ordered(loop) ? exchange(width, 2) : 2 * barrier(width);
+    const double meeting = reduces            ? exchange(width, static_cast<double>(loop.results.size()), combination)
+                           : is_ordered(loop) ? exchange(width, 2)
+                                              : 2 * barrier(width);
     const int passes = group_passes(loop);
-    return passes == 0 ? iterations * iteration + meeting : passes * (std::ceil(iterations / width) * iteration + meeting);
+    return passes == 0 ? iterations * iteration + meeting
+                       : passes * (std::ceil(iterations / width) * iteration + meeting);
   }
 
   double of_routine(const Node& node, int width) {
@@ -141,7 +156,9 @@ class Steps {
       const double accesses = cost.accesses * (routine.is_tiled && width <= Schedule::kWarp ? 2 : 1);
       return (cost.work + accesses * access) / width + cost.rounds * exchange(width);
     }
-    if (routine.is_tiled) return machine_.diverges ? cost.work * (1 + access) : cost.work * (8 * likely(node.operands[0]) > kCacheBytesPerUnit ? 2 : 0.5);
+    if (routine.is_tiled)
+      return machine_.diverges ? cost.work * (1 + access)
+                               : cost.work * (8 * likely(node.operands[0]) > kCacheBytesPerUnit ? 2 : 0.5);
     return cost.work * (machine_.diverges && cost.diverges ? kDivergence : 1) + cost.accesses * access;
   }
 
@@ -179,30 +196,36 @@ double estimate_iteration_steps(const Node& loop, Evaluator& sizes, int lanes) {
     return 1 + steps.of(loop, lanes) / std::max(steps.cost_of_routine(loop, lanes).steps, 1.0);
   }
   const auto counts_for_it = [&](const Node& inner) { return is_metered(inner) && inner.pauses == loop.pauses; };
-  if (std::ranges::any_of(loops_between(loop, nullptr), [](const Node* outer) { return is_parallel_loop(outer->kind); })) lanes = 1;
+  if (std::ranges::any_of(loops_between(loop, nullptr),
+                          [](const Node* outer) { return is_parallel_loop(outer->kind); }))
+    lanes = 1;
   return 2 + Steps(sizes, {}, counts_for_it).of(loop.body(), lanes);
 }
 
 double steps_per_launch(const Target& target) { return kLaunchTargetSeconds / step_seconds(target); }
 
-Estimate estimate_time(const Function& function, const Load& load, const Schedule& schedule, const Target& target, Evaluator& sizes) {
+Estimate estimate_time(const Function& function, const Load& load, const Schedule& schedule, const Target& target,
+                       Evaluator& sizes) {
   const auto [tasks, shares_elements, arena_share] = load;
   const double lanes = tasks * schedule.lanes_per_task();
   double at_once = lanes_at_once(target);
-  Machine machine{.diverges = !target.cpu, .has_shuffles = schedule.has_shuffles, .shares_elements = shares_elements, .is_blocked = schedule.is_blocked};
+  Machine machine{.diverges = !target.cpu, .has_shuffles = schedule.has_shuffles, .shares_elements = shares_elements};
   if (!target.cpu) {
-    const auto local_bytes = static_cast<double>(exchange_bytes(function, schedule) + (schedule.has_local_arena ? arena_share : 0));
-    const double groups_that_fit = std::floor(kLocalMemoryPerUnit * static_cast<double>(target.local_memory) / (local_bytes + 1));
+    const auto local_bytes =
+        static_cast<double>(exchange_bytes(function, schedule) + (schedule.has_local_arena ? arena_share : 0));
+    const double groups_that_fit =
+        std::floor(kLocalMemoryPerUnit * static_cast<double>(target.local_memory) / (local_bytes + 1));
     at_once = std::min(at_once, target.compute_units * std::max(groups_that_fit, 1.0) * schedule.group_size);
     const double groups_per_unit = std::min(lanes, 2 * at_once) / target.compute_units / schedule.group_size;
     machine.cache_bytes -= std::min(groups_that_fit, groups_per_unit) * local_bytes;
     const bool is_cached = groups_per_unit * static_cast<double>(arena_share) <= kCacheBytesPerUnit;
     if (!schedule.has_local_arena) machine.access = is_cached ? kCachedAccess : kFarAccess;
   }
-  double steps = kStepsToStartATask * (schedule.is_blocked ? 3 : 1) + Steps(sizes, machine).of(function.body(), schedule.lanes_per_task());
+  double steps = kStepsToStartATask + Steps(sizes, machine).of(function.body(), schedule.lanes_per_task());
   for (Value result : function.results()) {
     const auto items = result->length != nullptr ? sizes.bound(result->length).value_or(1) : 1;
-    steps += std::ceil(static_cast<double>(items) / schedule.lanes_per_task()) * (target.cpu ? kNearAccess : 2 * kFarAccess);  // it is read again too
+    steps += std::ceil(static_cast<double>(items) / schedule.lanes_per_task()) *
+             (target.cpu ? kNearAccess : 2 * kFarAccess);  // it is read again too
   }
   if (schedule.style == Schedule::Style::Vector) steps *= kVectorShare;
   if (schedule.refills) steps *= kRefilledShare;
@@ -210,11 +233,16 @@ Estimate estimate_time(const Function& function, const Load& load, const Schedul
   return {kLaunchSeconds + std::max(1.0, lanes / at_once) * wave_seconds, wave_seconds};
 }
 
-double estimate_routine_seconds(Routine routine, const RoutineInfo::Sizes& sizes, double elements, const Target& target) {
+double estimate_routine_seconds(Routine routine, const RoutineInfo::Sizes& sizes, double elements,
+                                const Target& target) {
   constexpr double kStepsPerRound = 100;
   const RoutineCost cost = info(routine).cost(sizes, lanes_at_once(target) / elements);
-  const double shared = (target.cpu && info(routine).is_tiled ? kVectorShare : 1) * elements * (cost.work + cost.accesses * (target.cpu ? kNearAccess : kFarAccess * (cost.is_scattered ? kScattering : 1))) / lanes_at_once(target);
-  return 2 * kLaunchSeconds + cost.steps * kStepLaunchSeconds + (shared + cost.rounds * kStepsPerRound) * step_seconds(target);
+  const double shared =
+      (target.cpu && info(routine).is_tiled ? kVectorShare : 1) * elements *
+      (cost.work + cost.accesses * (target.cpu ? kNearAccess : kFarAccess * (cost.is_scattered ? kScattering : 1))) /
+      lanes_at_once(target);
+  return 2 * kLaunchSeconds + cost.steps * kStepLaunchSeconds +
+         (shared + cost.rounds * kStepsPerRound) * step_seconds(target);
 }
 
 double estimate_product_seconds(double multiplications, const Target& target) {

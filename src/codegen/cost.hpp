@@ -32,10 +32,12 @@ struct Load {
   std::int64_t arena_share;  ///< in bytes for each work-group
 };
 
-Estimate estimate_time(const Function& function, const Load& load, const Schedule& schedule, const Target& target, Evaluator& sizes);
+Estimate estimate_time(const Function& function, const Load& load, const Schedule& schedule, const Target& target,
+                       Evaluator& sizes);
 /// The time of the library's matrix product.
 double estimate_product_seconds(double multiplications, const Target& target);
 /// The time of a routine for some elements, when the whole device shares its steps.
-double estimate_routine_seconds(Routine routine, const RoutineInfo::Sizes& sizes, double elements, const Target& target);
+double estimate_routine_seconds(Routine routine, const RoutineInfo::Sizes& sizes, double elements,
+                                const Target& target);
 
 }  // namespace clstats::ir

@@ -54,8 +54,8 @@ std::string Emitter::stored_type(Scalar type) { return name_of(type == Scalar::B
 
 void Emitter::define(Value value, const std::string& expression) {
   const Scalar type = value->type.array ? Scalar::Int : value->type.scalar;
-  line((schedule_.is_resumable ? "" : "const ") + (vectors_.contains(value) ? vector_type(type) : name_of(type)) + " " + name(value) + " = " +
-       expression + ";");
+  line((schedule_.is_resumable ? "" : "const ") + (vectors_.contains(value) ? vector_type(type) : name_of(type)) + " " +
+       name(value) + " = " + expression + ";");
 }
 
 void Emitter::emit(const Block& block) {

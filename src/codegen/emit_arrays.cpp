@@ -102,8 +102,10 @@ void Emitter::emit_routine(const Node& node) {
       }
     }
     for (Value result : node.results)
-      arguments.push_back(result->type.array ? writable_view(slot_of(result), routine.arrays[result->index]) : "&" + name(result));
-    for (std::size_t k = 0; const int slot : memory_.scratch.at(&node)) arguments.push_back(writable_view(slot, routine.scratch[k++]));
+      arguments.push_back(result->type.array ? writable_view(slot_of(result), routine.arrays[result->index])
+                                             : "&" + name(result));
+    for (std::size_t k = 0; const int slot : memory_.scratch.at(&node))
+      arguments.push_back(writable_view(slot, routine.scratch[k++]));
   };
   node.pauses ? nest("if (!resume_at)", gather_arguments) : gather_arguments();
   if (node.routine == Routine::Blank) return;

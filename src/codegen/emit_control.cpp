@@ -91,7 +91,9 @@ void Emitter::emit_branches(const Node& node) {
 /// Lanes spend their per-lane steps unevenly, so uniform code counts its own.
 void Emitter::meter(const Node& loop, const std::string& times) {
   if (!is_metered(loop) || loop.pauses) return;
-  fault_if(std::string(is_uniform_ ? "(uniform_steps" : "(lane_steps") + " -= " + times + word(arguments_.loop_costs.at(&loop)) + ") < 0", "FAULT_OUT_OF_ITERATIONS");
+  fault_if(std::string(is_uniform_ ? "(uniform_steps" : "(lane_steps") + " -= " + times +
+               word(arguments_.loop_costs.at(&loop)) + ") < 0",
+           "FAULT_OUT_OF_ITERATIONS");
 }
 
 void Emitter::emit_sequential_loop(const Node& node) {
@@ -104,9 +106,10 @@ void Emitter::emit_sequential_loop(const Node& node) {
   holds_pause ? nest("if (!resume_at)", begin) : begin();
   declare_loop_state(node);
   const std::string index = node.kind == Kind::For ? name(node.body().parameters[0]) : "";
-  const std::string head = node.kind == Kind::For ? "for (int " + index + " = 0; " + (holds_pause ? "resume_at || " : "") + index + " < " +
-                                                        name(node.operands[0]) + "; ++" + index + ")"
-                                                  : "for (;;)";
+  const std::string head = node.kind == Kind::For
+                               ? "for (int " + index + " = 0; " + (holds_pause ? "resume_at || " : "") + index + " < " +
+                                     name(node.operands[0]) + "; ++" + index + ")"
+                               : "for (;;)";
   nest(head, [&] {
     if (node.pauses) emit_pause(node);
     if (node.kind == Kind::While) meter(node, "");

@@ -174,11 +174,14 @@ void Emitter::emit_task_loop() {
   // A core takes a run of neighbouring tasks, so that no two write to the same cache line.
   if (schedule_.group_size == 1)
     head = "for (long next = run_start(task_count, 0), end = run_start(task_count, 1); next < end; ++next)";
-  if (schedule_.refills) head = "for (long next = resume_at ? 0 : take_task(status); next < task_count; next = resume_at ? 0 : take_task(status))";
+  if (schedule_.refills)
+    head =
+        "for (long next = resume_at ? 0 : take_task(status); next < task_count; next = resume_at ? 0 : "
+        "take_task(status))";
   nest(head, [&] {
     if (schedule_.refills) line("long quantum = REFILL_STEPS;");
     if (schedule_.is_resumable) line("if (resume_at) next = SAVED(1);");
-    line(schedule_.is_blocked ? "task = task_in_blocks(next, task_count, tasks_per_element);" : "task = next;");
+    line("task = next;");
     line("long uniform_steps = step_limit, lane_steps = step_limit;");
     const std::string body = with_slots([&] {
       emit(function_.body());
@@ -251,7 +254,8 @@ KernelSource Emitter::run() {
 std::string macros_for(const Schedule& schedule) {
   return "#define GROUP_SIZE " + std::to_string(schedule.group_size) + "\n#define LANES_PER_TASK " +
          std::to_string(schedule.lanes_per_task()) + "\n#define HAS_SHUFFLES " + (schedule.has_shuffles ? "1" : "0") +
-         "\n#define HAS_MATRIX_UNITS " + (schedule.has_matrix_units ? "1" : "0") + "\n#define ARENA " + (schedule.has_local_arena ? "local" : "global") + "\n";
+         "\n#define HAS_MATRIX_UNITS " + (schedule.has_matrix_units ? "1" : "0") + "\n#define ARENA " +
+         (schedule.has_local_arena ? "local" : "global") + "\n";
 }
 
 KernelSource emit(const Function& function, const Schedule& schedule, const MemoryPlan& memory,

@@ -18,7 +18,8 @@ const Node* nearest_loop(const Node& node) {
 /// Whether the node is a paired draw that could keep its spare for the loop's next iteration.
 bool draws_from_one_stream(const Node& node, const Node& loop) {
   return node.kind == Kind::Call && node.style == CallStyle::PairedGenerator && nearest_loop(node) == &loop &&
-         std::none_of(node.operands.begin(), node.operands.begin() + 3, [&](Value x) { return is_inside(x->block, loop); });
+         std::none_of(node.operands.begin(), node.operands.begin() + 3,
+                      [&](Value x) { return is_inside(x->block, loop); });
 }
 
 bool is_straight_line(const Block& body) {
@@ -69,7 +70,8 @@ void Emitter::emit_iteration(const Node& loop, const std::string& plain_sum) {
   if (loop.kind == Kind::Generate) {
     line(at(slot_of(loop.result()), name(loop.body().parameters[0])) + " = " + name(items[0]) + ";");
   } else if (loop.kind == Kind::Scatter) {
-    line((items[0]->range.low < 0 ? "if (" + name(items[0]) + " >= 0) " : "") + at(slot_of(loop.result()), name(items[0])) + " = " + name(items[1]) + ";");
+    line((items[0]->range.low < 0 ? "if (" + name(items[0]) + " >= 0) " : "") +
+         at(slot_of(loop.result()), name(items[0])) + " = " + name(items[1]) + ";");
   } else if (!plain_sum.empty()) {
     line(plain_sum + " += " + name(items[0]) + ";");
   } else if (!items.empty()) {
@@ -174,23 +176,29 @@ void Emitter::combine_lanes_by_shuffles(const Node& reduce) {
   const Strings totals = operands_of(reduce.results);
   const auto totals_of = [&](const std::string& lane) {
     Strings values;
-    for (Value total : reduce.results) values.push_back("shuffle_" + stored_type(total->type.scalar) + "(" + name(total) + ", " + lane + ")");
+    for (Value total : reduce.results)
+      values.push_back("shuffle_" + stored_type(total->type.scalar) + "(" + name(total) + ", " + lane + ")");
     return values;
   };
   const int warps = schedule_.group_size / Schedule::kWarp;
+  const auto cells_of = [&](const std::string& warp) { return exchange_cells(reduce.results, warp, warps); };
   if (totals.size() > 4 && !is_large_) line("#pragma unroll 1");
- nest("for (int reach = 1; reach < GROUP_SIZE; reach *= 2)", [&] {
+  nest("for (int reach = 1; reach < GROUP_SIZE; reach *= 2)", [&] {
     if (warps > 1) {
       nest("if (reach == WARP)", [&] {
-        nest("if (lane % WARP == 0)", [&] { assign(exchange_cells(reduce.results, "lane / WARP", warps), totals); });
+        nest("if (lane % WARP == 0)", [&] { assign(cells_of("lane / WARP"), totals); });
         line("group_barrier(group);");
-        assign(totals, exchange_cells(reduce.results, "lane % " + std::to_string(warps), warps));
-        line("group_barrier(group);");
+        line("if (lane >= WARP) break;");
+        assign(totals, cells_of("lane % " + std::to_string(warps)));
       });
     }
     combine(reduce, totals, totals_of("shuffle_partner(lane, reach)"));
   });
-  assign(totals, totals_of("0"));
+  if (warps == 1) return assign(totals, totals_of("0"));
+  nest("if (lane == 0)", [&] { assign(cells_of("0"), totals); });
+  line("group_barrier(group);");
+  assign(totals, cells_of("0"));
+  line("group_barrier(group);");
 }
 
 /// A tree over local memory. Every lane ends with the first lane's totals, so that they stay in step to the bit.

@@ -52,7 +52,9 @@ std::map<std::string, Scalar> Emitter::variables_live_at(const Node& loop) {
   };
   const auto keep_if_defined = [&](const Values& values, const Node& user) {
     for (Value x : values) {
-      const auto is_defined = [&](Value y) { return y != nullptr && !is_inside(y->block, user) && is_visible(y, loop.parent, loop.position); };
+      const auto is_defined = [&](Value y) {
+        return y != nullptr && !is_inside(y->block, user) && is_visible(y, loop.parent, loop.position);
+      };
       if (is_defined(x)) keep(x);
       if (is_defined(x->length)) keep_scalar(x->length);
     }

@@ -24,7 +24,10 @@ KernelSource emit_step(Routine routine, const std::vector<StepOperand>& operands
     const auto [type, is_stored] = operands[k];
     if (k == 1 && row.works_in_place) continue;
     if (type.array) add_array(type.scalar);
-    if (!type.array) arguments += ", " + (is_stored ? add("global " + name_of(type.scalar) + "*") + "[element]" : "as_" + std::string(type.scalar == Scalar::Double ? "double(" : "long(") + add("long") + ")");
+    if (!type.array)
+      arguments += ", " + (is_stored ? add("global " + name_of(type.scalar) + "*") + "[element]"
+                                     : "as_" + std::string(type.scalar == Scalar::Double ? "double(" : "long(") +
+                                           add("long") + ")");
   }
   for (const RoutineArray& array : row.arrays) add_array(array.type);
   for (const Scalar type : row.scalar_results) {
@@ -36,15 +39,23 @@ KernelSource emit_step(Routine routine, const std::vector<StepOperand>& operands
   for (const RoutineArray& array : row.scratch) add_array(array.type);
 
   return {macros_for(schedule),
-          "kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))\nvoid " + std::string(kKernelName) + "(" + formals + ") {\n"
-          "  local double exchange[" + std::to_string(std::max(tile_doubles(schedule), 3 * schedule.group_size)) + "];\n"
-          "  const int element = get_group_id(0) / parts;\n"
-          "  const lane_group group = {get_local_id(0), GROUP_SIZE, exchange, get_group_id(0) % parts, parts,\n"
-          "                            tallies + element * GROUP_TALLIES};\n" + before +
-          "  const bool is_wanted = step == 0 || running[element];\n"
-          "  const bool has_more = is_wanted && " + std::string(row.name) + "(" + arguments + ");\n"
-          "  if (group_rank(group) != 0) return;\n"
-          "  goes_on[element] = has_more;\n" + after + "}\n"};
+          "kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))\nvoid " + std::string(kKernelName) + "(" +
+              formals +
+              ") {\n"
+              "  local double exchange[" +
+              std::to_string(std::max(tile_doubles(schedule), 3 * schedule.group_size)) +
+              "];\n"
+              "  const int element = get_group_id(0) / parts;\n"
+              "  const lane_group group = {get_local_id(0), GROUP_SIZE, exchange, get_group_id(0) % parts, parts,\n"
+              "                            tallies + element * GROUP_TALLIES};\n" +
+              before +
+              "  const bool is_wanted = step == 0 || running[element];\n"
+              "  const bool has_more = is_wanted && " +
+              std::string(row.name) + "(" + arguments +
+              ");\n"
+              "  if (group_rank(group) != 0) return;\n"
+              "  goes_on[element] = has_more;\n" +
+              after + "}\n"};
 }
 
 }  // namespace clstats::ir

@@ -4,10 +4,10 @@
 // equal scalars, so that barriers are legal; or *per-lane* code, which a lane runs by itself. A kernel is uniform code
 // under the group schedule and per-lane code otherwise, and the body of a parallel loop is always per-lane.
 //
-// A *fault* (a failed check, a slot too small, a metered loop out of steps) jumps to the nearest *landing*: the end of a
-// shared loop, of a Try or of the function. A Try keeps errors, and passes other faults on; a subroutine returns them.
-// Uniform code meets a fault in all lanes at once, and they leave together. A lane that meets one in its share of a
-// loop leaves only that loop; the group then finds the earliest faulty iteration, and leaves together. This follows
+// A *fault* (a failed check, a slot too small, a metered loop out of steps) jumps to the nearest *landing*: the end of
+// a shared loop, of a Try or of the function. A Try keeps errors, and passes other faults on; a subroutine returns
+// them. Uniform code meets a fault in all lanes at once, and they leave together. A lane that meets one in its share of
+// a loop leaves only that loop; the group then finds the earliest faulty iteration, and leaves together. This follows
 // Futhark's protocol for failures under barriers.
 #pragma once
 

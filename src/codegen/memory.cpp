@@ -111,8 +111,10 @@ class Planner {
   Slot wish_for(Value array) const {
     Slot slot{Space::Private, array->type.scalar, 1, lengths_of(array)};
     const Node* generate = defined_by(array, Kind::Generate);
-    if (arena_ == Space::Group && generate != nullptr && !is_made_in_registers(*generate)) return {arena_, slot.type, 0, slot.lengths};
-    for (Value length : slot.lengths) { const Literal* known = constant_of(length);
+    if (arena_ == Space::Group && generate != nullptr && !is_made_in_registers(*generate))
+      return {arena_, slot.type, 0, slot.lengths};
+    for (Value length : slot.lengths) {
+      const Literal* known = constant_of(length);
       if (known == nullptr || known->bits > kMaxPrivateLength) return {arena_, slot.type, 0, slot.lengths};
       slot.number = std::max(slot.number, static_cast<int>(known->bits));
     }
@@ -180,7 +182,9 @@ class Planner {
   void assign_routine(const Node& node) {
     const RoutineInfo& routine = info(node.routine);
     SlotSet busy = slots_of(live_.before(node));
-    const auto wish = [&](const RoutineArray& array) { return Slot{arena_, array.type, 0, {node.operands[array.length]}}; };
+    const auto wish = [&](const RoutineArray& array) {
+      return Slot{arena_, array.type, 0, {node.operands[array.length]}};
+    };
     for (std::size_t k = routine.works_in_place ? 2 : 1; k < node.operands.size(); ++k) {
       Value operand = node.operands[k];
       if (!operand->type.array) continue;
@@ -190,9 +194,11 @@ class Planner {
     }
     for (std::size_t k = 0; k < routine.arrays.size(); ++k) {
       SlotSet surviving = slots_of(live_.across(node));
-      const bool inherits = k == 0 && routine.works_in_place && std::ranges::count(node.operands, node.operands[1]) == 1 &&
+      const bool inherits = k == 0 && routine.works_in_place &&
+                            std::ranges::count(node.operands, node.operands[1]) == 1 &&
                             claim(plan_.slot_of.at(node.operands[1]), wish(routine.arrays[k]), surviving);
-      plan_.slot_of[node.results[k]] = inherits ? plan_.slot_of.at(node.operands[1]) : allocate(wish(routine.arrays[k]), busy);
+      plan_.slot_of[node.results[k]] =
+          inherits ? plan_.slot_of.at(node.operands[1]) : allocate(wish(routine.arrays[k]), busy);
     }
     std::vector<int>& scratch = plan_.scratch[&node];
     if (arena_ == Space::Lane && routine.has_lone_form) return;
@@ -258,9 +264,11 @@ class Planner {
 
 bool is_made_in_registers(const Node& loop) {
   const Literal* length = loop.result()->length != nullptr ? constant_of(loop.result()->length) : nullptr;
-  return length != nullptr && length->bits <= kMaxPrivateLength && (loop.kind == Kind::Scatter || !contains(loop, [&](const Node& inner) {
-    return &inner != &loop && (is_loop(inner.kind) || inner.kind == Kind::Call || inner.kind == Kind::Run || inner.kind == Kind::Invoke);
-  }));
+  return length != nullptr && length->bits <= kMaxPrivateLength &&
+         (loop.kind == Kind::Scatter || !contains(loop, [&](const Node& inner) {
+            return &inner != &loop && (is_loop(inner.kind) || inner.kind == Kind::Call || inner.kind == Kind::Run ||
+                                       inner.kind == Kind::Invoke);
+          }));
 }
 
 Values lengths_of(Value array) {

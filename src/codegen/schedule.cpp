@@ -16,7 +16,10 @@ int fitting_size(const Target& target, int size) {
 Schedule group_of(const Target& target, int size) {
   size = fitting_size(target, size);
   const bool has_warps = size >= Schedule::kWarp;
-  return {.style = Schedule::Style::Group, .group_size = size, .has_shuffles = has_warps && target.cuda_capability >= 3, .has_matrix_units = has_warps && target.cuda_capability >= 8};
+  return {.style = Schedule::Style::Group,
+          .group_size = size,
+          .has_shuffles = has_warps && target.cuda_capability >= 3,
+          .has_matrix_units = has_warps && target.cuda_capability >= 8};
 }
 
 }  // namespace
@@ -60,7 +63,8 @@ std::int64_t exchange_bytes(const Function& function, const Schedule& schedule) 
     std::map<Scalar, std::int64_t> own;
     if (node.kind == Kind::Run && info(node.routine).is_tiled) own[Scalar::Double] = tile_doubles(schedule);
     for (Value total : node.kind == Kind::Reduce || node.kind == Kind::Scan ? node.results : Values{}) {
-      own[total->type.scalar == Scalar::Bool ? Scalar::Int : total->type.scalar] += node.kind == Kind::Reduce && schedule.has_shuffles ? lanes / Schedule::kWarp : lanes;
+      own[total->type.scalar == Scalar::Bool ? Scalar::Int : total->type.scalar] +=
+          node.kind == Kind::Reduce && schedule.has_shuffles ? lanes / Schedule::kWarp : lanes;
     }
     for (const auto& [type, count] : own) cells[type] = std::max(cells[type], count);
   });
@@ -96,7 +100,10 @@ std::int64_t resident_workers(const Target& target, const Schedule& schedule) {
 
 std::string describe(const Schedule& schedule) {
   const std::string size = std::to_string(schedule.group_size);
-  const std::string memory = schedule.has_local_arena ? ", in local memory" : schedule.refills ? ", with refills" : schedule.is_resumable ? ", with pauses" : schedule.is_blocked ? ", a block of all elements at a time" : "";
+  const std::string memory = schedule.has_local_arena ? ", in local memory"
+                             : schedule.refills       ? ", with refills"
+                             : schedule.is_resumable  ? ", with pauses"
+                                                      : "";
   switch (schedule.style) {
     case Schedule::Style::Item:
       return "a work-item per task" + (schedule.group_size > 1 ? ", in groups of " + size : "") + memory;

@@ -34,9 +34,7 @@ struct Schedule {
   /// Then arrays are quicker to reach, but fewer workers run at once.
   bool has_local_arena = false;
   bool has_shuffles = false, has_matrix_units = false;
-  /// With many tasks for each element, the device runs the same few of all elements together, so that the part of a
-  /// shared input which those read stays in the nearest cache.
-  bool is_blocked = false;
+
   /// Its long loops pause when a launch has lasted long enough.
   bool is_resumable = false;
   /// A resumable work-item whose task has ended takes another, while the others of its warp go on with theirs.

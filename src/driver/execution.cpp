@@ -1,7 +1,7 @@
 #include "driver/execution.hpp"
 
 #include <algorithm>
-#include <cmath>
+
 #include <utility>
 
 #include "codegen/cost.hpp"
@@ -15,11 +15,7 @@ using Role = ir::Stage::Role;
 
 constexpr double kBatchSeconds = ir::kLaunchTargetSeconds;
 constexpr double kMaxBatchGrowth = 16;
-// A job that moves much data goes in this many batches at least, so that its transfers and launches can overlap.
-constexpr double kOverlappedBatches = 4;
-constexpr double kMinOverlappedSeconds = 1e-3;
-constexpr double kMinOverlappedElements = 512;
-constexpr std::int64_t kMinOverlappedBytes = 64 << 20;
+
 /// A job with this long to go can afford the builds of other schedules.
 constexpr double kSecondsWorthComparing = 8;
 constexpr double kClearGain = 1.1;
@@ -46,14 +42,13 @@ void Execution::run(const Strategy& strategy) {
   const double per_element = strategy.longest_stage_seconds / job_.whole_count.value_or(job_.count);
   std::optional<double>& correction = planner_.correction(strategy);
   const double before = report_.seconds.run;
-  wanted_ = correction ? kBatchSeconds / per_element / *correction : std::min(kBatchSeconds / per_element, waves().least * kMaxBatchGrowth);
-  overlap_transfers(report_.estimate * correction.value_or(1));
+  wanted_ = correction ? kBatchSeconds / per_element / *correction
+                       : std::min(kBatchSeconds / per_element, waves().least * kMaxBatchGrowth);
+
   if (run_batches(strategy)) {
     correction = (report_.seconds.run - before) / report_.estimate;
-    deliver_last_batch(Order::After);
     return delivery_.finish();
   }
-  undelivered_.reset();
 
   // Stages meet failures out of turn. Only the function as a whole can tell which comes first.
   if (stages_->size() > 1) {
@@ -70,7 +65,7 @@ void Execution::run(const Strategy& strategy) {
 
 void Execution::prepare(const Strategy& strategy) {
   stages_ = &strategy.plan->stages();
-  longest_stage_ = strategy.longest_stage;
+
   kernels_.clear();
   programs_.clear();
   sizes_.clear();
@@ -85,25 +80,13 @@ void Execution::prepare(const Strategy& strategy) {
   report_.schedules = describe(strategy);
 }
 
-void Execution::overlap_transfers(double kernel_seconds) {
-  const double part = std::ceil(job_.count / kOverlappedBatches);
-  if (planner_.target().cpu || resident_ != nullptr || !planner_.ragged_results().empty() || kernel_seconds < kMinOverlappedSeconds ||
-      part < std::min(waves().least, kMinOverlappedElements)) {
-    return;
-  }
-  std::int64_t bytes = 0;
-  for (const int slot : kernels_.back()->memory.outputs) bytes += job_.count * launcher_.capacity(*kernels_.back(), slot) * 8;
-  for (std::size_t k = 0; k < kernels_.size(); ++k) {
-    if (runs_for_each_batch(k)) bytes += static_cast<std::int64_t>(launcher_.inputs().divisible_bytes(kernels_[k]->function, static_cast<std::int64_t>(part) * sizes_[k][0]));
-  }
-  if (bytes >= kMinOverlappedBytes) overlapped_batch_ = part;
-}
-
 bool Execution::run_batches(const Strategy& strategy) {
   while (done_ < job_.count) {
     const auto seconds_each = run_batch();
     if (!seconds_each) return false;
-    if (!has_compared_ && *seconds_each * (job_.count - done_) > kSecondsWorthComparing && !compare_rivals(strategy, *seconds_each)) return false;
+    if (!has_compared_ && *seconds_each * (job_.count - done_) > kSecondsWorthComparing &&
+        !compare_rivals(strategy, *seconds_each))
+      return false;
   }
   return true;
 }
@@ -128,15 +111,13 @@ std::optional<double> Execution::run_batch() {
   for (std::int32_t count = fit_batch(wanted_);;) {
     const double before = report_.seconds.run;
     launcher_.take_longest_launch();
-    auto results = run_stages(count);
+    const auto results = run_stages(count);
     if (status_.first_unfinished < status_.first_failed) {
       count = std::max(status_.first_unfinished, 1);  // those before the long result, or else that one alone
       continue;
     }
     if (status_.first_failed != exec::Status::kNone) return std::nullopt;
-    deliver_last_batch(Order::After);
-    undelivered_ = {kernels_.back(), std::move(results), {done_, count}};
-    if (!overlapped_batch_) deliver_last_batch(Order::After);
+    delivery_.take(launcher_, *kernels_.back(), results, {done_, count});
     done_ += count;
     client_.progress(static_cast<double>(done_) / job_.count);
     wanted_ = count * std::min(kMaxBatchGrowth, kBatchSeconds / launcher_.take_longest_launch());
@@ -144,24 +125,11 @@ std::optional<double> Execution::run_batch() {
   }
 }
 
-void Execution::deliver_last_batch(Order order) {
-  if (const auto last = std::exchange(undelivered_, std::nullopt)) delivery_.take(launcher_, *last->kernel, last->results, last->batch, order);
-}
-
-void Execution::work_beside_launch(std::int32_t count) {
-  deliver_last_batch(Order::Beside);
-  // A large result costs the client a garbage collection and page faults, which a GPU need not wait for.
-  delivery_.prepare(launcher_, *kernels_.back(), {done_, count});
-  const std::int64_t next = overlapped_batch_ ? std::min(count, job_.count - done_ - count) : 0;
-  for (std::size_t k = 0; next > 0 && k < kernels_.size(); ++k) {
-    if (runs_for_each_batch(k)) launcher_.inputs().send_ahead(kernels_[k]->function, done_ + count, next * sizes_[k][0]);
-  }
-}
-
 std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
-  bool has_work = resident_ == nullptr && !planner_.target().cpu;
-  const exec::Meanwhile meanwhile = [&] {
-    if (std::exchange(has_work, false)) work_beside_launch(count);
+  // A large result costs the client a garbage collection and page faults, which a GPU need not wait for.
+  bool needs_room = resident_ == nullptr && !planner_.target().cpu;
+  const exec::Meanwhile make_room = [&] {
+    if (std::exchange(needs_room, false)) delivery_.prepare(launcher_, *kernels_.back(), {done_, count});
   };
   std::vector<runtime::Buffer> results;
   for (std::size_t k = 0, loop_start = 0; k < kernels_.size(); ++k) {
@@ -169,15 +137,15 @@ std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
     if (stage.runs_once && done_ > 0) continue;
     if (stage.opens_loop) loop_start = k;
     if (stage.role == Role::Product) {
-      launcher_.inputs().provide(stage.outputs[0], launcher_.multiply(stage, count, meanwhile));
+      launcher_.inputs().provide(stage.outputs[0], launcher_.multiply(stage, count, make_room));
       continue;
     }
     const std::int32_t elements = stage.runs_once ? 1 : count;
     if (stage.role == Role::Routine) {
       results = launcher_.run_steps(stage, *programs_[k], elements);
     } else {
-      const exec::Batch batch{done_, elements * sizes_[k][0], k + 1 == kernels_.size() ? resident_ : nullptr, static_cast<std::int32_t>(sizes_[k][0])};
-      results = launcher_.run(*kernels_[k], batch, status_, k >= longest_stage_ && !stage.runs_once ? meanwhile : exec::Meanwhile{});
+      const exec::Batch batch{done_, elements * sizes_[k][0], k + 1 == kernels_.size() ? resident_ : nullptr};
+      results = launcher_.run(*kernels_[k], batch, status_, stage.runs_once ? exec::Meanwhile{} : make_room);
       if (status_.first_failed != exec::Status::kNone) break;
       report_.warnings |= status_.warnings;
     }
@@ -199,7 +167,7 @@ Execution::Waves Execution::waves() const {
   const ir::Target& target = planner_.target();
   Waves waves{static_cast<double>(job_.count), 1};
   for (std::size_t k = 0; k < kernels_.size(); ++k) {
-    if (!runs_for_each_batch(k)) continue;
+    if (kernels_[k] == nullptr || (*stages_)[k].runs_once) continue;
     const std::int64_t workers = target.cpu ? target.compute_units : resident_workers(target, kernels_[k]->schedule);
     const double elements = std::max(static_cast<double>(workers) / std::max<double>(sizes_[k][0], 1), 1.0);
     waves = {std::min(waves.least, elements), std::max(waves.most, elements)};
@@ -210,7 +178,7 @@ Execution::Waves Execution::waves() const {
 std::int32_t Execution::fit_batch(double wanted) {
   const std::int32_t left = job_.count - done_;
   const Waves wave = waves();
-  wanted = std::min(std::max(wanted, wave.least), overlapped_batch_.value_or(INFINITY));
+  wanted = std::max(wanted, wave.least);
   std::int64_t count = wanted * 1.5 >= left ? left : static_cast<std::int64_t>(wanted);
   for (std::size_t k = 0; k < kernels_.size(); ++k) {
     const ir::Stage& stage = (*stages_)[k];

@@ -9,7 +9,6 @@ namespace clstats::driver {
 
 using exec::Client;
 using exec::Report;
-using Order = runtime::Device::Order;
 
 class Execution {
  public:
@@ -21,8 +20,6 @@ class Execution {
 
  private:
   void prepare(const Strategy& strategy);
-  bool runs_for_each_batch(std::size_t stage) const { return kernels_[stage] != nullptr && !(*stages_)[stage].runs_once; }
-  void overlap_transfers(double kernel_seconds);
   // These stop at the first batch in which a task fails, and then give false or nothing.
   bool run_batches(const Strategy& strategy);
   /// Gives a batch to each schedule that the model cannot tell from this one, and goes on with the fastest.
@@ -30,8 +27,6 @@ class Execution {
   /// Gives the seconds for each element.
   std::optional<double> run_batch();
 
-  void deliver_last_batch(Order order);
-  void work_beside_launch(std::int32_t count);
   std::vector<runtime::Buffer> run_stages(std::int32_t count);
   bool fails_alone(std::int32_t element);
 
@@ -51,19 +46,11 @@ class Execution {
   exec::Delivery delivery_;
   const std::vector<ir::Stage>* stages_ = nullptr;
   std::vector<Kernel*> kernels_;                  ///< by stage; null unless it has tasks
-  std::vector<exec::Buildable*> programs_;  ///< by stage; null for a product
+  std::vector<exec::Buildable*> programs_;        ///< by stage; null for a product
   std::vector<std::vector<std::int64_t>> sizes_;  ///< by stage
 
-  std::size_t longest_stage_ = 0;
-
-  struct Undelivered {
-    Kernel* kernel;
-    std::vector<runtime::Buffer> results;
-    exec::Batch batch;
-  };
-  std::optional<Undelivered> undelivered_;
   double wanted_ = 0;  ///< elements for the next batch
-  std::optional<double> overlapped_batch_;
+
   bool has_compared_ = false;
   exec::Status status_;
   std::int32_t done_ = 0;

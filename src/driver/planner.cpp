@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "codegen/cost.hpp"
-#include "passes/dead_code.hpp"
 #include "ir/print.hpp"
+#include "passes/dead_code.hpp"
 #include "passes/fission.hpp"
 #include "passes/pauses.hpp"
 #include "passes/shapes.hpp"
@@ -71,7 +71,8 @@ bool is_one_while(const ir::Function& function, const Job& job) {
 double least_batches(const ir::Plan& plan, const Job& job) {
   double most_tasks = 1;
   for (const ir::Stage& stage : plan.stages()) {
-    if (stage.role != Role::Product && !stage.runs_once) most_tasks = std::max(most_tasks, static_cast<double>(sizes_of(stage, job)[0]));
+    if (stage.role != Role::Product && !stage.runs_once)
+      most_tasks = std::max(most_tasks, static_cast<double>(sizes_of(stage, job)[0]));
   }
   return std::clamp<double>(std::ceil(job.count * most_tasks * sizeof(double) / exec::kMaxBatchBytes), 1,
                             std::max(job.count, 1));
@@ -82,7 +83,9 @@ double least_batches(const ir::Plan& plan, const Job& job) {
 std::vector<std::string> describe(const Strategy& strategy) {
   std::vector<std::string> texts;
   for (const ir::Stage& stage : strategy.plan->stages()) {
-    texts.push_back(stage.role == Role::Product ? "the library's matrix product" : stage.role == Role::Routine ? "work-groups share each step" : describe(strategy.schedules[texts.size()]));
+    texts.push_back(stage.role == Role::Product   ? "the library's matrix product"
+                    : stage.role == Role::Routine ? "work-groups share each step"
+                                                  : describe(strategy.schedules[texts.size()]));
   }
   return texts;
 }
@@ -92,12 +95,18 @@ bool Planner::is_clearly_slower(double seconds, double best_seconds) const {
 }
 
 Planner::Planner(const ir::Function& function, const ir::Target& target)
-    : function_(with_lengths(function, ragged_results_)), target_(target), plain_(ir::finish(ir::optimize_plainly(ir::Plan(function_)), false)), shapes_(function_), size_parameters_(ir::size_parameters(function_)) {}
+    : function_(with_lengths(function, ragged_results_)),
+      target_(target),
+      plain_(ir::finish(ir::optimize_plainly(ir::Plan(function_)), false)),
+      shapes_(function_),
+      size_parameters_(ir::size_parameters(function_)) {}
 
 Kernel& Planner::kernel(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job) {
-  if (!schedule.is_resumable) return kernels_.try_emplace({&stage, schedule, ""}, stage.finished, schedule).first->second;
+  if (!schedule.is_resumable)
+    return kernels_.try_emplace({&stage, schedule, ""}, stage.finished, schedule).first->second;
   ir::Evaluator sizes(job.parameters);
-  const double steps = job.overrides.steps_per_launch ? static_cast<double>(*job.overrides.steps_per_launch) : kUnpausedShare * steps_per_launch(target_);
+  const double steps = job.overrides.steps_per_launch ? static_cast<double>(*job.overrides.steps_per_launch)
+                                                      : kUnpausedShare * steps_per_launch(target_);
   const ir::Function pausing = add_pauses(stage.finished, sizes, schedule.lanes_per_task(), steps);
   return kernels_.try_emplace({&stage, schedule, print(pausing)}, pausing, schedule).first->second;
 }
@@ -117,7 +126,8 @@ void Planner::expect_long_tasks() {
   choices_.clear();
 }
 
-std::optional<std::int64_t> Planner::arena_share(const ir::Stage& stage, const ir::Schedule& schedule, ir::Evaluator& sizes, bool may_guess) const {
+std::optional<std::int64_t> Planner::arena_share(const ir::Stage& stage, const ir::Schedule& schedule,
+                                                 ir::Evaluator& sizes, bool may_guess) const {
   constexpr std::int64_t kGuessedLength = 100;
   const std::tuple key(&stage, schedule.lanes_per_task() > 1, schedule.has_local_arena);
   if (!memory_plans_.contains(key)) memory_plans_[key] = ir::plan_memory(stage.finished, schedule);
@@ -134,7 +144,8 @@ std::optional<std::int64_t> Planner::arena_share(const ir::Stage& stage, const i
   return bytes;
 }
 
-ir::Estimate Planner::estimate(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job, double batches) const {
+ir::Estimate Planner::estimate(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job,
+                               double batches) const {
   if (stage.runs_once) batches = 1;
   double work = stage.runs_once ? 1 : job.count / batches;
   const auto stage_sizes = sizes_of(stage, job);
@@ -150,13 +161,16 @@ ir::Estimate Planner::estimate(const ir::Stage& stage, const ir::Schedule& sched
   const bool is_local = schedule.has_local_arena;
   const auto share = target_.cpu ? 0 : arena_share(stage, schedule, sizes, !is_local);
   if (!share || (is_local && (*share == 0 || !allows_local_arenas_))) return {INFINITY, 0};
-  if (schedule.is_blocked && *share > 0) return {INFINITY, 0};
-  if (exchange_bytes(stage.finished, schedule) + (is_local ? *share : 0) > local_memory_limit(target_)) return {INFINITY, 0};
+
+  if (exchange_bytes(stage.finished, schedule) + (is_local ? *share : 0) > local_memory_limit(target_))
+    return {INFINITY, 0};
   ir::Estimate time = estimate_time(stage.function, {work, stage_sizes[0] > 1, *share}, schedule, target_, sizes);
-  const bool has_loops = has_node(stage.function, [&](const ir::Node& node) { return job.overrides.steps_per_launch ? is_loop(node.kind) : ir::is_metered(node); });
+  const bool has_loops = has_node(stage.function, [&](const ir::Node& node) {
+    return job.overrides.steps_per_launch ? is_loop(node.kind) : ir::is_metered(node);
+  });
   if ((has_long_tasks_ || job.overrides.steps_per_launch) && has_loops) time.wave_seconds = INFINITY;
   // Local memory does not last from one launch to the next.
-  if ((is_local || schedule.is_blocked) && time.wave_seconds > kLongWaveSeconds) return {INFINITY, 0};
+  if (is_local && time.wave_seconds > kLongWaveSeconds) return {INFINITY, 0};
   return {batches * time.seconds, time.wave_seconds};
 }
 
@@ -166,7 +180,9 @@ Strategy Planner::estimated(Strategy strategy, const Job& job) const {
   for (std::size_t k = 0; k < strategy.schedules.size(); ++k) {
     const ir::Estimate time = estimate(strategy.plan->stages()[k], strategy.schedules[k], job, batches);
     const auto& iterations = strategy.plan->stages()[k].iterations;
-    strategy.seconds += time.seconds * (iterations ? static_cast<double>(ir::Evaluator(job.parameters)(iterations->results()[0]).bits) : 1);
+    strategy.seconds +=
+        time.seconds *
+        (iterations ? static_cast<double>(ir::Evaluator(job.parameters)(iterations->results()[0]).bits) : 1);
     const ir::Stage& stage = strategy.plan->stages()[k];
     if (stage.role != Role::Routine && !stage.runs_once && time.seconds > strategy.longest_stage_seconds)
       std::tie(strategy.longest_stage, strategy.longest_stage_seconds) = std::pair(k, time.seconds);
@@ -180,10 +196,9 @@ std::vector<ir::Schedule> Planner::candidates(const ir::Stage& stage, const Job&
   if (stage.role != Role::Tasks) return {schedules.front()};
   for (const ir::Schedule& each : target_.cpu ? std::vector<ir::Schedule>{} : std::vector(schedules)) {
     if (each.style != ir::Schedule::Style::Vector) schedules.push_back(with_local_arena(each));
-    const bool fills_device = std::int64_t{job.count} * each.group_size >= resident_workers(target_, each) / 2;
-    if (each.style == ir::Schedule::Style::Item && !stage.runs_once && fills_device && sizes_of(stage, job)[0] >= 2 * each.group_size)
-      schedules.emplace_back(each).is_blocked = true;
-    if (each.style == ir::Schedule::Style::Item && !stage.runs_once && (job.count > resident_workers(target_, each) || job.overrides.steps_per_launch) &&
+
+    if (each.style == ir::Schedule::Style::Item && !stage.runs_once &&
+        (job.count > resident_workers(target_, each) || job.overrides.steps_per_launch) &&
         job.overrides.has_local_arena == std::nullopt && is_one_while(stage.function, job))
       schedules.emplace_back(each).refills = true;
   }
@@ -198,7 +213,8 @@ Strategy Planner::schedule(const ir::Plan& plan, const Job& job) const {
     for (const ir::Schedule& each : candidates(stage, job)) {
       const double seconds = estimate(stage, each, job, batches).seconds;
       ranked.emplace_back(std::isinf(seconds), job.overrides.group_size.value_or(each.group_size) != each.group_size,
-                          job.overrides.has_local_arena.value_or(each.has_local_arena) != each.has_local_arena, seconds, each);
+                          job.overrides.has_local_arena.value_or(each.has_local_arena) != each.has_local_arena, seconds,
+                          each);
     }
     strategy.schedules.push_back(std::get<ir::Schedule>(std::ranges::min(ranked)));
   }
@@ -221,7 +237,8 @@ Planner::Tuned& Planner::tuned_plan(const Job& job, bool is_long_job) {
   ir::walk(function_, [&, &key = key](const ir::Node& node) {
     if (node.kind == ir::Kind::Product) key.push_back(is_large(node) ? 1 : 0);
   });
-  if (!tuned_.contains(key)) tuned_.try_emplace(key, ir::stage(function_, {compiled_in, hoists, is_large}), sizes, target_, tabulates);
+  if (!tuned_.contains(key))
+    tuned_.try_emplace(key, ir::stage(function_, {compiled_in, hoists, is_large}), sizes, target_, tabulates);
   return with_setup_split(tuned_.at(key), job);
 }
 
@@ -300,14 +317,14 @@ Strategy Planner::choose_afresh(const Job& job) {
   if (overrides.staging == Staging::Plain) return plain;
   // All small jobs share one kernel, in this process and in the disk cache.
   Strategy plainest = estimated({&plain_, {ir::schedules_for(target_).front()}}, job);
-  
 
   const bool is_open_ended = has_node(function_, [](const ir::Node& node) { return node.kind == ir::Kind::While; });
   const bool is_long = is_clearly_slower(plain.seconds * (is_open_ended ? kOpenEndedFactor : 1), 0);
   if (is_free && used_.empty() && !is_long && plainest.seconds <= kSmallJobSeconds) return plainest;
   Tuned& plans = tuned_plan(job, overrides.staging || is_long);
   const ir::Plan* split = fission_plan(plans, job);
-  if (overrides.staging) return schedule(overrides.staging == Staging::Fission && split != nullptr ? *split : plans.fused, job);
+  if (overrides.staging)
+    return schedule(overrides.staging == Staging::Fission && split != nullptr ? *split : plans.fused, job);
 
   // The model misses much of what tuning saves, so a long job is always tuned.
   std::vector<Strategy> fresh{schedule(plans.fused, job)};

@@ -17,8 +17,8 @@ using exec::Kernel;
 struct Strategy {
   const ir::Plan* plan = nullptr;
   std::vector<ir::Schedule> schedules;  ///< one for each stage
-  double seconds = 0;  ///< the estimate, for the job that it was chosen for
-  std::size_t longest_stage = 0;  ///< of those that are one launch for each batch
+  double seconds = 0;                   ///< the estimate, for the job that it was chosen for
+  std::size_t longest_stage = 0;        ///< of those that are one launch for each batch
   double longest_stage_seconds = 0;
 
   bool is_measured = false;
@@ -43,7 +43,7 @@ class Planner {
   bool has_run(const Strategy& strategy) const;
   /// The function, fused but in one piece.
   const ir::Function& plain_function() const { return plain_.last(); }
-  
+
   /// Whether the difference is worth a build.
   bool is_clearly_slower(double seconds, double best_seconds) const;
   Kernel& kernel(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job);
@@ -57,7 +57,8 @@ class Planner {
 
  private:
   struct Tuned {
-    Tuned(const ir::Plan& plan, ir::Evaluator& sizes, const ir::Target& target, bool tabulates) : unfused(plan), fused(ir::finish(ir::optimize(plan, sizes, target), tabulates)), tabulates(tabulates) {}
+    Tuned(const ir::Plan& plan, ir::Evaluator& sizes, const ir::Target& target, bool tabulates)
+        : unfused(plan), fused(ir::finish(ir::optimize(plan, sizes, target), tabulates)), tabulates(tabulates) {}
 
     ir::Plan unfused, fused;
     bool tabulates;
@@ -65,7 +66,8 @@ class Planner {
   };
 
   /// In bytes for each work-group; nothing if some length is up to the data.
-  std::optional<std::int64_t> arena_share(const ir::Stage& stage, const ir::Schedule& schedule, ir::Evaluator& sizes, bool may_guess) const;
+  std::optional<std::int64_t> arena_share(const ir::Stage& stage, const ir::Schedule& schedule, ir::Evaluator& sizes,
+                                          bool may_guess) const;
   ir::Estimate estimate(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job, double batches) const;
   /// The same strategy with the estimate for this job, and with pauses where that calls for them.
   Strategy estimated(Strategy strategy, const Job& job) const;
@@ -85,7 +87,7 @@ class Planner {
   ir::Plan plain_;
   ShapeHistory shapes_;
   ir::Values size_parameters_;
-  std::map<std::vector<std::int64_t>, Tuned> tuned_;                    ///< by shapes, and by what each product calls for
+  std::map<std::vector<std::int64_t>, Tuned> tuned_;  ///< by shapes, and by what each product calls for
   std::map<std::pair<Tuned*, std::vector<int>>, Tuned> split_setups_;  ///< by outline
   /// A resumable one is also known by its IR, since sizes decide where it pauses.
   std::map<std::tuple<const ir::Stage*, ir::Schedule, std::string>, Kernel> kernels_;

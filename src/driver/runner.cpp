@@ -56,8 +56,8 @@ std::optional<int> doomed_guard(const ir::Block& block) {
     const ir::Literal* first = node->operands.empty() ? nullptr : ir::constant_of(node->operands[0]);
     if (node->kind == ir::Kind::Guard && first != nullptr) return static_cast<int>(node->operands[1]->range.low);
     if (node->kind == ir::Kind::Raise && first != nullptr) break;
-    const bool is_entered = node->kind == ir::Kind::While || node->kind == ir::Kind::Scope || node->kind == ir::Kind::Try ||
-                            (is_loop(node->kind) && node->operands[0]->range.low > 0);
+    const bool is_entered = node->kind == ir::Kind::While || node->kind == ir::Kind::Scope ||
+                            node->kind == ir::Kind::Try || (is_loop(node->kind) && node->operands[0]->range.low > 0);
     if (const auto site = is_entered ? doomed_guard(node->body()) : std::nullopt) return site;
     if (jumps_out(*node)) break;
   }
@@ -87,9 +87,7 @@ class Runner {
   /// Work that the items share but that cannot be hoisted would be repeated by each.
   bool is_slow_by_item(Compiled& compiled, const Job& by_item, const Job& job) {
     const runtime::Timer timer(report_.seconds.compile);
-    const auto seconds = [](Planner& planner, const Job& each) {
-      return planner.choose(each).seconds;
-    };
+    const auto seconds = [](Planner& planner, const Job& each) { return planner.choose(each).seconds; };
     const double item_seconds = seconds(compiled.items.value(), by_item);
     return compiled.whole.is_clearly_slower(item_seconds, 0) &&
            compiled.whole.is_clearly_slower(item_seconds, seconds(compiled.whole, job));
@@ -148,7 +146,8 @@ Explanation explain_job(const ir::Target& target, const Job& job) {
     StageText& text = texts.emplace_back();
     text.schedule = describe(strategy)[k];
     if (stage.role != ir::Stage::Role::Tasks) {
-      text.role = stage.role == ir::Stage::Role::Product ? "one product for all elements" : std::string(info(stage.routine).name) + " across the device";
+      text.role = stage.role == ir::Stage::Role::Product ? "one product for all elements"
+                                                         : std::string(info(stage.routine).name) + " across the device";
       continue;
     }
     const std::int64_t tasks = sizes_of(stage, job)[0];

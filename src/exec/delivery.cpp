@@ -21,7 +21,8 @@ void Delivery::prepare(Launcher& launcher, const Kernel& kernel, const Batch& ba
   }
 }
 
-void Delivery::take(Launcher& launcher, Kernel& kernel, const std::vector<runtime::Buffer>& results, const Batch& batch, runtime::Device::Order order) {
+void Delivery::take(Launcher& launcher, Kernel& kernel, const std::vector<runtime::Buffer>& results,
+                    const Batch& batch) {
   for (std::size_t k = 0; k + ragged_.size() < results.size(); ++k) {
     const runtime::Timer timer(report_.seconds.download);
     touches_.clear();
@@ -30,7 +31,7 @@ void Delivery::take(Launcher& launcher, Kernel& kernel, const std::vector<runtim
       const ir::Scalar type = kernel.memory.slots[slot].type;
       launcher.fit_capacity(kernel, slot, pack(k, type, results[k], results[lengths->second]));
     } else {
-      device_.download(results[k], 0, room(launcher, kernel, k, batch), order);
+      device_.download(results[k], 0, room(launcher, kernel, k, batch));
     }
   }
 }

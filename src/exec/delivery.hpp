@@ -16,7 +16,7 @@ class Delivery {
 
   /// Readies the client's memory for a batch while it runs.
   void prepare(Launcher& launcher, const Kernel& kernel, const Batch& batch);
-  void take(Launcher& launcher, Kernel& kernel, const std::vector<runtime::Buffer>& results, const Batch& batch, runtime::Device::Order order);
+  void take(Launcher& launcher, Kernel& kernel, const std::vector<runtime::Buffer>& results, const Batch& batch);
   void finish();
 
  private:

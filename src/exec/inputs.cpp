@@ -22,8 +22,7 @@ std::span<const std::byte> Inputs::contents(int slot) const {
 const Inputs::Sent& Inputs::send(int slot, std::span<const std::byte> bytes) {
   const auto offset = static_cast<std::size_t>(bytes.data() - contents(slot).data());
   Sent& sent = sent_[slot];
-  if (sent.holds(offset, bytes.size())) return sent;
-  if (auto early = ahead_.extract(slot); early && early.mapped().holds(offset, bytes.size())) return sent = std::move(early.mapped());
+  if (sent.offset <= offset && offset + bytes.size() <= sent.offset + sent.buffer.size()) return sent;
   const runtime::Timer timer(report_.seconds.upload);
   sent.buffer = {};
   sent = {device_.allocate(bytes.size()), offset, sent.bytes_so_far + bytes.size()};
@@ -46,40 +45,13 @@ std::span<const std::byte> Inputs::needed(const ir::Function& function, ir::Valu
   return all.subspan(window.first * size, (window.end - window.first) * size);
 }
 
-bool Inputs::is_sent_whole(int slot, std::int64_t tasks) const {
-  const std::size_t size = contents(slot).size();
-  return size <= device_.info().max_allocation && size <= std::max(kSmallInput, kSmallInputPerTask * static_cast<std::size_t>(tasks));
-}
-
-void Inputs::send_ahead(const ir::Function& function, std::int32_t first_element, std::int64_t tasks) {
-  for (const ir::Node* node : function.preamble().nodes) {
-    if (node->kind != ir::Kind::Input || is_sent_whole(node->number, tasks)) continue;
-    const auto all = contents(node->number);
-    const auto bytes = needed(function, node->result(), first_element, tasks);
-    const auto offset = static_cast<std::size_t>(bytes.data() - all.data());
-    const Sent& sent = sent_[node->number];
-    if (sent.holds(offset, bytes.size()) || ahead_.contains(node->number) || sent.bytes_so_far + bytes.size() > all.size()) continue;
-    const Sent& early = ahead_[node->number] = {device_.allocate(bytes.size()), offset, sent.bytes_so_far + bytes.size()};
-    device_.upload(early.buffer, 0, bytes, runtime::Device::Order::Beside);
-  }
-}
-
-std::size_t Inputs::divisible_bytes(const ir::Function& function, std::int64_t tasks) {
-  std::size_t bytes = 0;
-  for (const ir::Node* node : function.preamble().nodes) {
-    if (node->kind != ir::Kind::Input || is_sent_whole(node->number, tasks)) continue;
-    const std::size_t all = contents(node->number).size();
-    if (needed(function, node->result(), 0, tasks).size() <= all / 2) bytes += all;
-  }
-  return bytes;
-}
-
 Inputs::Part Inputs::part(const ir::Function& function, ir::Value input, std::int32_t first_element,
                           std::int64_t tasks) {
   const int slot = input->node->number;
   const auto all = contents(slot);
   const bool fits = all.size() <= device_.info().max_allocation;
-  if (is_sent_whole(slot, tasks) || sent_[slot].buffer.size() == all.size()) return {&whole(slot)};
+  const bool is_small = all.size() <= std::max(kSmallInput, kSmallInputPerTask * static_cast<std::size_t>(tasks));
+  if ((fits && is_small) || sent_[slot].buffer.size() == all.size()) return {&whole(slot)};
   const auto bytes = needed(function, input, first_element, tasks);
   // Parts that overlap, as a matrix's rows do, would soon cost more than the whole.
   if (sent_[slot].bytes_so_far + bytes.size() > all.size() && fits) return {&whole(slot)};

@@ -19,10 +19,6 @@ class Inputs {
   const runtime::Buffer& whole(int slot);
   /// `input` is one of the function's.
   Part part(const ir::Function& function, ir::Value input, std::int32_t first_element, std::int64_t tasks);
-  /// Sends, beside a running launch, the parts that these tasks will read of inputs that are being sent in parts.
-  void send_ahead(const ir::Function& function, std::int32_t first_element, std::int64_t tasks);
-  /// The bytes of the inputs of which these tasks read only a part.
-  std::size_t divisible_bytes(const ir::Function& function, std::int64_t tasks);
   /// Whether what these tasks read of each input fits in a buffer.
   bool fit(const ir::Function& function, std::int32_t first_element, std::int64_t tasks);
   /// Makes a stage's result the input in `slot` of later ones.
@@ -33,13 +29,10 @@ class Inputs {
     runtime::Buffer buffer;
     std::size_t offset = 0;        ///< in bytes
     std::size_t bytes_so_far = 0;  ///< of all the parts that have been here
-
-    bool holds(std::size_t from, std::size_t size) const { return offset <= from && from + size <= offset + buffer.size(); }
   };
 
   /// Empty unless the host holds them.
   std::span<const std::byte> contents(int slot) const;
-  bool is_sent_whole(int slot, std::int64_t tasks) const;
   std::span<const std::byte> needed(const ir::Function& function, ir::Value input, std::int32_t first_element,
                                     std::int64_t tasks);
   const Sent& send(int slot, std::span<const std::byte> bytes);
@@ -48,7 +41,7 @@ class Inputs {
   const Job& job_;
   Report& report_;
   ir::Evaluator uniform_;
-  std::map<int, Sent> sent_, ahead_;
+  std::map<int, Sent> sent_;
 };
 
 }  // namespace clstats::exec

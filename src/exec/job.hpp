@@ -75,7 +75,7 @@ struct Report {
   std::vector<std::string> schedules;  ///< one for each stage
   int launches = 0;
   double longest_launch = 0, estimate = 0;  ///< in seconds
-  std::size_t device_bytes = 0;  ///< the most that were in use during a launch
+  std::size_t device_bytes = 0;             ///< the most that were in use during a launch
   Seconds seconds;
 };
 

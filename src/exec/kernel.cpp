@@ -2,7 +2,6 @@
 
 #include "codegen/emit_steps.hpp"
 
-
 namespace clstats::exec {
 
 Kernel::Kernel(ir::Function stage_function, const ir::Schedule& schedule)

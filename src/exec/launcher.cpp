@@ -37,7 +37,7 @@ Launcher::Launcher(runtime::Device& device, const Job& job, Report& report, std:
       sizes_(job.parameters),
       inputs_(device, job, report),
       step_limit_(static_cast<std::int64_t>(2 * ir::steps_per_launch(target_of(device.info())))),
- fuel_(kFirstFuelShare * ir::steps_per_launch(target_of(device.info()))) {}
+      fuel_(kFirstFuelShare * ir::steps_per_launch(target_of(device.info()))) {}
 
 std::int64_t Launcher::memory_budget() const {
   constexpr std::size_t kEnough = std::size_t{4} << 30;
@@ -99,8 +99,10 @@ std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   const std::int64_t groups = divide_up(tasks, workers_per_group);
   const std::int64_t share = arena_share(kernel);
   const std::int64_t resident = ir::resident_workers(target, kernel.schedule) / workers_per_group;
-  if (kernel.schedule.has_local_arena && share + exchange_bytes(kernel.function, kernel.schedule) > local_memory_limit(target)) throw ArenaOutgrown{};
-  if (kernel.schedule.is_blocked && share == 0) return groups;  // which then start in order
+  if (kernel.schedule.has_local_arena &&
+      share + exchange_bytes(kernel.function, kernel.schedule) > local_memory_limit(target))
+    throw ArenaOutgrown{};
+
   if ((share == 0 || kernel.schedule.has_local_arena) && !target.cpu && !kernel.schedule.is_resumable)
     return std::min(groups, kOversubscription * resident);
   if (share > static_cast<std::int64_t>(device_.info().max_allocation)) {
@@ -137,7 +139,9 @@ void Launcher::finish_launch(const runtime::Stopwatch& started, const Meanwhile&
 
 std::int64_t Launcher::loop_cost(const Kernel& kernel, const ir::Node& loop) {
   std::int64_t& cost = loop_costs_[&loop];
-  if (cost == 0) cost = static_cast<std::int64_t>(std::min(estimate_iteration_steps(loop, sizes_, kernel.schedule.lanes_per_task()), 0x1p30));
+  if (cost == 0)
+    cost = static_cast<std::int64_t>(
+        std::min(estimate_iteration_steps(loop, sizes_, kernel.schedule.lanes_per_task()), 0x1p30));
   return cost;
 }
 
@@ -228,9 +232,10 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
   pass(Fixed::ArenaShare, is_local ? 0 : share);
   pass(Fixed::FirstOutput, std::int64_t{batch.destination != nullptr ? batch.first_element : 0});
   const auto saved_words = kernel.schedule.is_resumable ? std::max(kernel.source.saved_words, 2) : 0;
-  const runtime::Buffer saved = device_.allocate(groups * kernel.schedule.group_size * saved_words * sizeof(std::int64_t));
+  const runtime::Buffer saved =
+      device_.allocate(groups * kernel.schedule.group_size * saved_words * sizeof(std::int64_t));
   pass(Fixed::Saved, &saved);
-  pass(Fixed::TasksPerElement, batch.tasks_per_element);
+
   arguments.insert(arguments.end(), bound.buffers.begin(), bound.buffers.end());
 
   const runtime::Timer timer(report_.seconds.run);
@@ -239,7 +244,8 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
     pass(Fixed::Resumes, resumes);
     const runtime::Stopwatch started;
     device_.launch(kernel.program.value(), ir::kKernelName, arguments, groups, kernel.schedule.group_size);
-    for (const auto& [output, pool, start] : bound.pooled_outputs) device_.copy(*pool, start, *output, 0, output->size());
+    for (const auto& [output, pool, start] : bound.pooled_outputs)
+      device_.copy(*pool, start, *output, 0, output->size());
     finish_launch(started, meanwhile);
     device_.download(*record_buffer, 0, record);
     std::memcpy(static_cast<void*>(&status), record.data(), sizeof status);

@@ -16,7 +16,6 @@ struct Batch {
   std::int64_t tasks = 0;
   /// Takes the kernel's only result, at the elements' places in the whole job.
   const runtime::Buffer* destination = nullptr;
-  std::int32_t tasks_per_element = 1;
 };
 
 /// Work for the host while a launch runs.

@@ -15,24 +15,30 @@ bool Launcher::has_any(const runtime::Buffer& flags) {
   return std::ranges::any_of(values, std::identity{});
 }
 
-std::vector<runtime::Buffer> Launcher::run_steps(const ir::Stage& stage, const Buildable& kernel, std::int32_t elements) {
+std::vector<runtime::Buffer> Launcher::run_steps(const ir::Stage& stage, const Buildable& kernel,
+                                                 std::int32_t elements) {
   constexpr int kMostStepsAtOnce = 32;
   const ir::RoutineInfo& routine = info(stage.routine);
   const auto sizes = sizes_of(stage, job_);
   const ir::Target target = target_of(device_.info());
   const ir::Schedule schedule = schedule_for_parts(target);
-  const auto parts = static_cast<std::int32_t>(std::clamp<std::int64_t>(resident_workers(target, schedule) / elements, 2, ir::kMaxParts));
+  const auto parts = static_cast<std::int32_t>(
+      std::clamp<std::int64_t>(resident_workers(target, schedule) / elements, 2, ir::kMaxParts));
 
-  const std::array<runtime::Buffer, 2> flags{device_.allocate(elements * sizeof(std::int32_t)), device_.allocate(elements * sizeof(std::int32_t))};
+  const std::array<runtime::Buffer, 2> flags{device_.allocate(elements * sizeof(std::int32_t)),
+                                             device_.allocate(elements * sizeof(std::int32_t))};
   const runtime::Buffer tallies = device_.allocate(routine.is_tiled ? 0 : elements * ir::kTallyBytes);
   std::vector<runtime::KernelArgument> arguments{0, parts, &flags[0], &flags[1], &tallies};
   for (std::size_t k = 0; k < stage.operands.size(); ++k) {
     if (k == 1 && routine.works_in_place) continue;
     if (stage.operands[k] >= 0) arguments.emplace_back(&inputs_.whole(stage.operands[k]));
-    if (stage.operands[k] < 0 || stage.operand_types[k].array) arguments.emplace_back(sizes_(stage.sizes.results()[k]).bits);
+    if (stage.operands[k] < 0 || stage.operand_types[k].array)
+      arguments.emplace_back(sizes_(stage.sizes.results()[k]).bits);
   }
   std::deque<runtime::Buffer> made;
-  const auto add = [&](ir::Scalar type, std::int64_t room) { arguments.emplace_back(&made.emplace_back(device_.allocate(elements * room * size_of(type)))); };
+  const auto add = [&](ir::Scalar type, std::int64_t room) {
+    arguments.emplace_back(&made.emplace_back(device_.allocate(elements * room * size_of(type))));
+  };
   const auto add_array = [&](const ir::RoutineArray& array) {
     add(array.type, sizes[array.length]);
     arguments.emplace_back(sizes[array.length]);
@@ -42,7 +48,8 @@ std::vector<runtime::Buffer> Launcher::run_steps(const ir::Stage& stage, const B
   std::ranges::for_each(routine.scratch, add_array);
 
   const runtime::Timer timer(report_.seconds.run);
-  if (routine.works_in_place && made[0].size() > 0) device_.copy(inputs_.whole(stage.operands[1]), 0, made[0], 0, made[0].size());
+  if (routine.works_in_place && made[0].size() > 0)
+    device_.copy(inputs_.whole(stage.operands[1]), 0, made[0], 0, made[0].size());
   // A step after the last does nothing, so several can be queued before asking whether more are wanted.
   for (int step = 0, at_once = 2; step == 0 || has_any(flags[step % 2]);) {
     const runtime::Stopwatch started;
@@ -50,11 +57,13 @@ std::vector<runtime::Buffer> Launcher::run_steps(const ir::Stage& stage, const B
       arguments[0] = step;
       arguments[2] = &flags[step % 2];
       arguments[3] = &flags[1 - step % 2];
-      device_.launch(kernel.program.value(), ir::kKernelName, arguments, static_cast<std::size_t>(elements) * parts, schedule.group_size);
+      device_.launch(kernel.program.value(), ir::kKernelName, arguments, static_cast<std::size_t>(elements) * parts,
+                     schedule.group_size);
     }
     finish_launch(started, {}, at_once);
-    
-    at_once = static_cast<int>(std::clamp<double>(at_once * std::min(4.0, ir::kLaunchTargetSeconds / started.seconds()), 1, kMostStepsAtOnce));
+
+    at_once = static_cast<int>(
+        std::clamp<double>(at_once * std::min(4.0, ir::kLaunchTargetSeconds / started.seconds()), 1, kMostStepsAtOnce));
   }
   return {std::make_move_iterator(made.begin()), std::make_move_iterator(made.begin() + std::ssize(stage.outputs))};
 }

@@ -49,7 +49,8 @@ bool is_ordered(const Node& loop) {
 
 Effects own_effects(const Node& node) {
   if (node.kind == Kind::Invoke) return node.target->summary;
-  return {node.kind == Kind::Raise, is_check(node.kind) || node.kind == Kind::While, node.kind == Kind::Warn, node.kind == Kind::While};
+  return {node.kind == Kind::Raise, is_check(node.kind) || node.kind == Kind::While, node.kind == Kind::Warn,
+          node.kind == Kind::While};
 }
 
 Effects effects_of(const Node& node) {
@@ -96,7 +97,8 @@ bool contains(const Node& node, const Chooser& matches) {
 }
 
 bool jumps_out(const Node& node) {
-  return contains(node, [&](const Node& inner) { return is_jump(inner.kind) && is_inside(node.parent, *inner.target); });
+  return contains(node,
+                  [&](const Node& inner) { return is_jump(inner.kind) && is_inside(node.parent, *inner.target); });
 }
 
 bool is_counted_loop(const Node& node) {

@@ -204,7 +204,9 @@ class Function {
   std::shared_ptr<Storage> storage_ = std::make_shared<Storage>();
 };
 
-inline bool is_parallel_loop(Kind kind) { return kind == Kind::Generate || kind == Kind::Reduce || kind == Kind::Scatter; }
+inline bool is_parallel_loop(Kind kind) {
+  return kind == Kind::Generate || kind == Kind::Reduce || kind == Kind::Scatter;
+}
 inline bool is_sequential_loop(Kind kind) { return kind == Kind::For || kind == Kind::While; }
 inline bool is_loop(Kind kind) { return is_parallel_loop(kind) || is_sequential_loop(kind); }
 inline bool is_check(Kind kind) { return kind == Kind::Raise || kind == Kind::Guard; }

@@ -99,6 +99,4 @@ Literal fold(Op op, std::span<const Literal> operands) {
   return convert(row.fold_integers(x[0].bits, x[1].bits), result);
 }
 
-
-
 }  // namespace clstats::ir

@@ -6,7 +6,6 @@
 #include <span>
 #include <string_view>
 
-
 #include "ir/literal.hpp"
 
 namespace clstats::ir {
@@ -45,7 +44,5 @@ struct OpInfo {
 
 const OpInfo& info(Op op);
 Literal fold(Op op, std::span<const Literal> operands);
-
-
 
 }  // namespace clstats::ir

@@ -64,8 +64,8 @@ class Printer {
       case Kind::For:
       case Kind::While:
         return (node.accumulates         ? "accumulating "
-                : node.pauses ? "pausing "
- : node.is_optional ? "optional "
+                : node.pauses            ? "pausing "
+                : node.is_optional       ? "optional "
                 : node.collects_warnings ? "collecting "
                                          : "") +
                kind + " @" + number(labels_, &node);
@@ -131,10 +131,11 @@ std::string name_of(Scalar type) {
 }
 
 std::string_view name_of(Kind kind) {
-  constexpr std::array kNames{
-      "constant", "parameter", "input", "poison",  "apply", "call",       "pack",     "length", "read",       "update",
-      "generate", "reduce", "scatter", "scan",  "product", "run",   "subroutine", "invoke",   "raise",  "guard",      "warn",
-      "scope",    "try",       "if",    "for",     "while", "exit",       "continue", "yield",  "unreachable"};
+  constexpr std::array kNames{"constant", "parameter", "input",   "poison",   "apply",      "call",
+                              "pack",     "length",    "read",    "update",   "generate",   "reduce",
+                              "scatter",  "scan",      "product", "run",      "subroutine", "invoke",
+                              "raise",    "guard",     "warn",    "scope",    "try",        "if",
+                              "for",      "while",     "exit",    "continue", "yield",      "unreachable"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

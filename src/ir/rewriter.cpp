@@ -204,7 +204,8 @@ void Rewriter::copy_control(const Node& node, const Attributes& attributes) {
   const Node& no = twin.blocks[1]->terminator();
   if (yes.target != &twin || no.target != &twin || jumps_to(twin).size() != 2) return;
   for (std::size_t k = 0; k < results.size(); ++k) {
-    if (is_uniform(yes.operands[k]) && is_uniform(no.operands[k])) bind(results[k], builder_.select(operands[0], yes.operands[k], no.operands[k]));
+    if (is_uniform(yes.operands[k]) && is_uniform(no.operands[k]))
+      bind(results[k], builder_.select(operands[0], yes.operands[k], no.operands[k]));
   }
 }
 

@@ -11,7 +11,8 @@ using Sizes = RoutineInfo::Sizes;
 /// A blocked algorithm on a matrix of order n, which makes this many multiplications.
 RoutineCost blocked(double multiplications, double n, double rounds_per_column, double steps_per_block) {
   constexpr double kBlock = 16;
-  return {3 * multiplications + 100 * n, rounds_per_column * n + 2, multiplications / 6, steps_per_block * std::ceil(n / kBlock)};
+  return {3 * multiplications + 100 * n, rounds_per_column * n + 2, multiplications / 6,
+          steps_per_block * std::ceil(n / kBlock)};
 }
 
 double bits(double n) { return std::log2(n + 2); }
@@ -29,7 +30,8 @@ RoutineCost sorting(const Sizes& x, double lanes) {
 RoutineCost shuffling(const Sizes& x, double lanes) {
   const double n = x[0], k = x[2];
   if (n != x[1]) return {k * (40 + 2 * k), 0, k * k / 2};
-  return lanes == 1 ? RoutineCost{2 * n + 35 * k, 0, n + 3 * k, 1, true} : RoutineCost{2 * n + 250 * k, 3, n + 8 * k, 3, true};
+  return lanes == 1 ? RoutineCost{2 * n + 35 * k, 0, n + 3 * k, 1, true}
+                    : RoutineCost{2 * n + 250 * k, 3, n + 8 * k, 3, true};
 }
 
 }  // namespace

@@ -14,22 +14,22 @@ namespace clstats::ir {
 
 /// The first operand is the length of the first array among the results, or else among the operands.
 enum class Routine : std::uint8_t {
-  Blank,     ///< (n) -> doubles that will be replaced before they matter
-  Where,     ///< (n, flags) -> (indices, count): the indices of the non-zero flags come first
-  Order,     ///< (n, keys, k) -> indices: the first k are those of the least keys, stably, NaN last
-  Select,    ///< (n, keys, k) -> (a, b): the keys of rank k and k + 1, from 0; no key may be NaN
-  Shuffle,   ///< (n, population, k, key, element, call) -> indices: the first k are drawn without replacement
+  Blank,    ///< (n) -> doubles that will be replaced before they matter
+  Where,    ///< (n, flags) -> (indices, count): the indices of the non-zero flags come first
+  Order,    ///< (n, keys, k) -> indices: the first k are those of the least keys, stably, NaN last
+  Select,   ///< (n, keys, k) -> (a, b): the keys of rank k and k + 1, from 0; no key may be NaN
+  Shuffle,  ///< (n, population, k, key, element, call) -> indices: the first k are drawn without replacement
   /// (cells, a, b, rows, inner, columns, slabs) -> a matrix for each of that many equal parts of the inner dimension.
   /// They add up to a b.
   Multiply,
-  /// (cells, a, n) -> upper triangular u with u'u = a, from a's upper triangle. Its diagonal is positive up to the first
-  /// leading minor that is not.
+  /// (cells, a, n) -> upper triangular u with u'u = a, from a's upper triangle. Its diagonal is positive up to the
+  /// first leading minor that is not.
   Cholesky,
-  /// (cells, a, n) -> (l and u in one matrix, the row of a that each of its rows is, the row swapped with each in turn),
-  /// by partial pivoting. A zero pivot's column is left as it is.
+  /// (cells, a, n) -> (l and u in one matrix, the row of a that each of its rows is, the row swapped with each in
+  /// turn), by partial pivoting. A zero pivot's column is left as it is.
   Lu,
-  /// (cells, b, t, n, columns, is_transposed, is_upper, is_unit) -> x with s x = b, where s is a triangle of t or of its
-  /// transpose
+  /// (cells, b, t, n, columns, is_transposed, is_upper, is_unit) -> x with s x = b, where s is a triangle of t or of
+  /// its transpose
   Solve,
   /// (cells, x, scales, rows, q) -> the upper triangle of x'x as pairs of a leading part and a correction, once the q
   /// columns are scaled to lengths of at most 1. A pass always expands it.
@@ -49,8 +49,8 @@ struct RoutineArray {
 };
 
 struct RoutineCost {
-  double work;        ///< instructions, which lanes can share
-  double rounds = 0;  ///< of exchange between the lanes of a group; 0 when one lane does all the work
+  double work;          ///< instructions, which lanes can share
+  double rounds = 0;    ///< of exchange between the lanes of a group; 0 when one lane does all the work
   double accesses = 0;  ///< of the arrays, by a group
   double steps = 1;
   bool is_scattered = false;  ///< neighbouring lanes reach for places far apart

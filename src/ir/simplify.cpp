@@ -213,8 +213,11 @@ Value simplify_reals(Builder& builder, Op op, Value a, Value b) {
 Value simplify_longs(Builder& builder, Op op, Value a, Value b) {
   const auto narrowed = [&](Value x) -> Value {
     if (const Literal* known = constant_of(x))
-      return known->bits >= kIntMin && known->bits <= kIntMax ? builder.integer(static_cast<std::int32_t>(known->bits)) : nullptr;
-    return defined_by(x, Op::ToLong) != nullptr && x->node->operands[0]->type.scalar == Scalar::Int ? x->node->operands[0] : nullptr;
+      return known->bits >= kIntMin && known->bits <= kIntMax ? builder.integer(static_cast<std::int32_t>(known->bits))
+                                                              : nullptr;
+    return defined_by(x, Op::ToLong) != nullptr && x->node->operands[0]->type.scalar == Scalar::Int
+               ? x->node->operands[0]
+               : nullptr;
   };
   const bool is_arithmetic = op == Op::Add || op == Op::Sub || op == Op::Mul;
   if (!is_arithmetic && op != Op::Ne && op != Op::Le) return nullptr;

@@ -9,16 +9,22 @@
 namespace clstats::ir {
 namespace {
 
-bool is_limited(Value count) { return count->range.limit != nullptr && count->range.slack <= 0 && has_uniform_bound(count->range.limit); }
+bool is_limited(Value count) {
+  return count->range.limit != nullptr && count->range.slack <= 0 && has_uniform_bound(count->range.limit);
+}
 
 /// The cells of a matrix, some of whose rows or columns are picked.
 const Node* as_area(Value count) {
   const Node* at_least_none = defined_by(count, Op::Max);
-  if (at_least_none != nullptr && constant_of(at_least_none->operands[1]) != nullptr && at_least_none->operands[1]->range.high == 0)
+  if (at_least_none != nullptr && constant_of(at_least_none->operands[1]) != nullptr &&
+      at_least_none->operands[1]->range.high == 0)
     count = at_least_none->operands[0];
   const Node* product = defined_by(count, Op::Mul);
   const auto is_side = [](Value x) { return x->range.low >= 0 && has_uniform_bound(x); };
-  return product != nullptr && std::ranges::any_of(product->operands, is_uniform) && std::ranges::all_of(product->operands, is_side) ? product : nullptr;
+  return product != nullptr && std::ranges::any_of(product->operands, is_uniform) &&
+                 std::ranges::all_of(product->operands, is_side)
+             ? product
+             : nullptr;
 }
 
 }  // namespace
@@ -29,7 +35,9 @@ Value uniform_bound(Rewriter& r, Value count) {
   if (is_uniform(count)) return r.copy_of(count);
   if (is_limited(count)) return uniform_bound(r, count->range.limit);
   Builder& b = r.builder();
-  const auto side = [&](std::size_t k) { return b.apply(Op::ToDouble, {uniform_bound(r, as_area(count)->operands[k])}); };
+  const auto side = [&](std::size_t k) {
+    return b.apply(Op::ToDouble, {uniform_bound(r, as_area(count)->operands[k])});
+  };
   return b.apply(Op::ToInt, {b.mul(side(0), side(1))});  // which saturates
 }
 
@@ -47,7 +55,8 @@ Values within(Builder& b, Value index, Value count, const Types& types, const st
 
 Spill::Spill(Plan& plan, Value x) : x_(x), slots_{plan.new_slot()} {
   const Values lengths = x->type.array ? lengths_of(x) : Values{};
-  if (!std::ranges::all_of(lengths, [&](Value length) { return length == lengths[0] && is_uniform(length); })) slots_.push_back(plan.new_slot());
+  if (!std::ranges::all_of(lengths, [&](Value length) { return length == lengths[0] && is_uniform(length); }))
+    slots_.push_back(plan.new_slot());
 }
 
 Values Spill::store(Rewriter& r, Value value) const {
@@ -55,7 +64,8 @@ Values Spill::store(Rewriter& r, Value value) const {
   Builder& b = r.builder();
   Value length = slots_.size() == 1 ? room_for(r, x_) : b.length(value);
   Value padded = b.generate(room_for(r, x_), [&](Value i) {
-    return b.branch(b.lt(i, length), [&] { return Values{b.read(value, i)}; }, [&] { return b.zeros({{value->type.scalar}}); })[0];
+    return b.branch(
+        b.lt(i, length), [&] { return Values{b.read(value, i)}; }, [&] { return b.zeros({{value->type.scalar}}); })[0];
   });
   return slots_.size() == 1 ? Values{padded} : Values{length, padded};
 }
@@ -69,16 +79,18 @@ Value Spill::load(Rewriter& r) const {
     return is_count ? count_up_to(uniform_bound(r, x_)) : scalar(x_->type.scalar);
   }
   Value room = room_for(r, x_);
-  return b.generate(slots_.size() == 1 ? room : count_up_to(room), [&](Value i) { return read_own(b, slots_.back(), x_->type.scalar, room, i); });
+  return b.generate(slots_.size() == 1 ? room : count_up_to(room),
+                    [&](Value i) { return read_own(b, slots_.back(), x_->type.scalar, room, i); });
 }
 
 std::vector<const Node*> statements_for(const Node& statement) {
   // The pieces of an accumulating loop start from zero.
-  std::set<Value> wanted(statement.operands.begin(), statement.accumulates ? statement.operands.begin() + 1 : statement.operands.end());
+  std::set<Value> wanted(statement.operands.begin(),
+                         statement.accumulates ? statement.operands.begin() + 1 : statement.operands.end());
   const auto want_operands = [&](const Node& node) {
     std::ranges::copy(free_values(node), std::inserter(wanted, wanted.end()));
   };
-  
+
   for (const Block* block : statement.blocks) {
     for (const Node* node : block->nodes) want_operands(*node);
   }

@@ -20,16 +20,20 @@ bool collects_own_warnings(const Node& node) {
 bool is_worth_sharing(const Node& node) {
   if (node.kind == Kind::Run) return node.routine != Routine::Blank;
   if (node.kind == Kind::Generate && node.body().nodes.size() == 1) return false;
-  return (node.kind == Kind::Generate || node.kind == Kind::Reduce || node.kind == Kind::Product) && !contains(node, [&](const Node& inner) {
-    return own_effects(inner).fails || inner.kind == Kind::Invoke || inner.kind == Kind::Try || (inner.kind == Kind::Warn && collects_own_warnings(node));
-  });
+  return (node.kind == Kind::Generate || node.kind == Kind::Reduce || node.kind == Kind::Product) &&
+         !contains(node, [&](const Node& inner) {
+           return own_effects(inner).fails || inner.kind == Kind::Invoke || inner.kind == Kind::Try ||
+                  (inner.kind == Kind::Warn && collects_own_warnings(node));
+         });
 }
 
 /// Equal for nodes that differ only in the names of what they define.
 struct Form {
   std::vector<std::int64_t> numbers;
   std::string callees;
-  bool operator<(const Form& other) const { return std::tie(numbers, callees) < std::tie(other.numbers, other.callees); }
+  bool operator<(const Form& other) const {
+    return std::tie(numbers, callees) < std::tie(other.numbers, other.callees);
+  }
 };
 
 Form form_of(const Node& root, const std::function<Value(Value)>& outer_name) {

@@ -164,7 +164,9 @@ bool is_worth_trying(const Node& node, bool tabulates) {
 }
 
 Function take_fast_paths(const Function& function, bool tabulates) {
-  const auto has_path = [&](const Node& node) { return rule_for(node, tabulates) != nullptr || is_worth_trying(node, tabulates); };
+  const auto has_path = [&](const Node& node) {
+    return rule_for(node, tabulates) != nullptr || is_worth_trying(node, tabulates);
+  };
   return has_node(function, has_path) ? eliminate_dead_code(FastPathTaker(function, tabulates).run()) : function;
 }
 

@@ -24,7 +24,8 @@ bool can_mask(const Node& loop, const Node& filter) {
   if (loop.kind == Kind::For && !is_counted_loop(loop)) return false;
   int cost = 0;
   walk(loop.body(), [&](const Node& node) {
-    const bool is_long = is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke || node.kind == Kind::Scan;
+    const bool is_long =
+        is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke || node.kind == Kind::Scan;
     cost += is_long ? kMaxMaskedCost + 1 : cost_of(node);
   });
   return cost <= kMaxMaskedCost && loops_between(loop, filter.parent).empty();
@@ -59,13 +60,16 @@ class FilterFuser : public Rewriter {
       const auto& uses = uses_[pending.back()->id];
       pending.pop_back();
       for (const Node* use : uses) {
-        const Node* loop = use->kind == Kind::Read && use->operands[1]->node == nullptr ? use->operands[1]->block->owner : nullptr;
+        const Node* loop =
+            use->kind == Kind::Read && use->operands[1]->node == nullptr ? use->operands[1]->block->owner : nullptr;
         if (loop == nullptr || !is_loop(loop->kind) || use->operands[1]->index != 0 || !can_mask(*loop, filter)) return;
         loops.insert(loop);
         if (loop->kind == Kind::Generate && ranked.insert(loop->result()).second) pending.push_back(loop->result());
       }
     }
-    const auto reads_ranked = [&](const Node* use) { return use->kind == Kind::Read && ranked.contains(use->operands[0]); };
+    const auto reads_ranked = [&](const Node* use) {
+      return use->kind == Kind::Read && ranked.contains(use->operands[0]);
+    };
     for (const Node* loop : loops) {
       if (!std::ranges::all_of(uses_[loop->body().parameters[0]->id], reads_ranked)) return;
     }
@@ -73,7 +77,9 @@ class FilterFuser : public Rewriter {
     for (const Node* loop : loops) filter_of_[loop] = &filter;
   }
 
-  Value is_picked(const Node& filter, Value position) { return b_.ne(b_.read(copy_of(filter.operands[1]), position), 0); }
+  Value is_picked(const Node& filter, Value position) {
+    return b_.ne(b_.read(copy_of(filter.operands[1]), position), 0);
+  }
 
   void count_flags(const Node& filter) {
     Value items = copy_of(filter.operands[0]);
@@ -86,10 +92,13 @@ class FilterFuser : public Rewriter {
   void mask(const Node& loop, const Node& filter) {
     Value items = copy_of(filter.operands[0]);
     const auto iteration = [&](Values arguments, const Values& if_skipped) {
-      return b_.branch(is_picked(filter, arguments[0]), [&] { return inline_block(loop.body(), arguments); }, [&] { return if_skipped; });
+      return b_.branch(
+          is_picked(filter, arguments[0]), [&] { return inline_block(loop.body(), arguments); },
+          [&] { return if_skipped; });
     };
     if (loop.kind == Kind::Generate) {
-      bind(loop.result(), b_.generate(items, [&](Value i) { return iteration({i}, {b_.zero({loop.result()->type.scalar})})[0]; }));
+      bind(loop.result(),
+           b_.generate(items, [&](Value i) { return iteration({i}, {b_.zero({loop.result()->type.scalar})})[0]; }));
     } else if (loop.kind == Kind::Reduce) {
       const Monoid monoid = monoid_of(loop);
       bind(loop.results, b_.reduce(items, monoid, [&](Value i) { return iteration({i}, monoid.identity); }));

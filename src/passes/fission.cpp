@@ -19,10 +19,10 @@
 #include "codegen/memory.hpp"
 #include "passes/bounds.hpp"
 #include "passes/dead_code.hpp"
-#include "passes/split_iterations.hpp"
-#include "passes/split_routines.hpp"
 #include "passes/flatten.hpp"
 #include "passes/fuse.hpp"
+#include "passes/split_iterations.hpp"
+#include "passes/split_routines.hpp"
 
 namespace clstats::ir {
 namespace {
@@ -45,7 +45,9 @@ bool is_mere_view(const Node& node) { return node.kind == Kind::Generate && is_v
 
 /// Whether the node is a loop whose iterations can be tasks, if need be once its scans are split off.
 bool can_split(const Node& node) {
-  const auto has_known_size = [](Value x) { return !x->type.array || (x->length != nullptr && has_uniform_bound(x->length)); };
+  const auto has_known_size = [](Value x) {
+    return !x->type.array || (x->length != nullptr && has_uniform_bound(x->length));
+  };
   const bool has_free_iterations =
       node.accumulates ? std::ranges::all_of(node.initial(), has_known_size)
                        : (node.kind == Kind::Generate || node.kind == Kind::Reduce) && !is_mere_view(node);
@@ -57,13 +59,17 @@ struct Splittable {
   Evaluator& sizes;
   bool allows_iterations;  ///< the host runs only the outermost sequential loops
 
-  bool operator()(const Node& node) const { return can_split(node) || can_split_routine(node) || repeats_large_loops(node); }
+  bool operator()(const Node& node) const {
+    return can_split(node) || can_split_routine(node) || repeats_large_loops(node);
+  }
 
   bool repeats_large_loops(const Node& loop) const {
-    if (!allows_iterations || loop.accumulates || !is_sequential_loop(loop.kind) ) return false;
+    if (!allows_iterations || loop.accumulates || !is_sequential_loop(loop.kind)) return false;
     if (loop.kind == Kind::While && loop.parent->owner != nullptr) return false;
     const auto inner = Splittable{sizes, false}.in(loop.body());
-    const auto is_large = [&](const Node* node) { return estimate_steps(*node, sizes) >= std::min(kStepsWorthALaunch, estimate_iteration_steps(loop, sizes, 1) / 4); };
+    const auto is_large = [&](const Node* node) {
+      return estimate_steps(*node, sizes) >= std::min(kStepsWorthALaunch, estimate_iteration_steps(loop, sizes, 1) / 4);
+    };
     const auto large = std::ranges::count_if(inner, is_large);
     return large > 0 && large <= kMaxSplitLoops / 2 && can_split_iterations(loop);
   }
@@ -87,7 +93,9 @@ double least_large(const std::vector<const Node*>& loops, Evaluator& sizes) {
   return std::min(most / 4, std::max(kStepsWorthALaunch, most / kNegligiblePart));
 }
 
-std::int64_t iterations_of(const Node& loop, Evaluator& sizes) { return loop.kind == Kind::While ? 0 : sizes.bound(loop.operands[0]).value_or(0); }
+std::int64_t iterations_of(const Node& loop, Evaluator& sizes) {
+  return loop.kind == Kind::While ? 0 : sizes.bound(loop.operands[0]).value_or(0);
+}
 
 /// The only loop in this one, if that is a Reduce of far more iterations.
 const Node* long_inner_loop(const Node& outer, Evaluator& sizes) {
@@ -102,7 +110,8 @@ const Node* long_inner_loop(const Node& outer, Evaluator& sizes) {
 
 class Fission {
  public:
-  Fission(Plan& plan, const Splittable& splittable, const Target& target) : plan_(plan), splittable_(splittable), sizes_(splittable.sizes), target_(target) {}
+  Fission(Plan& plan, const Splittable& splittable, const Target& target)
+      : plan_(plan), splittable_(splittable), sizes_(splittable.sizes), target_(target) {}
 
   void run() {
     least_large_ = least_large(splittable_.in(plan_.last().body()), sizes_);
@@ -155,7 +164,8 @@ class Fission {
         source, [&](const Node& node) { return moved.contains(&node); },
         [&](Rewriter& r, const Node& node) {
           Values values;
-          for (Value result : node.results) values.push_back(spills.emplace_back(result, Spill(plan_, result)).second.load(r));
+          for (Value result : node.results)
+            values.push_back(spills.emplace_back(result, Spill(plan_, result)).second.load(r));
           return values;
         });
     const Function rest = fuse(settled, is_view);
@@ -188,7 +198,8 @@ class Fission {
     Value iterations = uniform_bound(r, loop.operands[0]);
     if (loop.kind == Kind::Generate) return iterations;
     Value most = b.integer(target_.cpu ? kPiecesOnCpu : kPiecesOnGpu);
-    if (!target_.cpu && loop.results.size() > kTotalsInFull) most = b.apply(Op::Quotient, {most, b.integer(static_cast<std::int32_t>(loop.results.size() / kTotalsInFull))});
+    if (!target_.cpu && loop.results.size() > kTotalsInFull)
+      most = b.apply(Op::Quotient, {most, b.integer(static_cast<std::int32_t>(loop.results.size() / kTotalsInFull))});
     if (runs != b.integer(1)) most = b.apply(Op::Quotient, {b.mul(most, b.integer(4)), runs});
     for (Value x : loop.accumulates ? loop.initial() : std::span<const Value>{}) {
       if (x->type.array) most = b.min(most, b.apply(Op::Quotient, {b.integer(kMaxAccumulated), room_for(r, x)}));

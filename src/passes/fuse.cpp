@@ -49,15 +49,21 @@ int iteration_cost(const Node& node) {
 /// Index arithmetic is left out, since most of it folds away at the read.
 int cost_to_repeat(const Node& node) {
   constexpr int kAnyLoop = 1000;
-  if (is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke || node.kind == Kind::Update) return kAnyLoop;
+  if (is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke || node.kind == Kind::Update)
+    return kAnyLoop;
   if (node.kind == Kind::Read) return 1;
-  const bool computes = node.kind == Kind::Call || (node.kind == Kind::Apply && (node.operands.back()->type.scalar == Scalar::Double || node.op == Op::ToDouble));
+  const bool computes =
+      node.kind == Kind::Call ||
+      (node.kind == Kind::Apply && (node.operands.back()->type.scalar == Scalar::Double || node.op == Op::ToDouble));
   return computes ? cost_of(node) : 0;
 }
 
 class Fuser : public Rewriter {
  public:
-  Fuser(const Function& function, const Chooser& chosen, Evaluator* sizes) : Rewriter(function), chosen_(chosen), sizes_(sizes),
+  Fuser(const Function& function, const Chooser& chosen, Evaluator* sizes)
+      : Rewriter(function),
+        chosen_(chosen),
+        sizes_(sizes),
         uses_(function.value_count()),
         is_overwritten_(function.value_count()),
         is_only_read_(function.value_count(), true) {
@@ -158,7 +164,8 @@ class Fuser : public Rewriter {
 
   /// Such as the subscripts of a matrix's rows, which every column converts to integers again.
   bool is_worth_a_table(const Node& view, const Traits& traits) const {
-    return sizes_ != nullptr && traits.cost_to_repeat > kLoadCost && iterations(view) <= kMaxTableLength && repeats_of(view) > kMaxRepeats;
+    return sizes_ != nullptr && traits.cost_to_repeat > kLoadCost && iterations(view) <= kMaxTableLength &&
+           repeats_of(view) > kMaxRepeats;
   }
 
   /// Whether the reads make each item so few times that storing it and loading it back would cost more.
@@ -169,7 +176,8 @@ class Fuser : public Rewriter {
     if (traits.cost * std::ssize(uses) > kMaxCopiedCost * (is_cheap ? 4 : 1)) return false;
     // Lanes share the making of an array, but each would make all that a sequential loop reads.
     const auto is_shared = [&](const Node* read) {
-      return std::ranges::any_of(loops_between(*read, generate.parent), [](const Node* x) { return is_parallel_loop(x->kind); });
+      return std::ranges::any_of(loops_between(*read, generate.parent),
+                                 [](const Node* x) { return is_parallel_loop(x->kind); });
     };
     if (!is_cheap && iterations(generate) > kMaxSmallCells && !std::ranges::all_of(uses, is_shared)) return false;
     const double repeats = repeats_of(generate);

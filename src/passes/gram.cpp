@@ -23,13 +23,16 @@ bool is_gram(const Node& node) { return node.kind == Kind::Run && node.routine =
 
 class GramExpander : public Rewriter {
  public:
-  GramExpander(const Function& function, int most_written_out) : Rewriter(function), b_(builder()), most_written_out_(most_written_out) {}
+  GramExpander(const Function& function, int most_written_out)
+      : Rewriter(function), b_(builder()), most_written_out_(most_written_out) {}
 
   void visit(const Node& node) override {
     if (!is_gram(node)) return copy(node);
     x_ = copies_of(node.operands);
     const Literal* order = constant_of(x_[4]);
-    bind(node.result(), order != nullptr && order->bits <= most_written_out_ ? written_out(static_cast<int>(order->bits)) : in_a_loop());
+    bind(node.result(), order != nullptr && order->bits <= most_written_out_
+                            ? written_out(static_cast<int>(order->bits))
+                            : in_a_loop());
   }
 
  private:
@@ -88,23 +91,29 @@ class GramExpander : public Rewriter {
   /// Blocks at the edge repeat the last column.
   Value in_a_loop() {
     Value order = x_[4];
-    const auto column = [&](Value block, int k) { return b_.min(b_.add(b_.mul(block, b_.integer(kBlock)), k), b_.add(order, -1)); };
+    const auto column = [&](Value block, int k) {
+      return b_.min(b_.add(b_.mul(block, b_.integer(kBlock)), k), b_.add(order, -1));
+    };
     Value blocks = b_.apply(Op::Quotient, {b_.add(order, kBlock - 1), b_.integer(kBlock)});
-    return b_.loop(blocks, {b_.generate(x_[0], [&](Value) { return b_.real(0); })}, [&](Value across, const Values& outer) {
-      return b_.loop(b_.add(across, 1), outer, [&](Value down, const Values& inner) {
-        Cells cells;
-        for (int k = 0; k < kBlock * kBlock; ++k) cells.emplace_back(column(down, k % kBlock), column(across, k / kBlock));
-        Value totals = b_.pack(Scalar::Double, sum(cells));
-        return b_.loop(b_.length(totals), inner, [&](Value k, const Values& result) {
-          const auto digit = [&](int unit, int base) {
-            return b_.apply(Op::Remainder, {b_.apply(Op::Quotient, {k, b_.integer(unit)}), b_.integer(base)});
-          };
-          const auto line = [&](Value block, int unit) { return b_.min(b_.add(column(block, 0), digit(unit, kBlock)), b_.add(order, -1)); };
-          Value cell = b_.add(line(down, 2), b_.mul(line(across, 2 * kBlock), order));
-          return Values{b_.update(result[0], b_.add(b_.add(cell, cell), digit(1, 2)), b_.read(totals, k))};
-        });
-      });
-    })[0];
+    return b_.loop(
+        blocks, {b_.generate(x_[0], [&](Value) { return b_.real(0); })}, [&](Value across, const Values& outer) {
+          return b_.loop(b_.add(across, 1), outer, [&](Value down, const Values& inner) {
+            Cells cells;
+            for (int k = 0; k < kBlock * kBlock; ++k)
+              cells.emplace_back(column(down, k % kBlock), column(across, k / kBlock));
+            Value totals = b_.pack(Scalar::Double, sum(cells));
+            return b_.loop(b_.length(totals), inner, [&](Value k, const Values& result) {
+              const auto digit = [&](int unit, int base) {
+                return b_.apply(Op::Remainder, {b_.apply(Op::Quotient, {k, b_.integer(unit)}), b_.integer(base)});
+              };
+              const auto line = [&](Value block, int unit) {
+                return b_.min(b_.add(column(block, 0), digit(unit, kBlock)), b_.add(order, -1));
+              };
+              Value cell = b_.add(line(down, 2), b_.mul(line(across, 2 * kBlock), order));
+              return Values{b_.update(result[0], b_.add(b_.add(cell, cell), digit(1, 2)), b_.read(totals, k))};
+            });
+          });
+        })[0];
   }
 
   Builder& b_;

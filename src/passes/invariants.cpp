@@ -19,7 +19,8 @@ std::vector<const Node*> invariant_statements_of(const Node& loop) {
   for (const Node* node : loop.body().nodes) {
     if (is_terminator(node->kind) || jumps_out(*node)) break;
     // These arrays are there to be updated.
-    const bool is_fresh = (node->kind == Kind::Run && node->routine == Routine::Blank) || (node->kind == Kind::Generate && node->body().nodes.size() == 1);
+    const bool is_fresh = (node->kind == Kind::Run && node->routine == Routine::Blank) ||
+                          (node->kind == Kind::Generate && node->body().nodes.size() == 1);
     const Effects effects = effects_of(*node);
     if (!is_fresh && std::ranges::all_of(free_values(*node), is_invariant)) {
       statements.push_back(node);

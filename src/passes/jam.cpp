@@ -44,7 +44,8 @@ class Jammer : public Rewriter {
   void schedule(const Block& block) {
     Waiting waiting;
     for (const Node* node : std::span(block.nodes).first(block.terminator().position)) {
-      const bool depends = !waiting.values.empty() && std::ranges::any_of(free_values(*node), [&](Value x) { return waiting.values.contains(x); });
+      const bool depends = !waiting.values.empty() &&
+                           std::ranges::any_of(free_values(*node), [&](Value x) { return waiting.values.contains(x); });
       if (can_jam(*node)) {
         if (depends || waiting.totals + node->results.size() > kMaxJammedTotals ||
             (!waiting.reductions.empty() && waiting.reductions[0]->operands[0] != node->operands[0])) {
@@ -64,8 +65,8 @@ class Jammer : public Rewriter {
 
   static bool is_scalar_code(const Node& node) {
     return !jumps_out(node) && !contains(node, [](const Node& inner) {
-      return inner.kind != Kind::Apply && inner.kind != Kind::Call && inner.kind != Kind::Read && inner.kind != Kind::Pack &&
-             inner.kind != Kind::If && inner.kind != Kind::Exit;
+      return inner.kind != Kind::Apply && inner.kind != Kind::Call && inner.kind != Kind::Read &&
+             inner.kind != Kind::Pack && inner.kind != Kind::If && inner.kind != Kind::Exit;
     });
   }
 
@@ -89,7 +90,9 @@ class Jammer : public Rewriter {
     };
     const auto combine = [&](const Values& left, const Values& right) {
       return gather([&](const Node& loop, std::ptrdiff_t first) {
-        const auto own = [&](const Values& all) { return Values(all.begin() + first, all.begin() + first + std::ssize(loop.results)); };
+        const auto own = [&](const Values& all) {
+          return Values(all.begin() + first, all.begin() + first + std::ssize(loop.results));
+        };
         return monoid_of(loop).combine(own(left), own(right));
       });
     };

@@ -2,21 +2,21 @@
 
 #include "passes/common_loops.hpp"
 #include "passes/dead_code.hpp"
-#include "passes/filters.hpp"
-#include "passes/gram.hpp"
-#include "passes/invariants.hpp"
-#include "passes/jam.hpp"
-#include "passes/steady_state.hpp"
-#include "passes/scatters.hpp"
-#include "passes/small_matrices.hpp"
-#include "passes/tables.hpp"
-#include "passes/unroll.hpp"
 #include "passes/fast_paths.hpp"
+#include "passes/filters.hpp"
 #include "passes/fission.hpp"
 #include "passes/fuse.hpp"
+#include "passes/gram.hpp"
 #include "passes/inline.hpp"
+#include "passes/invariants.hpp"
+#include "passes/jam.hpp"
 #include "passes/products.hpp"
+#include "passes/scatters.hpp"
+#include "passes/small_matrices.hpp"
 #include "passes/sorts.hpp"
+#include "passes/steady_state.hpp"
+#include "passes/tables.hpp"
+#include "passes/unroll.hpp"
 
 namespace clstats::ir {
 namespace {
@@ -38,7 +38,9 @@ int count_loops(const Function& function) {
 /// Each of these passes uncovers work for the others. Only the `chosen` Generates are fused.
 Function optimize_loops(Function function, Evaluator& sizes, const Target& target, const Chooser& chosen) {
   constexpr int kMostRounds = 5;
-  function = fuse(expand_matrices(tile_products(share_common_loops(function), sizes), target.cpu ? kFewGramColumns : kManyGramColumns), is_view, &sizes);
+  function = fuse(expand_matrices(tile_products(share_common_loops(function), sizes),
+                                  target.cpu ? kFewGramColumns : kManyGramColumns),
+                  is_view, &sizes);
   for (int round = 0, before = -1; round < kMostRounds && (round < 2 || count_loops(function) != before); ++round) {
     before = count_loops(function);
     function = unroll_short_loops(share_common_loops(function), sizes);
@@ -75,7 +77,9 @@ Plan optimize_plainly(Plan plan) {
 }
 
 Plan optimize(Plan plan, Evaluator& sizes, const Target& target) {
-  plan.transform([&](const Function& function, bool) { return serialize_short_loops(optimize_loops(function, sizes, target, {}), sizes); });
+  plan.transform([&](const Function& function, bool) {
+    return serialize_short_loops(optimize_loops(function, sizes, target, {}), sizes);
+  });
   return plan;
 }
 

@@ -8,7 +8,6 @@
 namespace clstats::ir {
 namespace {
 
-
 /// With fewer rows or columns, the cells can all be summed in a few passes, in registers.
 constexpr std::int64_t kMinTiledSide = 13;
 
@@ -65,11 +64,14 @@ Function tile_products(const Function& function, Evaluator& sizes) {
     const auto side = [&](std::size_t k) { return sizes.bound(product.operands[k]).value_or(kMinTiledSide); };
     Value cells = b.max(b.mul(x[2], x[4]), b.integer(0));
     const auto wanted = static_cast<std::int32_t>(std::min(side(3) / kSlabDepth, kMaxSlabCells / (side(2) * side(4))));
-    Value slabs = wanted < 2 ? b.integer(1) : b.max(b.min(b.apply(Op::Quotient, {b.integer(kMaxSlabCells), cells}), b.integer(wanted)), b.integer(1));
+    Value slabs = wanted < 2 ? b.integer(1)
+                             : b.max(b.min(b.apply(Op::Quotient, {b.integer(kMaxSlabCells), cells}), b.integer(wanted)),
+                                     b.integer(1));
     Value parts = b.run(Routine::Multiply, {b.mul(cells, slabs), x[0], x[1], x[2], x[3], x[4], slabs})[0];
     if (wanted < 2) return Values{parts};
     return Values{b.generate(cells, [&](Value i) {
-      return b.reduce(slabs, b.monoid(Op::Add, b.real(0)), [&](Value slab) { return Values{b.read(parts, b.add(i, b.mul(slab, cells)))}; })[0];
+      return b.reduce(slabs, b.monoid(Op::Add, b.real(0)),
+                      [&](Value slab) { return Values{b.read(parts, b.add(i, b.mul(slab, cells)))}; })[0];
     })};
   });
 }

@@ -21,8 +21,7 @@ class StoreLoop {
  public:
   explicit StoreLoop(const Node& loop) : loop_(loop) {
     is_one_ = loop.kind == Kind::For && loop.results.size() == 1 && loop.result()->type.array && !loop.accumulates &&
-              is_counted_loop(loop) &&
-              find_stores(loop.body()) && !stores_.empty();
+              is_counted_loop(loop) && find_stores(loop.body()) && !stores_.empty();
   }
 
   bool fills_in_order() const {
@@ -30,7 +29,8 @@ class StoreLoop {
     const auto is_own_item = [&](const Node& use) { return unless_skipped(use.operands[1]) == index; };
     const auto is_count = [&](Value length) { return length == loop_.operands[0]; };
     return is_one_ && std::ranges::all_of(lengths_of(loop_.initial()[0]), is_count) &&
-           std::ranges::all_of(stores_, [&](const Node* store) { return is_own_item(*store); }) && reads_only(is_own_item);
+           std::ranges::all_of(stores_, [&](const Node* store) { return is_own_item(*store); }) &&
+           reads_only(is_own_item);
   }
 
   bool scatters() const {
@@ -101,7 +101,9 @@ class StoreParallelizer : public Rewriter {
  private:
   /// Lanes share only the outermost parallel loop, so that should be the longer.
   bool has_longer_loop(const Node& loop) const {
-    const auto iterations = [&](const Node& each) { return sizes_ != nullptr ? sizes_->bound(each.operands[0]) : std::nullopt; };
+    const auto iterations = [&](const Node& each) {
+      return sizes_ != nullptr ? sizes_->bound(each.operands[0]) : std::nullopt;
+    };
     return contains(loop, [&](const Node& inner) {
       if (inner.kind == Kind::Invoke || inner.kind == Kind::Run || inner.kind == Kind::Product) return true;
       if (&inner == &loop || !is_parallel_loop(inner.kind)) return false;
@@ -135,7 +137,8 @@ bool is_distinct_each_iteration(Value index, const Node& loop) {
   const auto varies = [&](Value value) { return is_inside(value->block, loop); };
   if (index->node->kind == Kind::Read) {
     const Node* filter = defined_by(x[0], Kind::Run);
-    return filter != nullptr && filter->routine == Routine::Where && !varies(x[0]) && is_distinct_each_iteration(x[1], loop);
+    return filter != nullptr && filter->routine == Routine::Where && !varies(x[0]) &&
+           is_distinct_each_iteration(x[1], loop);
   }
   if (varies(x[0]) == varies(x[1])) return false;
   Value fixed = x[varies(x[0]) ? 1 : 0];
@@ -148,7 +151,8 @@ bool is_distinct_each_iteration(Value index, const Node& loop) {
 
 Function parallelize_stores(const Function& function, Evaluator* sizes) {
   StoreParallelizer pass(function, sizes);
-  return has_node(function, [&](const Node& node) { return pass.has_work(node); }) ? eliminate_dead_code(pass.run()) : function;
+  return has_node(function, [&](const Node& node) { return pass.has_work(node); }) ? eliminate_dead_code(pass.run())
+                                                                                   : function;
 }
 
 }  // namespace clstats::ir

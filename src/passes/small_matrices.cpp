@@ -81,12 +81,15 @@ class SmallMatrices : public Rewriter {
   }
 
   void solve() {
-    const auto triangle = [&](int i, int j) { return b_.read(x_[2], b_.integer(size(5) != 0 ? j + i * n_ : i + j * n_)); };
+    const auto triangle = [&](int i, int j) {
+      return b_.read(x_[2], b_.integer(size(5) != 0 ? j + i * n_ : i + j * n_));
+    };
     const auto row = [&](int step) { return size(6) != 0 ? n_ - 1 - step : step; };
     for (int j = 0; j < size(4); ++j) {
       for (int step = 0; step < n_; ++step) {
         Value& x = cell(row(step), j);
-        for (int solved = 0; solved < step; ++solved) subtract(x, triangle(row(step), row(solved)), cell(row(solved), j));
+        for (int solved = 0; solved < step; ++solved)
+          subtract(x, triangle(row(step), row(solved)), cell(row(solved), j));
         if (size(7) == 0) x = b_.div(x, triangle(row(step), row(step)));
       }
     }

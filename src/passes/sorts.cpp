@@ -24,7 +24,8 @@ class Shortener : public Rewriter {
       needed = builder().max(needed, places);
     });
     operands[2] = builder().min(operands[2], needed);
-    bind(node.results, operands[2] == builder().integer(1) ? Values{first_of_order(operands[0], operands[1])} : builder().run(node.routine, operands));
+    bind(node.results, operands[2] == builder().integer(1) ? Values{first_of_order(operands[0], operands[1])}
+                                                           : builder().run(node.routine, operands));
   }
 
  private:
@@ -32,12 +33,12 @@ class Shortener : public Rewriter {
   Value first_of_order(Value count, Value keys) {
     Builder& b = builder();
     const Monoid earliest{{b.real(NAN), b.integer(kIntMax)}, [&](const Values& x, const Values& y) {
-      Value x_is_nan = b.apply(Op::IsNan, {x[0]});
-      Value y_is_nan = b.apply(Op::IsNan, {y[0]});
-      Value tie = b.either(b.eq(x[0], y[0]), b.both(x_is_nan, y_is_nan));
-      Value wins = b.select(tie, b.lt(y[1], x[1]), b.either(x_is_nan, b.lt(y[0], x[0])));
-      return Values{b.select(wins, y[0], x[0]), b.select(wins, y[1], x[1])};
-    }};
+                            Value x_is_nan = b.apply(Op::IsNan, {x[0]});
+                            Value y_is_nan = b.apply(Op::IsNan, {y[0]});
+                            Value tie = b.either(b.eq(x[0], y[0]), b.both(x_is_nan, y_is_nan));
+                            Value wins = b.select(tie, b.lt(y[1], x[1]), b.either(x_is_nan, b.lt(y[0], x[0])));
+                            return Values{b.select(wins, y[0], x[0]), b.select(wins, y[1], x[1])};
+                          }};
     Value first = b.reduce(count, earliest, [&](Value i) { return Values{b.read(keys, i), i}; })[1];
     return b.pack(Scalar::Int, {b.min(b.max(first, b.integer(0)), b.add(count, -1))});
   }

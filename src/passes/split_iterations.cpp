@@ -50,7 +50,8 @@ bool can_split_iterations(const Node& loop) {
 void split_iterations(Plan& plan, const Function& source, const Node& loop, const std::function<Plan(Plan)>& split) {
   std::vector<Spill> spills;
   std::vector<int> slots;
-  for (Value result : loop.results) std::ranges::copy(spills.emplace_back(plan, result).slots(), std::back_inserter(slots));
+  for (Value result : loop.results)
+    std::ranges::copy(spills.emplace_back(plan, result).slots(), std::back_inserter(slots));
   const int index_slot = slots.emplace_back(plan.new_slot());
   const int running_slot = slots.emplace_back(plan.new_slot());
   const auto load = [&](Rewriter& r) {
@@ -61,30 +62,37 @@ void split_iterations(Plan& plan, const Function& source, const Node& loop, cons
   const auto store = [&](Rewriter& r, const Values& carried, Value index, Value goes_on) {
     Builder& b = r.builder();
     Values values;
-    for (std::size_t k = 0; k < spills.size(); ++k) std::ranges::copy(spills[k].store(r, carried[k]), std::back_inserter(values));
+    for (std::size_t k = 0; k < spills.size(); ++k)
+      std::ranges::copy(spills[k].store(r, carried[k]), std::back_inserter(values));
     if (loop.kind == Kind::For) goes_on = b.both(goes_on, b.lt(index, r.copy_of(loop.operands[0])));
     values.insert(values.end(), {index, b.select(goes_on, b.integer(1), b.integer(0))});
     return values;
   };
 
   Stage start{.sizes = one_task_each(source), .outputs = slots};
-  start.function = fuse(tasks_for(source, loop, [](Rewriter& r) { return r.builder().integer(1); }, [&](Rewriter& r, Value) {
-    return store(r, r.copies_of(loop.initial()), r.builder().integer(0), r.builder().boolean(true));
-  }));
+  start.function = fuse(tasks_for(
+      source, loop, [](Rewriter& r) { return r.builder().integer(1); },
+      [&](Rewriter& r, Value) {
+        return store(r, r.copies_of(loop.initial()), r.builder().integer(0), r.builder().boolean(true));
+      }));
 
   IterationCopier r(source, loop);
   Builder& b = r.builder();
   r.visit_until(source.preamble(), nullptr);
   for (const Node* node : statements_for(loop)) r.visit(*node);
   const auto own = [&](int slot) { return read_own(b, slot, Scalar::Int, b.integer(1), b.integer(0)); };
-  const bool all_take_every_iteration = is_counted_loop(loop) && is_uniform(loop.operands[0]) && loop.operands[0]->range.low > 0;
+  const bool all_take_every_iteration =
+      is_counted_loop(loop) && is_uniform(loop.operands[0]) && loop.operands[0]->range.low > 0;
   const Values carried = load(r);
   Value index = b.max(own(index_slot), b.integer(0));
-  const Values next = b.branch(all_take_every_iteration ? b.boolean(true) : b.ne(own(running_slot), 0), [&] { return r.iterate(index, carried); }, [&] {
-    Values unchanged = carried;
-    unchanged.push_back(b.boolean(false));
-    return unchanged;
-  });
+  const Values next = b.branch(
+      all_take_every_iteration ? b.boolean(true) : b.ne(own(running_slot), 0),
+      [&] { return r.iterate(index, carried); },
+      [&] {
+        Values unchanged = carried;
+        unchanged.push_back(b.boolean(false));
+        return unchanged;
+      });
   const Function iteration = eliminate_dead_code(r.finish(store(r, next, b.add(index, 1), next.back())));
 
   std::vector<Stage> stages = plan.stages_of(fuse(iteration, is_view), split);
@@ -96,7 +104,9 @@ void split_iterations(Plan& plan, const Function& source, const Node& loop, cons
   });
   for (Stage& stage : stages) stage.iterations = iterations;
   stages.insert(stages.begin(), start);
-  const Function rest = replace_nodes(source, [&](const Node& node) { return &node == &loop; }, [&](Rewriter& later, const Node&) { return load(later); });
+  const Function rest = replace_nodes(
+      source, [&](const Node& node) { return &node == &loop; },
+      [&](Rewriter& later, const Node&) { return load(later); });
   plan.split_off(stages, fuse(rest, is_view));
 }
 

@@ -1,7 +1,6 @@
 // The part of fission for what goes through an array in several sweeps.
 #pragma once
 
-
 #include "passes/stages.hpp"
 
 namespace clstats::ir {

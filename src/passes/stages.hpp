@@ -11,7 +11,7 @@ namespace clstats::ir {
 
 struct Stage {
   enum class Role : std::uint8_t {
-    
+
     Tasks,    ///< `sizes` gives the number of tasks per element
     Product,  ///< multiplies two inputs; `sizes` gives rows, inner dimension and columns per element
     /// The whole device shares the steps of a routine. For each operand, `sizes` gives the room that an element has of
@@ -32,8 +32,6 @@ struct Stage {
   /// of that one is set for some element.
   bool opens_loop = false, closes_loop = false;
   std::optional<Function> iterations{};  ///< of the loop that it is in, if any: how many are likely
-
-  
 };
 
 /// Stages in the order they run. The last gives the job's results, one task per element.

@@ -84,7 +84,8 @@ class SteadyStateFolder : public Rewriter {
     Value has_run = builder().lt(builder().integer(0), copy_of(node.operands[0]));
     for (Value result : node.results) {
       const auto known = steady.find(node.carried()[result->index]);
-      if (known != steady.end()) bind(result, builder().select(has_run, known->second, copy_of(node.initial()[result->index])));
+      if (known != steady.end())
+        bind(result, builder().select(has_run, known->second, copy_of(node.initial()[result->index])));
     }
   }
 
@@ -94,7 +95,9 @@ class SteadyStateFolder : public Rewriter {
 }  // namespace
 
 Function fold_steady_states(const Function& function) {
-  const auto may_have_one = [](const Node& node) { return is_sequential_loop(node.kind) && std::ranges::any_of(node.results, is_discrete); };
+  const auto may_have_one = [](const Node& node) {
+    return is_sequential_loop(node.kind) && std::ranges::any_of(node.results, is_discrete);
+  };
   return has_node(function, may_have_one) ? eliminate_dead_code(SteadyStateFolder(function).run()) : function;
 }
 

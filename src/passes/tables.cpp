@@ -33,8 +33,10 @@ class DataTerms {
     if (is_static(x)) return Term{};
     if (x->node == nullptr) {
       const Node* loop = x->block->owner;
-      const bool is_index = loop != nullptr && is_loop(loop->kind) && loop->kind != Kind::While && x == loop->body().parameters[0];
-      return is_index && is_uniform(loop->operands[0]) && subroutine_of(*loop) == nullptr ? std::optional(Term{loop}) : std::nullopt;
+      const bool is_index =
+          loop != nullptr && is_loop(loop->kind) && loop->kind != Kind::While && x == loop->body().parameters[0];
+      return is_index && is_uniform(loop->operands[0]) && subroutine_of(*loop) == nullptr ? std::optional(Term{loop})
+                                                                                          : std::nullopt;
     }
     const Node& node = *x->node;
     // A table is made without the checks and branches that come before a read.
@@ -102,11 +104,14 @@ Function tabulate(const Function& function, Plan& plan, std::vector<Stage>& tabl
       return results;
     });
   }
-  return replace_nodes(function, [&](const Node& node) { return slots.contains(&node); }, [&](Rewriter& r, const Node& node) {
-    const Node& loop = *terms.of(node.result()).value().loop;
-    Builder& b = r.builder();
-    return Values{b.read(b.input(slots.at(&node), Scalar::Double, r.copy_of(loop.operands[0])), r.copy_of(loop.body().parameters[0]))};
-  });
+  return replace_nodes(
+      function, [&](const Node& node) { return slots.contains(&node); },
+      [&](Rewriter& r, const Node& node) {
+        const Node& loop = *terms.of(node.result()).value().loop;
+        Builder& b = r.builder();
+        return Values{b.read(b.input(slots.at(&node), Scalar::Double, r.copy_of(loop.operands[0])),
+                             r.copy_of(loop.body().parameters[0]))};
+      });
 }
 
 }  // namespace clstats::ir

@@ -53,12 +53,19 @@ class Unroller : public Rewriter {
     const Literal* count = constant_of(copy_of(loop.operands[0]));
     const auto is_small = [&](Value x) {
       Value length = copy_of(x)->length;
-      return !x->type.array || (length != nullptr && constant_of(length) != nullptr && length->range.high <= kMaxSmallCells);
+      return !x->type.array ||
+             (length != nullptr && constant_of(length) != nullptr && length->range.high <= kMaxSmallCells);
     };
-    if (count == nullptr || count->bits > kMaxSmallCells || !overwrites_arrays(loop) || !std::ranges::all_of(loop.initial(), is_small) || !is_counted_loop(loop)) return false;
+    if (count == nullptr || count->bits > kMaxSmallCells || !overwrites_arrays(loop) ||
+        !std::ranges::all_of(loop.initial(), is_small) || !is_counted_loop(loop))
+      return false;
     std::int64_t cost = 0;
-    walk(loop.body(), [&](const Node& node) { cost += is_parallel_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke ? kMaxUnrolledCost : cost_of(node); });
-    return count->bits * cost <= kMaxUnrolledCost / 8 && contains(loop, [](const Node& node) { return node.kind == Kind::Update; });
+    walk(loop.body(), [&](const Node& node) {
+      cost += is_parallel_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke ? kMaxUnrolledCost
+                                                                                                 : cost_of(node);
+    });
+    return count->bits * cost <= kMaxUnrolledCost / 8 &&
+           contains(loop, [](const Node& node) { return node.kind == Kind::Update; });
   }
 
   /// The builder then sees which cell each update is of.
@@ -86,11 +93,14 @@ class Unroller : public Rewriter {
     walk(loop, [&](const Node& node) {
       cost += node.kind == Kind::Run || node.kind == Kind::Invoke ? kMaxUnrolledCost : cost_of(node);
       loops += is_loop(node.kind) ? 1 : 0;
-      Value array = node.kind == Kind::Read && !is_inside(node.operands[0]->block, loop) ? copy_of(node.operands[0]) : nullptr;
+      Value array =
+          node.kind == Kind::Read && !is_inside(node.operands[0]->block, loop) ? copy_of(node.operands[0]) : nullptr;
       reads_registers |= array != nullptr && !is_static(array) && defined_by(array, Kind::Pack) != nullptr;
     });
-    if (loops == 1) return count <= (reads_registers ? kMaxSmallCells : kFewCopies) && count * cost <= kMaxUnrolledCost / 4;
-    const bool has_long_sum = loops == 2 && !effects_of(loop).any() && longest_inner_loop(loop, sizes_) >= std::max(kLongLoop, 4 * count);
+    if (loops == 1)
+      return count <= (reads_registers ? kMaxSmallCells : kFewCopies) && count * cost <= kMaxUnrolledCost / 4;
+    const bool has_long_sum =
+        loops == 2 && !effects_of(loop).any() && longest_inner_loop(loop, sizes_) >= std::max(kLongLoop, 4 * count);
     return has_long_sum && count * cost <= 2 * kMaxUnrolledCost;
   }
 
@@ -102,18 +112,16 @@ class Serializer : public Rewriter {
   Serializer(const Function& function, Evaluator& sizes) : Rewriter(function), sizes_(sizes) {}
 
   bool has_work(const Node& node) const {
-    if (!is_parallel_loop(node.kind) || is_ordered(node) || std::ranges::any_of(loops_between(node, nullptr), [&](const Node* outer) {
-          return is_parallel_loop(outer->kind) && !has_work(*outer);
-        })) {
+    if (!is_parallel_loop(node.kind) || is_ordered(node) ||
+        std::ranges::any_of(loops_between(node, nullptr),
+                            [&](const Node* outer) { return is_parallel_loop(outer->kind) && !has_work(*outer); })) {
       return false;
     }
     const std::int64_t count = sizes_.bound(node.operands[0]).value_or(kIntMax);
     return count <= kMaxSerialized && longest_inner_loop(node, sizes_) >= std::max(2 * kLongLoop, 4 * count);
   }
 
-  void visit(const Node& node) override {
-    has_work(node) ? serialize(*this, node) : copy(node);
-  }
+  void visit(const Node& node) override { has_work(node) ? serialize(*this, node) : copy(node); }
 
  private:
   Evaluator& sizes_;
@@ -123,7 +131,8 @@ class Serializer : public Rewriter {
 
 Values starting_values(Rewriter& r, const Node& loop) {
   if (loop.kind != Kind::Generate) return r.copies_of(std::span(loop.operands).subspan(1));
-  return {r.builder().generate(r.copy_of(loop.operands[0]), [&](Value) { return r.builder().zero({loop.result()->type.scalar}); })};
+  return {r.builder().generate(r.copy_of(loop.operands[0]),
+                               [&](Value) { return r.builder().zero({loop.result()->type.scalar}); })};
 }
 
 void serialize(Rewriter& r, const Node& loop, const Attributes& attributes) {
@@ -132,7 +141,9 @@ void serialize(Rewriter& r, const Node& loop, const Attributes& attributes) {
     const Values items = r.inline_block(loop.body(), {i});
     if (loop.kind == Kind::Reduce) return r.monoid_of(loop).combine(so_far, items);
     Value index = loop.kind == Kind::Scatter ? items[0] : i;
-    return b.branch(b.le(b.integer(0), index), [&] { return Values{b.update(so_far[0], index, items.back())}; }, [&] { return so_far; });
+    return b.branch(
+        b.le(b.integer(0), index), [&] { return Values{b.update(so_far[0], index, items.back())}; },
+        [&] { return so_far; });
   };
   r.bind(loop.results, b.loop(r.copy_of(loop.operands[0]), starting_values(r, loop), iteration, attributes));
 }

@@ -72,8 +72,8 @@ exec::Job job_of(const cpp11::list& task, const rlang::Program& program) {
           .is_expression = is_expression,
           .overrides = {override_of<ir::Schedule::Style>(task["schedule"]),
                         override_of<exec::Overrides::Staging>(task["staging"]), number_of<int>(task["lanes"]),
-  override_of<bool>(task["arena"]), number_of<std::int64_t>(task["launch_steps"])},
- .is_speculation = [&program](int site) { return program.site(site).speculation.has_value(); }};
+                        override_of<bool>(task["arena"]), number_of<std::int64_t>(task["launch_steps"])},
+          .is_speculation = [&program](int site) { return program.site(site).speculation.has_value(); }};
 }
 
 std::vector<exec::Input> inputs_of(const rlang::Program& program, const runtime::Device& device, KeptInputs& kept) {
@@ -189,7 +189,8 @@ SEXP set_attributes(SEXP vector, SEXP attributes) {
 
 /// Gives a list with `refusal` or `stages`. A NULL device stands for a typical GPU.
 SEXP explain_task(SEXP task_list, SEXP device_request) try {
-  constexpr ir::Target kTypicalGpu{.cpu = false, .compute_units = 132, .max_group_size = 1024, .local_memory = 48 << 10, .cuda_capability = 9};
+  constexpr ir::Target kTypicalGpu{
+      .cpu = false, .compute_units = 132, .max_group_size = 1024, .local_memory = 48 << 10, .cuda_capability = 9};
   const cpp11::list task(task_list);
   const ir::Target target =
       device_request == R_NilValue ? kTypicalGpu : exec::target_of(requested_device(device_request).info());
@@ -204,7 +205,7 @@ SEXP explain_task(SEXP task_list, SEXP device_request) try {
     return List({"role"_nm = stage.role, "ir"_nm = stage.ir, "schedule"_nm = stage.schedule, "memory"_nm = stage.memory,
                  "source"_nm = stage.source});
   };
-  
+
   return List({"stages"_nm = list_of_each(plan.stages, describe), "estimate"_nm = plan.seconds});
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);

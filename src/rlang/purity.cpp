@@ -101,10 +101,10 @@ bool goes_by_item(const std::string& function, const std::string& argument, std:
 }
 
 bool prefers_host(const std::string& name) {
-  static const auto kNames =
-      words("paste paste0 sprintf grepl as.character factor as.factor droplevels attr attributes "
- // Only R's own LAPACK gives its vectors their signs.
- "eigen svd qr qr.Q qr.R qr.coef qr.fitted qr.resid ");
+  static const auto kNames = words(
+      "paste paste0 sprintf grepl as.character factor as.factor droplevels attr attributes "
+      // Only R's own LAPACK gives its vectors their signs.
+      "eigen svd qr qr.Q qr.R qr.coef qr.fitted qr.resid ");
   return kNames.contains(name);
 }
 

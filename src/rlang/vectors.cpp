@@ -251,9 +251,13 @@ Recycled::Recycled(Context& cx, std::vector<Vector> operands, bool warn_of_remai
     : cx_(cx), operands_(std::move(operands)) {
   // A value for each row goes with every column.
   for (const Vector& matrix : operands_) {
-    const auto is_column = [&](const Vector& x) { return !x.is_scalar() && x.length != matrix.length && x.length == matrix.nrow && !may_hold(has_dimensions(cx, x)); };
+    const auto is_column = [&](const Vector& x) {
+      return !x.is_scalar() && x.length != matrix.length && x.length == matrix.nrow && !may_hold(has_dimensions(cx, x));
+    };
     const auto fits = [&](const Vector& x) { return x.is_scalar() || x.length == matrix.length || is_column(x); };
-    if (matrix.is_matrix != cx.boolean(true) || ir::is_uniform(matrix.length) || !std::ranges::any_of(operands_, is_column) || !std::ranges::all_of(operands_, fits)) continue;
+    if (matrix.is_matrix != cx.boolean(true) || ir::is_uniform(matrix.length) ||
+        !std::ranges::any_of(operands_, is_column) || !std::ranges::all_of(operands_, fits))
+      continue;
     length_ = matrix.length;
     wraps_ = true;
     return;

@@ -170,13 +170,6 @@ struct Device::State {
     return &*ring;
   }
 
-  /// The caller holds transfer_mutex.
-  cl::Queue queue_for(Order order) {
-    if (order == Order::After) return queue.get();
-    if (!side_queue) side_queue = cl::create("open " + info.name, cl::api().CreateCommandQueue, context.get(), id, 0U);
-    return side_queue.get();
-  }
-
   cl::Device id;
   const DeviceInfo info;
   const cl::Owned<cl::Context> context;
@@ -186,7 +179,6 @@ struct Device::State {
   std::atomic<bool> is_lost = false;
 
   std::mutex transfer_mutex;
-  cl::Owned<cl::Queue> side_queue;
   std::optional<Staging> staging;
   std::optional<StagingRing> ring;
 
@@ -223,21 +215,21 @@ PoolStatistics Device::pool_statistics() const { return state().pool.statistics(
 
 void Device::trim_pool() { state().pool.trim(); }
 
-void Device::upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> from, Order order) {
+void Device::upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> from) {
   State& device = state();
   check_range(buffer, offset, from.size());
   if (from.empty()) return;
   cl::Memory memory = device.pool.memory_of(buffer);
   const std::scoped_lock lock(device.transfer_mutex);
   device.making_room([&] {
-    if (StagingRing* ring = device.ring_for(from.size())) return ring->upload(device.queue_for(order), memory, offset, from);
-    cl::check(cl::api().EnqueueWriteBuffer(device.queue_for(order), memory, cl::kBlocking, offset, from.size(), from.data(),
+    if (StagingRing* ring = device.ring_for(from.size())) return ring->upload(memory, offset, from);
+    cl::check(cl::api().EnqueueWriteBuffer(device.queue.get(), memory, cl::kBlocking, offset, from.size(), from.data(),
                                            0, nullptr, nullptr),
               "copy data to the device");
   });
 }
 
-void Device::download(const Buffer& buffer, std::size_t offset, std::span<std::byte> to, Order order) {
+void Device::download(const Buffer& buffer, std::size_t offset, std::span<std::byte> to) {
   State& device = state();
   check_range(buffer, offset, to.size());
   if (to.empty()) return;
@@ -246,8 +238,8 @@ void Device::download(const Buffer& buffer, std::size_t offset, std::span<std::b
   const auto producer = device.latest_command();
   const std::scoped_lock lock(device.transfer_mutex);
   device.making_room([&] {
-    if (StagingRing* ring = device.ring_for(to.size())) return ring->download(device.queue_for(order), memory, offset, to);
-    cl::check(cl::api().EnqueueReadBuffer(device.queue_for(order), memory, cl::kBlocking, offset, to.size(), to.data(), 0,
+    if (StagingRing* ring = device.ring_for(to.size())) return ring->download(memory, offset, to);
+    cl::check(cl::api().EnqueueReadBuffer(device.queue.get(), memory, cl::kBlocking, offset, to.size(), to.data(), 0,
                                           nullptr, nullptr),
               "copy data from the device");
   });

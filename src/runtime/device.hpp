@@ -131,11 +131,9 @@ class Device {
   /// Returns the pool's idle memory to the driver.
   void trim_pool();
 
-  /// Transfers are complete on return. They run after the launches queued before them, or else `Beside` them, which
-  /// is for buffers that no unfinished command uses.
-  enum class Order : std::uint8_t { After, Beside };
-  void upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> from, Order order = Order::After);
-  void download(const Buffer& buffer, std::size_t offset, std::span<std::byte> to, Order order = Order::After);
+  /// Transfers run after the launches queued before them, and are complete on return.
+  void upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> from);
+  void download(const Buffer& buffer, std::size_t offset, std::span<std::byte> to);
 
   /// Queues a copy between ranges that do not overlap, and returns.
   void copy(const Buffer& from, std::size_t from_offset, const Buffer& to, std::size_t to_offset, std::size_t bytes);

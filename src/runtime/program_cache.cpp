@@ -73,7 +73,7 @@ ProgramCache::ProgramCache(cl::Context context, cl::Device device, const DeviceI
       device_name_(info.name),
       has_fp64_(info.fp64),
       is_pocl_(info.platform == "Portable Computing Language"),
- builds_in_parallel_(info.type == DeviceType::Gpu && info.platform != "Oclgrind") {
+      builds_in_parallel_(info.type == DeviceType::Gpu && info.platform != "Oclgrind") {
   for (const std::string& part : {info.platform, info.platform_version, info.name, info.version, info.driver})
     toolchain_ += part + "\n";
   if (!has_fp64_) toolchain_ += "no fp64\n";
@@ -96,7 +96,6 @@ std::vector<std::shared_ptr<BuiltProgram>> ProgramCache::get_all(const std::vect
   const std::string options;
   std::map<std::string, std::shared_ptr<BuiltProgram>> built;
   keeping_signal_handlers([&] {
-    
     const auto policy = sources.size() > 1 && builds_in_parallel_ ? std::launch::async : std::launch::deferred;
     std::map<std::string, std::future<BuiltProgram>> builds;
     for (const std::string& source : sources) {
@@ -104,7 +103,8 @@ std::vector<std::shared_ptr<BuiltProgram>> ProgramCache::get_all(const std::vect
       if (!built.contains(source) && !builds.contains(source))
         builds[source] = std::async(policy, [this, &source, &options] { return load_or_compile(source, options); });
     }
-    for (auto& [source, build] : builds) built[source] = programs_.keep({options, source}, std::make_shared<BuiltProgram>(build.get()));
+    for (auto& [source, build] : builds)
+      built[source] = programs_.keep({options, source}, std::make_shared<BuiltProgram>(build.get()));
   });
   std::vector<std::shared_ptr<BuiltProgram>> programs;
   for (const std::string& source : sources) programs.push_back(built.at(source));

@@ -62,7 +62,7 @@ class ProgramCache {
   std::string device_name_;
   bool has_fp64_, is_pocl_;
   bool builds_in_parallel_;  // drivers for CPUs gain nothing by it, and a simulator's compiler is not thread-safe
-  std::string toolchain_;  // all but the source and options that decides what the binary is
+  std::string toolchain_;    // all but the source and options that decides what the binary is
   std::mutex mutex_;
   LruCache<std::tuple<std::string, std::string>, std::shared_ptr<BuiltProgram>> programs_;  // by options and source
   std::unordered_map<std::string, bool> trials_;

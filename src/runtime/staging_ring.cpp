@@ -32,7 +32,7 @@ void StagingRing::Slot::wait() {
 
 /// Starts both steps for every piece, the first step running `lead` pieces ahead of the second.
 template <class First, class Second>
-void StagingRing::pipeline(cl::Queue queue, std::size_t size, std::size_t lead, First first_step, Second second_step) {
+void StagingRing::pipeline(std::size_t size, std::size_t lead, First first_step, Second second_step) {
   // Smaller pieces give every thread a share of a short transfer.
   const std::size_t piece_size =
       std::clamp(size / staging_.threads, (staging_.chunk_size + 3) / 4, staging_.chunk_size);
@@ -50,7 +50,7 @@ void StagingRing::pipeline(cl::Queue queue, std::size_t size, std::size_t lead, 
     for (Slot& slot : slots_) slot.wait();
   } catch (...) {
     // The caller's memory may be freed as soon as we leave.
-    cl::api().Finish(queue);
+    cl::api().Finish(queue_);
     for (Slot& slot : slots_) {
       slot.dma.reset();
       slot.wait();
@@ -59,34 +59,34 @@ void StagingRing::pipeline(cl::Queue queue, std::size_t size, std::size_t lead, 
   }
 }
 
-void StagingRing::upload(cl::Queue queue, cl::Memory memory, std::size_t offset, std::span<const std::byte> from) {
+void StagingRing::upload(cl::Memory memory, std::size_t offset, std::span<const std::byte> from) {
   const auto copy = [&](Slot& slot, std::size_t at, std::size_t size) {
     slot.copy = threads_.copy(slot.pinned, from.data() + at, size);
   };
   const auto dma = [&](Slot& slot, std::size_t at, std::size_t size) {
     cl::Event event = nullptr;
-    cl::check(cl::api().EnqueueWriteBuffer(queue, memory, cl::kNonBlocking, offset + at, size, slot.pinned, 0, nullptr,
+    cl::check(cl::api().EnqueueWriteBuffer(queue_, memory, cl::kNonBlocking, offset + at, size, slot.pinned, 0, nullptr,
                                            &event),
               "copy data to the device");
     slot.dma.reset(event);
-    cl::check(cl::api().Flush(queue), "copy data to the device");
+    cl::check(cl::api().Flush(queue_), "copy data to the device");
   };
-  pipeline(queue, from.size(), slots_.size() - kDmasInFlight, copy, dma);
+  pipeline(from.size(), slots_.size() - kDmasInFlight, copy, dma);
 }
 
-void StagingRing::download(cl::Queue queue, cl::Memory memory, std::size_t offset, std::span<std::byte> to) {
+void StagingRing::download(cl::Memory memory, std::size_t offset, std::span<std::byte> to) {
   const auto dma = [&](Slot& slot, std::size_t at, std::size_t size) {
     cl::Event event = nullptr;
-    cl::check(cl::api().EnqueueReadBuffer(queue, memory, cl::kNonBlocking, offset + at, size, slot.pinned, 0, nullptr,
+    cl::check(cl::api().EnqueueReadBuffer(queue_, memory, cl::kNonBlocking, offset + at, size, slot.pinned, 0, nullptr,
                                           &event),
               "copy data from the device");
     slot.dma.reset(event);
-    cl::check(cl::api().Flush(queue), "copy data from the device");
+    cl::check(cl::api().Flush(queue_), "copy data from the device");
   };
   const auto copy = [&](Slot& slot, std::size_t at, std::size_t size) {
     slot.copy = threads_.copy(to.data() + at, slot.pinned, size);
   };
-  pipeline(queue, to.size(), kDmasInFlight, dma, copy);
+  pipeline(to.size(), kDmasInFlight, dma, copy);
 }
 
 }  // namespace clstats::runtime

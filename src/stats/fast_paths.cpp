@@ -26,7 +26,9 @@ Value standardised(Builder& b, const Values& x) { return b.mul(b.sub(x[0], x[1])
 
 Real number(Builder& b, Value x) { return {b, x}; }
 Real log_of(Real x) { return {x.builder(), ordinary_log(x.builder(), x.value())}; }
-Real fma_of(Real a, Real b, Real c) { return {a.builder(), a.builder().apply(Op::Fma, {a.value(), b.value(), c.value()})}; }
+Real fma_of(Real a, Real b, Real c) {
+  return {a.builder(), a.builder().apply(Op::Fma, {a.value(), b.value(), c.value()})};
+}
 
 template <class... More>
 Real log_density_of(const std::string& callee, Real x, More... more) {
@@ -115,13 +117,16 @@ FastPath logistic(Builder& b, const Values& x) {
 }
 
 FastPath log_logistic(Builder& b, const Values& x) {
-  const Real z = (number(b, x[0]) - number(b, x[1])) * (number(b, b.select(b.ne(x[3], 0), b.real(1), b.real(-1))) / number(b, x[2]));
-  return {(z.apply(Op::Min, z.like(0)) - soft_excess(z)).value(), b.both(is_moderate_scale(b, x[2]), z.apply(Op::Abs) < z.like(700))};
+  const Real z = (number(b, x[0]) - number(b, x[1])) *
+                 (number(b, b.select(b.ne(x[3], 0), b.real(1), b.real(-1))) / number(b, x[2]));
+  return {(z.apply(Op::Min, z.like(0)) - soft_excess(z)).value(),
+          b.both(is_moderate_scale(b, x[2]), z.apply(Op::Abs) < z.like(700))};
 }
 
 FastPath binomial_log_mass(Builder& b, const Values& x) {
   const Real k(b, x[0]), n(b, x[1]), p(b, x[2]);
-  const Real value = log_density_of("dbinom", k, n, k / n) + fall_from_peak(k, n * p) + fall_from_peak(n - k, n * (1 - p));
+  const Real value =
+      log_density_of("dbinom", k, n, k / n) + fall_from_peak(k, n * p) + fall_from_peak(n - k, n * (1 - p));
   const Value is_clear = is_within(b, p.value(), 0x1p-100, 1 - 0x1p-53);
   return {value.value(), all_hold(b, is_count(k), is_count(n - k), n.like(0) < n, is_clear)};
 }
@@ -157,7 +162,8 @@ FastPath beta_log_density(Builder& b, const Values& x) {
   const Real at(b, x[0]), first(b, x[1]), second(b, x[2]);
   const Real constant(b, b.call("lbeta", Scalar::Double, {x[1], x[2]}));
   return {fma_of(first - 1, log_of(at), fma_of(second - 1, (-at).apply(Op::Log1p), -constant)).value(),
-          all_hold(b, is_within(b, x[0], 0x1p-100, 1 - 0x1p-53), is_within(b, x[1], 0x1p-20, 64), is_within(b, x[2], 0x1p-20, 64))};
+          all_hold(b, is_within(b, x[0], 0x1p-100, 1 - 0x1p-53), is_within(b, x[1], 0x1p-20, 64),
+                   is_within(b, x[2], 0x1p-20, 64))};
 }
 
 FastPath lognormal_log_density(Builder& b, const Values& x) {
@@ -174,14 +180,16 @@ FastPath student_log_density(Builder& b, const Values& x) {
 
 FastPath logistic_log_density(Builder& b, const Values& x) {
   const Real z(b, standardised(b, x));
-  return {(-(z.apply(Op::Abs) + 2 * soft_excess(z) + log_of({b, x[2]}))).value(), b.both(is_moderate_scale(b, x[2]), b.apply(Op::IsFinite, {z.value()}))};
+  return {(-(z.apply(Op::Abs) + 2 * soft_excess(z) + log_of({b, x[2]}))).value(),
+          b.both(is_moderate_scale(b, x[2]), b.apply(Op::IsFinite, {z.value()}))};
 }
 
 FastPath weibull_log_density(Builder& b, const Values& x) {
   const Real at(b, x[0]), shape(b, x[1]), scale(b, x[2]);
   const Real logarithm = log_of(at / scale);
   return {(log_of(shape / scale) + fma_of(shape - 1, logarithm, -(shape * logarithm).apply(Op::Exp))).value(),
-          all_hold(b, is_moderate(at), is_within(b, x[1], 0x1p-20, 32), is_moderate(scale), shape * logarithm < at.like(16))};
+          all_hold(b, is_moderate(at), is_within(b, x[1], 0x1p-20, 32), is_moderate(scale),
+                   shape * logarithm < at.like(16))};
 }
 
 FastPath logarithm(Builder& b, const Values& x) {

@@ -207,7 +207,8 @@ const LibraryFunction* find_library_function(const std::string& name) {
 int library_cost(const Node& call) {
   constexpr int kFormula = 60, kDraw = 300, kSeries = 1000, kSearch = 5000;
   const LibraryFunction* function = find_library_function(call.callee);
-  if (call.style == CallStyle::Generator) return function != nullptr && function->rules->method == Method::ClosedForm ? 2 * kFormula : kDraw;
+  if (call.style == CallStyle::Generator)
+    return function != nullptr && function->rules->method == Method::ClosedForm ? 2 * kFormula : kDraw;
   if (function == nullptr || function->rules->method == Method::ClosedForm) return kFormula;
   if (function->role == Role::Special) return function->rules->special_cost.value_or(kFormula);
   return function->role == Role::Quantile ? kSearch : function->role == Role::Probability ? kSeries : 4 * kFormula;

@@ -1,6 +1,6 @@
 // Products and factorisations for work-groups. They go a block of columns at a time, and then update the rest of the
-// matrix (Golub and Van Loan, "Matrix Computations", chapters 3 and 4). Within a step, no two parts touch the same cell.
-// src/ir/routines.hpp says what each gives.
+// matrix (Golub and Van Loan, "Matrix Computations", chapters 3 and 4). Within a step, no two parts touch the same
+// cell. src/ir/routines.hpp says what each gives.
 
 // A step of a product makes about this many multiplications, so that a launch of it is short.
 #define MATRIX_STEP_WORK (GROUP_SIZE == 1 ? 1L << 29 : 1L << 32)
@@ -54,8 +54,9 @@ bool matrix_cholesky(lane_group group, int step, int cells, int n, double_array 
     // from all those above them, and so write each cell once.
     const bool looks_up = HAS_MATRIX_UNITS && group.parts == 1;
     const matrix_view above = looks_up ? matrix_from(panel, -start, 0) : panel;
-    tile_update(group, matrix_from(corner, size, size), matrix_transposed(above), above, looks_up ? min(rest, MATRIX_BLOCK) : rest,
-                looks_up ? start + size : size, rest, TILE_SUBTRACT_UPPER, ONE_SLAB);
+    tile_update(group, matrix_from(corner, size, size), matrix_transposed(above), above,
+                looks_up ? min(rest, MATRIX_BLOCK) : rest, looks_up ? start + size : size, rest, TILE_SUBTRACT_UPPER,
+                ONE_SLAB);
   }
   return step % 3 < 2 || rest > 0;
 }
@@ -141,7 +142,8 @@ bool matrix_solve(lane_group group, int step, int cells, double_array t, int n, 
   const int start = step / 2 * MATRIX_BLOCK;
   const int end = min(start + MATRIX_BLOCK, n);
   if (step % 2 == 0) {
-    tile_substitute(group, matrix_from(triangle, start, start), end - start, matrix_from(x, start, 0), columns, is_unit);
+    tile_substitute(group, matrix_from(triangle, start, start), end - start, matrix_from(x, start, 0), columns,
+                    is_unit);
   } else {
     tile_update(group, matrix_from(x, end, 0), matrix_from(triangle, end, start), matrix_from(x, start, 0), n - end,
                 end - start, columns, TILE_SUBTRACT, ONE_SLAB);

@@ -29,13 +29,14 @@ double array_subtract_dot(int n, double from, double_array x, double_array y) {
 
 __attribute__((noinline)) void matrix_multiply_alone(int cells, double_array a, double_array b, int rows, int inner,
                                                      int columns, int slabs, double_array product) {
-  #if GROUP_SIZE == 1
+#if GROUP_SIZE == 1
   for (int step = 0; matrix_multiply(ONE_LANE, step, cells, a, b, rows, inner, columns, slabs, product);) ++step;
 #else
   // The first slab takes the whole.
   for (int cell = 0; cell < cells; ++cell) ITEM(product, cell) = 0;
   for (int j = 0; j < columns; ++j) {
-    for (int k = 0; k < inner; ++k) array_subtract(rows, array_from(product, j * rows), -ITEM(b, k + j * inner), array_from(a, k * rows));
+    for (int k = 0; k < inner; ++k)
+      array_subtract(rows, array_from(product, j * rows), -ITEM(b, k + j * inner), array_from(a, k * rows));
   }
 #endif
 }
@@ -80,9 +81,11 @@ __attribute__((noinline)) void matrix_solve_alone(int cells, double_array t, int
       const int i = is_upper ? n - 1 - step : step;
       const int solved = is_upper ? i + 1 : 0;
       const int unsolved = is_upper ? 0 : i + 1;
-      if (is_transposed) ITEM(x, i) = array_subtract_dot(step, ITEM(x, i), array_from(t, solved + i * n), array_from(x, solved));
+      if (is_transposed)
+        ITEM(x, i) = array_subtract_dot(step, ITEM(x, i), array_from(t, solved + i * n), array_from(x, solved));
       if (!is_unit) ITEM(x, i) /= ITEM(t, i + i * n);
-      if (!is_transposed) array_subtract(n - 1 - step, array_from(x, unsolved), ITEM(x, i), array_from(t, unsolved + i * n));
+      if (!is_transposed)
+        array_subtract(n - 1 - step, array_from(x, unsolved), ITEM(x, i), array_from(t, unsolved + i * n));
     }
   }
 }

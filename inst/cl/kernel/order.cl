@@ -3,6 +3,7 @@
 // each lane first narrows its share to that many.
 
 #define ORDER_MAX_SHORTLIST 64
+#define ORDER_MAX_SHARE 8
 
 // A strict total order: by key with NaN last, then by index. That makes the sort stable.
 bool order_precedes(double a, int i, double b, int j) {
@@ -51,11 +52,18 @@ void order_merge(double_array keys, int_array from, int_array to, int left, int 
   }
   int a = left + low;
   int b = middle + (skipped - low);
+  // Only the run that gives an item needs a new one, and a new key.
+  int i = ITEM(from, min(a, right - 1)), j = ITEM(from, min(b, right - 1));
+  double key_i = ITEM(keys, i), key_j = ITEM(keys, j);
   for (int place = start; place < end; ++place) {
-    const bool take_a = b == right || (a < middle && order_index_precedes(keys, ITEM(from, a), ITEM(from, b)));
-    ITEM(to, place) = ITEM(from, take_a ? a : b);
+    const bool take_a = b == right || (a < middle && order_precedes(key_i, i, key_j, j));
+    ITEM(to, place) = take_a ? i : j;
     a += take_a;
     b += !take_a;
+    const int next = ITEM(from, min(take_a ? a : b, right - 1));
+    const double key = ITEM(keys, next);
+    i = take_a ? next : i, key_i = take_a ? key : key_i;
+    j = take_a ? j : next, key_j = take_a ? key_j : key;
   }
 }
 
@@ -76,12 +84,15 @@ bool array_order(lane_group group, int step, int n, double_array keys, int k, in
     for (uint i = group_rank(group); i < n; i += group_ranks(group)) ITEM(to, i) = i;
   } else {
     const uint run = (uint)first_run << (step - 1);
-    const int start = group_run_start(group, count, 0);
-    const int end = group_run_start(group, count, 1);
-    for (long left = start - (uint)start % (2 * run); left < end; left += 2 * run) {
-      const int right = min(left + 2 * run, (long)count);
-      const int middle = min(left + run, (long)count);
-      order_merge(keys, from, to, left, middle, right, max((int)left, start), min(right, end));
+    // Short shares keep a GPU's neighbouring lanes in the same lines of its cache.
+    const uint share = min((count - 1) / group_ranks(group) + 1, group.width > 1 ? ORDER_MAX_SHARE : count);
+    for (long start = (long)group_rank(group) * share; start < count; start += (long)group_ranks(group) * share) {
+      const int end = min(start + share, (long)count);
+      for (long left = start - (uint)start % (2 * run); left < end; left += 2L * run) {
+        const int right = min(left + 2L * run, (long)count);
+        const int middle = min(left + run, (long)count);
+        order_merge(keys, from, to, left, middle, right, max(left, start), min(right, end));
+      }
     }
   }
   return step < merges;

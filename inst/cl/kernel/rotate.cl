@@ -1,6 +1,6 @@
 // One sweep of Jacobi's one-sided method. The rows meet as in a round-robin tournament, so the pairs of a round are
-// disjoint (Brent and Luk, 1985), and a round is a step. Neighbouring lanes take neighbouring pairs. Lanes that are left
-// over share the columns. The largest cell should be near 1.
+// disjoint (Brent and Luk, 1985), and a round is a step. Neighbouring lanes take neighbouring pairs. Lanes that are
+// left over share the columns. The largest cell should be near 1.
 
 // The sums over the `shares` lanes that have this lane's pair.
 double4 rotate_totals(lane_group group, int pairs, int shares, double4 own) {
@@ -24,7 +24,8 @@ void rotate_rows(double_array x, double_array y, int count, double4 sums) {
     // The reads come first, so that they wait for memory together.
     double2 cells[4];
 #pragma unroll
-    for (int k = 0; k < 4; ++k) cells[k] = start + k < count ? (double2)(ITEM(x, start + k), ITEM(y, start + k)) : (double2)0;
+    for (int k = 0; k < 4; ++k)
+      cells[k] = start + k < count ? (double2)(ITEM(x, start + k), ITEM(y, start + k)) : (double2)0;
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
       if (start + k >= count) break;
@@ -35,7 +36,8 @@ void rotate_rows(double_array x, double_array y, int count, double4 sums) {
 }
 
 // Says whether this lane turned any rows.
-__attribute__((noinline)) bool rotate_round(lane_group group, int round, int rounds, int n, int inner, int columns, double_array w) {
+__attribute__((noinline)) bool rotate_round(lane_group group, int round, int rounds, int n, int inner, int columns,
+                                            double_array w) {
   const int all_pairs = (n + 1) / 2;
   const int pairs = min(max((all_pairs - 1) / group.parts + 1, 8), min(all_pairs, group.width));
   const int shares = min(group.width / pairs, (inner + 3) / 4);
@@ -61,7 +63,8 @@ __attribute__((noinline)) bool rotate_round(lane_group group, int round, int rou
   return moved;
 }
 
-bool matrix_rotate(lane_group group, int step, int cells, int n, int inner, int columns, double_array w, int* has_moved) {
+bool matrix_rotate(lane_group group, int step, int cells, int n, int inner, int columns, double_array w,
+                   int* has_moved) {
   const int rounds = cells == 0 ? 0 : n - 1 + n % 2;
   if (step == 0) {
     *has_moved = 0;

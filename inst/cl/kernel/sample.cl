@@ -1,7 +1,6 @@
 // k indices below `population`, without replacement. With room for the whole population (n) it is Fisher and Yates's
 // shuffle; with room for only k, draws that repeat an earlier one are rejected.
-void array_shuffle_alone(int n, int population, int k, ulong key, int element, long call,
-                   int_array indices) {
+void array_shuffle_alone(int n, int population, int k, ulong key, int element, long call, int_array indices) {
   for (int i = 0; n == population && i < n; ++i) ITEM(indices, i) = i;
   draw_pair pair = DRAW_PAIR_EMPTY;
   for (int taken = 0, position = 0; taken < k; ++position) {
@@ -23,12 +22,14 @@ void array_shuffle_alone(int n, int population, int k, ulong key, int element, l
 // The last turn before `turn` that picked this place, or -1.
 int shuffle_last_pick(int_array latest, int_array earlier, int place, int turn) {
   int found = -1;
-  for (int other = ITEM(latest, place); other >= 0; other = ITEM(earlier, other)) found = other < turn ? max(found, other) : found;
+  for (int other = ITEM(latest, place); other >= 0; other = ITEM(earlier, other))
+    found = other < turn ? max(found, other) : found;
   return found;
 }
 
-// The same draws, in parallel. Turn t of the shuffle swaps place t with the one that it picks. So a place holds what the
-// last turn to pick it had in its own place, or else its first index. The turns that pick each place make a linked list.
+// The same draws, in parallel. Turn t of the shuffle swaps place t with the one that it picks. So a place holds what
+// the last turn to pick it had in its own place, or else its first index. The turns that pick each place make a linked
+// list.
 bool array_shuffle(lane_group group, int step, int n, int population, int k, ulong key, int element, long call,
                    int_array indices, int_array latest, int_array earlier) {
   if (n != population) {

@@ -2,7 +2,7 @@
 // array, so that lanes exchange only counts and pivots.
 
 void select_by_pivots(lane_group group, int n, double_array keys, int k, double* at_rank, double* after_rank,
-                  double_array scratch) {
+                      double_array scratch) {
   double_array from = {&ITEM(keys, group.lane), keys.stride * group.width};
   const double_array to = {&ITEM(scratch, group.lane), scratch.stride * group.width};
   int mine = group.lane < n ? (n - 1 - group.lane) / group.width + 1 : 0;
@@ -70,14 +70,16 @@ ulong select_prefix(global int* counts, int bytes, int rank) {
   return prefix;
 }
 
-bool select_by_digits(lane_group group, int step, int n, double_array keys, int k, double* at_rank, double* after_rank) {
+bool select_by_digits(lane_group group, int step, int n, double_array keys, int k, double* at_rank,
+                      double* after_rank) {
   if (step == 0) {
     for (int i = group_rank(group); i < GROUP_TALLIES; i += group_ranks(group)) group.tallies[i] = 0;
     return true;
   }
   const int bytes = step - 1;
   local ulong* prefixes = (local ulong*)group.exchange + SELECT_DIGITS;
-  for (int i = group.lane; i < 2; i += group.width) prefixes[i] = select_prefix(group.tallies + i * SELECT_DIGITS, bytes, k + i);
+  for (int i = group.lane; i < 2; i += group.width)
+    prefixes[i] = select_prefix(group.tallies + i * SELECT_DIGITS, bytes, k + i);
   group_barrier(group);
   const ulong first = prefixes[0], second = prefixes[1];
   *at_rank = k >= 0 && k < n ? select_key(first) : NAN;

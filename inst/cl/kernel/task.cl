@@ -76,14 +76,5 @@ long take_task(global task_status* status) { return atomic_inc(&status->tasks_ta
 #define run_start(task_count, ahead) \
   ((long)(task_count) * (long)(get_global_id(0) + (ahead)) / (long)get_global_size(0))
 
-// The task whose turn this is, if the first GROUP_SIZE tasks of every element come first, and then the next.
-int task_in_blocks(uint turn, uint task_count, uint per_element) {
-  const uint elements = task_count / per_element;
-  const uint first = turn / GROUP_SIZE / elements * GROUP_SIZE;
-  const uint width = min(per_element - first, (uint)GROUP_SIZE);
-  const uint place = turn - first * elements;
-  return place / width * per_element + first + place % width;
-}
-
 // How many terms of some sums are added plainly before the rounding is compensated; see src/ir/sums.hpp.
 #define plain_run(count) clamp((count) >> 8, 1, 16)

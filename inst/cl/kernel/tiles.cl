@@ -41,35 +41,35 @@ typedef struct {
 #define ONE_SLAB ((tile_slabs){1, 0, INT_MAX})
 
 // Which tile and slab this is, with views of that slab.
-#define TILE_TAKE(turn, height, width)                                          \
-  const int slab = (turn) / tiles;                                              \
-  const int top = (turn) % tiles % tiles_down * (height);                       \
-  const int left = (turn) % tiles / tiles_down * (width);                       \
-  const matrix_view c = matrix_from(all_c, 0, slab * columns);                  \
-  const matrix_view a = matrix_from(all_a, 0, slab * slabs.depth);              \
-  const matrix_view b = matrix_from(all_b, slab * slabs.depth, 0);              \
-  const int inner = min(most_inner, slabs.end - slab * slabs.depth);            \
+#define TILE_TAKE(turn, height, width)                               \
+  const int slab = (turn) / tiles;                                   \
+  const int top = (turn) % tiles % tiles_down * (height);            \
+  const int left = (turn) % tiles / tiles_down * (width);            \
+  const matrix_view c = matrix_from(all_c, 0, slab * columns);       \
+  const matrix_view a = matrix_from(all_a, 0, slab * slabs.depth);   \
+  const matrix_view b = matrix_from(all_b, slab * slabs.depth, 0);   \
+  const int inner = min(most_inner, slabs.end - slab * slabs.depth); \
   if (way == TILE_SUBTRACT_UPPER && top >= left + (width)) continue
 
 enum { TILE_ASSIGN, TILE_ADD, TILE_SUBTRACT, TILE_SUBTRACT_UPPER };
 
 #if HAS_MATRIX_UNITS
 // Each warp takes tiles of 16 by 32, straight from the cache. Past an edge it repeats the last row or column.
-void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows, int most_inner, int columns,
-                          int way, double sign, tile_slabs slabs) {
+void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows,
+                          int most_inner, int columns, int way, double sign, tile_slabs slabs) {
   const int line = group.lane % WARP / 4;
   const int term = group.lane % 4;
   const int tiles_down = ((uint)rows + 15) / 16;
   const int tiles = tiles_down * (((uint)columns + 31) / 32);
   for (int turn = group_rank(group) / WARP; turn < tiles * slabs.count; turn += group_ranks(group) / WARP) {
     TILE_TAKE(turn, 16, 32);
-#define WARP_EACH_CELL(statement)                                                                    \
-  _Pragma("unroll") for (int y = 0; y < 4; ++y) _Pragma("unroll") for (int x = 0; x < 2; ++x)        \
-      _Pragma("unroll") for (int z = 0; z < 2; ++z) {                                                \
-    const int i = top + 8 * x + line;                                                                \
-    const int j = left + 8 * y + 2 * term + z;                                                       \
-    const bool is_wanted = i < rows && j < columns && (way != TILE_SUBTRACT_UPPER || i <= j);        \
-    statement;                                                                                       \
+#define WARP_EACH_CELL(statement)                                                             \
+  _Pragma("unroll") for (int y = 0; y < 4; ++y) _Pragma("unroll") for (int x = 0; x < 2; ++x) \
+      _Pragma("unroll") for (int z = 0; z < 2; ++z) {                                         \
+    const int i = top + 8 * x + line;                                                         \
+    const int j = left + 8 * y + 2 * term + z;                                                \
+    const bool is_wanted = i < rows && j < columns && (way != TILE_SUBTRACT_UPPER || i <= j); \
+    statement;                                                                                \
   }
     double sums[4][2][2];
     WARP_EACH_CELL(sums[y][x][z] = is_wanted && way != TILE_ASSIGN ? CELL(c, i, j) : 0);
@@ -92,8 +92,8 @@ void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a
 }
 #elif GROUP_SIZE == 1
 // For a CPU. Eight rows of `a` are copied together, and serve four columns at a time from vector registers.
-void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows, int most_inner,
-                          int columns, int way, double sign, tile_slabs slabs) {
+void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows,
+                          int most_inner, int columns, int way, double sign, tile_slabs slabs) {
   const int tiles_down = ((uint)rows + 7) / 8;
   const int tiles = tiles_down * (((uint)columns + 31) / 32);
   const int turns = tiles * slabs.count;
@@ -107,7 +107,8 @@ void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a
       const int depth = min(inner - start, 64);
       for (int k = 0; k < depth; ++k) {
         if (a.down == 1 && height == 8) strip[k] = vload8(0, &CELL(a, top, start + k));
-        for (int i = 0; i < 8 && (a.down != 1 || height < 8); ++i) ((double*)&strip[k])[i] = CELL(a, top + min(i, height - 1), start + k);
+        for (int i = 0; i < 8 && (a.down != 1 || height < 8); ++i)
+          ((double*)&strip[k])[i] = CELL(a, top + min(i, height - 1), start + k);
       }
       for (int j = 0; j < width; j += 4) {
         double8 block[4] = {sums[j], sums[j + 1], sums[j + 2], sums[j + 3]};
@@ -127,8 +128,8 @@ void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a
   }
 }
 #else
-void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows, int most_inner, int columns,
-                          int way, double sign, tile_slabs slabs) {
+void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows,
+                          int most_inner, int columns, int way, double sign, tile_slabs slabs) {
   local double* a_strip = group.exchange;
   local double* b_strip = group.exchange + MATRIX_BLOCK * (TILE_ROWS + 1);
   const int down = group.lane % TILE_LANES_DOWN;
@@ -137,12 +138,12 @@ void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a
   const int tiles = tiles_down * (((uint)columns + TILE_COLUMNS - 1) / TILE_COLUMNS);
   for (int turn = group.part; turn < tiles * slabs.count; turn += group.parts) {
     TILE_TAKE(turn, TILE_ROWS, TILE_COLUMNS);
-#define TILE_EACH_CELL(statement)                                                                              \
+#define TILE_EACH_CELL(statement)                                                                                 \
   _Pragma("unroll") for (int y = 0; y < TILE_SHARE; ++y) _Pragma("unroll") for (int x = 0; x < TILE_SHARE; ++x) { \
-    const int i = top + down + x * TILE_LANES_DOWN;                                                            \
-    const int j = left + across + y * TILE_LANES_ACROSS;                                                       \
-    const bool is_wanted = i < rows && j < columns && (way != TILE_SUBTRACT_UPPER || i <= j);                  \
-    statement;                                                                                                 \
+    const int i = top + down + x * TILE_LANES_DOWN;                                                               \
+    const int j = left + across + y * TILE_LANES_ACROSS;                                                          \
+    const bool is_wanted = i < rows && j < columns && (way != TILE_SUBTRACT_UPPER || i <= j);                     \
+    statement;                                                                                                    \
   }
     double sums[TILE_SHARE][TILE_SHARE];
     TILE_EACH_CELL(sums[y][x] = is_wanted && way != TILE_ASSIGN ? CELL(c, i, j) : 0);
@@ -154,7 +155,8 @@ void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a
       if (left + across < columns) {
 #pragma unroll 4
         for (int k = 0; k < MATRIX_BLOCK; ++k) {
-          TILE_EACH_CELL(sums[y][x] = fma(a_strip[k * (TILE_ROWS + 1) + i - top], b_strip[k * (TILE_COLUMNS + 1) + j - left], sums[y][x]));
+          TILE_EACH_CELL(sums[y][x] = fma(a_strip[k * (TILE_ROWS + 1) + i - top],
+                                          b_strip[k * (TILE_COLUMNS + 1) + j - left], sums[y][x]));
         }
       }
       group_barrier(group);
@@ -182,8 +184,8 @@ __attribute__((noinline)) void tile_update(lane_group group, matrix_view c, matr
 }
 
 // Replaces each column of x by its solution against a lower triangle of at most one block. A lane takes a column.
-__attribute__((noinline)) void tile_substitute(lane_group group, matrix_view triangle, int n, matrix_view x, int columns,
-                                               bool is_unit) {
+__attribute__((noinline)) void tile_substitute(lane_group group, matrix_view triangle, int n, matrix_view x,
+                                               int columns, bool is_unit) {
   if (group.part * group.width >= columns) return;
   local double* block = group.exchange;
   tile_load_strip(group.lane, block, MATRIX_BLOCK, triangle, n, n, -1);
@@ -198,7 +200,8 @@ __attribute__((noinline)) void tile_substitute(lane_group group, matrix_view tri
       if (!is_unit) column[k] /= -block[k * (MATRIX_BLOCK + 1) + k];
       CELL(x, k, j) = column[k];
 #pragma unroll
-      for (int i = k + 1; i < MATRIX_BLOCK; ++i) column[i] = fma(block[k * (MATRIX_BLOCK + 1) + i], column[k], column[i]);
+      for (int i = k + 1; i < MATRIX_BLOCK; ++i)
+        column[i] = fma(block[k * (MATRIX_BLOCK + 1) + i], column[k], column[i]);
     }
   }
   group_barrier(group);

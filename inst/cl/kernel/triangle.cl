@@ -1,5 +1,5 @@
-// The Cholesky factor of a Gram matrix, in numbers of two doubles each (Dekker, 1971). Forming X'X squares the condition
-// of a least-squares problem, and twice the digits make up for that.
+// The Cholesky factor of a Gram matrix, in numbers of two doubles each (Dekker, 1971). Forming X'X squares the
+// condition of a least-squares problem, and twice the digits make up for that.
 
 double2 pair_normalized(double leading, double correction) {
   const double sum = leading + correction;

@@ -21,7 +21,7 @@ long shuffle_long(long x, int source) {
 double shuffle_double(double x, int source) { return as_double(shuffle_long(as_long(x), source)); }
 
 // Lanes are combined in rounds, whose `reach` doubles from 1. At a whole warp, each warp's first lane passes its total
-// to every warp through local memory, and the rounds go on among those.
+// through local memory, and the rounds go on among those.
 int shuffle_partner(int lane, int reach) { return lane ^ (reach < WARP ? reach : reach / WARP); }
 
 // Adds the product of an 8 by 4 matrix and a 4 by 8 one to an 8 by 8 one. With g = lane / 4 and t = lane % 4, a lane

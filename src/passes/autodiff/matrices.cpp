@@ -15,7 +15,9 @@ class Algebra {
   Value at(Value matrix, Value i, Value j) const { return b_.read(matrix, b_.add(i, b_.mul(j, n_))); }
 
   Value square(const std::function<Value(Value, Value)>& cell) const {
-    return b_.generate(cells_, [&](Value k) { return cell(b_.apply(Op::Remainder, {k, n_}), b_.apply(Op::Quotient, {k, n_})); });
+    return b_.generate(cells_, [&](Value k) {
+      return cell(b_.apply(Op::Remainder, {k, n_}), b_.apply(Op::Quotient, {k, n_}));
+    });
   }
 
   Value transposed(Value a) const {
@@ -35,7 +37,8 @@ class Algebra {
 
  private:
   Value solve(Value t, Value x, int is_transposed, int is_unit) const {
-    return b_.run(Routine::Solve, {cells_, x, t, n_, n_, b_.integer(is_transposed), b_.integer(1), b_.integer(is_unit)})[0];
+    return b_.run(Routine::Solve,
+                  {cells_, x, t, n_, n_, b_.integer(is_transposed), b_.integer(1), b_.integer(is_unit)})[0];
   }
 
   Builder& b_;
@@ -51,12 +54,16 @@ Value pull_back_cholesky(Builder& b, Value n, Value u, Value adjoint) {
 
 Value pull_back_lu(Builder& b, Value n, Value lu, Value rows, Value adjoint) {
   const Algebra m(b, n);
-  Value l_transposed = m.square([&](Value i, Value j) { return b.select(b.eq(i, j), b.real(1), m.if_so(b.lt(i, j), m.at(lu, j, i))); });
-  Value from_l = m.times(l_transposed, m.square([&](Value i, Value j) { return m.if_so(b.lt(j, i), m.at(adjoint, i, j)); }));
+  Value l_transposed =
+      m.square([&](Value i, Value j) { return b.select(b.eq(i, j), b.real(1), m.if_so(b.lt(i, j), m.at(lu, j, i))); });
+  Value from_l =
+      m.times(l_transposed, m.square([&](Value i, Value j) { return m.if_so(b.lt(j, i), m.at(adjoint, i, j)); }));
   Value from_u = m.times(m.upper(adjoint, 1), m.transposed(m.upper(lu, 1)));
-  Value inner = m.square([&](Value i, Value j) { return b.select(b.lt(j, i), m.at(from_l, i, j), m.at(from_u, i, j)); });
+  Value inner =
+      m.square([&](Value i, Value j) { return b.select(b.lt(j, i), m.at(from_l, i, j), m.at(from_u, i, j)); });
   Value pivoted = m.solve_transposed_unit_lower(lu, m.transposed(m.solve_upper(lu, m.transposed(inner))));
-  Value places = b.loop(n, {rows}, [&](Value i, const Values& so_far) { return Values{b.update(so_far[0], b.read(rows, i), i)}; })[0];
+  Value places = b.loop(
+      n, {rows}, [&](Value i, const Values& so_far) { return Values{b.update(so_far[0], b.read(rows, i), i)}; })[0];
   return m.square([&](Value i, Value j) { return m.at(pivoted, b.read(places, i), j); });
 }
 
@@ -69,7 +76,8 @@ Value pull_back_solve(Builder& b, const Values& x, Value solution, std::size_t k
     Value i = b.select(b.ne(x[5], 0), column, row);
     Value j = b.select(b.ne(x[5], 0), row, column);
     Value is_used = b.select(b.eq(i, j), b.eq(x[7], 0), b.select(b.ne(x[6], 0), b.lt(i, j), b.lt(j, i)));
-    Value sum = b.reduce(x[4], b.monoid(Op::Add, b.real(0)), [&](Value c) { return Values{b.mul(m.at(of_right_side, i, c), m.at(solution, j, c))}; })[0];
+    Value sum = b.reduce(x[4], b.monoid(Op::Add, b.real(0)),
+                         [&](Value c) { return Values{b.mul(m.at(of_right_side, i, c), m.at(solution, j, c))}; })[0];
     return m.if_so(is_used, b.apply(Op::Neg, {sum}));
   });
 }

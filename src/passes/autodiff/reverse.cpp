@@ -147,7 +147,9 @@ class Reverser {
     Value adjoint = adjoints_.materialize(node.result());
     for (std::size_t k = 0; adjoint != nullptr && k < node.operands.size(); ++k) {
       if (!activity_.has(node.operands[k])) continue;
-      adjoints_.add(node.operands[k], in_order(b_, pull_back_routine(b_, node.routine, forward_.copies_of(node.operands), forward_.copies_of(node.results), k, adjoint)));
+      adjoints_.add(node.operands[k],
+                    in_order(b_, pull_back_routine(b_, node.routine, forward_.copies_of(node.operands),
+                                                   forward_.copies_of(node.results), k, adjoint)));
     }
   }
 

@@ -32,7 +32,8 @@ RValue lower_substitute(Call& call) {
   Context& cx = call.cx;
   const Vector b = call.numbers("b");
   Values operands{b.length, as_array(cx, b), as_array(cx, call.numbers("triangle")), b.nrow, b.ncol};
-  for (const char* flag : {"transposed", "upper", "unit"}) operands.push_back(from_condition(cx, call.flag(flag, false)));
+  for (const char* flag : {"transposed", "upper", "unit"})
+    operands.push_back(from_condition(cx, call.flag(flag, false)));
   return like(cx, b, cx.run(Routine::Solve, operands)[0]);
 }
 
@@ -53,9 +54,12 @@ RValue lower_first_zero_pivot(Call& call) {
 RValue lower_one_norm(Call& call) {
   Context& cx = call.cx;
   const Vector a = call.numbers("a");
-  const ir::Monoid greatest{{cx.real(0)}, [&](const Values& x, const Values& y) { return Values{cx.select(is_missing(cx, y[0]), y[0], cx.max(x[0], y[0]))}; }};
+  const ir::Monoid greatest{{cx.real(0)}, [&](const Values& x, const Values& y) {
+                              return Values{cx.select(is_missing(cx, y[0]), y[0], cx.max(x[0], y[0]))};
+                            }};
   return scalar(cx, Mode::Double, cx.reduce(a.ncol, greatest, [&](Value j) {
-    return cx.reduce(a.nrow, cx.monoid(Op::Add, cx.real(0)), [&](Value i) { return Values{cx.apply(Op::Abs, {item(cx, a, cx.add(i, cx.mul(j, a.nrow)))})}; });
+    return cx.reduce(a.nrow, cx.monoid(Op::Add, cx.real(0)),
+                     [&](Value i) { return Values{cx.apply(Op::Abs, {item(cx, a, cx.add(i, cx.mul(j, a.nrow)))})}; });
   })[0]);
 }
 
@@ -73,7 +77,8 @@ RValue lower_column_scales(Call& call) {
     const auto root = [&](Value square) { return cx.apply(Op::Sqrt, {square}); };
     Value bound = cx.min(cx.mul(root(sizes[0]), root(sizes[1])), cx.mul(sizes[0], root(to_real(cx, x.nrow))));
     Value scale = cx.apply(Op::Unscaler, {cx.min(cx.max(cx.add(bound, bound), cx.real(0x1p-1021)), cx.real(0x1p1022))});
-    return cx.select(cx.both(cx.apply(Op::IsFinite, {sizes[0]}), cx.invert(is_missing(cx, sizes[1]))), scale, cx.real(NAN));
+    return cx.select(cx.both(cx.apply(Op::IsFinite, {sizes[0]}), cx.invert(is_missing(cx, sizes[1]))), scale,
+                     cx.real(NAN));
   });
 }
 
@@ -91,7 +96,8 @@ RValue lower_gram_factor(Call& call) {
     Value cell = cx.add(cx.apply(Op::Remainder, {k, p}), cx.mul(j, x.ncol));
     return cx.div(cx.read(parts[0], cx.add(cell, cell)), item(cx, scales, j));
   });
-  const Vector is_aliased = make_vector(cx, Mode::Logical, p, [&](Value j) { return from_condition(cx, cx.ne(cx.read(parts[1], j), 0)); });
+  const Vector is_aliased =
+      make_vector(cx, Mode::Logical, p, [&](Value j) { return from_condition(cx, cx.ne(cx.read(parts[1], j), 0)); });
   return List{{"r", "is_aliased"}, {with_dimensions(cx, r, p, x.ncol), is_aliased}};
 }
 
@@ -99,7 +105,8 @@ RValue lower_rotate(Call& call) {
   Context& cx = call.cx;
   const Vector w = call.numbers("w");
   if (cx.is_differentiating) cx.refuse("a gradient cannot pass through eigen() or svd()");
-  const Values parts = cx.run(Routine::Rotate, {w.length, as_array(cx, w), w.nrow, call.count("inner", "invalid length"), w.ncol});
+  const Values parts =
+      cx.run(Routine::Rotate, {w.length, as_array(cx, w), w.nrow, call.count("inner", "invalid length"), w.ncol});
   return List{{"w", "moved"}, {like(cx, w, parts[0]), logical_scalar(cx, cx.ne(parts[1], 0))}};
 }
 

@@ -48,8 +48,11 @@ Selection select_by_flags(Context& cx, const Vector& flags, Value extent, bool e
     return item(cx, flags, wraps ? cx.apply(Op::Remainder, {i, flags.length}) : i);
   };
   const auto [indices, count] = indices_where(cx, length, [&](Value i) { return cx.ne(flag_at(i), 0); });
-  const auto has_no_na = [&] { return all_of(cx, length, [&](Value i) { return cx.invert(is_missing(cx, flag_at(i))); }); };
-  const bool complete = !wraps && (flags.data->range.low >= 0 || (expects_no_na && cx.speculate_lazily(has_no_na, "no NA")));
+  const auto has_no_na = [&] {
+    return all_of(cx, length, [&](Value i) { return cx.invert(is_missing(cx, flag_at(i))); });
+  };
+  const bool complete =
+      !wraps && (flags.data->range.low >= 0 || (expects_no_na && cx.speculate_lazily(has_no_na, "no NA")));
   return {count,
           [&cx, flag_at, complete, indices = indices](Value i) {
             Value position = cx.read(indices, i);
@@ -179,7 +182,9 @@ Selection select_in_array(Call& call, const Actual& subscript, const Axis& axis)
   if (selection.in_range) return selection;
   // Every cell of the block asks for one of these.
   if (selection.count != cx.integer(1))
-    selection.at = [&cx, positions = cx.generate(selection.count, selection.at)](Value i) { return cx.read(positions, i); };
+    selection.at = [&cx, positions = cx.generate(selection.count, selection.at)](Value i) {
+      return cx.read(positions, i);
+    };
   cx.require(all_of(cx, selection.count, [&](Value i) { return cx.lt(selection.at(i), axis.extent); }), kOutOfBounds);
   selection.in_range = cx.speculate_lazily(
       [&] { return all_of(cx, selection.count, [&](Value i) { return cx.le(cx.integer(0), selection.at(i)); }); },
