@@ -18,14 +18,14 @@ std::string Emitter::at(int slot, const std::string& index) const {
 }
 
 void Emitter::reserve(int slot, const std::string& length) {
-  if (memory_.slots[slot].space == Slot::Space::Private) return;
+  if (!memory_.slots[slot].has_descriptor()) return;
   const std::string number = std::to_string(slot);
   fault_if(length + " > (int)" + word(arguments_.descriptors.at(slot).capacity), "FAULT_OUT_OF_ROOM", {number, length});
 }
 
 /// The first barrier waits for readers of the slot's old contents, the second for the new.
 void Emitter::write_to(int slot, const Action& writes) {
-  const bool synchronize = is_shared(slot) && memory_.slots[slot].in_arena();
+  const bool synchronize = is_shared(slot) && memory_.slots[slot].space != Slot::Space::Output;
   if (synchronize) line("group_barrier(group);");
   writes();
   if (synchronize) line("group_barrier(group);");

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "codegen/liveness.hpp"
+#include "codegen/local_slots.hpp"
 #include "ir/print.hpp"
 
 namespace clstats::ir {
@@ -294,11 +295,20 @@ std::int64_t arena_bytes(const Slot& slot, std::int64_t capacity, const Schedule
   return (bytes + kAlignment - 1) / kAlignment * kAlignment;
 }
 
-MemoryPlan plan_memory(const Function& function, const Schedule& schedule) { return Planner(function, schedule).run(); }
+bool has_local_slots(const Schedule& schedule) {
+  constexpr int kWideGroup = 128;  // a narrower one would leave too few lanes for its share of local memory
+  return schedule.lanes_per_task() >= kWideGroup && schedule.local_slot_bytes > 0 && !schedule.has_local_arena && !schedule.is_resumable;
+}
+
+MemoryPlan plan_memory(const Function& function, const Schedule& schedule) {
+  MemoryPlan plan = Planner(function, schedule).run();
+  if (has_local_slots(schedule)) localize_searched_slots(function, plan, schedule.local_slot_bytes - exchange_bytes(function, schedule));
+  return plan;
+}
 
 std::string describe(const MemoryPlan& plan) {
   constexpr std::array kSpaces{
-      "input", "output", "constants", "private array", "arena, per work-item", "arena, per work-group"};
+      "input", "output", "constants", "private array", "local memory", "arena, per work-item", "arena, per work-group"};
   std::string text;
   for (std::size_t index = 0; index < plan.slots.size(); ++index) {
     const Slot& slot = plan.slots[index];

@@ -17,6 +17,7 @@ struct Slot {
     Output,    ///< this task's part of result `number`
     Constant,  ///< in the program, at position `number` of the `constants` of its type
     Private,   ///< `number` values in each lane
+    Local,     ///< `number` values in local memory, for a work-group whose arena is not there
     Lane,      ///< in the arena, one for each work-item, interleaved within a work-group
     Group,     ///< in the arena, one for each work-group
   };
@@ -27,7 +28,7 @@ struct Slot {
   Values lengths{};
   Value input = nullptr;
 
-  bool has_descriptor() const { return space != Space::Constant && space != Space::Private; }
+  bool has_descriptor() const { return space != Space::Constant && space != Space::Private && space != Space::Local; }
   bool in_arena() const { return space == Space::Lane || space == Space::Group; }
 };
 
@@ -44,10 +45,13 @@ struct MemoryPlan {
   std::map<const Node*, std::vector<int>> scratch;
   /// The subroutines that some lane calls by itself, and that are therefore per-lane code for all their callers.
   std::set<const Node*> per_lane_subroutines;
+  std::int64_t local_bytes = 0;  ///< of the Local slots
 };
 
 /// Whether each lane of a group makes the whole of this short array by itself. A costly one is better shared.
 bool is_made_in_registers(const Node& loop);
+/// Whether a plan for this schedule may have Local slots.
+bool has_local_slots(const Schedule& schedule);
 /// The lengths that `array` can have.
 Values lengths_of(Value array);
 /// What a slot takes of a work-group's arena, with room for this many values.

@@ -19,7 +19,7 @@ Schedule group_of(const Target& target, int size) {
   return {.style = Schedule::Style::Group,
           .group_size = size,
           .has_shuffles = has_warps && target.cuda_capability >= 3,
-          .has_matrix_units = has_warps && target.cuda_capability >= 8};
+          .has_matrix_units = has_warps && target.cuda_capability >= 8, .local_slot_bytes = local_memory_limit(target)};
 }
 
 }  // namespace
@@ -52,7 +52,8 @@ int tile_doubles(const Schedule& schedule) {
   constexpr int kDepth = 16;
   const int lanes = schedule.has_matrix_units ? 1 : schedule.group_size;  // those take no strips
   const int down = lanes >= 512 ? 32 : lanes >= 128 ? 16 : lanes >= 8 ? 8 : 1;
-  return kDepth * std::max(4 * down + 4 * (lanes / down) + 2, 2 * kDepth);
+  const int solved = std::min(schedule.group_size, 64);
+  return kDepth * std::max(4 * down + 4 * (lanes / down) + 2, kDepth + solved + 2);
 }
 
 std::int64_t exchange_bytes(const Function& function, const Schedule& schedule) {

@@ -34,6 +34,8 @@ struct Schedule {
   /// Then arrays are quicker to reach, but fewer workers run at once.
   bool has_local_arena = false;
   bool has_shuffles = false, has_matrix_units = false;
+  /// The local memory that a group may take in all, where only some of its arrays are there.
+  std::int64_t local_slot_bytes = 0;
 
   /// Its long loops pause when a launch has lasted long enough.
   bool is_resumable = false;

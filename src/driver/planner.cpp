@@ -130,7 +130,10 @@ std::optional<std::int64_t> Planner::arena_share(const ir::Stage& stage, const i
                                                  ir::Evaluator& sizes, bool may_guess) const {
   constexpr std::int64_t kGuessedLength = 100;
   const std::tuple key(&stage, schedule.lanes_per_task() > 1, schedule.has_local_arena);
-  if (!memory_plans_.contains(key)) memory_plans_[key] = ir::plan_memory(stage.finished, schedule);
+  // It leaves out local slots, which would make a plan for each width.
+  ir::Schedule plain = schedule;
+  plain.local_slot_bytes = 0;
+  if (!memory_plans_.contains(key)) memory_plans_[key] = ir::plan_memory(stage.finished, plain);
   std::int64_t bytes = 0;
   for (const ir::Slot& slot : memory_plans_.at(key).slots) {
     if (!slot.in_arena()) continue;

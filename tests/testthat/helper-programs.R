@@ -99,6 +99,11 @@ schedule_programs <- function() {
       }
       c(beta, step)
     }),
+    searches = list(X = 1:2, FUN = function(i) {
+      z <- x * i
+      for (k in 1:2) z <- z[findInterval(1:150 / 3, cumsum(abs(cos(z)))) %% 150 + 1] + k
+      z
+    }),
     events = list(X = 1:5, FUN = function(i) {
       n <- 27 + 4 * i
       steps <- 0

@@ -84,6 +84,11 @@ test_that("a vector that becomes a column in a loop keeps its known shape, with 
   expect_lte(cl_last_run()$compiled, 2)
 })
 
+test_that("an array that lanes search is in local memory, even if the others are not", {
+  withr::local_options(clstats.schedule = "group", clstats.lanes = 128, clstats.arena = "global")
+  expect_match(plan_of(1:9, schedule_programs()$searches$FUN)[[1]]$memory, "double, local memory")
+})
+
 test_that("the least of an order is a reduction", {
   expect_no_match(optimized(function(i) order(c(NA, round(y * i)))[1])$ir, "array_order")
 })

@@ -51,6 +51,8 @@ test_that("every schedule runs clean under Oclgrind with race detection", {
       source(.(normalizePath(test_path("helper-programs.R"))))
       writeLines(as.character(unlist(lapply(schedule_programs(), check_program))))
       writeLines(as.character(unlist(lapply(schedule_programs()[.(pausing)], check_program, ways_to_pause()))))
+      options(clstats.lanes = 128, clstats.arena = "global")
+      writeLines(as.character(check_program(schedule_programs()$searches, list(c("group", "tuned")))))
       writeLines(cl_last_run()$device)
     }),
     env = c(CLSTATS_DEVICE = "oclgrind", CLSTATS_CACHE_DIR = withr::local_tempdir()),

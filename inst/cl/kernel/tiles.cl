@@ -1,8 +1,9 @@
 // What the blocked matrix routines are made of. A group holds a *tile* of the result in registers, 4 by 4 cells in each
 // lane, and takes *strips* of the operands through local memory. The parts of a routine take tiles in rotation.
 
-// src/codegen/schedule.cpp makes room for a strip of each operand.
+// src/codegen/schedule.cpp makes room for a strip of each operand, or for a block and the columns solved at once.
 #define MATRIX_BLOCK 16
+#define TILE_SOLVED (LANES_PER_TASK < 64 ? LANES_PER_TASK : 64)
 #define TILE_SHARE 4
 #define TILE_LANES_DOWN (LANES_PER_TASK >= 512 ? 32 : LANES_PER_TASK >= 128 ? 16 : LANES_PER_TASK >= 8 ? 8 : 1)
 #define TILE_LANES_ACROSS (LANES_PER_TASK / TILE_LANES_DOWN)
@@ -54,6 +55,14 @@ typedef struct {
 enum { TILE_ASSIGN, TILE_ADD, TILE_SUBTRACT, TILE_SUBTRACT_UPPER };
 
 #if HAS_MATRIX_UNITS
+// Cells k and k + 1 of a row, for an even k, or zeros past its end. The cache serves one line at a time, so neighbours
+// come in one read where they can.
+double2 tile_pair(matrix_view a, int i, int k, int inner) {
+  const bool is_aligned = a.across == 1 && a.down % 2 == 0 && (size_t)a.first % 16 == 0;
+  if (is_aligned && k + 1 < inner) return *(ARENA double2*)&CELL(a, i, k);
+  return (double2)(k < inner ? CELL(a, i, k) : 0, k + 1 < inner ? CELL(a, i, k + 1) : 0);
+}
+
 // Each warp takes tiles of 16 by 32, straight from the cache. Past an edge it repeats the last row or column.
 void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows,
                           int most_inner, int columns, int way, double sign, tile_slabs slabs) {
@@ -73,17 +82,17 @@ void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a
   }
     double sums[4][2][2];
     WARP_EACH_CELL(sums[y][x][z] = is_wanted && way != TILE_ASSIGN ? CELL(c, i, j) : 0);
-#pragma unroll 2
-    for (int k = term; k - term < inner; k += 4) {
-      double from_a[2], from_b[4];
+for (int k = 2 * term; k - 2 * term < inner; k += 8) {
+      double2 from_a[2], from_b[4];
 #pragma unroll
-      for (int x = 0; x < 2; ++x) from_a[x] = k < inner ? sign * CELL(a, min(top + 8 * x + line, rows - 1), k) : 0;
+      for (int x = 0; x < 2; ++x) from_a[x] = sign * tile_pair(a, min(top + 8 * x + line, rows - 1), k, inner);
 #pragma unroll
-      for (int y = 0; y < 4; ++y) from_b[y] = k < inner ? CELL(b, k, min(left + 8 * y + line, columns - 1)) : 0;
+      for (int y = 0; y < 4; ++y) from_b[y] = tile_pair(matrix_transposed(b), min(left + 8 * y + line, columns - 1), k, inner);
 #pragma unroll
       for (int cell = 0; cell < 8; ++cell) {
         double* pair = sums[cell / 2][cell % 2];
-        const double2 sum = warp_multiply_add(from_a[cell % 2], from_b[cell / 2], (double2)(pair[0], pair[1]));
+        double2 sum = warp_multiply_add(from_a[cell % 2].x, from_b[cell / 2].x, (double2)(pair[0], pair[1]));
+        sum = warp_multiply_add(from_a[cell % 2].y, from_b[cell / 2].y, sum);
         pair[0] = sum.x, pair[1] = sum.y;
       }
     }
@@ -183,26 +192,41 @@ __attribute__((noinline)) void tile_update(lane_group group, matrix_view c, matr
   }
 }
 
-// Replaces each column of x by its solution against a lower triangle of at most one block. A lane takes a column.
-__attribute__((noinline)) void tile_substitute(lane_group group, matrix_view triangle, int n, matrix_view x,
-                                               int columns, bool is_unit) {
-  if (group.part * group.width >= columns) return;
+// Replaces each column of x by its solution against a lower triangle of at most one block. A lane takes a column, which
+// comes and goes through local memory, since neighbouring lanes must reach for neighbouring cells.
+__attribute__((noinline)) void tile_substitute(lane_group group, matrix_view triangle, int n, matrix_view x, int columns,
+                                               bool is_unit) {
+  if (group.part * TILE_SOLVED >= columns) return;
   local double* block = group.exchange;
+  local double* strip = block + MATRIX_BLOCK * (MATRIX_BLOCK + 1);
   tile_load_strip(group.lane, block, MATRIX_BLOCK, triangle, n, n, -1);
-  group_barrier(group);
-  for (uint j = group_rank(group); j < columns; j += group_ranks(group)) {
-    double column[MATRIX_BLOCK];
-#pragma unroll
-    for (int i = 0; i < MATRIX_BLOCK; ++i) column[i] = i < n ? CELL(x, i, j) : 0;
-#pragma unroll
-    for (int k = 0; k < MATRIX_BLOCK; ++k) {
-      if (k >= n) break;
-      if (!is_unit) column[k] /= -block[k * (MATRIX_BLOCK + 1) + k];
-      CELL(x, k, j) = column[k];
-#pragma unroll
-      for (int i = k + 1; i < MATRIX_BLOCK; ++i)
-        column[i] = fma(block[k * (MATRIX_BLOCK + 1) + i], column[k], column[i]);
+  for (int left = group.part * TILE_SOLVED; left < columns; left += group.parts * TILE_SOLVED) {
+    const int cells = min(columns - left, TILE_SOLVED) * MATRIX_BLOCK;
+#define STRIP_CELL(i, j) strip[(i) * (TILE_SOLVED + 1) + (j)]
+#pragma unroll 4
+    for (uint cell = group.lane; cell < cells; cell += LANES_PER_TASK) {
+      const int i = cell % MATRIX_BLOCK, j = cell / MATRIX_BLOCK;
+      STRIP_CELL(i, j) = i < n ? CELL(x, i, left + j) : 0;
     }
+    group_barrier(group);
+    if (group.lane * MATRIX_BLOCK < cells) {
+      double column[MATRIX_BLOCK];
+#pragma unroll
+      for (int i = 0; i < MATRIX_BLOCK; ++i) column[i] = STRIP_CELL(i, group.lane);
+#pragma unroll
+      for (int k = 0; k < MATRIX_BLOCK; ++k) {
+        if (k >= n) break;
+        if (!is_unit) column[k] /= -block[k * (MATRIX_BLOCK + 1) + k];
+        STRIP_CELL(k, group.lane) = column[k];
+#pragma unroll
+        for (int i = k + 1; i < MATRIX_BLOCK; ++i) column[i] = fma(block[k * (MATRIX_BLOCK + 1) + i], column[k], column[i]);
+      }
+    }
+    group_barrier(group);
+    for (uint cell = group.lane; cell < cells; cell += LANES_PER_TASK) {
+      const int i = cell % MATRIX_BLOCK, j = cell / MATRIX_BLOCK;
+      if (i < n) CELL(x, i, left + j) = STRIP_CELL(i, j);
+    }
+    group_barrier(group);
   }
-  group_barrier(group);
 }
