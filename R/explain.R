@@ -4,8 +4,9 @@
 #' typical GPU would be given.
 #'
 #' @inheritParams cl_sapply
-#' @return An object that prints the plan. It is a list of the `device` and the `stages`, in the order they run. Each
-#'   stage has its `role`, its `ir`, its `schedule`, its `memory` plan and its OpenCL C `source`, as text.
+#' @return An object that prints the plan. It is a list of the `device`, the cost model's `estimate` in seconds, and the
+#'   `stages`, in the order they run. Each stage has its `role`, its `ir`, its `schedule`, its `memory` plan and its
+#'   OpenCL C `source`, as text.
 #' @examples
 #' cl_explain(1:1000, function(i, x) sum(abs(x - i)), x = rnorm(500))
 #' @export

@@ -17,8 +17,9 @@ anything outside itself.}
 \item{.device}{The device for this call, as in \code{\link[=cl_use_device]{cl_use_device()}}.}
 }
 \value{
-An object that prints the plan. It is a list of the \code{device} and the \code{stages}, in the order they run. Each
-stage has its \code{role}, its \code{ir}, its \code{schedule}, its \code{memory} plan and its OpenCL C \code{source}, as text.
+An object that prints the plan. It is a list of the \code{device}, the cost model's \code{estimate} in seconds, and the
+\code{stages}, in the order they run. Each stage has its \code{role}, its \code{ir}, its \code{schedule}, its \code{memory} plan and its
+OpenCL C \code{source}, as text.
 }
 \description{
 Compiles a call of \code{\link[=cl_sapply]{cl_sapply()}} as far as OpenCL C, and neither builds nor runs it. With no device, it shows what a

@@ -14,6 +14,8 @@ cl_last_run()
 \item \code{seconds}: the time spent to \code{compile} R to OpenCL C, \code{build} that, \code{upload}, \code{run} and \code{download}.
 \item \code{schedule}: how each stage was laid on the device.
 \item \code{launches}: how many times a kernel was started.
+\item \code{longest_launch}: the seconds of the longest of those.
+\item \code{estimate}: the seconds that the cost model expected the kernels to take.
 \item \code{device_bytes}: the most device memory in use during the call, with that of any \code{\link[=cl_array]{cl_array()}}.
 \item \code{in_r}: the functions that R evaluated before the run, since their arguments were known.
 }

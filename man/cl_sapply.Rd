@@ -95,7 +95,9 @@ once.
 \section{Options}{
 
 To compare ways of running a function, set \code{clstats.schedule} to \code{"item"}, \code{"group"} or \code{"vector"}, and
-\code{clstats.staging} to \code{"plain"}, \code{"tuned"} or \code{"spread"}. By default a cost model chooses both.
+\code{clstats.staging} to \code{"plain"}, \code{"tuned"} or \code{"spread"}. On a GPU, \code{clstats.lanes} is the size of a group, from 32,
+128, 256 and 512, and \code{clstats.arena} is \code{"global"} or \code{"local"}; both hold only where they fit. By default a cost
+model chooses them all. \code{clstats.launch_steps} makes every loop pause after about that many instructions.
 }
 
 \section{Several devices}{

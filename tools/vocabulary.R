@@ -16,7 +16,7 @@ headings <- list(
   "Elementwise" = "math",
   "Summaries" = c("summaries", "margins", "covariance"),
   "Order and sets" = c("order", "sets"),
-  "Matrices and arrays" = c("matrices", "arrays", "linear_algebra"),
+  "Matrices and arrays" = c("matrices", "arrays", "factorizations", "linear_algebra", "qr", "spectra"),
   "Nested loops" = c("apply", "loops"),
   "Distributions and sampling" = c("distributions", "random", "sampling"),
   "Tests and searches" = c("hypothesis_tests", "optimization", "gradient"),

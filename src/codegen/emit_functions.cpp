@@ -30,7 +30,8 @@ std::string Emitter::declaration_of(int index) const {
   if (slot.space == Slot::Space::Private)
     return stored_type(slot.type) + " a" + number + "[" + std::to_string(slot.number) + "];";
 
-  if (slot.space == Slot::Space::Local) return "local " + stored_type(slot.type) + "* const a" + number + " = local" + number + ";";
+  if (slot.space == Slot::Space::Local)
+    return "local " + stored_type(slot.type) + "* const a" + number + " = local" + number + ";";
   if (slot.space == Slot::Space::Constant) {
     return "constant " + stored_type(slot.type) + "* const a" + number + " = constants_" + name_of(slot.type) + " + " +
            std::to_string(slot.number) + ";";
@@ -223,7 +224,9 @@ std::string Emitter::kernel_text() {
   for (const auto& [type, cells] : exchange_sizes_)
     kernel += "  local " + type + " exchange_" + type + "[" + std::to_string(cells) + "];\n";
   for (int index = 0; const Slot& slot : memory_.slots) {
-    if (slot.space == Slot::Space::Local) kernel += "  local " + stored_type(slot.type) + " local" + std::to_string(index) + "[" + std::to_string(slot.number) + "];\n";
+    if (slot.space == Slot::Space::Local)
+      kernel += "  local " + stored_type(slot.type) + " local" + std::to_string(index) + "[" +
+                std::to_string(slot.number) + "];\n";
     ++index;
   }
   return kernel + text_ + "}\n";

@@ -297,12 +297,14 @@ std::int64_t arena_bytes(const Slot& slot, std::int64_t capacity, const Schedule
 
 bool has_local_slots(const Schedule& schedule) {
   constexpr int kWideGroup = 128;  // a narrower one would leave too few lanes for its share of local memory
-  return schedule.lanes_per_task() >= kWideGroup && schedule.local_slot_bytes > 0 && !schedule.has_local_arena && !schedule.is_resumable;
+  return schedule.lanes_per_task() >= kWideGroup && schedule.local_slot_bytes > 0 && !schedule.has_local_arena &&
+         !schedule.is_resumable;
 }
 
 MemoryPlan plan_memory(const Function& function, const Schedule& schedule) {
   MemoryPlan plan = Planner(function, schedule).run();
-  if (has_local_slots(schedule)) localize_searched_slots(function, plan, schedule.local_slot_bytes - exchange_bytes(function, schedule));
+  if (has_local_slots(schedule))
+    localize_searched_slots(function, plan, schedule.local_slot_bytes - exchange_bytes(function, schedule));
   return plan;
 }
 

@@ -19,7 +19,8 @@ Schedule group_of(const Target& target, int size) {
   return {.style = Schedule::Style::Group,
           .group_size = size,
           .has_shuffles = has_warps && target.cuda_capability >= 3,
-          .has_matrix_units = has_warps && target.cuda_capability >= 8, .local_slot_bytes = local_memory_limit(target)};
+          .has_matrix_units = has_warps && target.cuda_capability >= 8,
+          .local_slot_bytes = local_memory_limit(target)};
 }
 
 }  // namespace

@@ -82,12 +82,13 @@ void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a
   }
     double sums[4][2][2];
     WARP_EACH_CELL(sums[y][x][z] = is_wanted && way != TILE_ASSIGN ? CELL(c, i, j) : 0);
-for (int k = 2 * term; k - 2 * term < inner; k += 8) {
+    for (int k = 2 * term; k - 2 * term < inner; k += 8) {
       double2 from_a[2], from_b[4];
 #pragma unroll
       for (int x = 0; x < 2; ++x) from_a[x] = sign * tile_pair(a, min(top + 8 * x + line, rows - 1), k, inner);
 #pragma unroll
-      for (int y = 0; y < 4; ++y) from_b[y] = tile_pair(matrix_transposed(b), min(left + 8 * y + line, columns - 1), k, inner);
+      for (int y = 0; y < 4; ++y)
+        from_b[y] = tile_pair(matrix_transposed(b), min(left + 8 * y + line, columns - 1), k, inner);
 #pragma unroll
       for (int cell = 0; cell < 8; ++cell) {
         double* pair = sums[cell / 2][cell % 2];
@@ -194,8 +195,8 @@ __attribute__((noinline)) void tile_update(lane_group group, matrix_view c, matr
 
 // Replaces each column of x by its solution against a lower triangle of at most one block. A lane takes a column, which
 // comes and goes through local memory, since neighbouring lanes must reach for neighbouring cells.
-__attribute__((noinline)) void tile_substitute(lane_group group, matrix_view triangle, int n, matrix_view x, int columns,
-                                               bool is_unit) {
+__attribute__((noinline)) void tile_substitute(lane_group group, matrix_view triangle, int n, matrix_view x,
+                                               int columns, bool is_unit) {
   if (group.part * TILE_SOLVED >= columns) return;
   local double* block = group.exchange;
   local double* strip = block + MATRIX_BLOCK * (MATRIX_BLOCK + 1);
@@ -219,7 +220,8 @@ __attribute__((noinline)) void tile_substitute(lane_group group, matrix_view tri
         if (!is_unit) column[k] /= -block[k * (MATRIX_BLOCK + 1) + k];
         STRIP_CELL(k, group.lane) = column[k];
 #pragma unroll
-        for (int i = k + 1; i < MATRIX_BLOCK; ++i) column[i] = fma(block[k * (MATRIX_BLOCK + 1) + i], column[k], column[i]);
+        for (int i = k + 1; i < MATRIX_BLOCK; ++i)
+          column[i] = fma(block[k * (MATRIX_BLOCK + 1) + i], column[k], column[i]);
       }
     }
     group_barrier(group);
