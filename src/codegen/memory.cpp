@@ -295,15 +295,10 @@ std::int64_t arena_bytes(const Slot& slot, std::int64_t capacity, const Schedule
   return (bytes + kAlignment - 1) / kAlignment * kAlignment;
 }
 
-bool has_local_slots(const Schedule& schedule) {
-  constexpr int kWideGroup = 128;  // a narrower one would leave too few lanes for its share of local memory
-  return schedule.lanes_per_task() >= kWideGroup && schedule.local_slot_bytes > 0 && !schedule.has_local_arena &&
-         !schedule.is_resumable;
-}
-
 MemoryPlan plan_memory(const Function& function, const Schedule& schedule) {
+  constexpr int kWideGroup = 128;  // a narrower one would leave too few lanes for its share of local memory
   MemoryPlan plan = Planner(function, schedule).run();
-  if (has_local_slots(schedule))
+  if (schedule.lanes_per_task() >= kWideGroup && !schedule.has_local_arena && !schedule.is_resumable)
     localize_searched_slots(function, plan, schedule.local_slot_bytes - exchange_bytes(function, schedule));
   return plan;
 }

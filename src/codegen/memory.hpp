@@ -50,8 +50,7 @@ struct MemoryPlan {
 
 /// Whether each lane of a group makes the whole of this short array by itself. A costly one is better shared.
 bool is_made_in_registers(const Node& loop);
-/// Whether a plan for this schedule may have Local slots.
-bool has_local_slots(const Schedule& schedule);
+
 /// The lengths that `array` can have.
 Values lengths_of(Value array);
 /// What a slot takes of a work-group's arena, with room for this many values.

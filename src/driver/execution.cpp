@@ -94,7 +94,7 @@ bool Execution::run_batches(const Strategy& strategy) {
 bool Execution::compare_rivals(const Strategy& strategy, double seconds_each) {
   has_compared_ = true;
   Strategy best = strategy;
-  for (const Strategy& rival : planner_.rivals(strategy, job_)) {
+  for (const Strategy& rival : planner_.scheduler().rivals(strategy, job_)) {
     if (done_ == job_.count) break;
     prepare(rival);
     wanted_ = kBatchSeconds / seconds_each;

@@ -4,27 +4,14 @@
 #include <deque>
 #include <map>
 
-#include "codegen/cost.hpp"
+#include "driver/scheduler.hpp"
 #include "driver/shape_history.hpp"
 #include "exec/kernel.hpp"
 #include "passes/pipeline.hpp"
 
 namespace clstats::driver {
 
-using exec::Job;
 using exec::Kernel;
-
-struct Strategy {
-  const ir::Plan* plan = nullptr;
-  std::vector<ir::Schedule> schedules;  ///< one for each stage
-  double seconds = 0;                   ///< the estimate, for the job that it was chosen for
-  std::size_t longest_stage = 0;        ///< of those that are one launch for each batch
-  double longest_stage_seconds = 0;
-
-  bool is_measured = false;
-
-  bool operator==(const Strategy& other) const { return plan == other.plan && schedules == other.schedules; }
-};
 
 class Planner {
  public:
@@ -36,8 +23,6 @@ class Planner {
   Strategy choose_plain(const Job& job);
   /// How many times its estimate the strategy took when it last ran, if it has.
   std::optional<double>& correction(const Strategy& strategy);
-  /// The same with other schedules for its longest stage, whose estimates are near. None if the job is not to be timed.
-  std::vector<Strategy> rivals(const Strategy& strategy, const Job& job) const;
   /// Makes this the choice for jobs of these sizes, and one that has no rivals.
   void settle(const Job& job, Strategy strategy);
   bool has_run(const Strategy& strategy) const;
@@ -51,6 +36,7 @@ class Planner {
   /// Each result whose length varies, and the result that the kernels add to give that length.
   const std::map<std::size_t, std::size_t>& ragged_results() const { return ragged_results_; }
   const ir::Target& target() const { return target_; }
+  const Scheduler& scheduler() const { return scheduler_; }
   void forbid_local_arenas();
   /// Has every kernel with a loop of unknown length be resumable.
   void expect_long_tasks();
@@ -65,14 +51,6 @@ class Planner {
     std::map<std::vector<int>, ir::Plan> split;  ///< by outline
   };
 
-  /// In bytes for each work-group; nothing if some length is up to the data.
-  std::optional<std::int64_t> arena_share(const ir::Stage& stage, const ir::Schedule& schedule, ir::Evaluator& sizes,
-                                          bool may_guess) const;
-  ir::Estimate estimate(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job, double batches) const;
-  /// The same strategy with the estimate for this job, and with pauses where that calls for them.
-  Strategy estimated(Strategy strategy, const Job& job) const;
-  std::vector<ir::Schedule> candidates(const ir::Stage& stage, const Job& job) const;
-  Strategy schedule(const ir::Plan& plan, const Job& job) const;
   Tuned& tuned_plan(const Job& job, bool is_long_job);
   /// Or the same, if the work that all elements share is too short to need the whole device.
   Tuned& with_setup_split(Tuned& tuned, const Job& job);
@@ -84,6 +62,7 @@ class Planner {
   std::map<std::size_t, std::size_t> ragged_results_;
   ir::Function function_;
   ir::Target target_;
+  Scheduler scheduler_;
   ir::Plan plain_;
   ShapeHistory shapes_;
   ir::Values size_parameters_;
@@ -92,16 +71,9 @@ class Planner {
   /// A resumable one is also known by its IR, since sizes decide where it pauses.
   std::map<std::tuple<const ir::Stage*, ir::Schedule, std::string>, Kernel> kernels_;
   std::map<const ir::Stage*, exec::Buildable> step_kernels_;
-  /// By whether lanes share a task, and whether the arena is local.
-  mutable std::map<std::tuple<const ir::Stage*, bool, bool>, ir::MemoryPlan> memory_plans_;
   std::map<Sizes, Strategy> choices_;
-  bool allows_local_arenas_ = true;
-  bool has_long_tasks_ = false;
   /// In the order of first use, so that a job that is repeated keeps its strategy, and so its rounding.
   std::deque<std::pair<Strategy, std::optional<double>>> used_;
 };
-
-/// The schedule of each stage, in words.
-std::vector<std::string> describe(const Strategy& strategy);
 
 }  // namespace clstats::driver

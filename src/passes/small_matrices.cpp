@@ -8,7 +8,7 @@
 namespace clstats::ir {
 namespace {
 
-bool is_small(const Node& node) {
+bool fits_registers(const Node& node) {
   if (node.kind != Kind::Run) return false;
   const bool solves = node.routine == Routine::Solve;
   if (!solves && node.routine != Routine::Cholesky && node.routine != Routine::Lu) return false;
@@ -23,7 +23,7 @@ class SmallMatrices : public Rewriter {
   explicit SmallMatrices(const Function& function) : Rewriter(function), b_(builder()) {}
 
   void visit(const Node& node) override {
-    if (!is_small(node)) return copy(node);
+    if (!fits_registers(node)) return copy(node);
     x_ = copies_of(node.operands);
     n_ = size(node.routine == Routine::Solve ? 3 : 2);
     cells_.clear();
@@ -104,7 +104,7 @@ class SmallMatrices : public Rewriter {
 }  // namespace
 
 Function expand_small_matrices(const Function& function) {
-  return has_node(function, is_small) ? SmallMatrices(function).run() : function;
+  return has_node(function, fits_registers) ? SmallMatrices(function).run() : function;
 }
 
 }  // namespace clstats::ir

@@ -65,8 +65,9 @@ Value read_own(Builder& b, int slot, Scalar type, Value count, Value index) {
 bool is_costly(const Node& node) {
   bool costly = false;
   walk(node, [&](const Node& inner) {
-    costly |= is_loop(inner.kind) || inner.kind == Kind::Call || inner.kind == Kind::Run ||
-              inner.kind == Kind::Product || inner.kind == Kind::Invoke;
+    costly |= is_loop(inner.kind) || inner.kind == Kind::Call ||
+              (inner.kind == Kind::Run && inner.routine != Routine::Blank) || inner.kind == Kind::Product ||
+              inner.kind == Kind::Invoke;
   });
   return costly;
 }
