@@ -9,7 +9,8 @@ options(cli.progress_show_after = Inf)
 arguments <- commandArgs(TRUE)
 repeats <- if ("--build" %in% arguments) 0 else 2
 
-schedules <- rbind(data.frame(schedule = "item", lanes = NA), data.frame(schedule = "group", lanes = c(32, 128, 256, 512)))
+schedules <- rbind(data.frame(schedule = "item", lanes = NA),
+                   data.frame(schedule = "group", lanes = c(32, 128, 256, 512)))
 grid <- merge(schedules, data.frame(arena = c("global", "local"), staging = "tuned"))
 ways <- c(list(list()), lapply(split(grid, seq_len(nrow(grid))), function(way) Filter(Negate(is.na), way)),
           list(list(staging = "tuned"), list(staging = "spread")))

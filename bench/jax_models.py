@@ -1,29 +1,33 @@
 """The workloads of models.R in JAX (float64, jit + vmap): host arrays in, a host array out. Prints CSV."""
 
+from collections.abc import Callable
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax, random
+from jax import Array, lax, random
 from jax.scipy import linalg, special, stats
 from jax_peer import time_workloads
 
 jax.config.update("jax_enable_x64", True)
 rng = np.random.default_rng(1)
+State = tuple[Any, ...]
 
 
-def replicate(count, draw, batch=None):
-    def run(*args):
+def replicate(count: int, draw: Callable[..., Array]) -> Callable[..., Array]:
+    def run(*args: Array) -> Array:
         keys = random.split(random.key(1), count)
-        return lax.map(lambda key: draw(key, *args), keys, batch_size=batch or count)
+        return lax.map(lambda key: draw(key, *args), keys, batch_size=count)
 
     return run
 
 
-def each(function):
+def each(function: Callable[..., Array]) -> Callable[..., Array]:
     return lambda xs, *args: jax.vmap(lambda x: function(x, *args))(xs)
 
 
-def logistic_power(key):
+def logistic_power(key: Array) -> Array:
     a, b, c = random.split(key, 3)
     x = jnp.column_stack([jnp.ones(400), random.bernoulli(a, 0.5, (400,)), random.normal(b, (400, 3))])
     y = random.bernoulli(c, special.expit(x @ jnp.array([-0.5, 0.5, 0.3, -0.3, 0])))
@@ -35,14 +39,14 @@ def logistic_power(key):
     return beta[1] / jnp.sqrt(jnp.linalg.inv(info)[1, 1])
 
 
-def boot_regression(key, x, y):
+def boot_regression(key: Array, x: Array, y: Array) -> Array:
     rows = random.randint(key, y.shape, 0, y.size)
     x, y = x[rows], y[rows]
     return jnp.linalg.solve(x.T @ x, x.T @ y)[1]  # normal equations: less exact than R's QR, and JAX's fastest way
 
 
-def particle_filter(key, y):
-    def step(h, inputs):
+def particle_filter(key: Array, y: Array) -> Array:
+    def step(h: Array, inputs: State) -> State:
         obs, key = inputs
         move, pick = random.split(key)
         h = 0.9 * h + 0.3 * random.normal(move, h.shape)
@@ -55,8 +59,8 @@ def particle_filter(key, y):
     return lax.scan(step, random.normal(first, (2000,)), (y, random.split(rest, y.size)))[1].sum()
 
 
-def gillespie_sir(key):
-    def step(state):
+def gillespie_sir(key: Array) -> Array:
+    def step(state: State) -> State:
         s, i, t, k = state
         u = random.uniform(random.fold_in(key, k), (2,))
         infect = 1.5 * s * i / 1000
@@ -66,16 +70,16 @@ def gillespie_sir(key):
     return lax.while_loop(lambda state: state[1] > 0, step, (998.0, 2.0, 0.0, 0))[2]
 
 
-def gaussian_process(scale, d2, y):
+def gaussian_process(scale: Array, d2: Array, y: Array) -> Array:
     root = jnp.linalg.cholesky(jnp.exp(-d2 / (2 * scale**2)) + 0.1 * jnp.eye(y.size))
     z = linalg.solve_triangular(root, y, lower=True)
     return -z @ z / 2 - jnp.log(jnp.diag(root)).sum()
 
 
-def hmm_forward(stay, y, means):
+def hmm_forward(stay: Array, y: Array, means: Array) -> Array:
     move = jnp.where(jnp.eye(4, dtype=bool), stay, (1 - stay) / 3)
 
-    def step(state, obs):
+    def step(state: State, obs: Array) -> State:
         a, loglik = state
         a = (a[:, None] * move).sum(0) * stats.norm.pdf(obs, means)
         return (a / a.sum(), loglik + jnp.log(a.sum())), None
@@ -83,11 +87,11 @@ def hmm_forward(stay, y, means):
     return lax.scan(step, (jnp.full(4, 0.25), 0.0), y, unroll=8)[0][1]
 
 
-def predator_prey(a):
-    def slope(x, y):
+def predator_prey(a: Array) -> Array:
+    def slope(x: Array, y: Array) -> State:
         return a * x - 0.4 * x * y, 0.1 * x * y - 0.4 * y
 
-    def step(_, u):
+    def step(_: Array, u: State) -> State:
         h, (x, y) = 0.02, u
         k1 = slope(x, y)
         k2 = slope(x + h / 2 * k1[0], y + h / 2 * k1[1])
@@ -98,15 +102,15 @@ def predator_prey(a):
     return lax.fori_loop(0, 1000, step, (10.0, 5.0), unroll=4)[0]
 
 
-def gene_spearman(gene, trait):
+def gene_spearman(gene: Array, trait: Array) -> Array:
     return jnp.corrcoef(stats.rankdata(gene), stats.rankdata(trait))[0, 1]
 
 
-def gibbs_probit(key, x, y):
+def gibbs_probit(key: Array, x: Array, y: Array) -> Array:
     v = jnp.linalg.inv(x.T @ x)
     root = jnp.linalg.cholesky(v)
 
-    def step(s, beta):
+    def step(s: Array, beta: Array) -> Array:
         a, b = random.split(random.fold_in(key, s))
         mu = x @ beta
         below, u = special.ndtr(-mu), random.uniform(a, y.shape)
@@ -116,8 +120,8 @@ def gibbs_probit(key, x, y):
     return lax.fori_loop(0, 2000, step, jnp.zeros(10))[1]
 
 
-def kmeans_restarts(key, x):
-    def step(_, state):
+def kmeans_restarts(key: Array, x: Array) -> Array:
+    def step(_: Array, state: State) -> State:
         centres = state[0]
         d = (x**2).sum(1)[:, None] - 2 * x @ centres.T + (centres**2).sum(1)
         member = jax.nn.one_hot(d.argmin(1), 5, dtype=x.dtype)
@@ -127,17 +131,17 @@ def kmeans_restarts(key, x):
     return lax.fori_loop(0, 10, step, (random.choice(key, x, (5,), replace=False), 0.0))[1]
 
 
-def max_t_permutation(key, genes, group):
+def max_t_permutation(key: Array, genes: Array, group: Array) -> Array:
     g = random.permutation(key, group)
     a, aa = genes @ g, genes**2 @ g
     b, bb = genes.sum(1) - a, (genes**2).sum(1) - aa
     return (jnp.abs(a - b) / 30 / jnp.sqrt((aa - a**2 / 30 + bb - b**2 / 30) / (29 * 30))).max()
 
 
-def ising_sweeps(key):
+def ising_sweeps(key: Array) -> Array:
     black = jnp.indices((32, 32)).sum(0) % 2 == 0
 
-    def step(k, s):
+    def step(k: Array, s: Array) -> Array:
         field = sum(jnp.roll(s, shift, axis) for shift in (1, -1) for axis in (0, 1))
         u = random.uniform(random.fold_in(key, k), s.shape)
         return jnp.where((black == (k % 2 == 0)) & (u < jnp.exp(-0.8 * s * field)), -s, s)
@@ -145,7 +149,7 @@ def ising_sweeps(key):
     return lax.fori_loop(1, 101, step, jnp.ones((32, 32))).mean()
 
 
-def design(n, p):
+def design(n: int, p: int) -> Any:
     return np.column_stack([np.ones(n), rng.normal(size=(n, p - 1))])
 
 

@@ -98,7 +98,7 @@ WORKLOADS: dict[str, tuple[Any, ...]] = {
 }
 
 
-def time_workloads(workloads) -> None:
+def time_workloads(workloads: dict[str, Any]) -> None:
     print("workload,first,warm,device")
     for name in sys.argv[1:] or workloads:
         function, *args = workloads[name]

@@ -1,5 +1,5 @@
-# The QR decomposition by Householder reflections, stored as LINPACK stores it (Dongarra, Bunch, Moler and Stewart, 1979,
-# chapter 9): R on and above the diagonal, each reflection's vector below it, and that vector's first entry in `qraux`.
+# The QR decomposition by Householder reflections, stored as LINPACK stores it (Dongarra, Bunch, Moler and Stewart,
+# 1979, chapter 9): R on and above the diagonal, each reflection's vector below it, and its first entry in `qraux`.
 
 qr <- function(x, tol = 1e-7, LAPACK = FALSE) {
   if (LAPACK) .refuse("qr() has only LINPACK's pivoting; leave out `LAPACK`")
@@ -110,5 +110,6 @@ qr.coef <- function(qr, y) {
 .from_reflections <- function(fit) {
   is_aliased <- fit$place > fit$rank
   rows <- as.integer(pmin(fit$place, nrow(fit$reduced)))
-  .triangular_system(.take_rows(fit$reduced, rows) * !is_aliased, .take_rows(fit$effects, rows) * !is_aliased, is_aliased)
+  .triangular_system(.take_rows(fit$reduced, rows) * !is_aliased, .take_rows(fit$effects, rows) * !is_aliased,
+                     is_aliased)
 }

@@ -69,7 +69,8 @@ svd <- function(x, nu = min(n, p), nv = min(n, p), LINPACK = FALSE) {
   count <- min(as.integer(count), n)
   known <- min(sum(lengths > 1e-30), count)
   cells <- c(.bare(columns) / .by_columns(lengths, columns), 0)
-  basis <- .as_columns(.take(cells, .pick(seq_len(n * count) <= n * known, seq_len(n * count), length(cells))), n, count)
+  at <- seq_len(n * count)
+  basis <- .as_columns(.take(cells, .pick(at <= n * known, at, length(cells))), n, count)
   for (j in known + seq_len(count - known)) {
     v <- as.double(seq_len(n) == which.min(rowSums(basis^2)))
     for (pass in 1:2) v <- v - .bare(basis %*% crossprod(basis, v))

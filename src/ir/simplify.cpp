@@ -112,7 +112,8 @@ class Division {
   bool is_plain_;
 };
 
-/// This undoes the flattening of a row and a column into one index. Such an index has not wrapped.
+/// This undoes the flattening of a row and a column into one index. It is wrong for a sum that has wrapped, but
+/// an index cannot wrap, and the front end discards R's integers that do.
 Value simplify_division(Builder& builder, Op op, Value a, Value b) {
   const bool is_quotient = op == Op::Quotient;
   if (is(b, 1)) return is_quotient ? a : builder.integer(0);

@@ -79,7 +79,8 @@ schedule_programs <- function() {
     }),
     fits = list(X = 1:2, FUN = function(i) {
       few <- cbind(1, m[, i], 2 * m[, i] + 1, m[, 3])
-      c(lm.fit(few, x[1:70])$coefficients, lm.fit(m[1:20, i + 1:15], x[1:20])$coefficients, svd(m[1:9, i + 1:3], 0, 0)$d)
+      c(lm.fit(few, x[1:70])$coefficients, lm.fit(m[1:20, i + 1:15], x[1:20])$coefficients,
+        svd(m[1:9, i + 1:3], 0, 0)$d)
     }),
     filters = list(X = 1:3, FUN = function(i) {
       y <- m[, 1:5] * i

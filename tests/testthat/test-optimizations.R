@@ -119,3 +119,9 @@ test_that("the common log densities have formulas, which leave their edges to th
   expect_match(optimized(sum_of)$source, "nm_log")
   expect_like_sapply(rep(c(0, 2), 8), sum_of)
 })
+
+test_that("a sum is divided term by term only if it has not overflowed", {
+  f <- function(i, n) c((i * n + 3L) %/% n, (i * 1000000L + 5L) %% 1000000L, (abs(i) * 4L + abs(i)) %/% 4L)
+  sizes <- c(1L, 2147L, 2148L, 500000000L, .Machine$integer.max)
+  suppressWarnings(expect_identical(cl_sapply(sizes, f, n = 1000000L), sapply(sizes, f, n = 1000000L)))
+})

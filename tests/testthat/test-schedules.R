@@ -7,7 +7,8 @@ pausing <- c("updates", "growth", "nested", "draws", "caught", "newton", "events
 
 test_that("a task that pauses at every turn gives the same answers", {
   skip_without_device()
-  for (program in schedule_programs()[pausing]) expect_null(check_program(program, ways_on_this_device(ways_to_pause())))
+  ways <- ways_on_this_device(ways_to_pause())
+  for (program in schedule_programs()[pausing]) expect_null(check_program(program, ways))
   run_program(schedule_programs()$nested, ways_to_pause()[[1]])
   expect_gt(cl_last_run()$launches, 10)
 })

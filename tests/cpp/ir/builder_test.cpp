@@ -4,6 +4,7 @@
 
 #include <clstats/error.hpp>
 #include <random>
+#include <set>
 
 #include "ir/evaluate.hpp"
 #include "ir/print.hpp"
@@ -60,6 +61,8 @@ class RandomExpression {
   }
 
   Literal evaluate(Value value) const { return Evaluator(parameters_)(value); }
+  /// Whether no dividend has wrapped.
+  bool has_one_value() const { return has_one_value_; }
 
  private:
   using Both = std::pair<Value, Literal>;
@@ -102,24 +105,36 @@ class RandomExpression {
       values.push_back(operand.first);
       literals.push_back(operand.second);
     }
-    return {builder_.apply(op, values), fold(op, literals)};
+    const Both result{builder_.apply(op, values), fold(op, literals)};
+    const auto has_wrapped = [&](Value value) { return wrapped_.contains(value); };
+    if ((op == Op::Quotient || op == Op::Remainder) && has_wrapped(values[0])) has_one_value_ = false;
+    if ((op == Op::Add || op == Op::Sub || op == Op::Mul) && values[0]->type.scalar == Scalar::Int) {
+      const std::int64_t a = literals[0].bits;
+      const std::int64_t b = op == Op::Sub ? -literals[1].bits : literals[1].bits;
+      if ((op == Op::Mul ? a * b : a + b) != result.second.bits || std::ranges::any_of(values, has_wrapped))
+        wrapped_.insert(result.first);
+    }
+    return result;
   }
 
   std::mt19937 random_;
   Builder builder_;
   std::vector<Literal> parameters_;
   std::vector<Both> leaves_;
+  std::set<Value> wrapped_;
+  bool has_one_value_ = true;
 };
 
 TEST(Builder, SimplifiesWithoutChangingValuesOrOverstatingRanges) {
   for (unsigned seed = 0; seed < 20000; ++seed) {
     RandomExpression expression(seed);
     const auto [value, expected] = expression.integer(3);
-    ASSERT_EQ(expression.evaluate(value).bits, expected.bits) << "seed " << seed;
+    const std::int64_t actual = expression.evaluate(value).bits;
+    ASSERT_TRUE(actual == expected.bits || !expression.has_one_value()) << "seed " << seed;
     const Range& range = value->range;
-    ASSERT_THAT(expected.bits, testing::AllOf(testing::Ge(range.low), testing::Le(range.high))) << "seed " << seed;
+    ASSERT_THAT(actual, testing::AllOf(testing::Ge(range.low), testing::Le(range.high))) << "seed " << seed;
     if (range.limit == nullptr) continue;
-    ASSERT_LE(expected.bits, expression.evaluate(range.limit).bits + range.slack) << "seed " << seed;
+    ASSERT_LE(actual, expression.evaluate(range.limit).bits + range.slack) << "seed " << seed;
   }
 }
 
