@@ -182,7 +182,7 @@ print_table <- function(results, jax, settings) {
   }
   cat("\nclstats on ", clstats::cl_last_run()$device, if (!is.null(jax)) c("; JAX on ", jax$device[1]),
       if (settings$fraction < 1) c("; ", settings$fraction, " of each X"),
-      if (settings$base) c("; R with ", basename(extSoftVersion()[["BLAS"]])), "\n\n", sep = "")
+      if (settings$base) c("; R with ", extSoftVersion()[["BLAS"]]), "\n\n", sep = "")
   cells <- Map(function(heading, values) format(c(heading, "---", values)), names(columns), columns)
   writeLines(paste("|", do.call(paste, c(unname(cells), sep = " | ")), "|"))
 }
