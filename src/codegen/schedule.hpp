@@ -43,7 +43,7 @@ struct Schedule {
   bool refills = false;
 
   int lanes_per_task() const { return style == Style::Group ? group_size : 1; }
-  auto operator<=>(const Schedule&) const = default;
+  auto operator<=>(const Schedule&) const = default;  // NOLINT(modernize-use-nullptr): the check misreads it
 };
 
 /// Arrays that never outgrow this live in private memory, a copy in each lane.

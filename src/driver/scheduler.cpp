@@ -10,6 +10,8 @@ using Role = ir::Stage::Role;
 
 /// A wave that takes longer than this needs pauses.
 constexpr double kLongWaveSeconds = 2 * ir::kLaunchTargetSeconds;
+/// Arenas of this size in all count as doubling the time: no cache holds them, and others may need the memory.
+constexpr double kVastArenaBytes = 0x1p32;
 
 /// Whether nearly all of a task is one While, as in a simulation of events. Tasks then differ much in length, and yet
 /// lanes that are at different iterations run the same code.
@@ -98,7 +100,8 @@ ir::Estimate Scheduler::estimate(const ir::Stage& stage, const ir::Schedule& sch
   if ((expects_long_tasks || job.overrides.steps_per_launch) && has_loops) time.wave_seconds = INFINITY;
   // Local memory does not last from one launch to the next.
   if (is_local && time.wave_seconds > kLongWaveSeconds) return {INFINITY, 0};
-  return {batches * time.seconds, time.wave_seconds};
+  const double workers = is_local ? 0 : std::min(work, static_cast<double>(resident_workers(target_, schedule)));
+  return {batches * time.seconds * (1 + workers * static_cast<double>(*share) / kVastArenaBytes), time.wave_seconds};
 }
 
 Strategy Scheduler::estimated(Strategy strategy, const Job& job) const {

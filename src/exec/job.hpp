@@ -24,7 +24,7 @@ struct Overrides {
   /// The steps of each launch, under which every kernel with a loop is resumable.
   std::optional<std::int64_t> steps_per_launch{};
 
-  auto operator<=>(const Overrides&) const = default;
+  auto operator<=>(const Overrides&) const = default;  // NOLINT(modernize-use-nullptr): the check misreads it
 };
 
 /// Values to upload, or a buffer that is on the device already.

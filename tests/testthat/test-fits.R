@@ -70,6 +70,7 @@ test_that("a frame may have more columns than a kernel has arguments", {
 })
 
 test_that("a second call of a fit adds a call, and not a copy", {
+  withr::local_options(clstats.schedule = "item")
   size_with <- function(count) {
     fits <- lapply(seq_len(count), function(k) bquote(coef(glm(hit ~ I(x + i * .(k)), binomial, study))[[1]]))
     plan <- cl_explain(1:2, eval(bquote(function(i) c(..(fits)), splice = TRUE)))

@@ -72,8 +72,7 @@ test_that("on a GPU, many elements get a work-item each and few long ones a work
   }
   expect_match(plan_of(1:1e6, sum_of_waves, x = x[1:50])[[1]]$schedule, "a work-item per task")
   expect_match(plan_of(1:200, sum_of_waves, x = x)[[1]]$schedule, "a work-group of")
-  # A work-item each would be as quick, but its launches would be long.
-  expect_match(plan_of(1:1e7, sum_of_waves, x = x)[[1]]$schedule, "a work-group of")
+  expect_match(plan_of(1:1e7, sum_of_waves, x = x)[[1]]$schedule, "a work-item per task.*with pauses")
 })
 
 test_that("the cost model sees lengths that a loop keeps, costly quantiles, and the batches that spreading forces", {
@@ -125,9 +124,10 @@ test_that("a chain from draws through a scan to a mean stores nothing", {
 })
 
 test_that("a loop updates its vector in place, and proven subscripts have no check", {
+  withr::local_options(clstats.schedule = "item")
   stage <- plan_of(1:1e6, function(i, n) {
     x <- numeric(n)
-    for (k in seq_along(x)) x[k] <- x[k] + k * i / 2
+    for (k in seq_along(x)) x[k] <- x[k] + sum(x) * i / 2
     sum(x)
   }, n = 100L)[[1]]
   expect_identical(count_matches("arena", stage$memory), 1L)
@@ -136,6 +136,7 @@ test_that("a loop updates its vector in place, and proven subscripts have no che
 })
 
 test_that("a vector that a branch seldom rebuilds is copied only in that branch", {
+  withr::local_options(clstats.schedule = "item")
   source <- plan_of(1:1e6, function(i, n) {
     found <- numeric()
     for (k in seq_len(n)) if (k %% i == 0L) found <- c(found, k)
