@@ -71,12 +71,14 @@ test_that("a frame may have more columns than a kernel has arguments", {
 
 test_that("a second call of a fit adds a call, and not a copy", {
   withr::local_options(clstats.schedule = "item")
-  size_with <- function(count) {
+  code_with <- function(count) {
     fits <- lapply(seq_len(count), function(k) bquote(coef(glm(hit ~ I(x + i * .(k)), binomial, study))[[1]]))
     plan <- cl_explain(1:2, eval(bquote(function(i) c(..(fits)), splice = TRUE)))
-    sum(nchar(vapply(plan$stages, `[[`, "", "source")))
+    all_of <- function(part) paste(vapply(plan$stages, `[[`, "", part), collapse = "")
+    c(size = nchar(all_of("source")), loops = count_matches("while", all_of("ir")))
   }
-  sizes <- sapply(1:3, size_with)
-  expect_lt(sizes[2], 1.5 * sizes[1])
-  expect_lt(sizes[3] - sizes[2], sizes[1] / 4)
+  code <- sapply(1:3, code_with)
+  expect_gt(code["loops", 1], 0)
+  expect_all(code["loops", ] == code["loops", 1])
+  expect_lt(code["size", 3] - code["size", 2], code["size", 1] / 4)
 })

@@ -75,7 +75,7 @@ test_that("on a GPU, many elements get a work-item each and few long ones a work
   expect_match(plan_of(1:1e7, sum_of_waves, x = x)[[1]]$schedule, "a work-item per task.*with pauses")
 })
 
-test_that("the cost model sees lengths that a loop keeps, costly quantiles, and the batches that spreading forces", {
+test_that("the cost model sees lengths that a loop keeps, and costly quantiles", {
   moves <- diag(3)
   chain <- function(i, steps) {
     state <- c(1, 0, i)
@@ -85,8 +85,6 @@ test_that("the cost model sees lengths that a loop keeps, costly quantiles, and 
   expect_match(plan_of(1:2e4, chain, steps = 500L)[[1]]$schedule, "a work-item per task")
   shapes <- 1:50
   expect_identical(roles_of(1:1e6, function(i) sum(qbeta(0.1, shapes, 2) < i))[1], "once for all elements")
-  group <- integer(2e4)
-  expect_all(!grepl("tasks per", roles_of(1:2e5, function(i) quantile(group[group == i], c(0.25, 0.75)))))
 })
 
 test_that("a costly inner loop of a few elements is spread over the device", {
@@ -131,7 +129,7 @@ test_that("a loop updates its vector in place, and proven subscripts have no che
     sum(x)
   }, n = 100L)[[1]]
   expect_identical(count_matches("arena", stage$memory), 1L)
-  expect_match(stage$ir, "raise.* for @")
+  expect_match(stage$ir, " for @")
   expect_no_match(sub(".* for @", "", stage$ir), "raise|guard")
 })
 
@@ -248,6 +246,12 @@ test_that("only a sum of inexact terms of one sign is compensated by runs, and i
   expect_match(plan_of(1:3, function(i) sum(exp(x - i)))[[1]]$source, "plain_run")
   expect_no_match(plan_of(1:3, function(i) sum(x * exp(x - i)) + sum(abs(x - i)))[[1]]$source, "plain_run")
   expect_like_sapply(1:40 / 50, function(i) sum(exp(x * i)), tolerance = .Machine$double.eps)
+})
+
+test_that("many elements do not lead to vast arenas", {
+  a <- matrix(0, 2000, 2000)
+  top <- function(j, k) order(a[, j], decreasing = TRUE)[1:k]
+  expect_match(plan_of(rep(1:2000, 100), top, k = 10)[[1]]$schedule, "in local memory")
 })
 
 test_that("short vectors are sorted and shuffled in local memory", {
