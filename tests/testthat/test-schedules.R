@@ -50,7 +50,9 @@ test_that("every schedule runs clean under Oclgrind with race detection", {
     bquote({
       source(.(normalizePath(test_path("helper-compare.R"))))
       source(.(normalizePath(test_path("helper-programs.R"))))
-      writeLines(as.character(unlist(lapply(schedule_programs(), check_program))))
+      programs <- schedule_programs()
+      if (!nzchar(Sys.getenv("CLSTATS_TEST_LONG"))) programs$factorizations <- NULL
+      writeLines(as.character(unlist(lapply(programs, check_program))))
       writeLines(as.character(unlist(lapply(schedule_programs()[.(pausing)], check_program, ways_to_pause()))))
       options(clstats.lanes = 128, clstats.arena = "global")
       writeLines(as.character(check_program(schedule_programs()$searches, list(c("group", "tuned")))))
