@@ -14,19 +14,6 @@ describe_place <- function(place) {
   paste0(" (", if (isTRUE(nzchar(file) && !startsWith(file, "<"))) paste0(file, ", "), "line ", place[[1]], ")")
 }
 
-refusal_condition <- function(refusals, call, remedy = NULL) {
-  problems <- unique(vapply(refusals, function(refusal) {
-    what <- if (is.null(refusal$code)) "the call" else quote_code(refusal$code)
-    paste0(what, describe_place(refusal$place), ": ", refusal$reason, ".\n")
-  }, ""))
-  if (length(problems) > 1) problems <- c(paste(length(problems), "parts of the function:\n"), paste("*", problems))
-  if (is.null(remedy)) {
-    remedy <- "Rewrite that, compute it before the call, or use `.device = \"host\"` to run in base R."
-  }
-  message <- paste0("cannot compile ", paste(problems, collapse = ""), remedy)
-  new_error("clstats_unsupported", message, call, code = refusals[[1]]$code, refusals = refusals)
-}
-
 format_message <- function(parts) {
   show <- function(part) {
     if (!is.list(part)) return(part)
@@ -36,22 +23,49 @@ format_message <- function(parts) {
   paste(vapply(parts, show, ""), collapse = "")
 }
 
-failure_condition <- function(failure, is_expression, call) {
+# A loop's body is rewritten for the device, and is quoted as the user wrote it.
+original_code <- function(task, code) {
+  for (pair in task$rewritten) if (identical(pair[[1]], code)) return(pair[[2]])
+  code
+}
+
+failure_condition <- function(task, failure, call) {
+  has_elements <- length(task$mapped) > 0
+  code <- original_code(task, failure$code)
+  indices <- vapply(task$indices, function(name) {
+    quote_code(call("=", as.name(name), task$mapped[[name]][[failure$element]]))
+  }, "")
   place <- c(
-    if (!is_expression) paste("at element", failure$element),
-    if (!is.null(failure$code)) paste0("in ", quote_code(failure$code), describe_place(failure$place))
+    if (has_elements) paste0("at element ", failure$element, if (length(indices) > 0) paste0(" (", toString(indices), ")")),
+    if (!is.null(code)) paste0("in ", quote_code(code), describe_place(failure$place))
   )
-  message <- format_message(failure$parts)
-  if (length(place) > 0) message <- paste0(message, "\nRaised ", toString(place), ".")
+  message <- paste0(
+    format_message(failure$parts), if (length(place) > 0) paste0("\nRaised ", toString(place), "."),
+    if (has_elements) paste0("\n`cl_replay(", failure$element, ")` runs that element in base R, with the same draws.")
+  )
   classes <- c(setdiff(failure$classes, c("simpleError", "error", "condition")), "clstats_error")
-  new_error(classes, message, call, element = failure$element, code = failure$code)
+  new_error(classes, message, call, element = failure$element, code = code)
+}
+
+counted_warning <- function(text, raised, count, call) {
+  condition <- simpleWarning(if (count > 1) sprintf("%s (in %d of %d elements)", text, raised, count) else text, call)
+  condition$count <- min(raised, count)
+  condition
+}
+
+failures_warning <- function(errors, count, call) {
+  simpleWarning(sprintf(
+    "%d of %d elements failed, and gave NA. The first was element %d: %s\nSee `cl_last_run()$errors`, and `cl_replay(%d)`.",
+    nrow(errors), count, errors$element[1], errors$message[1], errors$element[1]
+  ), call)
 }
 
 # R may turn a warning into an error, which a handler in the function would have caught. By now it is too late for that.
-raise_warning <- function(text, handles_errors, call) {
-  if (!handles_errors || getOption("warn") < 2) return(warning(simpleWarning(text, call)))
-  tryCatch(warning(simpleWarning(text, call)), simpleError = function(error) {
+raise_warning <- function(condition, handles_errors) {
+  if (!handles_errors || getOption("warn") < 2) return(warning(condition))
+  tryCatch(warning(condition), simpleError = function(error) {
+    text <- conditionMessage(condition)
     reason <- paste0("with `options(warn = 2)`, its handler for errors would have to catch the warning \"", text, "\"")
-    stop(refusal_condition(list(list(reason = reason)), call, "Catch that with `tryCatch(warning = )`."))
+    stop(refusal_condition(list(list(reason = reason)), condition$call, "Catch that with `tryCatch(warning = )`."))
   })
 }

@@ -4,33 +4,53 @@
 # Gives the outcome as of one run, or NULL if neither the workers nor the caller have a device.
 run_on_workers <- function(task, request, call) {
   stretches <- split_evenly(length(task$mapped[[1]]), worker_count(call))
-  refused <- .Call(C_check_task, task)
-  if (!is.null(refused)) return(refused)
+  checked <- .Call(C_check_task, task)
+  if (!is.null(checked$refusal)) return(checked)
 
   # Only the workers can tell whether the call draws, so the seed is given back if none did.
   before <- random_state()
   seed <- .Call(C_draw_seed)
   after <- random_state()
   shares <- list()
-  on.exit(set_random_state(if (any(unlist(fields_of(shares, "drew")))) after else before))
+  on.exit(set_random_state(if (length(unlist(fields_of(shares, "seed"))) > 0) after else before))
 
   futures <- start_shares(task, stretches, seed, request, call)
-  # All are awaited even after a failure, since an answer left unread could be taken for that of a later call.
-  answers <- lapply(futures, function(future) tryCatch(future::value(future), error = identity))
+  answers <- await_shares(futures, stretches)
   # In order, so that the first failure met is the lowest.
   for (k in seq_along(futures)) {
     if (inherits(answers[[k]], "error")) blaming_worker(stop(answers[[k]]), stretches[[k]], call)
     shares[[k]] <- answers[[k]]
     if (!is.null(shares[[k]]$refusal)) return(shares[[k]])
-    if (!is.null(shares[[k]]$outcome$failure)) break
+    if (!is.null(shares[[k]]$failure)) break
   }
   lacking <- which(lengths(fields_of(shares, "no_device")) > 0)
-  if (length(lacking) == 0) return(join_shares(shares))
+  if (length(lacking) == 0) return(c(join_shares(shares), checked))
   if (length(lacking) == length(futures) && device_name(request) == "host") return(NULL)
   stop(worker_error(stretches[[lacking[1]]], call, paste(
     "has no device, and base R would give other draws.", shares[[lacking[1]]]$no_device,
     "\nGive `future::plan()` only workers that have a device, such as those of `future::multisession`."
   )))
+}
+
+# All are awaited even after a failure, since an answer left unread could be taken for that of a later call.
+await_shares <- function(futures, stretches) {
+  report <- progress_reporter(environment())
+  done <- numeric(length(futures))
+  note <- function(progress) done[[progress$share]] <<- progress$done
+  withCallingHandlers(clstats_progress = note, {
+    pause <- 0.001
+    while (!all(vapply(futures, function(future) tryCatch(future::resolved(future), error = function(error) TRUE), NA))) {
+      report(sum(done) / max(unlist(stretches)))
+      Sys.sleep(pause)
+      pause <- min(pause * 1.2, 0.2)
+    }
+    lapply(futures, function(future) tryCatch(future::value(future), error = identity))
+  })
+}
+
+# future passes such a condition on while its worker is still busy.
+send_progress <- function(share, done) {
+  signalCondition(structure(list(share = share, done = done), class = c("clstats_progress", "immediateCondition", "condition")))
 }
 
 worker_count <- function(call) {
@@ -57,16 +77,17 @@ start_shares <- function(task, stretches, seed, request, call) {
   # Dimensions are kept, since results that are alike on one worker may be unlike those of another.
   if (isTRUE(task$simplify)) task$simplify <- "array"
   mapped <- task$mapped
-  task$mapped <- NULL
+  task[c("mapped", "rewritten")] <- NULL
+  task$seed <- seed
   shared <- pack_for_worker(task)
   seats <- blaming_worker(seats_of(length(stretches)), range(stretches), call)
-  Map(function(stretch, seat) {
+  Map(function(number, stretch, seat) {
     own <- pack_for_worker(lapply(mapped, function(x) x[stretch[1]:stretch[2]]))
-    share <- list(seed = seed, elements_before = stretch[1] - 1L, whole_count = length(mapped[[1]]), seat = seat)
+    share <- list(number = number, elements_before = stretch[1] - 1L, whole_count = length(mapped[[1]]), seat = seat)
     arguments <- list(shared, own, share, request, getNamespaceVersion("clstats"))
     code <- quote(do.call(asNamespace("clstats")$run_share, arguments))
     blaming_worker(start_future(code, list(arguments = arguments)), stretch, call)
-  }, stretches, seats)
+  }, seq_along(stretches), stretches, seats)
 }
 
 start_future <- function(code, globals = list()) {
@@ -90,10 +111,9 @@ run_share <- function(shared, own, share, request, version) {
   if (tolower(request) == "host") return(list(no_device = "It is set to use \"host\"."))
   if (is.null(.Call(C_choose_device, request))) return(list(no_device = .Call(C_why_no_better_device)))
   task <- c(unpack_on_worker(shared), list(mapped = unpack_on_worker(own), share = share))
-  .Call(C_run_task, task, request, ignore_progress)
+  count <- length(task$mapped[[1]])
+  .Call(C_run_task, task, request, function(fraction) if (!is.na(fraction)) send_progress(share$number, fraction * count))
 }
-
-ignore_progress <- function(fraction) NULL
 
 blaming_worker <- function(expr, stretch, call) {
   tryCatch(expr, error = function(error) {
@@ -107,14 +127,16 @@ worker_error <- function(stretch, call, problem) {
   new_error("clstats_worker_error", message, call, elements = stretch)
 }
 
-join_shares <- function(shares) {
-  outcomes <- fields_of(shares, "outcome")
+join_shares <- function(outcomes) {
   all_of <- function(name) unlist(fields_of(outcomes, name))
+  texts <- as.character(all_of("warnings"))
   joined <- list(
-    device = unlist(fields_of(shares, "device")), compiled = sum(all_of("compiled")), launches = all_of("launches"),
+    seed = all_of("seed")[1], failed = do.call(c, fields_of(outcomes, "failed")),
+    warning_counts = vapply(unique(texts), function(text) sum(all_of("warning_counts")[texts == text]), 0L, USE.NAMES = FALSE),
+    device = all_of("device"), compiled = sum(all_of("compiled")), launches = all_of("launches"),
     longest_launch = all_of("longest_launch"), estimate = all_of("estimate"),
     schedule = unlist(unique(fields_of(outcomes, "schedule"))), seconds = do.call(pmax, fields_of(outcomes, "seconds")),
-    device_bytes = all_of("device_bytes"), warnings = unique(all_of("warnings")),
+    device_bytes = all_of("device_bytes"), warnings = unique(texts),
     skipped = unique(all_of("skipped")), in_r = unique(all_of("in_r")), handles_errors = any(all_of("handles_errors")),
     failure = outcomes[[length(outcomes)]]$failure
   )
@@ -122,14 +144,15 @@ join_shares <- function(shares) {
 }
 
 join_results <- function(outcomes) {
+  fields <- fields_of(outcomes, "by_field")
+  if (all(lengths(fields) > 0)) return(list(by_field = .mapply(function(...) join_results(list(...)), fields, NULL)))
+  outcomes[lengths(fields) > 0] <- lapply(fields[lengths(fields) > 0], function(each) {
+    list(listed = .mapply(list, lapply(each, listed_results), NULL))
+  })
   blocks <- fields_of(outcomes, "side_by_side")
   forms <- unique(lapply(blocks, function(block) list(typeof(block), nrow(block), rownames(block))))
   if (length(forms) == 1 && !is.null(blocks[[1]])) {
     return(list(side_by_side = do.call(if (is.matrix(blocks[[1]])) cbind else c, blocks)))
   }
-  list(listed = do.call(c, lapply(outcomes, function(outcome) {
-    block <- outcome$side_by_side
-    if (is.null(block)) return(outcome$listed)
-    if (is.matrix(block)) lapply(asplit(block, 2), c) else lapply(seq_along(block), function(k) block[k])
-  })))
+  list(listed = do.call(c, lapply(outcomes, listed_results)))
 }

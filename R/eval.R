@@ -21,7 +21,7 @@ cl_eval <- function(expr, .device = NULL) {
   check_expression(substitute(expr))
   fun <- as.function(list(substitute(expr)), parent.frame())
   task <- new_task(list(), fun, list(), parent.frame())
-  run_task(task, .device, sys.call(), in_r = fun, assemble = sole_result)
+  run_task(task, run_options(sys.call(), .device), in_r = fun, assemble = sole_result)
 }
 
 #' @rdname cl_eval

@@ -91,13 +91,13 @@ evaluate_for_compiler <- function(wrapped, parent, frame, variables, unknown, re
   if (!the$has_read_unknown && identical(seed, globalenv()$.Random.seed)) outcome
 }
 
-# Such a value may differ each time that it is read. See active_binding() in src/r/session.cpp for the symbol.
+# Such a value may differ each time that it is read. See src/r/session.cpp for the symbols.
 reaches_active_binding <- function(x, depth = 4) {
   if (is.environment(x)) {
     if (any(vapply(names(x), bindingIsActive, NA, x))) return(TRUE)
     x <- if (!identical(topenv(x), x)) as.list.environment(x, all.names = TRUE)
   }
-  if (!is.list(x) || depth == 0) return(identical(x, quote(`<active binding>`)))
+  if (!is.list(x) || depth == 0) return(is.symbol(x) && as.character(x) %in% c("<active binding>", "<loop variable>"))
   any(vapply(Filter(Negate(is.atomic), unclass(x)), reaches_active_binding, NA, depth - 1))
 }
 

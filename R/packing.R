@@ -46,6 +46,10 @@ self_contained <- function(values) {
 
   copy <- function(value) {
     if (is.character(value) && length(value) == 1) strings <<- c(strings, value)
+    if (inherits(value, "formula") && is.environment(environment(value)) && !is_on_workers(environment(value))) {
+      for (name in all.names(value, unique = TRUE)) carry(name, environment(value), FALSE)
+      environment(value) <- mirror_of(environment(value))
+    }
     if (is.environment(value) && !is_on_workers(value)) return(mirror_of(value))
     if (typeof(value) != "closure" || is_on_workers(environment(value))) return(value)
     home <- environment(value)
@@ -61,6 +65,8 @@ self_contained <- function(values) {
   copy_all <- function(values) rapply(values, copy, how = "replace")
 
   values <- copy_all(values)
+  # A method is never named, so those of the user's go wherever a function does.
+  strings <- c(strings, Filter(is_method_name, grep(".", ls(globalenv()), fixed = TRUE, value = TRUE)))
   repeat {
     searched <- list(unique(strings), homes)
     for (home in homes) for (name in Filter(can_be_name, searched[[1]])) carry(name, home, TRUE)
@@ -71,6 +77,8 @@ self_contained <- function(values) {
 is_on_workers <- function(env) {
   isNamespace(env) || identical(env, baseenv()) || identical(env, emptyenv()) || identical(env, prelude())
 }
+
+is_method_name <- function(name) is.function(peek_at(name, globalenv())$value) && utils::isS3method(name, envir = globalenv())
 
 can_be_name <- function(text) !is.na(text) && nzchar(text) && nchar(text, "bytes") <= 10000
 

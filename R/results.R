@@ -5,6 +5,36 @@ with_attributes <- function(values, ...) .Call(C_set_attributes, values, list(..
 
 sole_result <- function(outcome) outcome$listed[[1]]
 
+listed_results <- function(outcome) {
+  block <- outcome$side_by_side
+  if (is.null(block)) return(outcome$listed)
+  if (is.matrix(block)) return(unname(lapply(asplit(block, 2), c)))
+  if (is.null(names(block))) as.list(block) else lapply(seq_along(block), function(k) block[k])
+}
+
+# The outcome holds the results of the elements that did not fail. This gives the others NA, in the shape of those.
+with_failed_elements <- function(outcome, task, count) {
+  if (length(outcome$failed) == 0) return(outcome)
+  has_result <- !seq_len(count) %in% vapply(outcome$failed, `[[`, 0L, "element")
+  positions <- ifelse(has_result, cumsum(has_result), NA_integer_)
+  fill <- function(results) {
+    block <- results$side_by_side
+    if (is.matrix(block)) return(list(side_by_side = block[, positions, drop = FALSE]))
+    if (!is.null(block)) return(list(side_by_side = stats::setNames(block[positions], names(block)[pmax(cumsum(has_result), 1)])))
+    listed <- results$listed[positions]
+    listed[!has_result] <- list(missing_like(if (is.null(task$template)) results$listed else list(task$template), task$simplify))
+    list(listed = listed)
+  }
+  if (is.null(outcome$by_field)) fill(outcome) else list(by_field = lapply(outcome$by_field, fill), failed = outcome$failed)
+}
+
+missing_like <- function(results, simplify) {
+  if (isFALSE(simplify) || length(unique(lengths(results))) != 1 || length(results[[1]]) == 0) return(NA)
+  model <- results[[1]]
+  model[] <- NA
+  model
+}
+
 with_labels <- function(results, labels) {
   if (is.null(labels)) return(results)
   if (!is.matrix(results)) return(with_attributes(results, names = labels))
@@ -28,8 +58,7 @@ vapply_results <- function(outcome, labels, template, use_names, call) {
     if (!use_names || !is.null(names(results))) results <- unname(results)
     return(with_labels(results, labels))
   }
-  listed <- if (is.null(results)) outcome$listed else if (is.matrix(results)) asplit(results, 2) else as.list(results)
-  if (is.matrix(results)) listed <- lapply(listed, c)
+  listed <- listed_results(outcome)
   names(listed) <- labels
   withCallingHandlers(
     vapply(listed, identity, template, USE.NAMES = use_names),
@@ -41,8 +70,7 @@ vapply_results <- function(outcome, labels, template, use_names, call) {
 apply_results <- function(outcome, extents, labels, simplify) {
   results <- outcome$side_by_side
   if (is.null(results) || !is.null(names(labels))) {
-    listed <- outcome$listed
-    if (is.null(listed)) listed <- if (is.matrix(results)) lapply(asplit(results, 2), c) else as.list(results)
+    listed <- listed_results(outcome)
     cells <- array(seq_along(listed), c(extents, 1), if (!is.null(labels)) c(labels, list(NULL)))
     return(apply(cells, seq_along(extents), function(k) listed[[k]], simplify = simplify))
   }

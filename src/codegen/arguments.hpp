@@ -20,7 +20,9 @@ enum class FixedArgument : std::uint8_t {
   FirstOutput,
   Saved,
   Fuel,
-  Resumes
+  Resumes,
+  Log,
+  LogCapacity
 };
 inline constexpr std::array kFixedArguments{"global task_status* status",
                                             "TABLE long* restrict table",
@@ -32,7 +34,9 @@ inline constexpr std::array kFixedArguments{"global task_status* status",
                                             "long first_output",
                                             "global long* saved",
                                             "long fuel",
-                                            "int resumes"};
+                                            "int resumes",
+                                            "global long* log_words",
+                                            "uint log_capacity"};
 
 struct KernelArguments {
   struct Buffer {

@@ -94,6 +94,7 @@ void Emitter::emit(const Node& node) {
     case Kind::Warn:
       return line("if (" + (vectors_.contains(x[0]) ? "any_lane(" + name(x[0]) + ")" : name(x[0])) +
                   ") warnings |= 1U << " + std::to_string(node.number) + ";");
+    case Kind::Log: return emit_log(operands_of(x));
     case Kind::Scope:
     case Kind::If: return emit_branches(node);
     case Kind::For:

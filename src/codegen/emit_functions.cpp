@@ -84,6 +84,11 @@ Emitter::Strings Emitter::environment(bool declares) const {
   add("TABLE long* restrict", "table");
   add("ARENA char*", "arena");
   add("int", "lane");
+  if (logs_) {
+    add("global task_status*", "status");
+    add("global long*", "log_words");
+    add("uint", "log_capacity");
+  }
   for (std::size_t k = 0; k < arguments_.buffers.size(); ++k) {
     if (arguments_.buffers[k].space == Slot::Space::Input)
       add("global const char* restrict", "buffer" + std::to_string(k));
@@ -158,6 +163,22 @@ void Emitter::emit_invoke(const Node& invoke) {
   }
 }
 
+void Emitter::emit_log(const Strings& words) {
+  nest("", [&] {
+    line("global long* const entry = log_entry(status, log_words, log_capacity, " + std::to_string(words.size()) +
+         ");");
+    for (std::size_t k = 0; k < words.size(); ++k)
+      line("if (entry) entry[" + std::to_string(k) + "] = " + words[k] + ";");
+  });
+}
+
+void Emitter::emit_warnings() {
+  if (is_uniform_) line("warnings = group_union(group, warnings);");
+  nest(is_uniform_ ? "if (warnings != 0 && lane == 0)" : "if (warnings != 0)",
+       [&] { emit_log({"upsample(task, warnings)"}); });
+  line("warnings = 0;");
+}
+
 void Emitter::emit_results(const Node& yield) {
   for (std::size_t k = 0; k < yield.operands.size(); ++k) {
     Value result = yield.operands[k];
@@ -190,6 +211,7 @@ void Emitter::emit_task_loop() {
       emit_results(function_.body().terminator());
     });
     text_ += body;
+    if (warns_) emit_warnings();
     if (schedule_.refills) line("refill:;");
   });
 }
@@ -209,7 +231,6 @@ std::string Emitter::kernel_text() {
   }
   emit_uniform_values(function_.body());
   emit_task_loop();
-  line("report_warnings(status, warnings);");
   if (used_labels_.contains("abandon")) {
     line("return;");
     place_label("abandon");
@@ -238,6 +259,8 @@ KernelSource Emitter::run() {
   int loops = 0;
   walk(function_, [&](const Node& node) { loops += is_loop(node.kind) ? 1 : 0; });
   is_large_ = loops > kManyLoops;
+  warns_ = has_node(function_, [](const Node& node) { return node.kind == Kind::Warn; });
+  logs_ = has_node(function_, [](const Node& node) { return node.kind == Kind::Log; });
   number_pauses(function_.body());
   if (is_uniform_) reserve_exchange("double", std::max(3 * schedule_.group_size, 6));  // room for a fault too
 

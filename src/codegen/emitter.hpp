@@ -57,6 +57,9 @@ class Emitter {
   Strings environment(bool declares) const;
   std::string subroutine_text(const Node& subroutine);
   void emit_invoke(const Node& invoke);
+  void emit_log(const Strings& words);
+  /// Logs those of the task that has just ended.
+  void emit_warnings();
   void emit_results(const Node& yield);
   void emit_task_loop();
   std::string kernel_text();
@@ -162,6 +165,7 @@ class Emitter {
   bool is_uniform_;
   /// A driver that unrolled every loop of such a kernel would take twice as long to build it, for a tenth of its speed.
   bool is_large_ = false;
+  bool warns_ = false, logs_ = false;
   /// The loop whose iterations the lanes are sharing, if any.
   const Node* shared_loop_ = nullptr;
   Strings landings_{"abandon"};

@@ -19,7 +19,9 @@ Program run_call(Host& host, Request request, std::int32_t elements_before, Bind
   std::optional<std::uint64_t> seed;
   for (bool is_first = true;; is_first = false) {
     const runtime::Stopwatch stopwatch;
-    auto earlier = is_first ? specializations().find(host, request) : std::nullopt;
+    auto earlier =
+        is_first && request.failed_speculations.empty() ? specializations().find(host, request) : std::nullopt;
+    if (!earlier) binding.lowering();
     const bool is_reused = earlier.has_value();
     Program program = is_reused ? std::move(*earlier) : specializations().lower(host, request);
     report.seconds.compile += stopwatch.seconds();
@@ -33,6 +35,12 @@ Program run_call(Host& host, Request request, std::int32_t elements_before, Bind
     if (!is_reused && !request.failed_speculations.insert(*speculation).second)
       throw InternalError("a failed speculation was made again");
   }
+}
+
+Request request_for_draws(Host& host, Request request) {
+  if (const auto ran = specializations().find(host, request)) request.failed_speculations = ran->failed_speculations;
+  request.goal = rlang::Goal::Draws;
+  return request;
 }
 
 void check_call(Host& host, const Request& request) {

@@ -37,6 +37,11 @@ Execution::Execution(runtime::Device& device, Planner& planner, const Job& job, 
 
 void Execution::run(const Strategy& strategy) {
   prepare(strategy);
+  if (job_.logged_element) {
+    fails_alone(*job_.logged_element);
+    report_.log = launcher_.log();
+    return;
+  }
   // The model knows nothing of how long loops and library calls take, so it is trusted only once it has been checked.
   report_.estimate = strategy.seconds * job_.count / job_.whole_count.value_or(job_.count);
   const double per_element = strategy.longest_stage_seconds / job_.whole_count.value_or(job_.count);
@@ -47,6 +52,7 @@ void Execution::run(const Strategy& strategy) {
 
   if (run_batches(strategy)) {
     correction = (report_.seconds.run - before) / report_.estimate;
+    warnings_.add_to(report_, job_.count);
     return delivery_.finish();
   }
 
@@ -76,6 +82,8 @@ void Execution::prepare(const Strategy& strategy) {
     programs_.push_back(stage.role == Role::Routine ? &planner_.step_kernel(stage) : kernels_.back());
     sizes_.push_back(sizes_of(stage, job_));
   }
+  if (std::ranges::any_of(programs_, [](const exec::Buildable* each) { return each != nullptr && !each->program; }))
+    client_.building();
   launcher_.build(programs_);
   report_.schedules = describe(strategy);
 }
@@ -111,6 +119,7 @@ std::optional<double> Execution::run_batch() {
   for (std::int32_t count = fit_batch(wanted_);;) {
     const double before = report_.seconds.run;
     launcher_.take_longest_launch();
+    warnings_.start_batch();
     const auto results = run_stages(count);
     if (status_.first_unfinished < status_.first_failed) {
       count = std::max(status_.first_unfinished, 1);  // those before the long result, or else that one alone
@@ -118,6 +127,7 @@ std::optional<double> Execution::run_batch() {
     }
     if (status_.first_failed != exec::Status::kNone) return std::nullopt;
     delivery_.take(launcher_, *kernels_.back(), results, {done_, count});
+    warnings_.count_batch();
     done_ += count;
     client_.progress(static_cast<double>(done_) / job_.count);
     wanted_ = count * std::min(kMaxBatchGrowth, kBatchSeconds / launcher_.take_longest_launch());
@@ -147,7 +157,7 @@ std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
       const exec::Batch batch{done_, elements * sizes_[k][0], k + 1 == kernels_.size() ? resident_ : nullptr};
       results = launcher_.run(*kernels_[k], batch, status_, stage.runs_once ? exec::Meanwhile{} : make_room);
       if (status_.first_failed != exec::Status::kNone) break;
-      report_.warnings |= status_.warnings;
+      warnings_.add(launcher_.log(), stage.runs_once ? std::nullopt : std::optional(sizes_[k][0]));
     }
     if (stage.closes_loop && launcher_.has_any(results.back())) k = loop_start - 1;
     for (std::size_t j = 0; j < stage.outputs.size(); ++j)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "driver/planner.hpp"
+#include "driver/warning_tally.hpp"
 #include "exec/delivery.hpp"
 
 namespace clstats::driver {
@@ -53,6 +54,7 @@ class Execution {
 
   bool has_compared_ = false;
   exec::Status status_;
+  WarningTally warnings_;
   std::int32_t done_ = 0;
 };
 

@@ -128,7 +128,7 @@ void run_job(runtime::Device& device, const Job& job, Client& client, Report& re
   const std::scoped_lock lock(mutex);
 
   report.failure.reset();
-  report.warnings = 0;
+  report.warnings = {};
   report.lengths.clear();
   const runtime::Stopwatch compiling;
   const auto compiled = functions[{&device, job.is_expression}].find(job, exec::target_of(device.info()));

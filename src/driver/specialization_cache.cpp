@@ -200,7 +200,8 @@ class Recorder : public Host {
 
 bool asks_the_same(const Request& a, const Request& b) {
   const auto name_of = [](const auto& argument) -> const std::string& { return argument.first; };
-  return a.keep_dimensions == b.keep_dimensions && std::ranges::equal(a.mapped, b.mapped, {}, name_of, name_of) &&
+  return a.keep_dimensions == b.keep_dimensions && a.goal == b.goal &&
+         std::ranges::equal(a.mapped, b.mapped, {}, name_of, name_of) &&
          std::ranges::equal(a.arguments, b.arguments, {}, name_of, name_of);
 }
 

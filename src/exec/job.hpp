@@ -40,6 +40,8 @@ struct Job {
   Overrides overrides{};
   /// The count of a larger job of which this is a part. It is planned as that one would be, so that it rounds alike.
   std::optional<std::int32_t> whole_count{};
+  /// Then only this element runs, and its log is all that comes back.
+  std::optional<std::int32_t> logged_element{};
   /// Whether the check at a site is the guard of a speculation.
   std::function<bool(int)> is_speculation = [](int) { return false; };
 };
@@ -52,6 +54,8 @@ class Client {
   virtual std::span<std::byte> room_for(std::size_t result, ir::Scalar type, std::size_t values) = 0;
   /// Room for an expression's first result if that should stay on the device, and otherwise null.
   virtual const runtime::Buffer* resident_room(ir::Scalar type, std::size_t values) = 0;
+  /// Called before kernels are built.
+  virtual void building() = 0;
   /// Called between launches and during long ones.
   virtual void progress(double fraction_done) = 0;
 };
@@ -69,7 +73,10 @@ struct Seconds {
 
 struct Report {
   std::optional<Failure> failure;
-  std::uint32_t warnings = 0;
+  /// How many elements raised each warning.
+  std::array<std::int32_t, ir::kMaxWarnings> warnings{};
+  /// What the Log nodes of a `logged_element` wrote.
+  std::vector<std::int64_t> log;
   /// For each result whose length varies, that of every element.
   std::map<std::size_t, std::vector<std::int32_t>> lengths;
   std::vector<std::string> schedules;  ///< one for each stage

@@ -8,7 +8,9 @@ Kernel::Kernel(ir::Function stage_function, const ir::Schedule& schedule)
     : function(std::move(stage_function)),
       schedule(schedule),
       memory(ir::plan_memory(function, schedule)),
-      arguments(function, memory) {
+      arguments(function, memory),
+      has_log(
+          has_node(function, [](const ir::Node& x) { return x.kind == ir::Kind::Warn || x.kind == ir::Kind::Log; })) {
   source = ir::emit(function, schedule, memory, arguments);
 }
 

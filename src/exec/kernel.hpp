@@ -29,6 +29,9 @@ struct Kernel : Buildable {
   ir::Schedule schedule;
   ir::MemoryPlan memory;
   ir::KernelArguments arguments;
+  /// Whether its launches need a log: for Log nodes, and for a word from each task that warns, which holds the task's
+  /// index above the bits of its warnings.
+  bool has_log;
   /// The status record of a launch that had nothing to report, which the next can use as it is.
   std::optional<runtime::Buffer> blank_status;
   /// The last table of descriptors, and its copy on the device.

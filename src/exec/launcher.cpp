@@ -1,6 +1,7 @@
 #include "exec/launcher.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -255,6 +256,9 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
   const runtime::Buffer saved =
       device_.allocate(groups * kernel.schedule.group_size * saved_words * sizeof(std::int64_t));
   pass(Fixed::Saved, &saved);
+  const runtime::Buffer log = device_.allocate(kernel.has_log ? log_capacity_ * sizeof(std::int64_t) : 0);
+  pass(Fixed::Log, &log);
+  pass(Fixed::LogCapacity, static_cast<std::int32_t>(log_capacity_));
 
   arguments.insert(arguments.end(), bound.buffers.begin(), bound.buffers.end());
 
@@ -275,6 +279,8 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
     device_.upload(*record_buffer, offsetof(Status, first_paused), std::as_bytes(std::span(&Status::kNone, 1)));
     poll_();
   }
+  log_.resize(std::min(status.log_length, log_capacity_));
+  if (!log_.empty()) device_.download(log, 0, std::as_writable_bytes(std::span(log_)));
   if (record == blank) kernel.blank_status = std::move(record_buffer);
   std::ranges::copy(
       std::span(record).subspan(offsetof(Status, first_length_needed), needed.size() * sizeof(std::int32_t)),
@@ -284,6 +290,9 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
 
 std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, Status& status,
                                            const Meanwhile& meanwhile) {
+  constexpr std::int64_t kMostLogWordsAtFirst = 1 << 20;
+  log_.clear();
+  log_capacity_ = std::max(log_capacity_, std::bit_ceil<std::uint32_t>(std::min(batch.tasks, kMostLogWordsAtFirst)));
   for (status = {};; poll_()) {
     std::vector<runtime::Buffer> outputs;
     for (const int slot : kernel.memory.outputs) {
@@ -291,6 +300,10 @@ std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, S
     }
     if (batch.tasks == 0) return outputs;
     const auto needed = launch(kernel, batch, outputs, status, meanwhile);
+    if (status.log_length > log_capacity_) {
+      log_capacity_ = status.log_length;
+      continue;
+    }
     // Only the lowest failure is reported, so the tasks above it need not finish.
     if (status.first_unfinished >= status.first_failed) return outputs;
 

@@ -54,6 +54,9 @@ class Launcher {
   /// The seconds of the longest launch since the last call.
   double take_longest_launch() { return std::exchange(longest_launch_, 0); }
 
+  /// What the last `run` logged.
+  const std::vector<std::int64_t>& log() const { return log_; }
+
   Inputs& inputs() { return inputs_; }
 
  private:
@@ -93,6 +96,8 @@ class Launcher {
   std::int64_t step_limit_;
   double fuel_;
   double longest_launch_ = 0;
+  std::vector<std::int64_t> log_;
+  std::uint32_t log_capacity_ = 1 << 16;  ///< in words
 };
 
 }  // namespace clstats::exec

@@ -18,7 +18,7 @@ struct Status {
   std::int32_t first_paused = kNone;
   std::int32_t out_of_iterations = 0;
   std::uint32_t tasks_taken = 0;
-  std::uint32_t warnings = 0;
+  std::uint32_t log_length = 0;
   std::int32_t first_length_needed = 0;  ///< on the device, one follows for each further slot
 };
 

@@ -254,6 +254,8 @@ void Builder::warn(Value condition, int warning) {
   append(node);
 }
 
+void Builder::log(Values words) { append(start(Kind::Log, std::move(words))); }
+
 Value Builder::pack(Scalar type, Values values) {
   const Range range = common_range(values);
   Value count = integer(static_cast<std::int32_t>(values.size()));

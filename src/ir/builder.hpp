@@ -68,6 +68,7 @@ class Builder {
   void guard(Value ok, int site, const Values& details = {}) { check(Kind::Guard, ok, integer(site), details); }
   void check(Kind kind, Value ok, Value site, const Values& details);
   void warn(Value condition, int warning);
+  void log(Values words);
 
   Value pack(Scalar type, Values values);
   Value length(Value array);

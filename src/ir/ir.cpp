@@ -49,8 +49,8 @@ bool is_ordered(const Node& loop) {
 
 Effects own_effects(const Node& node) {
   if (node.kind == Kind::Invoke) return node.target->summary;
-  return {node.kind == Kind::Raise, is_check(node.kind) || node.kind == Kind::While, node.kind == Kind::Warn,
-          node.kind == Kind::While};
+  return {node.kind == Kind::Raise, is_check(node.kind) || node.kind == Kind::While || node.kind == Kind::Log,
+          node.kind == Kind::Warn, node.kind == Kind::While};
 }
 
 Effects effects_of(const Node& node) {

@@ -7,8 +7,8 @@
 //
 // The preamble also holds the *subroutines*, each before its callers. One sees the preamble and its own parameters.
 //
-// Reads are unchecked: a front end puts a *check*, which is a Raise or a Guard, before them. Checks, warnings and
-// endless loops are the only effects. Random draws are pure calls on a counter, so they can be moved, repeated or
+// Reads are unchecked: a front end puts a *check*, which is a Raise or a Guard, before them. Checks, warnings, the log
+// and endless loops are the only effects. Random draws are pure calls on a counter, so they can be moved, repeated or
 // dropped like arithmetic.
 #pragma once
 
@@ -80,6 +80,7 @@ enum class Kind : std::uint8_t {
   Raise,        ///< (ok, site, detail...): unless ok, an error, which ends the nearest Try or else the task
   Guard,        ///< (ok, site, detail...): unless ok, the task ends, whatever encloses it
   Warn,         ///< (condition): raises warning `number`
+  Log,          ///< (x...): appends these Longs to the launch's log, in the order of execution
   Scope,        ///< {} -> what an Exit gives it
   Try,          ///< {} -> what its Exit gives it, whose last values are a `Caught`; after an error only those are set
   If,           ///< (condition) {} {} -> what an Exit gives it
@@ -120,7 +121,7 @@ struct Caught {
 /// What running some code can do besides giving values.
 struct Effects {
   bool raises = false;
-  bool fails = false;  ///< it raises, has a guard, or may never end
+  bool fails = false;  ///< it raises, has a guard, logs, or may never end, and so must keep its order
   bool warns = false;
   bool may_never_end = false;
 

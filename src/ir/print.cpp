@@ -131,11 +131,11 @@ std::string name_of(Scalar type) {
 }
 
 std::string_view name_of(Kind kind) {
-  constexpr std::array kNames{"constant", "parameter", "input",   "poison",   "apply",      "call",
-                              "pack",     "length",    "read",    "update",   "generate",   "reduce",
-                              "scatter",  "scan",      "product", "run",      "subroutine", "invoke",
-                              "raise",    "guard",     "warn",    "scope",    "try",        "if",
-                              "for",      "while",     "exit",    "continue", "yield",      "unreachable"};
+  constexpr std::array kNames{"constant", "parameter", "input",      "poison",   "apply",  "call",    "pack",
+                              "length",   "read",      "update",     "generate", "reduce", "scatter", "scan",
+                              "product",  "run",       "subroutine", "invoke",   "raise",  "guard",   "warn",
+                              "log",      "scope",     "try",        "if",       "for",    "while",   "exit",
+                              "continue", "yield",     "unreachable"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

@@ -152,6 +152,7 @@ Values Rewriter::copy_plain(const Node& node) {
     case Kind::Run: return builder_.run(node.routine, x, node.pauses);
     case Kind::Raise:
     case Kind::Guard: builder_.check(node.kind, x[0], x[1], Values(x.begin() + 2, x.end())); return {};
+    case Kind::Log: builder_.log(x); return {};
     default: builder_.warn(x[0], node.number); return {};
   }
 }

@@ -64,6 +64,7 @@ bool is_well_typed(const Node& node) {
       return in.size() >= 2 && in[0] == kBool && in[1] == kInt && all_scalar(in) && in.size() <= 2 + kMaxCheckDetails;
     case Kind::Try: return std::ssize(out) >= Caught::kCount;
     case Kind::Warn: return in == Types{kBool} && node.number < kMaxWarnings;
+    case Kind::Log: return in == Types(in.size(), {Scalar::Long});
     case Kind::If: return in == Types{kBool} && node.blocks.size() == 2;
     case Kind::For: return in == concatenate({kInt}, out);
     case Kind::While: return in == out;

@@ -13,8 +13,11 @@ using cpp11::literals::operator""_nm;
 SEXP describe_refusal(const rlang::Unsupported& unsupported) {
   return List(
       {"refusal"_nm = list_of_each(unsupported.refusals(), [](const auto& refusal) -> SEXP {
-         const auto& [reason, source] = refusal;
-         return List({"reason"_nm = reason, "code"_nm = sexp_of(source.code), "place"_nm = sexp_of(source.place)});
+         const auto& [reason, source, cause, variable] = refusal;
+         NamedList fields{"reason"_nm = reason, "code"_nm = sexp_of(source.code), "place"_nm = sexp_of(source.place)};
+         if (!cause.empty()) fields.add("cause"_nm = cause);
+         if (!variable.empty()) fields.add("variable"_nm = variable);
+         return fields.finish();
        })});
 }
 
@@ -28,8 +31,11 @@ SEXP describe_failure(const exec::Failure& failure, const rlang::Program& progra
 
 NamedList describe_run(const rlang::Program& program, const exec::Report& report, std::size_t compiled) {
   std::vector<std::string> warnings;
+  std::vector<int> counts;
   for (std::size_t k = 0; k < program.warnings.size(); ++k) {
-    if ((report.warnings >> k & 1) != 0) warnings.push_back(program.warnings[k]);
+    if (report.warnings.at(k) == 0) continue;
+    warnings.push_back(program.warnings[k]);
+    counts.push_back(report.warnings[k]);
   }
   const exec::Seconds& s = report.seconds;
   const cpp11::writable::doubles seconds({"compile"_nm = s.compile, "build"_nm = s.build, "upload"_nm = s.upload,
@@ -42,6 +48,7 @@ NamedList describe_run(const rlang::Program& program, const exec::Report& report
           "seconds"_nm = seconds,
           "device_bytes"_nm = static_cast<double>(report.device_bytes),
           "warnings"_nm = warnings,
+          "warning_counts"_nm = counts,
           "handles_errors"_nm = program.handles_errors,
           "skipped"_nm = std::vector(program.skipped_output.begin(), program.skipped_output.end()),
           "in_r"_nm = std::vector(program.evaluated_by_host.begin(), program.evaluated_by_host.end())};

@@ -31,6 +31,7 @@ class Receiver : public exec::Client {
     return buffer_of(results_[0], device_);
   }
 
+  void building() override { on_progress_.building(); }
   void progress(double fraction_done) override { on_progress_(fraction_done); }
 
   const std::map<std::size_t, cpp11::sexp>& results() const { return results_; }

@@ -1,4 +1,4 @@
-// Everything here that allocates runs under cpp11::unwind_protect(), so it holds nothing with a destructor.
+// Whatever allocates runs under cpp11::safe or cpp11::unwind_protect(), so it holds nothing with a destructor.
 #include "r/results.hpp"
 
 #include <algorithm>
@@ -23,7 +23,7 @@ SEXP utf8_string(const std::string& text) {
 
 Results::Results(const rlang::Program& program, const exec::Report& report, std::map<std::size_t, cpp11::sexp> sent,
                  R_xlen_t count)
-    : program_(program), layout_(program.result), sent_(std::move(sent)), count_(count) {
+    : program_(program), layout_(&program.result), sent_(std::move(sent)), count_(count) {
   for (const auto& [result, lengths] : report.lengths) {
     auto& starts = starts_[result] = {0};
     for (const std::int32_t length : lengths) starts.push_back(starts.back() + length);
@@ -127,35 +127,77 @@ SEXP Results::listed() const {
   Deserializer deserializer(program_);
   return cpp11::unwind_protect([&] {
     SEXP list = PROTECT(Rf_allocVector(VECSXP, count_));
-    for (R_xlen_t k = 0; k < count_; ++k) SET_VECTOR_ELT(list, k, element(layout_, k, deserializer));
+    for (R_xlen_t k = 0; k < count_; ++k) SET_VECTOR_ELT(list, k, element(*layout_, k, deserializer));
     UNPROTECT(1);
     return list;
   });
 }
 
+std::vector<exec::Failure> Results::failures() const {
+  std::vector<exec::Failure> failures;
+  if (!program_.error_sites) return failures;
+  const auto sites = all_integers(*program_.error_sites);
+  const auto* details = static_cast<const double*>(DATAPTR_RO(sent_.at(*program_.error_sites + 1)));
+  for (std::int32_t k = 0; k < count_; ++k) {
+    if (sites[k] == ir::Caught::kNoError) continue;
+    exec::Failure& failure = failures.emplace_back(exec::Failure{k, sites[k]});
+    std::copy_n(details + extent_of(*program_.error_sites + 1, k).first, failure.details.size(),
+                failure.details.begin());
+  }
+  return failures;
+}
+
+void Results::drop(const std::vector<exec::Failure>& failures) {
+  if (failures.empty()) return;
+  for (auto& [result, all] : sent_) {
+    const std::size_t size = item_size(TYPEOF(all));
+    std::byte* const bytes = writable_bytes_of(all).data();
+    std::vector<R_xlen_t> starts{0};
+    auto failure = failures.begin();
+    for (R_xlen_t k = 0; k < count_; ++k) {
+      if (failure != failures.end() && failure->element == k) {
+        ++failure;
+        continue;
+      }
+      const auto [start, length] = extent_of(result, k);
+      if (length > 0) std::memmove(bytes + starts.back() * size, bytes + start * size, length * size);
+      starts.push_back(starts.back() + length);
+    }
+    all = cpp11::safe[Rf_xlengthgets](all, starts.back());
+    if (starts_.contains(result)) starts_[result] = std::move(starts);
+  }
+  count_ -= std::ssize(failures);
+}
+
+std::vector<Results> Results::fields() const {
+  std::vector<Results> fields(layout_->fields.size(), *this);
+  for (std::size_t k = 0; k < fields.size(); ++k) fields[k].layout_ = &layout_->fields[k];
+  return fields;
+}
+
 bool Results::are_regular(bool labelled) const {
-  if (!layout_.length || layout_.is_serialized) return false;
-  const auto [shortest, longest] = std::ranges::minmax(all_integers(*layout_.length));
+  if (!layout_->length || layout_->is_serialized) return false;
+  const auto [shortest, longest] = std::ranges::minmax(all_integers(*layout_->length));
   if (shortest != longest || shortest == 0) return false;
-  if (!layout_.names) return true;
+  if (!layout_->names) return true;
   if (longest == 1) return !labelled;
-  const auto ids = all_integers(*layout_.names);
+  const auto ids = all_integers(*layout_->names);
   return std::equal(ids.begin() + longest, ids.end(), ids.begin());
 }
 
 bool Results::are_separable() const {
-  if (!layout_.mode || (layout_.names && !std::holds_alternative<rlang::Integers>(*layout_.names))) return false;
-  const auto modes = all_integers(*layout_.mode);
+  if (!layout_->mode || (layout_->names && !std::holds_alternative<rlang::Integers>(*layout_->names))) return false;
+  const auto modes = all_integers(*layout_->mode);
   return std::ranges::adjacent_find(modes, std::not_equal_to{}) == modes.end();
 }
 
 SEXP Results::side_by_side() const {
-  const std::int32_t length = all_integers(layout_.length.value())[0];
-  const std::int32_t mode = std::ranges::max(all_integers(layout_.mode.value()));
-  SEXP all = sent_.at(std::get<std::size_t>(layout_.values.value()));
+  const std::int32_t length = all_integers(layout_->length.value())[0];
+  const std::int32_t mode = std::ranges::max(all_integers(layout_->mode.value()));
+  SEXP all = sent_.at(std::get<std::size_t>(layout_->values.value()));
   rlang::Integers names;
-  if (length == 1 && layout_.names) {
-    for (R_xlen_t k = 0; k < count_; ++k) names.push_back(integers(*layout_.names, k)[0]);
+  if (length == 1 && layout_->names) {
+    for (R_xlen_t k = 0; k < count_; ++k) names.push_back(integers(*layout_->names, k)[0]);
   }
   return cpp11::unwind_protect([&] {
     SEXP values = PROTECT(in_mode(all, mode));
@@ -165,7 +207,7 @@ SEXP Results::side_by_side() const {
       INTEGER(dim)[0] = length;
       INTEGER(dim)[1] = static_cast<int>(count_);
       Rf_setAttrib(values, R_DimSymbol, dim);
-      if (SET_VECTOR_ELT(dimnames, 0, labels(layout_.names, 0)) != R_NilValue)
+      if (SET_VECTOR_ELT(dimnames, 0, labels(layout_->names, 0)) != R_NilValue)
         Rf_setAttrib(values, R_DimNamesSymbol, dimnames);
     } else if (std::ranges::count(names, kNoLabels) < std::ssize(names)) {
       Rf_setAttrib(values, R_NamesSymbol, strings(names));

@@ -17,6 +17,15 @@ class Results {
   Results(const rlang::Program& program, const exec::Report& report, std::map<std::size_t, cpp11::sexp> sent,
           R_xlen_t count);
 
+  /// The errors of the elements that ended in one.
+  std::vector<exec::Failure> failures() const;
+  /// Leaves those elements out.
+  void drop(const std::vector<exec::Failure>& failures);
+  bool is_empty() const { return count_ == 0; }
+  /// If every result is a list with the same fields, the results of each.
+  std::vector<Results> fields() const;
+
+  bool has_dimensions() const { return layout_->dim.has_value(); }
   /// Whether sapply() would simply lay the results side by side. `labelled` says whether X has names.
   bool are_regular(bool labelled) const;
   /// Whether they could then be taken apart again, as they must if another worker's are unlike them.
@@ -37,7 +46,7 @@ class Results {
   void set_dimensions(SEXP array, const rlang::Layout& layout, R_xlen_t index) const;
 
   const rlang::Program& program_;
-  const rlang::Layout& layout_;
+  const rlang::Layout* layout_;
   std::map<std::size_t, cpp11::sexp> sent_;
   std::map<std::size_t, std::vector<R_xlen_t>> starts_;  ///< of each element, for results whose length varies
   R_xlen_t count_;

@@ -34,6 +34,9 @@ class ProgressReporter {
     since_report_ = {};
   }
 
+  /// The same function takes NA for that.
+  void building() { on_progress_(NA_REAL); }
+
  private:
   cpp11::function on_progress_;
   runtime::Stopwatch since_report_;

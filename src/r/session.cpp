@@ -8,19 +8,22 @@
 #include "r/backports.hpp"
 #include "r/data.hpp"
 #include "r/kinds.hpp"
+#include "r/lists.hpp"
 #include "r/stacks.hpp"
 #include "rlang/lower.hpp"
 
 namespace clstats::r {
 namespace {
 
+using cpp11::literals::operator""_nm;
 using rlang::Expr;
 using rlang::Handle;
 using rlang::Mode;
 using rlang::Object;
 
+/// A closure with no environment of its own, or a formula.
 struct KeptCode {
-  cpp11::sexp formals, body, place;
+  cpp11::sexp object;
 };
 
 cpp11::function helper(const char* name) { return cpp11::package("clstats")[name]; }
@@ -37,6 +40,9 @@ bool is_missing_argument(SEXP symbol, SEXP frame) {
 
 /// What is found in place of an active binding, which a kernel could read only once.
 SEXP active_binding() { return Rf_install("<active binding>"); }
+
+/// The same for one that hide_variables() has made.
+SEXP loop_variable() { return Rf_install("<loop variable>"); }
 
 /// The namespace of R's own that a function comes from, or null. Such a function is known by name, not by its code.
 SEXP home_in_r(SEXP function) {
@@ -68,11 +74,16 @@ runtime::Device& requested_device(SEXP request) { return *runtime::choose_device
 Handle Session::keep(SEXP object) { return object == R_NilValue ? nullptr : kept_.emplace_back(object).data(); }
 
 SEXP Session::get(SEXP environment, const std::string& name, bool only_functions, bool inherits) {
+  Variable variable{environment, nullptr, nullptr};
   SEXP value = cpp11::unwind_protect([&] {
-    SEXP symbol = Rf_installChar(Rf_mkCharCE(name.c_str(), CE_UTF8));
+    SEXP symbol = variable.symbol = Rf_installChar(Rf_mkCharCE(name.c_str(), CE_UTF8));
     for (; environment != R_EmptyEnv; environment = inherits ? R_ParentEnv(environment) : R_EmptyEnv) {
       if (!R_existsVarInFrame(environment, symbol)) continue;
-      if (R_BindingIsActive(symbol, environment) != 0) return active_binding();
+      if (R_BindingIsActive(symbol, environment) != 0) {
+        SEXP reader = R_ActiveBindingFunction(symbol, environment);
+        if (only_functions && Rf_inherits(reader, "loop_data") != 0) continue;
+        return Rf_inherits(reader, "loop_variable") != 0 ? loop_variable() : active_binding();
+      }
       if (only_functions && is_missing_argument(symbol, environment)) continue;
       // R forces a promise, or gives its own error for a missing argument.
       SEXP found = Rf_eval(symbol, environment);
@@ -82,7 +93,17 @@ SEXP Session::get(SEXP environment, const std::string& name, bool only_functions
   });
   if (value == nullptr) return nullptr;
   found_as_.try_emplace(value, name);
+  variable.value = value;
+  if (inherits && variable.environment != prelude_) variables_read_.push_back(variable);
   return kept_.emplace_back(value);
+}
+
+SEXP Session::variables_read() const {
+  const auto column = [&](SEXP Variable::*part) {
+    return list_of_each(variables_read_, [&](const Variable& variable) { return variable.*part; });
+  };
+  return List({"environments"_nm = column(&Variable::environment), "names"_nm = column(&Variable::symbol),
+               "values"_nm = column(&Variable::value)});
 }
 
 Handle Session::find(Handle environment, const std::string& name, bool only_functions) {
@@ -187,6 +208,7 @@ Object Session::inspect_function(SEXP function) {
 }
 
 Object Session::inspect_data(SEXP data) {
+  if (data == loop_variable()) return {.name = "a variable of the loop", .is_loop_variable = true};
   if (data == active_binding())
     return unsupported("an active binding (assign its value to a variable before the call)");
   if (kind_of(data) == Object::Kind::Unsupported) return unsupported(describe_unsupported(data));
@@ -252,9 +274,14 @@ std::optional<std::int32_t> Session::run_start(Handle vector) {
   return entry->second;
 }
 
+SEXP Session::original_of(SEXP closure) const {
+  const auto found = originals_.find(closure);
+  return found != originals_.end() ? static_cast<const KeptCode*>(found->second.get())->object.data() : closure;
+}
+
 const Expr& Session::syntax_of(Handle closure) {
-  return Rf_isFunction(sexp_of(closure)) != 0 ? syntax_.of_closure(sexp_of(closure))
-                                              : syntax_.of_formula(sexp_of(closure));
+  SEXP code = original_of(sexp_of(closure));
+  return Rf_isFunction(code) != 0 ? syntax_.of_closure(code) : syntax_.of_formula(code);
 }
 
 std::string Session::deparse(Handle code) {
@@ -263,20 +290,27 @@ std::string Session::deparse(Handle code) {
 }
 
 Session::Code Session::keep_code(Handle closure) {
-  SEXP function = sexp_of(closure);
-  if (Rf_isFunction(function) == 0) return std::make_shared<const KeptCode>(KeptCode{R_NilValue, function, R_NilValue});
-  return std::make_shared<const KeptCode>(
-      KeptCode{R_ClosureFormals(function), R_ClosureExpr(function), Syntax::place_of(function)});
+  SEXP original = original_of(sexp_of(closure));
+  if (Rf_isFunction(original) == 0) return std::make_shared<const KeptCode>(KeptCode{original});
+  const cpp11::sexp code = cpp11::safe[R_mkClosure](R_ClosureFormals(original), R_ClosureExpr(original), R_EmptyEnv);
+  cpp11::safe[Rf_setAttrib](code, Rf_install("srcref"), Syntax::place_of(original));
+  return std::make_shared<const KeptCode>(KeptCode{code});
 }
 
 bool Session::has_code(Handle closure, const Code& code) {
-  constexpr int kExactly = IDENT_NUM_AS_BITS | IDENT_NA_AS_BITS | IDENT_USE_CLOENV | IDENT_USE_SRCREF;
-  const auto& kept = *static_cast<const KeptCode*>(code.get());
-  SEXP function = sexp_of(closure);
-  if (Rf_isFunction(function) == 0) return R_compute_identical(CDR(kept.body), CDR(function), kExactly) != 0;
-  return R_compute_identical(kept.body, R_ClosureExpr(function), kExactly) != 0 &&
-         R_compute_identical(kept.formals, R_ClosureFormals(function), kExactly) != 0 &&
-         R_compute_identical(kept.place, Syntax::place_of(function), kExactly) != 0;
+  const auto is_same = [](SEXP a, SEXP b) {
+    return R_compute_identical(a, b, IDENT_NUM_AS_BITS | IDENT_NA_AS_BITS | IDENT_USE_CLOENV | IDENT_USE_SRCREF) != 0;
+  };
+  SEXP kept = static_cast<const KeptCode*>(code.get())->object;
+  SEXP given = sexp_of(closure);
+  if (Rf_isFunction(given) == 0 ? !is_same(CDR(kept), CDR(given))
+                                : !is_same(R_ClosureExpr(kept), R_ClosureExpr(given)) ||
+                                      !is_same(R_ClosureFormals(kept), R_ClosureFormals(given)) ||
+                                      !is_same(Syntax::place_of(kept), Syntax::place_of(given)))
+    return false;
+  kept_.emplace_back(kept);
+  if (Rf_isFunction(given) != 0) originals_[given] = code;
+  return true;
 }
 
 }  // namespace clstats::r

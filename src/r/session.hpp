@@ -48,6 +48,9 @@ class Session : public rlang::Host {
   Code keep_code(rlang::Handle closure) override;
   bool has_code(rlang::Handle closure, const Code& code) override;
 
+  /// The `environments` that were searched so far, the `names`, and the `values` that those had.
+  SEXP variables_read() const;
+
  private:
   SEXP get(SEXP environment, const std::string& name, bool only_functions, bool inherits);
   rlang::Object inspect_function(SEXP function);
@@ -57,7 +60,16 @@ class Session : public rlang::Host {
   void inspect_rows(SEXP data_frame, rlang::Object& object);
   rlang::Handle keep(SEXP object);
 
+  /// The closure whose code stands for this one's.
+  SEXP original_of(SEXP closure) const;
+
+  struct Variable {
+    SEXP environment, symbol, value;
+  };
+
   SEXP prelude_;
+  std::vector<Variable> variables_read_;
+  std::unordered_map<SEXP, Code> originals_;
   ir::InterruptScope interrupts_{cpp11::check_user_interrupt};
   std::unordered_map<std::string, rlang::Handle> in_prelude_;
   std::map<rlang::Datum, rlang::Handle> made_;

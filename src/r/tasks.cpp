@@ -3,6 +3,7 @@
 
 #include "driver/call.hpp"
 #include "r/device_arrays.hpp"
+#include "r/draws.hpp"
 #include "r/entry_points.hpp"
 #include "r/kept_inputs.hpp"
 #include "r/outcomes.hpp"
@@ -32,7 +33,6 @@ bool simplifies_fully(const cpp11::list& task) {
 
 /// A worker's place in a distributed call.
 struct Share {
-  std::uint64_t seed = 0;
   std::int32_t elements_before = 0, whole_count = 0;
   std::size_t seat = 0;  ///< among the workers of its machine
 };
@@ -40,15 +40,19 @@ struct Share {
 std::optional<Share> share_of(const cpp11::list& task) {
   if (task["share"] == R_NilValue) return std::nullopt;
   const cpp11::list fields(task["share"]);
-  return Share{.seed = std::stoull(cpp11::as_cpp<std::string>(fields["seed"])),
-               .elements_before = cpp11::as_cpp<int>(fields["elements_before"]),
+  return Share{.elements_before = cpp11::as_cpp<int>(fields["elements_before"]),
                .whole_count = cpp11::as_cpp<int>(fields["whole_count"]),
                .seat = static_cast<std::size_t>(cpp11::as_cpp<int>(fields["seat"]))};
 }
 
 rlang::Request request_of(const cpp11::list& task) {
-  return {arguments_of(task["mapped"]), task["FUN"], task["caller"], arguments_of(task["arguments"]),
-          !simplifies_fully(task),      {}};
+  return {arguments_of(task["mapped"]),
+          task["FUN"],
+          task["caller"],
+          arguments_of(task["arguments"]),
+          !simplifies_fully(task),
+          {},
+          Rf_asLogical(task["keeps_going"]) == TRUE ? rlang::Goal::ResultsOrErrors : rlang::Goal::Results};
 }
 
 /// R gives an override as its position among the choices, or 0.
@@ -89,10 +93,18 @@ std::vector<exec::Input> inputs_of(const rlang::Program& program, const runtime:
   return inputs;
 }
 
-/// Results come side by side if sapply() would lay them so.
-cpp11::named_arg results_of(const cpp11::list& task, const rlang::Program& program, const Results& results,
-                            bool is_share) {
-  const bool may_simplify = simplifies_fully(task) || (TYPEOF(task["simplify"]) == STRSXP && !program.result.dim);
+/// Results come side by side if sapply() would lay them so. A loop's come by field, each in the same way if the task's
+/// `fields` are TRUE there.
+cpp11::named_arg results_of(const cpp11::list& task, const Results& results, bool is_share) {
+  if (results.is_empty()) return "listed"_nm = List(R_xlen_t{0});
+  if (const auto fields = results.fields(); task["fields"] != R_NilValue && !fields.empty()) {
+    const int* may_simplify = LOGICAL(task["fields"]);
+    return "by_field"_nm = list_of_each(fields, [&](const Results& field) -> SEXP {
+             const bool simplifies = *may_simplify++ == TRUE && !field.has_dimensions() && field.are_regular(false);
+             return List({simplifies ? "side_by_side"_nm = field.side_by_side() : "listed"_nm = field.listed()});
+           });
+  }
+  const bool may_simplify = simplifies_fully(task) || (TYPEOF(task["simplify"]) == STRSXP && !results.has_dimensions());
   if (may_simplify && results.are_regular(cpp11::as_cpp<bool>(task["labelled"])) &&
       (!is_share || results.are_separable()))
     return "side_by_side"_nm = results.side_by_side();
@@ -109,13 +121,19 @@ class TaskBinding : public driver::Binding {
         kept_(task["store"], device, report.seconds.upload) {}
 
   std::uint64_t seed() override {
-    drew = true;
-    return share_ ? share_->seed : seed_from_r();
+    return drawn.emplace(task_["seed"] != R_NilValue ? std::stoull(cpp11::as_cpp<std::string>(task_["seed"]))
+                                                     : seed_from_r());
   }
+
+  void lowering() override { ProgressReporter(on_progress_).building(); }
 
   void run(const rlang::Program& program, exec::Report& report) override {
     exec::Job job = job_of(task_, program);
     if (share_) job.whole_count = share_->whole_count;
+    if (logged_element) {
+      job.logged_element = logged_element;
+      job.overrides = {ir::Schedule::Style::Item, exec::Overrides::Staging::Plain};
+    }
     job.inputs = inputs_of(program, device_, kept_);
     Receiver receiver(device_, program, job, on_progress_);
     retry_after_collecting([&] { driver::run_job(device_, job, receiver, report); });
@@ -125,7 +143,8 @@ class TaskBinding : public driver::Binding {
 
   std::map<std::size_t, cpp11::sexp> received;
   std::int32_t count = 0;
-  bool drew = false;
+  std::optional<std::uint64_t> drawn;  ///< the seed
+  std::optional<std::int32_t> logged_element;
 
  private:
   const cpp11::list& task_;
@@ -138,8 +157,7 @@ class TaskBinding : public driver::Binding {
 }  // namespace
 
 /// Runs the task that new_task() describes. Gives a list with `refusal`, or with the run's figures and either
-/// `failure`, or the results `side_by_side` or `listed`. For a worker's share, the latter list is the `outcome`, beside
-/// the `device` and whether it `drew`.
+/// `failure`, or the results of the elements that have not `failed`. The `seed` is there if it drew.
 SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   const cpp11::list task(task_list);
   const std::optional<Share> share = share_of(task);
@@ -153,24 +171,47 @@ SEXP run_task(SEXP task_list, SEXP device_request, SEXP on_progress) try {
   const rlang::Program program = driver::run_call(session, request_of(task), elements_before, binding, report);
 
   NamedList outcome = describe_run(program, report, device.programs_compiled() - compiled_before);
+  outcome.add("device"_nm = device.info().name.c_str());
+  if (binding.drawn) outcome.add("seed"_nm = std::to_string(*binding.drawn));
+  if (!share) outcome.add("variables"_nm = session.variables_read());
+  const auto describe = [&](const exec::Failure& failure) {
+    return describe_failure(failure, program, elements_before);
+  };
   if (report.failure) {
-    outcome.add("failure"_nm = describe_failure(*report.failure, program, elements_before));
-  } else {
-    outcome.add(
-        results_of(task, program, Results(program, report, binding.received, binding.count), share.has_value()));
+    outcome.add("failure"_nm = describe(*report.failure));
+    return outcome.finish();
   }
-  if (!share) return outcome.finish();
-  return List({"outcome"_nm = outcome.finish(), "device"_nm = device.info().name.c_str(), "drew"_nm = binding.drew});
+  Results results(program, report, binding.received, binding.count);
+  const std::vector<exec::Failure> failures = results.failures();
+  results.drop(failures);
+  outcome.add("failed"_nm = list_of_each(failures, describe));
+  outcome.add(results_of(task, results, share.has_value()));
+  return outcome.finish();
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
 }
 
-/// Gives a list with `refusal`, or NULL. It needs no device, and forces the promises that a run would, in their order.
+/// Runs one element of a task again. Gives a list with `refusal`, or with what describe_draws() says of its draws.
+SEXP log_draws(SEXP task_list, SEXP element, SEXP device_request, SEXP on_progress) try {
+  const cpp11::list task(task_list);
+  Session session(task["prelude"]);
+  exec::Report report;
+  TaskBinding binding(task, requested_device(device_request), on_progress, report);
+  binding.logged_element = cpp11::as_cpp<int>(element) - 1;
+  const rlang::Request request = driver::request_for_draws(session, request_of(task));
+  const rlang::Program program = driver::run_call(session, request, 0, binding, report);
+  return describe_draws(rlang::read_draws(program, report.log));
+} catch (const rlang::Unsupported& refusal) {
+  return describe_refusal(refusal);
+}
+
+/// Gives a list with `refusal`, or the `variables` that it reads. It needs no device, and forces the promises that a
+/// run would, in their order.
 SEXP check_task(SEXP task_list) try {
   const cpp11::list task(task_list);
   Session session(task["prelude"]);
   driver::check_call(session, request_of(task));
-  return R_NilValue;
+  return List({"variables"_nm = session.variables_read()});
 } catch (const rlang::Unsupported& refusal) {
   return describe_refusal(refusal);
 }
@@ -226,6 +267,7 @@ SEXP builtin_table() {
 
 CLSTATS_ENTRY_POINT(builtin_table);
 CLSTATS_ENTRY_POINT(run_task);
+CLSTATS_ENTRY_POINT(log_draws);
 CLSTATS_ENTRY_POINT(check_task);
 CLSTATS_ENTRY_POINT(draw_seed);
 CLSTATS_ENTRY_POINT(set_attributes);

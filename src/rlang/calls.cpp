@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "ir/interrupt.hpp"
 #include "rlang/builtins.hpp"
@@ -29,6 +30,16 @@ bool is_made_by_vectorize(const Closure& closure) {
          mentions(*closure.function, "match.call");
 }
 
+Context::Place place_of(const Expr& expr, const Frame& frame, int frame_id, Context::Place outer) {
+  outer.expr = &expr;
+  if (frame.in_prelude || expr.source == nullptr) return outer;
+  outer.user_call = &expr;
+  outer.user_frame = frame_id;
+  outer.package_function = frame.package_function;
+  if (frame.package_function == nullptr) outer.around = std::exchange(outer.quoted, &expr);
+  return outer;
+}
+
 std::string dots_variable(std::size_t index) { return ".." + std::to_string(index + 1); }
 
 }  // namespace
@@ -41,8 +52,9 @@ Interpreter::Interpreter(Context& cx, Handle environment, Effort& effort) : cx_(
   state_.draws = cx.zero({ir::Scalar::Long});
 }
 
-Values Interpreter::next_draw() {
+Values Interpreter::next_draw(const std::string& generator) {
   Values place{state_.stream, state_.element, state_.draws};
+  if (cx_.logs_draws() && !generator.empty()) log_draw(cx_, generator, place);
   state_.draws = cx_.add(state_.draws, cx_.constant(ir::Literal::of(std::int64_t{1})));
   return place;
 }
@@ -51,9 +63,7 @@ RValue Interpreter::evaluate(const Expr& expr, int frame, Use use) {
   if (expr.kind == Expr::Kind::Constant) return import_constant(cx_, expr.source);
   if (expr.kind == Expr::Kind::Function) return Closure{&expr, frame};
 
-  const bool quotable = !frame_of(frame).in_prelude && expr.source != nullptr;
-  const Scoped place(cx_.where,
-                     {&expr, quotable ? &expr : cx_.where.user_call, quotable ? frame : cx_.where.user_frame});
+  const Scoped place(cx_.where, place_of(expr, frame_of(frame), frame, cx_.where));
   const Scoped calling(calling_frame_, frame);
   const Scoped depth(depth_, depth_ + 1);
   if (depth_ > kMaxDepth) give_up("expressions and calls are nested more than 600 deep");
@@ -61,7 +71,8 @@ RValue Interpreter::evaluate(const Expr& expr, int frame, Use use) {
   if (effort_.steps > kMaxSteps || cx_.function().value_count() > kMaxValues)
     give_up("the function is too large to compile (over a million steps or values); use a loop for repeated code");
   if (expr.kind == Expr::Kind::Symbol) return find_variable(expr.name, frame);
-  return recovery_ != nullptr && quotable ? evaluate_with_recovery(expr, frame, use) : evaluate_call(expr, frame, use);
+  return recovery_ != nullptr && cx_.where.quoted == &expr ? evaluate_with_recovery(expr, frame, use)
+                                                           : evaluate_call(expr, frame, use);
 }
 
 void Interpreter::give_up(const std::string& reason) { throw Unsupported({{reason, cx_.source()}}, true); }
@@ -158,7 +169,8 @@ Binding Interpreter::bind(const Actual& actual, bool may_be_forced_later) {
     const Frame& frame = frame_of(owner);
     const auto found = frame.variables.find(expr.name);
     if (found == frame.variables.end()) {
-      is_timeless = cx_.host().find(frame.closure.environment, expr.name, false) != nullptr;
+      Handle global = cx_.host().find(frame.closure.environment, expr.name, false);
+      is_timeless = global != nullptr && !cx_.host().inspect(global).is_loop_variable;
     } else {
       const Expr& scope = *frame.closure.function;
       is_timeless = found->second.is_set == cx_.boolean(true) && !assigned_names(scope, true).contains(expr.name) &&
@@ -206,6 +218,11 @@ RValue Interpreter::inline_call(const Closure& closure, std::vector<Actual> actu
   const bool in_prelude =
       closure.frame >= 0 ? frame_of(closure.frame).in_prelude : cx_.host().is_prelude(closure.environment);
   Frame frame{.closure = closure, .in_prelude = in_prelude, .caller = calling_frame_, .dispatch = std::move(dispatch)};
+  if (closure.frame >= 0) {
+    frame.package_function = frame_of(closure.frame).package_function;
+  } else if (closure.source != nullptr && !in_prelude && !cx_.host().inspect(closure.source).name.empty()) {
+    frame.package_function = cx_.where.package_function != nullptr ? cx_.where.package_function : closure.source;
+  }
   frame.callers = std::make_shared<Frame::Callers>(Frame::Callers{&function, frame_of(calling_frame_).callers});
   for (Actual& actual : actuals) {
     actual.position = frame.arguments.size();

@@ -3,9 +3,17 @@
 #include <algorithm>
 
 #include "ir/verify.hpp"
+#include "passes/log_slice.hpp"
 #include "passes/pipeline.hpp"
 
 namespace clstats::rlang {
+namespace {
+
+Quotation quotation_of(const Expr* code) {
+  return code != nullptr ? Quotation{code->source, code->place} : Quotation{};
+}
+
+}  // namespace
 
 Context::Context(Host& host, const Request& request)
     : host_(host),
@@ -16,18 +24,28 @@ Context::Context(Host& host, const Request& request)
   dependence_.parameters.resize(parameters_.size());  // the seed and `kElementsBeforeSlot`, which no object supplies
 }
 
-Quotation Context::source() const {
-  return where.user_call != nullptr ? Quotation{where.user_call->source, where.user_call->place} : Quotation{};
-}
+Quotation Context::source() const { return quotation_of(where.quoted); }
 
 Speculation Context::speculation(const std::string& claim) const {
-  return {where.expr != nullptr ? where.expr->source : nullptr, source().code, claim};
+  return {quotation_of(where.expr).code, quotation_of(where.user_call).code, claim};
 }
 
-void Context::refuse(const std::string& reason) const { throw Unsupported({{reason, source()}}); }
+Refusal Context::refusal(const std::string& reason) const {
+  if (where.package_function == nullptr) return {reason, source()};
+  return {"`" + host_.inspect(where.package_function).name + "()` is written in R that the device cannot run", source(),
+          reason};
+}
+
+void Context::refuse(const std::string& reason) const { throw Unsupported({refusal(reason)}); }
+
+void Context::refuse_dependence(const std::string& variable) const {
+  throw Unsupported({{.reason = "it reads what an earlier iteration may have left in `" + variable + "`",
+                      .source = quotation_of(where.around != nullptr ? where.around : where.quoted),
+                      .variable = variable}});
+}
 
 Value Context::refuse_if_used(const std::string& reason, ir::Type type) {
-  poisons_.emplace_back(Refusal{reason, source()});
+  poisons_.emplace_back(refusal(reason));
   return poison(static_cast<int>(poisons_.size()) - 1, type);
 }
 
@@ -155,7 +173,8 @@ Program Context::finish(const Values& results, Layout layout) {
   std::vector<int> input_slots;
   dependence_.draft = Builder::finish(results);
   verify(dependence_.draft);
-  program_.function = canonicalize(dependence_.draft, assumptions_, dependence_.used_parameters, input_slots);
+  program_.function = canonicalize(logs_draws() ? slice_for_log(dependence_.draft) : dependence_.draft, assumptions_,
+                                   dependence_.used_parameters, input_slots);
   reject_poison(program_.function);
   for (const int slot : dependence_.used_parameters) {
     if (slot == seed_->node->number) program_.seed_slot = program_.parameters.size();

@@ -53,6 +53,9 @@ class Context : public ir::Builder {
     const Expr* expr = nullptr;
     const Expr* user_call = nullptr;
     int user_frame = 0;
+    /// The same two leave out a package's code too: what a message quotes, and the code around that.
+    const Expr *quoted = nullptr, *around = nullptr;
+    Handle package_function = nullptr;  ///< the one that the user called, while its code is being lowered
   };
   Place where;
   Signaller* signaller = nullptr;
@@ -61,6 +64,8 @@ class Context : public ir::Builder {
 
   Quotation source() const;
   [[noreturn]] void refuse(const std::string& reason) const;
+  /// Refuses the reading of a variable that an earlier iteration of the caller's loop may have changed.
+  [[noreturn]] void refuse_dependence(const std::string& variable) const;
   /// A value that makes the program refused, but only if something depends on it.
   Value refuse_if_used(const std::string& reason, ir::Type type);
   /// R's error, unless `ok`.
@@ -99,6 +104,7 @@ class Context : public ir::Builder {
   Speculation speculation(const std::string& claim) const;
   /// A guard for a speculation that is not about the code being lowered.
   void guard_speculation(Value condition, const Speculation& speculation);
+  bool logs_draws() const { return request_.goal == Goal::Draws; }
   bool is_expression() const { return request_.mapped.empty(); }
   /// Whether the code being lowered runs for this call's arguments, if they settle that.
   std::optional<bool> is_reached();
@@ -155,6 +161,7 @@ class Context : public ir::Builder {
   /// The same for a value in this iteration of a loop.
   Value uniform_form(Value value, std::map<Value, Value>::value_type iteration);
 
+  Refusal refusal(const std::string& reason) const;
   void reject_poison(const ir::Function& function) const;
 
   Host& host_;

@@ -38,6 +38,9 @@ struct Object {
   Classes classes{};
   Handle attributes = nullptr;  ///< a list of those that have no field here
 
+  /// It stands for a variable that the caller's loop changes, whose value no iteration may take from another.
+  bool is_loop_variable = false;
+
   Handle environment = nullptr;  ///< of a Closure or a Formula
   int frame = -1;                ///< in place of that, the frame of the `Evaluation` that made a Formula
 };
@@ -112,6 +115,7 @@ class Host {
   /// The code of a closure or a formula, without its environment. It outlives the host, and so do the handles into it.
   using Code = std::shared_ptr<const void>;
   virtual Code keep_code(Handle closure) = 0;
+  /// If a closure has, `syntax_of` and `keep_code` go by that code from now on, so that old handles into it apply.
   virtual bool has_code(Handle closure, const Code& code) = 0;
 };
 

@@ -157,8 +157,8 @@ class Interpreter {
   /// Calls `next` with each alternative that the value can have here, or with the value if it is no union.
   RValue split(const RValue& value, const std::function<RValue(const RValue&)>& next);
 
-  /// The first operands of a generator for the next call that draws: key, element and call number.
-  Values next_draw();
+  /// The first operands of the `generator` for the next call that draws: key, element and call number.
+  Values next_draw(const std::string& generator = "");
 
  private:
   struct Cleanup {

@@ -34,7 +34,25 @@ class Results {
     return layout;
   }
 
+  /// Lays out what `element` gives, and after that the error which it ends in, if any.
+  Layout catch_errors(const std::function<Layout()>& element) {
+    Layout layout;
+    const Values tried = cx_.try_region(false, [&] {
+      layout = element();
+      return sent_;
+    });
+    const ir::Caught caught(tried);
+    Value failed = cx_.ne(caught.site, ir::Caught::kNoError);
+    for (std::size_t k = 0; k < sent_.size(); ++k) sent_[k] = unless(failed, tried[k]);
+    error_sites = sent_.size();
+    send(caught.site);
+    send(unless(cx_.invert(failed), cx_.pack(ir::Scalar::Double, caught.details), false));
+    return layout;
+  }
+
   const Values& sent() const { return sent_; }
+
+  std::optional<std::size_t> error_sites;
 
  private:
   Layout lay_out(const Vector& x, bool keep_dimensions) {
@@ -56,6 +74,20 @@ class Results {
       return add(axis);
     });
     return layout;
+  }
+
+  /// The value, or where it is not set, zeros. Results of one length for all elements are the cheapest to bring home.
+  Value unless(Value is_unset, Value value, bool keeps_length = true) {
+    if (!value->type.array) return value;
+    const auto otherwise = [&](Value blank, const std::function<Value()>& set) {
+      return cx_.branch(
+          is_unset, [&] { return Values{blank}; }, [&] { return Values{set()}; })[0];
+    };
+    if (!keeps_length || value->length == nullptr || !ir::is_uniform(value->length))
+      return otherwise(cx_.zero(value->type), [&] { return value; });
+    return cx_.generate(value->length, [&](Value i) {
+      return otherwise(cx_.zero({value->type.scalar}), [&] { return cx_.read(value, i); });
+    });
   }
 
   Part send(Value value) {
@@ -129,8 +161,8 @@ Layout lay_out_element(Interpreter& interpreter, const Request& request, Results
       actuals.push_back({.name = name, .value = own_part(interpreter, object)});
     for (const auto& [name, object] : request.arguments)
       actuals.push_back({.name = name, .value = import_object(cx, object)});
-    return results.lay_out(interpreter.call(import_object(cx, request.function), actuals, Interpreter::kTopFrame),
-                           request.keep_dimensions);
+    const RValue result = interpreter.call(import_object(cx, request.function), actuals, Interpreter::kTopFrame);
+    return results.lay_out(result, request.keep_dimensions);
   } catch (const Diverged&) {
     return results.lay_out(RValue(scalar(cx, Mode::Logical, cx.integer(0))), false);
   }
@@ -145,9 +177,15 @@ std::optional<Program> lower_until_satisfied(Host& host, Request& request, Effor
     if (recovery != nullptr) interpreter.begin(*recovery = {});
     Results results(interpreter);
     try {
-      Layout layout = lay_out_element(interpreter, request, results);
+      const auto element = [&] { return lay_out_element(interpreter, request, results); };
+      Layout layout = request.goal == Goal::ResultsOrErrors ? results.catch_errors(element) : element();
       if (recovery != nullptr) return std::nullopt;
-      if (effort.demands.empty()) return cx.finish(results.sent(), std::move(layout));
+      if (effort.demands.empty()) {
+        Program program = cx.finish(results.sent(), std::move(layout));
+        program.error_sites = results.error_sites;
+        program.failed_speculations = request.failed_speculations;
+        return program;
+      }
     } catch (Demanded& demanded) {
       effort.demands.merge(demanded.speculations);
     }

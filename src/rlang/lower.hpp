@@ -24,6 +24,8 @@ namespace clstats::rlang {
 struct Refusal {
   std::string reason;
   Quotation source{};
+  std::string cause{};     ///< within a package's code, which the `reason` does not go into
+  std::string variable{};  ///< whose value would come from an earlier iteration of the caller's loop
 };
 
 /// R that we cannot compile.
@@ -63,6 +65,15 @@ struct Site {
   std::optional<Speculation> speculation;  ///< then it is no error, but a failed speculation
 };
 
+/// What a program gives for each element.
+enum class Goal : std::uint8_t {
+  Results,
+  /// An element that raises an error gives that, and the job goes on.
+  ResultsOrErrors,
+  /// A log of its random calls, each a `LoggedDraw`, for a replay.
+  Draws,
+};
+
 struct Request {
   using Arguments = std::vector<std::pair<std::string, Handle>>;
 
@@ -75,6 +86,7 @@ struct Request {
   bool keep_dimensions = false;
   /// With the placeholders that were used, and the other demands of earlier attempts.
   std::set<Speculation> failed_speculations;
+  Goal goal = Goal::Results;
 };
 
 /// One fact about each element's result: the same integers for all, or the IR function's result of this index.
@@ -117,6 +129,9 @@ struct Program {
   /// Strings and names are indices into this, with NA_integer_ for NA and -1 for no names at all.
   std::vector<std::string> strings;
   Layout result;
+  /// For `ResultsOrErrors`, the IR function's result that is each element's site, or -1. The next holds its details.
+  std::optional<std::size_t> error_sites;
+  std::set<Speculation> failed_speculations;
 
   std::set<std::string> skipped_output;  ///< the functions that would have printed
   std::set<std::string> evaluated_by_host;

@@ -70,7 +70,7 @@ bool loads_package(const std::string& name) {
 bool has_effects(const std::string& name) {
   static const auto kNames = words(
       "<<- set.seed sample sample.int print cat writeLines Sys.time proc.time message flush.console txtProgressBar "
-      "setTxtProgressBar "
+      "setTxtProgressBar browser str "
       "dplyr::slice_sample dplyr::sample_n dplyr::sample_frac max.col "
       "setWinProgressBar close gc do.call match.fun get exists Recall UseMethod NextMethod nargs missing on.exit "
       "invokeRestart match.arg match.call sys.call subRef rmultinom "

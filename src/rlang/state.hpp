@@ -28,7 +28,8 @@ struct Frame {
   std::map<std::string, Binding> variables{};
   Closure closure{};  ///< the function that is running
   bool in_prelude = false;
-  int caller = 0;  ///< the frame whose code made the call
+  Handle package_function = nullptr;  ///< the one that the user called, if this is a package's code
+  int caller = 0;                     ///< the frame whose code made the call
   /// The tags of `...`, whose values are the variables `..1`, `..2` and so on.
   std::optional<std::vector<std::string>> dots{};
   /// Each argument of the call in its order: its tag, and the variable that holds it, or "" if it was empty.

@@ -100,6 +100,7 @@ RValue Interpreter::read_global(const std::string& name, Handle environment, boo
     cx_.fail({{only_functions ? "could not find function \"" + name + "\"" : "object '" + name + "' not found"}, {}});
   }
 
+  if (cx_.host().inspect(object).is_loop_variable) cx_.refuse_dependence(name);
   return globals_[key] = import_object(cx_, object);
 }
 

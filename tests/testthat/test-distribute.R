@@ -136,8 +136,8 @@ test_that("a worker that is killed midway is an error", {
   local_workers(workers[1:2])
   # The second worker's loop never ends. It is killed when it first reports progress, from inside its run.
   parallel::clusterEvalQ(workers[2], {
-    die <- function(fraction) tools::pskill(Sys.getpid(), tools::SIGKILL)
-    utils::assignInNamespace("ignore_progress", die, "clstats")
+    die <- function(...) tools::pskill(Sys.getpid(), tools::SIGKILL)
+    utils::assignInNamespace("send_progress", die, "clstats")
   })
   spin <- function(x) {
     while (x > 2) x <- 3 + sin(x)^2

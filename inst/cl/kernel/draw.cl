@@ -13,7 +13,8 @@ typedef struct {
 bool draw_refill(draw_pair* pair, ulong key, int element, long call, int position) {
   if (pair->block == position >> 1) return false;
   const philox_words words = rng_block(key, element, call, position >> 1, 0);
-  *pair = (draw_pair){position >> 1, upsample(words.y, words.x), upsample(words.w, words.z)};
+  const draw_pair fresh = {position >> 1, upsample(words.y, words.x), upsample(words.w, words.z)};
+  *pair = fresh;
   return true;
 }
 
@@ -56,6 +57,7 @@ double draw_normal(draw_pair* pair, ulong key, int element, long call, int posit
   return fma(valid ? sd : NAN, as_double(position & 1 ? pair->odd : pair->even), valid ? mean : NAN);
 }
 
+#ifndef __cplusplus
 // The same three for eight positions from a multiple of eight, for CPU devices. Each lane holds one of Philox's words.
 long8 draw_bits8(ulong key, int element, long call, int position) {
   ulong4 x = (uint)element;
@@ -100,3 +102,4 @@ long draw_fork(ulong key, int element, long call, int iteration) {
   const philox_words words = rng_block(key, element, call, iteration, 0);
   return upsample(words.y, words.x);
 }
+#endif

@@ -19,6 +19,7 @@ void array_shuffle_alone(int n, int population, int k, ulong key, int element, l
   }
 }
 
+#ifndef __cplusplus
 // The last turn before `turn` that picked this place, or -1.
 int shuffle_last_pick(int_array latest, int_array earlier, int place, int turn) {
   int found = -1;
@@ -52,3 +53,4 @@ bool array_shuffle(lane_group group, int step, int n, int population, int k, ulo
   }
   return step < 2;
 }
+#endif

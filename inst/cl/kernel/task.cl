@@ -42,12 +42,14 @@ typedef struct {
   int first_paused;      // the lowest task that waits for the next launch
   int out_of_iterations;
   uint tasks_taken;
-  uint warnings;
+  uint log_length;
   int lengths_needed[1];  // one for each slot
 } task_status;
 
-void report_warnings(global task_status* status, uint warnings) {
-  if (warnings != 0) atomic_or(&status->warnings, warnings);
+// Room for so many words at the end of the launch's log, or null. The host then launches again with a longer one.
+global long* log_entry(global task_status* status, global long* words, uint capacity, uint count) {
+  const uint start = atomic_add(&status->log_length, count);
+  return start + count <= capacity ? words + start : 0;
 }
 
 void report_fault(global task_status* status, int task, int task_count, task_fault fault) {

@@ -8,25 +8,6 @@ bool any_lane(long8 mask) {
   return (mask.s0 | mask.s1 | mask.s2 | mask.s3 | mask.s4 | mask.s5 | mask.s6 | mask.s7) < 0;
 }
 
-__constant double INVERSE_FACTORIALS[18] = {1.0,
-                                            1.0,
-                                            1.0 / 2,
-                                            1.0 / 6,
-                                            1.0 / 24,
-                                            1.0 / 120,
-                                            1.0 / 720,
-                                            1.0 / 5040,
-                                            1.0 / 40320,
-                                            1.0 / 362880,
-                                            1.0 / 3628800,
-                                            1.0 / 39916800,
-                                            1.0 / 479001600,
-                                            1.0 / 6227020800,
-                                            1.0 / 87178291200,
-                                            1.0 / 1307674368000,
-                                            1.0 / 20922789888000,
-                                            1.0 / 355687428096000};
-
 // Within one unit in the last place: 2^k exp(r), with Taylor's series for |r| <= log(2) / 2.
 __attribute__((always_inline)) double8 exp8(double8 x) {
   const double rounder = 0x1.8p52 + 1023;  // adding it leaves a whole number's biased exponent in the low bits

@@ -164,14 +164,14 @@ simulate.lm <- function(object, nsim = 1) {
     .refuse("simulate() needs a response that is a vector of numbers")
   }
   if (!is.null(object$.model$padding)) .refuse("simulate() does not take a fit with `na.exclude`")
-  draw <- function(k) {
-    switch(.known(kind, "the family"),
-      gaussian = rnorm(length(mu), mu, sqrt(deviance(object) / object$df.residual / w)),
-      poisson = if (.likely(all(w == 1))) rpois(length(mu), mu) else .refuse("simulate() cannot weight counts"),
-      binomial = rbinom(length(mu), w, mu) / w,
-      .refuse("simulate() takes the gaussian, binomial and poisson families")
-    )
-  }
   count <- .known(as.integer(nsim), "`nsim`")
-  .result_table(setNames(.unroll(count, draw), paste0("sim_", seq_len(count))), names(object$fitted.values))
+  n <- length(mu)
+  draws <- switch(.known(kind, "the family"),
+    gaussian = rnorm(n * count, mu, sqrt(deviance(object) / object$df.residual / w)),
+    poisson = if (.likely(all(w == 1))) rpois(n * count, mu) else .refuse("simulate() cannot weight counts"),
+    binomial = rbinom(n * count, w, mu) / w,
+    .refuse("simulate() takes the gaussian, binomial and poisson families")
+  )
+  columns <- .unroll(count, function(k) .take(draws, (k - 1L) * n + seq_len(n)))
+  .result_table(setNames(columns, paste0("sim_", seq_len(count))), names(object$fitted.values))
 }

@@ -10,7 +10,7 @@
   n <- NROW(data)
   if (n == 0L) stop("no data in call to 'boot'")
   # The first column is the data as they are, so that the statistic is compiled once.
-  indices <- .as_columns(c(seq_len(n), sample.int(n, n * R, TRUE)), n, R + 1L)
+  indices <- .as_columns(c(seq_len(n), t(.as_columns(sample.int(n, n * R, TRUE), R, n))), n, R + 1L)
   values <- sapply(seq_len(R + 1L), function(r) statistic(data, indices[, r], ...) + 0)
   t0 <- if (is.matrix(values)) values[, 1L] else values[1L]
   t <- t(.as_columns(.bare(values), length(t0), R + 1L))[-1L, , drop = FALSE]

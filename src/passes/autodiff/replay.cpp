@@ -69,7 +69,7 @@ Replayer::Replayer(const Function& function, const Activity& activity, const std
 }
 
 void Replayer::visit(const Node& node) {
-  if (pass_ == Pass::Again && (is_check(node.kind) || node.kind == Kind::Warn)) return;
+  if (pass_ == Pass::Again && (is_check(node.kind) || node.kind == Kind::Warn || node.kind == Kind::Log)) return;
   copy(node);
   for (std::size_t k = 0; pass_ == Pass::First && k < node.operands.size(); ++k) {
     if (activity_.varies(node.operands[k])) watch_for_steps(node, k);

@@ -108,7 +108,7 @@ RValue lower_gradient(Call& call) {
   Context& cx = call.cx;
   // Outside the prelude this call is the body that cl_gradient() wrote, which would mean nothing in a message.
   Context::Place place = cx.where;
-  if (place.user_call == place.expr) place.user_call = nullptr;
+  if (place.user_call == place.expr) place.user_call = place.quoted = nullptr;
   const Scoped unquoted(cx.where, place);
   if (cx.is_differentiating) cx.refuse("a function that takes a gradient has no gradient of its own");
   const RValue& function = call.value("f");

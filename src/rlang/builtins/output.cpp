@@ -61,6 +61,11 @@ RValue lower_clock(Call& call) {
   return Unusable{"the value of `" + call.name + "()`, which the device does not know"};
 }
 
+/// For R/for-rewrite.R.
+RValue lower_running_value(Call& call) {
+  return Unusable{"the value that `" + call.text("name") + "` has so far, which depends on the earlier iterations"};
+}
+
 RValue lower_print(Call& call) {
   if (call.use == Use::Effect || call.dots().empty()) return lower_skipped(call);
   skip(call, std::span(call.dots()).subspan(1));
@@ -93,6 +98,8 @@ Builtins output_builtins() {
       {"cat", kSpecialForm, lower_skipped},
       {"message", kSpecialForm, lower_message},
       {"flush.console", kSpecialForm, lower_skipped},
+      {"browser", kSpecialForm, lower_skipped},
+      {"str", kSpecialForm, lower_skipped},
       {"writeLines", kSpecialForm, lower_write_lines},
       {"Sys.time", kSpecialForm, lower_clock},
       {"proc.time", kSpecialForm, lower_clock},
@@ -100,6 +107,7 @@ Builtins output_builtins() {
       {"txtProgressBar", kSpecialForm, lower_without_value},
       {"setTxtProgressBar", kSpecialForm, lower_without_value},
       {"setWinProgressBar", kSpecialForm, lower_without_value},
+      {".running_value", Formals{"name"}, lower_running_value},
       {"close", Formals{"con"}, lower_close},
       {"shiny::incProgress", kSpecialForm, lower_skipped},
       {"shiny::withProgress", kSpecialForm, lower_with_progress},

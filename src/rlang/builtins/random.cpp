@@ -26,7 +26,7 @@ RValue lower_draw(Call& call, ir::CallStyle style) {
       cx.refuse("a parameter of the distribution is empty");
   }
   const Recycled operands(cx, parameters, count);
-  const Values stream = call.interpreter.next_draw();
+  const Values stream = call.interpreter.next_draw(call.text(".name"));
   return make_vector(cx, Mode::Double, count, [&](Value i) {
     Values arguments = at_position(stream, i);
     for (Value x : operands.items(i)) arguments.push_back(to_real(cx, x));
@@ -41,7 +41,7 @@ RValue lower_sample(Call& call) {
   Value population = call.count("n", "invalid first argument");
   Value size = call.count("size", "invalid 'size' argument");
   cx.require(cx.either(cx.ne(population, 0), cx.eq(size, 0)), "invalid first argument");
-  const Values stream = call.interpreter.next_draw();
+  const Values stream = call.interpreter.next_draw("sample");
   if (call.name == ".sample_with_replacement" || size == cx.integer(1)) {
     return make_vector(cx, Mode::Integer, size, [&](Value i) {
       Value bits = cx.call("draw_bits", ir::Scalar::Long, at_position(stream, i), ir::CallStyle::PairedGenerator);

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <initializer_list>
 
-#include "nmath.hpp"
 #include "reference.hpp"
+#include "replay/nmath.hpp"
 
 namespace clstats::nmath {
 namespace {

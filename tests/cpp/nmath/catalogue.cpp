@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "nmath.hpp"
+#include "replay/nmath.hpp"
 
 namespace clstats::nmath {
 namespace {

@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "catalogue.hpp"
-#include "nmath.hpp"
 #include "reference.hpp"
+#include "replay/nmath.hpp"
 
 namespace clstats::nmath {
 namespace {

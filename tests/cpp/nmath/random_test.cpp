@@ -6,7 +6,7 @@
 #include <set>
 
 #include "catalogue.hpp"
-#include "nmath.hpp"
+#include "replay/nmath.hpp"
 
 namespace clstats::nmath {
 namespace {
