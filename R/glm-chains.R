@@ -4,7 +4,8 @@ warn_of_poor_chains <- function(chains, call) {
   problems <- c(
     if (!isTRUE(max(chains$rhat) <= 1.05)) paste("R-hat reaches", format(max(chains$rhat), digits = 3)),
     if (!isTRUE(min(chains$ess) >= 200)) paste("an effective size is only", round(min(chains$ess))),
-    if (chains$divergences > 0) paste(chains$divergences, "trajectories diverged")
+    if (chains$divergences > 0) paste(chains$divergences, "trajectories diverged"),
+    if (chains$is_truncated) paste("trajectories were cut short at", chains$steps, "steps")
   )
   if (length(problems) == 0) return()
   warning(simpleWarning(paste0(

@@ -62,7 +62,7 @@ posterior_predict.clstats_glm <- function(object, newdata = NULL, draws = NULL, 
     check_simulates(object$family)
     fit <- with_new_rows(object, newdata, offset)
     if (!is.null(draws)) fit <- with_some_draws(fit, one_count(draws, "draws"))
-    values <- random_responses(fit, predicted_draws(fit, fit, "link"), fit$dispersion)
+    values <- random_responses(fit, predicted_draws(fit, fit, "link"))
     rownames(values) <- rownames(fit$x)
     t(if (is.null(newdata)) values else stats::napredict(fit$na.action, values))
   })
@@ -115,9 +115,7 @@ glance.clstats_glm <- function(x, ...) {
 with_some_draws <- function(fit, count) {
   available <- nrow(as.matrix(fit))
   if (count > available) stop("the fit has ", available, " draws, not the ", count, " asked for. Ask for fewer.")
-  chosen <- sample.int(available, count)
-  fit[c("draws", "dispersion")] <- list(fit$draws[chosen, , drop = FALSE], fit$dispersion[chosen])
-  fit
+  with_chosen_draws(fit, sample.int(available, count))
 }
 
 #' @export
@@ -130,7 +128,8 @@ logLik.clstats_glm <- function(object, ...) {
   refuse_others(...)
   dispersion <- mean(object$dispersion)
   saturated <- if (has_likelihood(object)) sum(saturated_log_lik(object, dispersion)) else NA_real_
-  has_nuisance <- object$dispersion_is %in% c("drawn", "estimated") || isTRUE(object$family$is_estimated)
+  has_nuisance <- object$dispersion_is == "estimated" || isTRUE(object$family$is_estimated) ||
+    !is.null(other_draws(object))
   structure(
     saturated - deviance_at_mean(object) / (2 * dispersion),
     df = ncol(object$x) + has_nuisance, nobs = stats::nobs(object), class = "logLik"
@@ -145,6 +144,13 @@ glm_dic <- function(fit) {
     saturated <- function(dispersion) sum(saturated_log_lik(fit, dispersion))
     at <- if (fit$family$family == "gaussian") exp(mean(log(fit$dispersion))) else fit$dispersion
     parameters <- parameters + 2 * (saturated(dispersion) - mean(vapply(at, saturated, 0)))
+  }
+  if (!is.null(fit$theta)) {
+    used <- fit$prior.weights > 0
+    counts <- sort(unique(fit$y[used]))
+    weights <- rowsum(fit$prior.weights[used], match(fit$y[used], counts))
+    saturated <- function(theta) sum(weights * negative_binomial_log_lik(counts, counts, theta))
+    parameters <- parameters + 2 * (saturated(fit$family$theta) - mean(vapply(fit$theta, saturated, 0)))
   }
   list(DIC = 2 * parameters - 2 * as.double(stats::logLik(fit)), pD = parameters)
 }
@@ -183,6 +189,7 @@ anova.clstats_glm <- function(object, ...) {
 nested_fits <- function(fit) {
   if (is.null(fit$terms)) stop("a fit from a design matrix has no terms to add in turn. Give several fits.")
   term <- attr(fit$x, "assign")
+  family <- if (is.null(fit$theta)) fit$family else cl_negative_binomial()
   fits <- lapply(unique(term), function(last) {
     if (last == max(term)) return(fit)
     kept <- term <= last
@@ -190,7 +197,7 @@ nested_fits <- function(fit) {
     prior[c("mean", "covariance")] <- list(prior$mean[kept], prior$covariance[kept, kept, drop = FALSE])
     if (isTRUE(prior$is_default)) prior <- if (isTRUE(prior$is_independent)) cl_prior_gamma(prior$shape, prior$rate)
     smaller <- cl_glm_fit(
-      fit$x[, kept, drop = FALSE], fit$y, fit$family, prior, nrow(fit$draws), fit$prior.weights, fit$offset,
+      fit$x[, kept, drop = FALSE], fit$y, family, prior, nrow(fit$draws), fit$prior.weights, fit$offset,
       dispersion = if (fit$dispersion_is %in% c("given", "estimated")) fit$dispersion[1]
     )
     replace(smaller, "response", list(fit$response))

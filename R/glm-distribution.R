@@ -60,8 +60,9 @@ pointwise_log_lik <- function(fit) {
   }
   draws <- as.matrix(fit)
   fit$sizes <- sizes_of(fit)
-  fixed <- if (fit$dispersion_is != "drawn") saturated_log_lik(fit, fit$dispersion[1])
+  fixed <- if (is.null(other_draws(fit))) saturated_log_lik(fit, fit$dispersion[1])
   values <- vapply(seq_len(nrow(draws)), function(draw) {
+    fit <- at_draw(fit, draw)
     saturated <- if (is.null(fixed)) saturated_log_lik(fit, fit$dispersion[draw]) else fixed
     saturated - unit_deviances(fit, linear_predictors(fit, draws[draw, ])) / (2 * fit$dispersion[draw])
   }, numeric(length(fit$y)))
@@ -75,26 +76,35 @@ check_simulates <- function(family) {
   if (is_custom(family) && is.null(family$random)) stop("this family cannot simulate. Give `simulate` to cl_family().")
 }
 
-# New responses for `rows`, as counts where sizes_of() makes counts. A continuous one of weight 0 has no distribution.
-random_responses <- function(fit, eta, dispersion, rows = seq_along(fit$y)) {
+# The fit with only the draws `chosen`.
+with_chosen_draws <- function(fit, chosen) {
+  fit[c("draws", "dispersion")] <- list(fit$draws[chosen, , drop = FALSE], fit$dispersion[chosen])
+  fit$theta <- fit$theta[chosen]
+  fit
+}
+
+# New responses for `rows`, with a column for each draw, as counts where sizes_of() makes counts. A continuous one of
+# weight 0 has no distribution.
+random_responses <- function(fit, eta, rows = seq_along(fit$y)) {
   count <- length(eta)
   mean <- fit$family$linkinv(eta)
   sizes <- sizes_of(fit)[rows]
+  theta <- if (is.null(fit$theta)) fit$family$theta else fit$theta
   is_unweighted <- fit$prior.weights[rows] == 0
-  shape <- ifelse(is_unweighted, 1, fit$prior.weights[rows]) / rep(dispersion, each = length(rows))
+  shape <- ifelse(is_unweighted, 1, fit$prior.weights[rows]) / rep(fit$dispersion, each = length(rows))
   if (fit$family$family == "binomial" && any(sizes != round(sizes))) {
     stop("binomial trials must be whole numbers to simulate from. Check `weights`.")
   }
   values <- switch(fit$family$family,
     binomial = stats::rbinom(count, sizes, mean),
     poisson = stats::rpois(count, sizes * mean),
-    negative_binomial = stats::rnbinom(count, fit$family$theta, mu = mean),
+    negative_binomial = stats::rnbinom(count, rep(theta, each = length(rows)), mu = mean),
     gaussian = replace(stats::rnorm(count, mean, sqrt(1 / shape)), is_unweighted, NA),
     Gamma = replace(stats::rgamma(count, shape, scale = mean / shape), is_unweighted, NA),
     fit$family$random(as.vector(eta))
   )
   if (length(values) != count) stop("`simulate` gave ", length(values), " responses for ", count, " linear predictors.")
-  matrix(values, length(rows), length(dispersion))
+  matrix(values, length(rows), length(fit$dispersion))
 }
 
 # The fit, as if it had been made on `newdata`. That must have the response if it is wanted or gives the trials, and

@@ -2,11 +2,15 @@
 #'
 #' `cl_negative_binomial()` is for counts whose variance is `mean + mean^2 / theta`, with the log link.
 #'
-#' `cl_family()` makes a family of your own log-likelihood. clstats compiles it and takes its derivative, so it may use
-#' what [cl_gradient()] accepts. Its draws come from Hamiltonian chains, so it need not be concave; but the chains all
-#' start near one mode, and may miss another.
+#' Left out, `theta` is drawn with the coefficients if the prior covers it, as the default and [cl_prior_gamma()] do.
+#' That takes Hamiltonian chains. With [cl_prior_normal()], it is fixed at its maximum-likelihood estimate.
 #'
-#' @param theta A positive number. With `NULL`, [cl_glm()] fixes it at its maximum-likelihood estimate.
+#' `cl_family()` makes a family of your own log-likelihood. clstats compiles it and takes its derivative, so it may use
+#' what [cl_gradient()] accepts. Exact draws need it concave in the linear predictor. That is checked on a grid which
+#' covers the prior, and a draw that shows otherwise is an error. Hamiltonian chains take any other; but they all start
+#' near one mode, and may miss another.
+#'
+#' @param theta A positive number, or `NULL` if it is unknown.
 #' @param loglik A function of one response and its linear predictor, in that order, that gives one number.
 #' @param link The name of a link, as for [make.link()]. It relates the linear predictor to `fitted()`, and the default
 #'   prior to the response.
@@ -20,7 +24,11 @@
 #' @export
 cl_negative_binomial <- function(theta = NULL) {
   if (!is.null(theta)) theta <- blaming(match.call(), one_number(theta, "theta"))
-  family <- stats::poisson()
+  with_known_theta(stats::poisson(), theta)
+}
+
+with_known_theta <- function(family, theta) {
+  force(theta)
   family[c("family", "variance", "dev.resids", "aic", "simulate")] <- list(
     "negative_binomial", function(mu) mu + mu^2 / theta,
     function(y, mu, wt) 2 * wt * (times_log(y, y / mu) - (y + theta) * log1p((y - mu) / (mu + theta))),
@@ -37,8 +45,36 @@ negative_binomial_log_lik <- function(y, mean, theta) {
   times_log(y, mean / (mean + theta)) - theta * log1p(mean / theta) - lbeta(theta, y + 1) - log(y + theta)
 }
 
+is_negative_binomial <- function(family) family$family == "negative_binomial"
+
+lacks_theta <- function(family) is_negative_binomial(family) && is.null(family$theta)
+
+# Settles a theta that the user left open. One that is drawn needs only a first guess.
+with_theta <- function(model, prior) {
+  if (is_negative_binomial(model$family) && !is.null(prior$shape)) {
+    if (!lacks_theta(model$family)) {
+      stop("this prior makes theta unknown. Leave out `theta`, or use `cl_prior_normal()`.")
+    }
+    model$family <- cl_negative_binomial(1)
+  }
+  if (lacks_theta(model$family)) with_estimated_theta(model) else model
+}
+
+# The family has their mean, for what needs one value.
+with_thetas <- function(fit, theta) {
+  fit$theta <- theta
+  fit$family <- cl_negative_binomial(mean(theta))
+  fit
+}
+
+# The fit with the family of one draw.
+at_draw <- function(fit, draw) {
+  if (!is.null(fit$theta)) fit$family <- with_known_theta(fit$family, fit$theta[draw])
+  fit
+}
+
 # Alternates between the coefficients and theta, which are nearly uncorrelated.
-with_theta <- function(model) {
+with_estimated_theta <- function(model) {
   family <- stats::poisson()
   for (round in 1:4) {
     fit <- likelihood_fit(model, family)
@@ -104,10 +140,12 @@ family_name <- function(family) {
   )
 }
 
-family_in_words <- function(family, digits) {
+family_in_words <- function(fit, digits) {
+  family <- fit$family
   theta <- if (!is.null(family$theta)) format(family$theta, digits = digits)
+  how <- if (!is.null(fit$theta)) "drawn, with mean " else if (isTRUE(family$is_estimated)) "fixed at its estimate, "
   paste0(
     family$family, " with the ", family$link, " link",
-    if (!is.null(theta)) paste0(", and theta ", if (isTRUE(family$is_estimated)) "fixed at its estimate, ", theta)
+    if (!is.null(theta)) paste0(", and theta ", how, theta)
   )
 }

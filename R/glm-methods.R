@@ -124,10 +124,13 @@ variable.names.clstats_glm <- function(object, ...) {
   colnames(object$x)
 }
 
+# Those of a dispersion or a theta, or NULL.
+other_draws <- function(fit) cbind(dispersion = if (fit$dispersion_is == "drawn") fit$dispersion, theta = fit$theta)
+
 #' @exportS3Method posterior::as_draws
 as_draws.clstats_glm <- function(x, ...) { # nolint: object_name_linter. The generic is in a suggested package.
   refuse_others(...)
-  draws <- cbind(as.matrix(x), dispersion = if (x$dispersion_is == "drawn") x$dispersion)
+  draws <- cbind(as.matrix(x), other_draws(x))
   chain <- chain_of_draws(x)
   by_chain <- array(draws[order(chain), ], c(nrow(draws) / max(chain), max(chain), ncol(draws)))
   posterior::as_draws_matrix(`dimnames<-`(by_chain, list(NULL, NULL, colnames(draws))))
@@ -146,7 +149,7 @@ print_glm_header <- function(fit, digits) {
   dispersion <- format(mean(fit$dispersion), digits = digits)
   cat(
     "Call: ", paste(deparse(fit$call, nlines = 5), collapse = "\n"), "\n",
-    "Family: ", family_in_words(fit$family, digits), "\n",
+    "Family: ", family_in_words(fit, digits), "\n",
     "Prior: ", describe_prior(fit$prior, digits), "\n",
     switch(fit$dispersion_is,
       given = c("Dispersion: given as ", dispersion, "\n"),

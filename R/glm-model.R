@@ -27,7 +27,7 @@ glm_model <- function(x, y, family, weights, offset, dispersion) {
       "a ", family$family, " response has counts that are not whole numbers. They are used as they are.", call. = FALSE
     )
   }
-  if (family$family == "negative_binomial" && is.null(family$theta)) with_theta(model) else model
+  model
 }
 
 # The model with stand-ins for what is settled later, or by R alone.
@@ -93,7 +93,7 @@ numeric_response <- function(y, family) {
 
 # Settles a dispersion that the family and the user left open.
 with_dispersion <- function(model, prior) {
-  if (!is.null(prior$shape)) {
+  if (!is.null(prior$shape) && !is_negative_binomial(model$family)) {
     if (model$dispersion_is == "given") {
       stop("this prior makes the dispersion unknown. Leave out `dispersion`, or use `cl_prior_normal()`.")
     }

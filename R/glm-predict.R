@@ -88,7 +88,7 @@ prediction_limits <- function(fit, tails) {
   check_simulates(fit$family)
   fit$sizes <- sizes_of(fit)
   limits <- lapply(batches_of(seq_along(fit$y), fit), function(rows) {
-    values <- random_responses(fit, predicted_draws(fit, fit, "link", rows), fit$dispersion, rows) / fit$sizes[rows]
+    values <- random_responses(fit, predicted_draws(fit, fit, "link", rows), rows) / fit$sizes[rows]
     t(apply(values, 1, stats::quantile, tails, na.rm = TRUE, type = 1))
   })
   do.call(rbind, limits)
@@ -146,7 +146,7 @@ simulate.clstats_glm <- function(object, nsim = 1, seed = NULL, ..., newdata = N
   draws <- as.matrix(object)
   chosen <- sample.int(nrow(draws), nsim, replace = nsim > nrow(draws))
   columns <- lapply(chosen, function(draw) {
-    values <- random_responses(object, linear_predictors(object, draws[draw, ]), object$dispersion[draw])
+    values <- random_responses(with_chosen_draws(object, draw), linear_predictors(object, draws[draw, ]))
     stats::naresid(object$na.action, in_form_of_response(object, values[, 1]))
   })
   rows <- stats::naresid(object$na.action, stats::setNames(object$y, rownames(object$x)))

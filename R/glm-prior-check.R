@@ -19,7 +19,9 @@ cl_prior_draws <- function(fit, draws = nrow(as.matrix(fit))) {
   check_glm_fit(fit)
   count <- blaming(sys.call(), one_count(draws, "draws"))
   prior <- fit$prior
-  dispersion <- if (is.null(prior$shape)) fit$dispersion[1] else 1 / stats::rgamma(count, prior$shape, prior$rate)
+  gammas <- if (!is.null(prior$shape)) stats::rgamma(count, prior$shape, prior$rate)
+  dispersion <- if (fit$dispersion_is == "drawn") 1 / gammas else fit$dispersion[1]
+  if (!is.null(fit$theta)) fit <- with_thetas(fit, pmax(gammas, .Machine$double.xmin))
   values <- if (is.null(prior$beta)) {
     normals <- matrix(stats::rnorm(count * length(prior$mean)), count)
     if (is_conjugate(prior)) normals <- normals * sqrt(dispersion)
@@ -39,7 +41,9 @@ check_glm_fit <- function(fit) {
 with_draws <- function(fit, values, dispersion) {
   fit$draws <- matrix(values, ncol = ncol(fit$x), dimnames = list(NULL, colnames(fit$x)))
   fit$dispersion <- rep_len(dispersion, nrow(fit$draws))
-  fit$deviances <- apply(fit$draws, 1, function(draw) sum(unit_deviances(fit, linear_predictors(fit, draw))))
+  fit$deviances <- vapply(seq_len(nrow(fit$draws)), function(draw) {
+    sum(unit_deviances(at_draw(fit, draw), linear_predictors(fit, fit$draws[draw, ])))
+  }, 0)
   fit$candidates <- rep(1, nrow(fit$draws))
   fit
 }

@@ -6,7 +6,7 @@
 #'
 #' `cl_prior_independent_normal_gamma()` gives the coefficients the covariance `covariance`, whatever the dispersion is.
 #' `cl_prior_gamma()` is the same with the default prior for the coefficients. Both are for Gaussian and Gamma models,
-#' whose draws then come from Hamiltonian chains.
+#' whose draws then come from Hamiltonian chains. For [cl_negative_binomial()], the gamma distribution is that of theta.
 #'
 #' `cl_prior_beta()` is the conjugate prior of one proportion: a binomial model with only an intercept. With
 #' `binomial("identity")`, the draws are of the proportion itself.
@@ -20,10 +20,13 @@
 #' For a Gaussian model those standard deviations are multiplied by `sd(y)`. Unless `dispersion` is given, the prior is
 #' then normal-gamma with shape 1, and with the rate that centres the dispersion's posterior on [lm()]'s estimate.
 #'
+#' A negative binomial's unknown theta is gamma with shape 1/2. Its mean is 10 times the mean response, and at least 10,
+#' so that it allows for counts that are nearly Poisson.
+#'
 #' @param mean The coefficients' means, or one mean for all. Names, here and in `covariance`, are matched to the
 #'   coefficients' if they are the same set. The name of a single number is ignored.
 #' @param covariance A positive definite matrix, or the variances of independent coefficients, or one variance for all.
-#' @param shape,rate The parameters of the gamma distribution, which is that of `1 / dispersion`.
+#' @param shape,rate The parameters of the gamma distribution, which is that of `1 / dispersion` or of theta.
 #' @param shape1,shape2 The parameters of the beta distribution.
 #' @return A list of the arguments, of class `clstats_prior`.
 #' @examples
@@ -187,6 +190,9 @@ default_prior <- function(model) {
     if (is.na(variance)) variance <- mean(weights) * spread(y - offset)^2
     prior$root <- prior$root / sqrt(variance)
     prior[c("shape", "rate")] <- list(1, variance * (1 + min(dim(x)) / 2))
+  }
+  if (lacks_theta(model$family)) {
+    prior[c("shape", "rate", "is_independent")] <- list(0.5, 0.05 / max(stats::weighted.mean(y, weights), 1), TRUE)
   }
   prior$covariance <- tcrossprod(prior$root)
   structure(prior, class = "clstats_prior")

@@ -28,11 +28,13 @@
 #'   [saveRDS()]. Among its elements are:
 #'   * `draws`: a matrix with a row for each draw and a column for each coefficient.
 #'   * `dispersion`, `deviances`, `candidates`: the dispersion, the deviance and the candidates tried, for each draw.
+#'   * `theta`: for a negative binomial whose theta is drawn, its value in each draw.
 #'   * `mode`: the coefficients' posterior mode.
 #'   * `prior`: the prior, with a mean and a covariance of full size.
 #'   * `grid`: the number of tangent points on each axis.
-#'   * `chains`: `NULL` for exact draws. Otherwise their `count`, `warmup`, `iterations`, `steps`, `step_size` and
-#'     `divergences`, and each parameter's `rhat` and `ess`. Successive draws come from successive chains.
+#'   * `chains`: `NULL` for exact draws. Otherwise their `count`, `warmup`, `iterations`, `steps`, `step_size`,
+#'     `divergences` and `is_truncated`, and each parameter's `rhat` and `ess`. Successive draws come from successive
+#'     chains.
 #' @references Nygren, K. and Nygren, L. M. (2006). Likelihood subgradient densities. *Journal of the American
 #'   Statistical Association*, 101, 1144-1156. \doi{10.1198/016214506000000357}
 #' @examples
@@ -111,6 +113,7 @@ cl_glm_objective <- function(at, x, y, family = stats::gaussian, prior = NULL, w
   blaming(match.call(), {
     model <- glm_model(x, y, family, weights, offset, one_number(dispersion, "dispersion"))
     at <- double_matrix(if (is.null(dim(at))) t(at) else at, "at")
+    model <- with_theta(model, NULL)
     prior <- prior_for(model, prior)
     if (!is.null(prior$beta)) stop("the objective is for a normal prior. Use `cl_prior_normal()`.")
     outcome <- run_glm(model, .device, function(model, request, progress) {
@@ -122,18 +125,20 @@ cl_glm_objective <- function(at, x, y, family = stats::gaussian, prior = NULL, w
 }
 
 # The layout of a stored fit. Raise it when an element changes its meaning, and have as.matrix() read both.
-# Format 2 may have `chains`, and families and priors that format 1 lacks.
-glm_format <- 2L
+# Format 2 may have `chains`, and families and priors that format 1 lacks. Format 3 may have `theta`, and its
+# prior's `shape` and `rate` are then theta's.
+glm_format <- 3L
 
 sample_glm <- function(model, prior, draws, points, max_seconds, method, device, call) {
   methods <- c("exact", "hmc", "auto") # in the order of glm::Method
   if (!isTRUE(method %in% methods)) refuse_argument("method", "\"auto\", \"exact\" or \"hmc\"", method, NULL)
   sampling <- list(
     draws = one_count(draws, "draws"), points = if (is.null(points)) 0L else one_count(points, "points"),
-    max_seconds = one_number(max_seconds, "max_seconds"), method = match(method, methods) - 1L
+    max_seconds = one_number(max_seconds, "max_seconds"), method = match(method, methods) - 1L,
+    names = colnames(model$x)
   )
   prior <- prior_for(model, prior)
-  model <- with_dispersion(model, prior)
+  model <- with_dispersion(with_theta(model, prior), prior)
   outcome <- if (is.null(prior$beta)) {
     run_glm(model, device, function(model, request, progress) {
       .Call(C_glm_sample, model, prior, sampling, request, progress)
@@ -142,17 +147,20 @@ sample_glm <- function(model, prior, draws, points, max_seconds, method, device,
     if (method == "hmc") stop("a beta prior is conjugate, and needs no chains. Leave out `method`.")
     sample_proportion(model, prior, sampling$draws)
   }
-  colnames(outcome$draws) <- names(outcome$mode) <- colnames(model$x)
+  names(outcome$mode) <- colnames(model$x)
   prior$root <- NULL
   fit <- c(
     list(format = glm_format, call = call, prior = prior, device = outcome$run$device),
     outcome[c("draws", "dispersion", "deviances", "candidates", "mode", "grid")],
     model[c("family", "x", "y", "response", "prior.weights", "offset", "dispersion_is")]
   )
+  if (length(outcome$theta) > 0) fit <- with_thetas(fit, outcome$theta)
   if (!is.null(outcome$chains)) {
-    fit$chains <- outcome$chains
-    names(fit$chains$rhat) <- names(fit$chains$ess) <- c(colnames(model$x), if (!is.null(prior$shape)) "dispersion")
-    if (method == "auto") message("Exact draws are out of reach for this model, so these are from Hamiltonian chains.")
+    fit$chains <- outcome$chains[names(outcome$chains) != "reason"]
+    names(fit$chains$rhat) <- names(fit$chains$ess) <- c(colnames(model$x), colnames(other_draws(fit)))
+    if (method == "auto") {
+      message("These draws are from Hamiltonian chains. Exact ones are out of reach, as ", outcome$chains$reason, ".")
+    }
     warn_of_poor_chains(fit$chains, call)
   }
   structure(fit, class = "clstats_glm")

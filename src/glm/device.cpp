@@ -21,7 +21,8 @@ class DeviceMachine : public Machine {
             .width_multiple = 4,
             .team = cpu ? 1 : static_cast<int>(std::min<std::size_t>(128, info.max_group_size)),
             .parallel_items = std::int64_t{info.compute_units} * (cpu ? 1 : 1024),
-            .memory = std::min(info.max_allocation, info.global_memory / 4)};
+            .memory = std::min(info.max_allocation, info.global_memory / 4),
+            .has_matrix_units = info.cuda_capability >= 8};
   }
 
   void upload(const Memory& memory, std::span<const std::byte> from) override {
@@ -41,9 +42,12 @@ class DeviceMachine : public Machine {
     constexpr std::string_view kUnroll = "_Pragma(\"unroll\")";
     define("GLM_UNROLL", kUnroll);
     define("GLM_OUT_OF_LINE", kernel.width > 0 ? "__attribute__((noinline))" : "");
+    define("HAS_MATRIX_UNITS", traits().has_matrix_units ? "1" : "0");
+    define("HAS_TALL_MATRIX_UNITS", device_.info().cuda_capability >= 9 ? "1" : "0");
     if (kernel.family == nullptr) return text;
     const int lanes = kernel.width > 0 ? traits().lanes : 1;
     define("GLM_LOSS", kernel.family->loss_name);
+    define("GLM_TANGENTS", std::to_string(kernel.family->tangents));
     define("GLM_WIDTH", std::to_string(kernel.width));
     define("GLM_ROOM", "GLM_WIDTH");
     define("GLM_LANES", std::to_string(lanes));

@@ -16,17 +16,21 @@ double mean_of(std::span<const double> values) {
 /// The two halves of each chain, as chains of their own.
 class SplitChains {
  public:
-  SplitChains(std::span<const double> draws, std::size_t chains)
-      : length_(draws.size() / chains / 2), centred_(2 * chains, length_) {
-    const std::size_t half = length_ * chains;
-    std::vector<double> means(2 * chains);
+  /// Of `value(draw)`. `room` has a place for each draw.
+  template <class Value>
+  SplitChains(std::span<const double> draws, std::size_t chains, std::vector<double>& room, Value value)
+      : length_(draws.size() / chains / 2), halves_(2 * chains), centred_(room.data(), halves_ * length_) {
+    const std::size_t second = draws.size() - length_ * chains;
+    std::vector<double> means(halves_);
     for (std::size_t t = 0; t < length_; ++t) {
-      std::copy_n(&draws[t * chains], chains, &centred_(0, t));
-      std::copy_n(&draws[draws.size() - half + t * chains], chains, &centred_(chains, t));
-      for (std::size_t c = 0; c < means.size(); ++c) means[c] += centred_(c, t) / static_cast<double>(length_);
+      for (std::size_t c = 0; c < chains; ++c) {
+        means[c] += centred_[t * halves_ + c] = value(draws[t * chains + c]);
+        means[chains + c] += centred_[t * halves_ + chains + c] = value(draws[second + t * chains + c]);
+      }
     }
+    for (double& mean : means) mean /= static_cast<double>(length_);
     for (std::size_t t = 0; t < length_; ++t) {
-      for (std::size_t c = 0; c < means.size(); ++c) centred_(c, t) -= means[c];
+      for (std::size_t c = 0; c < halves_; ++c) centred_[t * halves_ + c] -= means[c];
     }
     pooled_ = autocovariance(0);
     within_ = pooled_ / (1 - 1 / static_cast<double>(length_));
@@ -49,21 +53,21 @@ class SplitChains {
       }
       time += 2 * pair;
     }
-    const auto size = static_cast<double>(centred_.values.size());
+    const auto size = static_cast<double>(centred_.size());
     return size / std::max(time, 1 / std::log10(size));
   }
 
  private:
   double autocovariance(std::size_t lag) const {
-    const std::span<const double> later = std::span(centred_.values).subspan(lag * centred_.rows);
-    return std::transform_reduce(later.begin(), later.end(), centred_.values.begin(), 0.0) /
-           static_cast<double>(centred_.values.size());
+    const std::span<const double> later = centred_.subspan(lag * halves_);
+    return std::transform_reduce(later.begin(), later.end(), centred_.begin(), 0.0) /
+           static_cast<double>(centred_.size());
   }
 
   double autocorrelation(std::size_t lag) const { return lag == 0 ? 1 : 1 - (within_ - autocovariance(lag)) / pooled_; }
 
-  std::size_t length_;
-  Matrix centred_;  // with a row for each half
+  std::size_t length_, halves_;
+  std::span<double> centred_;  // with a row for each half
   double within_ = 0, pooled_ = 0;
 };
 
@@ -72,15 +76,18 @@ class SplitChains {
 void diagnose(const std::vector<std::span<const double>>& quantities, Chains& chains) {
   chains.rhat.resize(quantities.size());
   chains.effective_size.resize(quantities.size());
-  in_chunks(0, std::ssize(quantities), 1, [&](std::int64_t j, std::int64_t /*end*/) {
-    const std::span<const double> draws = quantities[j];
-    const SplitChains plain(draws, chains.count);
-    // Chains that agree in location may yet differ in spread.
-    const double centre = mean_of(draws);
-    std::vector<double> folded(draws.begin(), draws.end());
-    for (double& draw : folded) draw = std::abs(draw - centre);
-    chains.rhat[j] = std::max(plain.rhat(), SplitChains(folded, chains.count).rhat());
-    chains.effective_size[j] = plain.effective_size();
+  // Fresh memory costs more than the sums do, so a thread's room serves several quantities.
+  const std::int64_t share = std::ssize(quantities) / runtime::thread_limit() + 1;
+  in_chunks(0, std::ssize(quantities), share, [&](std::int64_t first, std::int64_t end) {
+    std::vector<double> room(quantities[first].size());
+    for (std::int64_t j = first; j < end; ++j) {
+      const SplitChains plain(quantities[j], chains.count, room, [](double draw) { return draw; });
+      chains.effective_size[j] = plain.effective_size();
+      // Chains that agree in location may yet differ in spread.
+      const double centre = mean_of(quantities[j]);
+      const SplitChains folded(quantities[j], chains.count, room, [&](double draw) { return std::abs(draw - centre); });
+      chains.rhat[j] = std::max(plain.rhat(), folded.rhat());
+    }
   });
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "glm/inputs.hpp"
-#include "glm/machine.hpp"
+#include "glm/products.hpp"
 
 namespace clstats::glm {
 
@@ -15,19 +15,28 @@ class Evaluator {
   /// Whether work on one point repays the launches.
   static bool suits(const Data& data) { return data.x.values.size() >= (1 << 18) && !data.loss; }
 
-  /// With a row or a value for each point.
-  struct Values {
-    Matrix gradient;
-    std::vector<double> likelihood, prior;  ///< The two parts of the loss.
+  /// The two parts of the loss, with a value for each point.
+  struct Parts {
+    std::vector<double> likelihood, prior;
   };
 
-  /// Makes the scales multiply the prior's precision too.
-  void scale_prior() { scaled_rows_ = rows_; }
+  struct Values {
+    Matrix gradient;  ///< With a row for each point.
+    std::vector<double> likelihood;
+  };
 
-  enum class Wanted { Gradient, All };
+  /// At each row of `points`.
+  Values at(const Matrix& points);
 
-  /// At each row of `points`. `scales` multiplies the weights for each point, and is empty for all 1.
-  Values at(const Matrix& points, const std::vector<double>& scales = {}, Wanted wanted = Wanted::All);
+  /// Says what evaluate()'s scales multiply, if not GLM_SCALES_WEIGHTS.
+  void set_scaled(std::int32_t scaled) { scaled_ = scaled; }
+
+  enum class Wanted { Gradient, Loss, Both };
+
+  /// At points on the machine, which have a row for each scale. It waits for the machine only if it gives the loss.
+  Parts evaluate(const Memory& points, const std::vector<double>& scales, Wanted wanted);
+  /// The last that evaluate() made, in the points' shape.
+  const Memory& gradient() const { return gradient_.memory; }
 
   struct Expansion {
     double loss = 0, magnitude = 0;
@@ -38,36 +47,20 @@ class Evaluator {
   Expansion expand(const std::vector<double>& point, const std::vector<double>& anchors = {});
 
  private:
-  /// Memory that is kept between calls.
-  struct Scratch {
-    Memory memory;
-    std::int64_t size = 0;
-  };
-
-  /// The right factor of a product: entry (k, j) is at k * down + j * across.
-  struct Factor {
-    const Memory* memory;
-    std::int64_t depth, width, down, across;
-  };
-
-  const Memory* reserve(Scratch& scratch, std::int64_t size);
-  void run(Task task);
-  void multiply(const Memory& left, std::int64_t height, const Factor& right, std::int64_t slices, Scratch& product);
-  /// For a product that is small beside its depth.
   Matrix sum_over_rows(const Scratch& left, std::int64_t height, const Factor& right);
-  void evaluate_terms(const std::vector<double>& scales);
+  void evaluate_terms(const std::vector<double>& scales, bool wants_values);
 
   Machine& machine_;
   const Data& data_;
   const std::int64_t rows_, width_;
-  std::int64_t scaled_rows_;
+  std::int32_t scaled_ = GLM_SCALES_WEIGHTS;
   Memory design_, offset_, y_, weights_;
   /// Two columns, which mark the observations and the prior's rows.
   Memory parts_;
   /// An upload waits for the launches before it, so the scales go up only when they change.
   Memory scales_;
   std::vector<double> last_scales_;
-  Scratch values_, derivatives_, sums_;
+  Scratch values_, derivatives_, gradient_, sums_;
 };
 
 }  // namespace clstats::glm

@@ -45,10 +45,14 @@ struct Family {
   std::string_view loss_name;
   glm_term (*loss)(double eta, double y);
   Likelihood likelihood;
+  int tangents = 0;  ///< GLM_TANGENTS
 };
 
 /// The table is in host.cpp, where the losses are compiled.
 std::span<const Family> families();
+
+/// The stand-in for a caller's loss.
+const Family& tabulated_family();
 
 /// Throws an Error that lists the choices if there is no such row.
 const Family& find_family(std::string_view family, std::string_view link);

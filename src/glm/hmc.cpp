@@ -2,73 +2,43 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numbers>
 #include <random>
 #include <utility>
 
-#include "glm/evaluator.hpp"
+#include "glm/conditionals.hpp"
 #include "glm/forecast.hpp"
 #include "glm/linear_algebra.hpp"
+#include "glm/trajectories.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace clstats::glm {
 namespace {
 
-constexpr int kWindow = 20, kFewestWindows = 3, kMostWindows = 25;  // of the warm-up
-constexpr std::size_t kFewestIterations = 80;                       // for the diagnostics' sake
-constexpr double kMostSteps = 256;
+constexpr int kWindow = 20, kUsualWindows = 3, kMostWindows = 25;  // of the warm-up
+constexpr std::size_t kFewestIterations = 80;                      // for the diagnostics' sake
+constexpr double kFewestSteps = 2, kMostSteps = 256;
 constexpr double kDivergentEnergy = 1000;
+/// A trajectory's mean length on a standard normal. A quarter of the period, pi / 2, forgets the start. A little more
+/// offsets the rejections, and means gain more by it than variances lose.
+constexpr double kTurn = 0.6 * std::numbers::pi;
 
 /// About 100 draws a chain, and a number that divides the usual numbers of draws.
 std::size_t chains_for(const Sampling& sampling) { return std::clamp<std::size_t>(sampling.draws / 2000, 1, 50) * 20; }
 
-std::size_t iterations_for(const Sampling& sampling) {
-  return std::max((sampling.draws - 1) / chains_for(sampling) + 1, kFewestIterations);
+/// Each chain needs room for a value of every row.
+std::size_t chains_that_fit(const Machine& machine, const StandardForm& form, const Sampling& sampling) {
+  const std::size_t room =
+      std::min<std::size_t>(machine.traits().memory, 1 << 29) / sizeof(double) / (form.design.rows + form.rank());
+  for (const std::size_t chains : {1000, 400, 200, 100, 40, 20}) {
+    if (chains <= room) return std::min(chains, chains_for(sampling));
+  }
+  return GLM_TILE_ROWS;
 }
 
-/// The distribution of a chain's scale, the model's dispersion over the chain's, given the coefficients.
-class ScaleConditional {
- public:
-  /// `terms` counts the terms of the loss that the scale multiplies.
-  ScaleConditional(const Data& data, Gamma precision, std::size_t terms)
-      : is_gaussian_(data.is_gaussian()),
-        shape_(precision.shape + static_cast<double>(terms) / 2),
-        rate_(precision.rate / data.dispersion - data.least_loss()) {
-    for (const double weight : data.weights) ++rows_of_weight_[weight];
-  }
-
-  /// Metropolis steps in the scale's logarithm. `loss` is the sum of those terms at a scale of 1.
-  double update(double scale, double loss, std::mt19937_64& bits) const {
-    if (is_gaussian_) return std::gamma_distribution<double>(shape_)(bits) / (rate_ + loss);
-    std::normal_distribution<double> jump(0, 2 / std::sqrt(shape_));
-    double density = log_density(scale, loss);
-    for (int step = 0; step < 10; ++step) {
-      const double proposal = scale * std::exp(jump(bits));
-      const double proposed = log_density(proposal, loss);
-      if (!(std::exponential_distribution<double>()(bits) > density - proposed)) continue;
-      scale = proposal;
-      density = proposed;
-    }
-    return scale;
-  }
-
- private:
-  /// A Gamma response's is a Gaussian one's, less the errors of Stirling's formula.
-  double log_density(double scale, double loss) const {
-    double sum = shape_ * std::log(scale) - scale * (rate_ + loss);
-    for (const auto& [weight, rows] : rows_of_weight_) {
-      const double x = weight * scale;
-      sum -= rows * (x > 1e3 ? 1 / (12 * x) + std::log(2 * std::numbers::pi) / 2
-                             : std::lgamma(x) - (x - 0.5) * std::log(x) + x);
-    }
-    return sum;
-  }
-
-  bool is_gaussian_;
-  double shape_, rate_;
-  std::map<double, double> rows_of_weight_;
-};
+std::size_t iterations_for(const Sampling& sampling, std::size_t chains) {
+  return std::max((sampling.draws - 1) / chains + 1, kFewestIterations);
+}
 
 /// A conjugate model comes with a dispersion of 1, which may be far from the posterior's.
 double first_scale(const Data& data, const Prior& prior, const StandardForm& form) {
@@ -83,168 +53,252 @@ Matrix whitening_for(const StandardForm& form, double scale) {
   return whitening;
 }
 
-/// The posterior of z, where theta is mode + whitening z.
+/// The posterior of z, where the standard form's point is mode + whitening z.
 Evaluator whitened_posterior(Machine& machine, const Data& data, const StandardForm& form, const Matrix& whitening) {
   std::vector<double> offset = form.eta;
   offset.insert(offset.end(), form.mode.values.begin(), form.mode.values.end());
   return {machine, data, stacked(product(form.design, whitening), whitening), offset};
 }
 
+/// Gathers the chains' positions on the machine, and fetches them in batches, each times a matrix.
+class History {
+ public:
+  History(Machine& machine, const Matrix& transform, std::size_t chains, std::size_t iterations)
+      : machine_(machine),
+        transform_(machine.copy_of(transform.values)),
+        rank_(static_cast<std::int64_t>(transform.columns)),
+        chains_(static_cast<std::int64_t>(chains)),
+        draws_(large_matrix(chains * iterations, transform.rows)) {
+    const std::size_t room = std::min<std::size_t>(machine.traits().memory, 1 << 28) / sizeof(double);
+    const std::size_t batches = draws_.values.size() / room + 1;
+    height_ = chains_ * static_cast<std::int64_t>((iterations - 1) / batches + 1);
+    positions_ = machine.allocate(height_ * rank_ * sizeof(double));
+  }
+
+  void add(Trajectories& trajectories) {
+    trajectories.record(positions_, height_, waiting_);
+    waiting_ += chains_;
+    if (waiting_ < height_ && fetched_ + waiting_ < draws_.rows) return;
+    const auto width = static_cast<std::int64_t>(draws_.columns);
+    multiply(machine_, positions_, height_, {&transform_, rank_, width, width, 1}, product_);
+    for (std::int64_t j = 0; j < width; ++j)
+      machine_.read(product_.memory, j * height_, std::span(&draws_(fetched_, j), waiting_));
+    fetched_ += std::exchange(waiting_, 0);
+  }
+
+  Matrix draws() && { return std::move(draws_); }
+
+ private:
+  Machine& machine_;
+  const Memory transform_;
+  const std::int64_t rank_, chains_;
+  Matrix draws_;
+  std::int64_t height_ = 0, waiting_ = 0;
+  std::size_t fetched_ = 0;
+  Memory positions_;
+  Scratch product_;
+};
+
 class Hamiltonian {
  public:
   Hamiltonian(Machine& machine, const Data& data, const Prior& prior, const StandardForm& form,
               const Sampling& sampling)
       : machine_(machine),
+        data_(data),
         sampling_(sampling),
-        chains_(chains_for(sampling)),
+        chains_(chains_that_fit(machine, form, sampling)),
+        iterations_(iterations_for(sampling, chains_)),
         rank_(form.rank()),
         scales_prior_(prior.is_conjugate()),
-        scales_(chains_, first_scale(data, prior, form)),
-        whitening_(whitening_for(form, scales_[0])),
+        first_scale_(first_scale(data, prior, form)),
+        scales_(chains_, first_scale_),
+        whitening_(whitening_for(form, first_scale_)),
+        prior_share_(scales_prior_ ? 0 : squared_length(whitening_.values) / static_cast<double>(rank_)),
         posterior_(whitened_posterior(machine, data, form, whitening_)),
+        trajectories_(machine, posterior_, chains_, rank_, sampling.seed),
         bits_(sampling.seed),
-        step_size_(std::pow(static_cast<double>(rank_), -0.25)),
-        iterations_left_(static_cast<double>(iterations_for(sampling)) + kWindow * kFewestWindows) {
-    if (prior.precision)
+        theta_jump_(4 / std::sqrt(data.y.size())),
+        iterations_left_(static_cast<double>(iterations_ + kWindow)) {
+    if (data.draws_theta(prior)) {
+      theta_conditional_.emplace(data, prior.precision.value_or(Gamma{}));
+      posterior_.set_scaled(GLM_SCALES_THETA);
+    } else if (prior.precision) {
       scale_conditional_.emplace(data, *prior.precision, data.y.size() + (scales_prior_ ? rank_ : 0));
-    if (scales_prior_) posterior_.scale_prior();
-    start(scales_[0] * form.least_energy());
+      if (scales_prior_) posterior_.set_scaled(GLM_SCALES_EVERY_ROW);
+    }
+    start(first_scale_ * form.least_energy());
   }
 
-  StandardDraws run() && {
+  /// `to_coefficients` takes a point of the standard form.
+  ChainDraws run(const Matrix& to_coefficients) && {
     int windows = 1;
-    while ((!warm_up(windows) || windows < kFewestWindows) && windows < kMostWindows) {
-      if (++windows > kFewestWindows) iterations_left_ += kWindow;
-    }
+    for (; !warm_up(windows) && windows < kMostWindows; ++windows) iterations_left_ += kWindow;
     divergences_ = 0;
-    StandardDraws draws;
-    Matrix positions(rank_, chains_ * iterations_for(sampling_));
-    for (std::size_t first = 0; first < positions.columns; first += chains_) {
-      iterate();
-      std::ranges::copy(transposed(position_).values, &positions(0, first));
+    ChainDraws draws;
+    History history(machine_, product(to_coefficients, whitening_), chains_, iterations_);
+    const double least_loss = data_.least_loss();
+    for (std::size_t iteration = 0; iteration < iterations_; ++iteration) {
+      iterate(0);
+      history.add(trajectories_);
       for (std::size_t c = 0; c < chains_; ++c) {
-        draws.loss.push_back(here_.likelihood[c] / scales_[c]);
-        draws.variances.push_back(1 / scales_[c]);
+        if (theta_conditional_) {
+          draws.theta.push_back(data_.theta * scales_[c]);
+          draws.excess_loss.push_back(here_.likelihood[c] - theta_conditional_->least_loss(draws.theta.back()));
+        } else {
+          draws.excess_loss.push_back(here_.likelihood[c] / scales_[c] - least_loss);
+        }
+        draws.variances.push_back(theta_conditional_ ? 1 : 1 / scales_[c]);
       }
     }
-    draws.from_mode = product(whitening_, positions);
-    draws.candidates.assign(positions.columns, 1);
+    draws.from_mode = std::move(history).draws();
     draws.chains = {.count = static_cast<int>(chains_),
                     .warmup = windows * kWindow,
-                    .iterations = static_cast<int>(iterations_for(sampling_)),
+                    .iterations = static_cast<int>(iterations_),
                     .steps = steps(0.5),
                     .divergences = divergences_,
-                    .step_size = step_size_};
+                    .step_size = step_size_,
+                    .is_truncated = length_ / step_size_ > 2 * kMostSteps};
     return draws;
   }
 
  private:
-  /// A uniform `rounding` makes the mean length right.
+  /// A uniform `rounding` makes the mean step size right.
   int steps(double rounding) const {
-    return static_cast<int>(std::clamp(length_ / step_size_ + rounding, 1.0, kMostSteps));
+    return static_cast<int>(std::clamp(length_ / step_size_ + rounding, kFewestSteps, kMostSteps));
   }
 
-  Matrix normals() {
-    Matrix draws(chains_, rank_);
-    for (double& draw : draws.values) draw = normal_(bits_);
-    return draws;
+  /// Roughly what a chain's scale multiplies the posterior's precision by. It serves as the chain's mass.
+  double precision_at(double scale) const {
+    const double of_data = theta_conditional_ ? theta_conditional_->information(data_.theta * scale) /
+                                                    theta_conditional_->information(data_.theta)
+                                              : scale / first_scale_;
+    return prior_share_ + (1 - prior_share_) * of_data;
   }
 
   /// From Laplace's approximation. A chain that this puts up a wall of the likelihood retreats towards the mode.
   void start(double least_energy) {
-    position_ = normals();
-    for (int retreats = 0, is_high = 1; is_high != 0 && retreats < 60; ++retreats) {
-      here_ = posterior_.at(position_, scales_);
+    Matrix positions(chains_, rank_);
+    for (double& position : positions.values) position = normal_(bits_);
+    for (int retreats = 0, is_high = 1; is_high != 0 && retreats <= 60; ++retreats) {
+      trajectories_.set_positions(positions);
+      here_ = trajectories_.refresh(scales_);
       is_high = 0;
       for (std::size_t c = 0; c < chains_; ++c) {
         if (here_.likelihood[c] + here_.prior[c] - least_energy < 10 + static_cast<double>(rank_)) continue;
         is_high = 1;
-        for (std::size_t j = 0; j < rank_; ++j) position_(c, j) /= 2;
+        for (std::size_t j = 0; j < rank_; ++j) positions(c, j) /= 2;
       }
     }
-    here_ = posterior_.at(position_, scales_);
   }
 
-  /// One window. The length becomes a quarter of the period along the widest axis. Says whether it has settled.
+  /// One window, which fits the length to the widest axis. Says whether the warm-up may end.
   bool warm_up(int window) {
     std::vector<double> sums(rank_);
     std::vector<double> squares(rank_);
+    std::vector<double> precisions(chains_);
+    double total = 0;
+    int divergences = 0;
     for (int iteration = 0; iteration < kWindow; ++iteration) {
-      const double gain = window == 1 || iteration < kWindow / 2 ? 1 : 0.3;
+      const double gain = iteration < kWindow / 2 ? 1 : 0.3;
       divergences_ = 0;
-      step_size_ *= std::exp(gain * (iterate() - (1 - target_rejection_)));
+      step_size_ *= std::exp(gain * (iterate(gain) - (1 - target_rejection_)));
+      step_size_ = std::min(step_size_, length_ / kFewestSteps);
       // The mean acceptance hides a wall that few trajectories meet.
       if (window > 1 && divergences_ > 0 && target_rejection_ > 0.01) {
         target_rejection_ *= 0.6;
         step_size_ *= 0.8;
       }
-      for (std::size_t k = 0; k < position_.values.size(); ++k) {
-        sums[k / chains_] += position_.values[k];
-        squares[k / chains_] += position_.values[k] * position_.values[k];
+      divergences += divergences_;
+      const Matrix positions = trajectories_.positions();
+      for (std::size_t c = 0; c < chains_; ++c) total += precisions[c] = precision_at(scales_[c]);
+      for (std::size_t j = 0; j < rank_; ++j) {
+        for (std::size_t c = 0; c < chains_; ++c) {
+          sums[j] += precisions[c] * positions(c, j);
+          squares[j] += precisions[c] * positions(c, j) * positions(c, j);
+        }
       }
+      if (iteration % (kWindow / 2) != kWindow / 2 - 1) continue;
+      std::vector<double> means = sums;
+      for (double& mean : means) mean /= total;
+      trajectories_.set_centre(means);
     }
     const auto count = static_cast<double>(chains_ * kWindow);
     double widest = 0;
-    for (std::size_t j = 0; j < rank_; ++j) widest = std::max(widest, (squares[j] - sums[j] * sums[j] / count) / count);
-    const double before = std::exchange(length_, std::numbers::pi / 2 * std::sqrt(widest));
-    return std::abs(length_ / before - 1) < 0.15;
+    for (std::size_t j = 0; j < rank_; ++j) widest = std::max(widest, (squares[j] - sums[j] * sums[j] / total) / count);
+    // The largest of many estimates is too large, by about this.
+    widest /= 1 + 2 * std::sqrt(2 * std::log(rank_) / count);
+    const double before = std::exchange(length_, kTurn * std::sqrt(widest));
+    is_split_ = is_split_ && widest < 1.3;
+    // The chains started from a normal. If the posterior is much like it, they have had all the time that they need.
+    const bool is_nearly_normal = window == 1 && is_split_ && divergences == 0 && steps(0.5) <= 4;
+    return std::abs(length_ / before - 1) < 0.15 && (is_nearly_normal || window >= kUsualWindows);
   }
 
-  /// Moves every chain once, and gives the mean probability of acceptance.
-  double iterate() {
+  /// Moves every chain once, and gives the mean probability of acceptance. `gain` is 0 after the warm-up.
+  double iterate(double gain) {
     const runtime::Stopwatch stopwatch;
     // Varied steps keep a trajectory from being periodic, and let a chain out of a steep corner.
-    std::vector<double> sizes(chains_);
-    for (double& size : sizes) size = step_size_ * (0.6 + 0.8 * unit_(bits_));
-    const auto advance = [&](Matrix& moved, const Matrix& rate, double share) {
-      for (std::size_t j = 0; j < rank_; ++j) {
-        for (std::size_t c = 0; c < chains_; ++c) moved(c, j) += share * sizes[c] * rate(c, j);
-      }
-    };
-    Matrix momentum = normals();
-    const std::vector<double> before = energies(here_, momentum);
-    Matrix position = position_;
-    Evaluator::Values there;
-    advance(momentum, here_.gradient, -0.5);
-    for (int left = steps(unit_(bits_)); left > 0; --left) {
-      advance(position, momentum, 1);
-      there = posterior_.at(position, scales_, left > 1 ? Evaluator::Wanted::Gradient : Evaluator::Wanted::All);
-      advance(momentum, there.gradient, left > 1 ? -1 : -0.5);
+    const int count = steps(unit_(bits_));
+    const double mean_size = count == kMostSteps ? step_size_ : length_ / count;
+    std::vector<glm_step> of_chains;
+    for (const double scale : scales_) {
+      const double size = mean_size * (0.6 + 0.8 * unit_(bits_));
+      const double width = 1 / std::sqrt(precision_at(scale));
+      of_chains.push_back(is_split_ ? glm_step{size, width, 1, std::cos(size), std::sin(size)}
+                                    : glm_step{size, width, 0, 1, size});
     }
+    const Trajectories::Ends ends = trajectories_.propose(of_chains, count);
 
-    const std::vector<double> after = energies(there, momentum);
     double acceptance = 0;
+    std::vector<std::int32_t> is_accepted(chains_);
     for (std::size_t c = 0; c < chains_; ++c) {
-      const bool is_divergent = !(std::isfinite(after[c]) && after[c] - before[c] < kDivergentEnergy);
-      const double chance = is_divergent ? 0 : std::min(std::exp(before[c] - after[c]), 1.0);
+      const double rise = (ends.loss.likelihood[c] - here_.likelihood[c]) + (ends.loss.prior[c] - here_.prior[c]) +
+                          ends.kinetic_rise[c];
+      const bool is_divergent = !(std::isfinite(rise) && rise < kDivergentEnergy);
+      const double chance = is_divergent ? 0 : std::min(std::exp(-rise), 1.0);
       divergences_ += is_divergent ? 1 : 0;
       acceptance += chance / static_cast<double>(chains_);
       if (unit_(bits_) >= chance) continue;
-      here_.likelihood[c] = there.likelihood[c];
-      here_.prior[c] = there.prior[c];
-      for (std::size_t j = 0; j < rank_; ++j) {
-        position_(c, j) = position(c, j);
-        here_.gradient(c, j) = there.gradient(c, j);
-      }
+      is_accepted[c] = 1;
+      here_.likelihood[c] = ends.loss.likelihood[c];
+      here_.prior[c] = ends.loss.prior[c];
     }
-    if (scale_conditional_) {
-      for (std::size_t c = 0; c < chains_; ++c) {
-        const double scaled = here_.likelihood[c] + (scales_prior_ ? here_.prior[c] : 0);
-        scales_[c] = scale_conditional_->update(scales_[c], scaled / scales_[c], bits_);
-      }
-      here_ = posterior_.at(position_, scales_);
-    }
+    trajectories_.accept(is_accepted);
+    if (scale_conditional_) update_dispersions(*scale_conditional_);
+    if (theta_conditional_) update_thetas(*theta_conditional_, gain);
     record(stopwatch.seconds());
     return acceptance;
   }
 
-  std::vector<double> energies(const Evaluator::Values& values, const Matrix& momentum) const {
-    std::vector<double> sums(chains_);
-    for (std::size_t j = 0; j < rank_; ++j) {
-      for (std::size_t c = 0; c < chains_; ++c) sums[c] += momentum(c, j) * momentum(c, j) / 2;
+  void update_dispersions(const ScaleConditional& conditional) {
+    for (std::size_t c = 0; c < chains_; ++c) {
+      const double scaled = here_.likelihood[c] + (scales_prior_ ? here_.prior[c] : 0);
+      scales_[c] = conditional.update(scales_[c], scaled / scales_[c], bits_);
     }
-    for (std::size_t c = 0; c < chains_; ++c) sums[c] += values.likelihood[c] + values.prior[c];
-    return sums;
+    here_ = trajectories_.refresh(scales_);
+  }
+
+  /// Metropolis steps in theta's logarithm, each of which needs the likelihood anew.
+  void update_thetas(const ThetaConditional& conditional, double gain) {
+    constexpr double kBestAcceptance = 0.44;  // for a random walk in one dimension
+    std::vector<double> densities(chains_);
+    for (std::size_t c = 0; c < chains_; ++c)
+      densities[c] = conditional.log_density(data_.theta * scales_[c], here_.likelihood[c]);
+    for (int step = 0; step < 4; ++step) {
+      std::vector<double> proposals = scales_;
+      for (double& proposal : proposals) proposal *= std::exp(theta_jump_ * normal_(bits_));
+      const std::vector<double> losses = trajectories_.loss_with(proposals).likelihood;
+      double acceptance = 0;
+      for (std::size_t c = 0; c < chains_; ++c) {
+        const double density = conditional.log_density(data_.theta * proposals[c], losses[c]);
+        if (!(std::isfinite(density) && std::log(unit_(bits_)) < density - densities[c])) continue;
+        scales_[c] = proposals[c];
+        densities[c] = density;
+        acceptance += 1 / static_cast<double>(chains_);
+      }
+      theta_jump_ *= std::exp(gain * (acceptance - kBestAcceptance));
+    }
+    here_ = trajectories_.refresh(scales_);
   }
 
   /// The quickest iteration counts, since a driver may stop to compile in any.
@@ -261,21 +315,26 @@ class Hamiltonian {
   }
 
   Machine& machine_;
+  const Data& data_;
   const Sampling& sampling_;
-  const std::size_t chains_, rank_;
+  const std::size_t chains_, iterations_, rank_;
   const bool scales_prior_;
-  std::vector<double> scales_;
+  const double first_scale_;
+  std::vector<double> scales_;  // each chain's theta over the model's, or the model's dispersion over the chain's
   const Matrix whitening_;
+  const double prior_share_;  // the part of the precision that no scale multiplies
   Evaluator posterior_;
+  Trajectories trajectories_;
   std::optional<ScaleConditional> scale_conditional_;
+  std::optional<ThetaConditional> theta_conditional_;
   std::mt19937_64 bits_;
   std::normal_distribution<double> normal_;
   std::uniform_real_distribution<double> unit_;
 
-  Matrix position_;  // with a row for each chain
-  Evaluator::Values here_;
-  double step_size_, length_ = std::numbers::pi / 2;
-  double target_rejection_ = 0.15;
+  Evaluator::Parts here_;
+  double length_ = kTurn, step_size_ = kTurn / kFewestSteps, theta_jump_;
+  double target_rejection_ = 0.1;
+  bool is_split_ = true;
   int divergences_ = 0;
   double iterations_done_ = 0, iterations_left_, quickest_ = HUGE_VAL;
 };
@@ -284,13 +343,14 @@ class Hamiltonian {
 
 double hmc_evaluations(const Sampling& sampling) {
   constexpr double kUsualSteps = 4;
+  const std::size_t chains = chains_for(sampling);
   return kUsualSteps *
-         static_cast<double>(chains_for(sampling) * (iterations_for(sampling) + std::size_t{kWindow} * kFewestWindows));
+         static_cast<double>(chains * (iterations_for(sampling, chains) + std::size_t{kWindow} * kUsualWindows));
 }
 
-StandardDraws draw_by_hmc(Machine& machine, const Data& data, const Prior& prior, const StandardForm& form,
-                          const Sampling& sampling) {
-  return Hamiltonian(machine, data, prior, form, sampling).run();
+ChainDraws draw_by_hmc(Machine& machine, const Data& data, const Prior& prior, const StandardForm& form,
+                       const Sampling& sampling) {
+  return Hamiltonian(machine, data, prior, form, sampling).run(product(prior.root, form.basis));
 }
 
 }  // namespace clstats::glm

@@ -52,10 +52,11 @@ using std::min;
 // clang-format on
 
 /// The inner loop is compiled for each loss.
-template <auto Loss>
+template <auto Loss, int Tangents = 0>
 struct InnerLoop {
   int width;
 #define GLM_LOSS Loss
+#define GLM_TANGENTS Tangents
 #include "../../inst/cl/glm/likelihood.cl"
 #undef GLM_LOSS
 };
@@ -81,6 +82,7 @@ struct WorkItem {
 #include "../../inst/cl/glm/face.cl"
 #include "../../inst/cl/glm/envelope.cl"
 #include "../../inst/cl/glm/evaluator.cl"
+#include "../../inst/cl/glm/chains.cl"
   // clang-format on
 };
 
@@ -125,7 +127,7 @@ Parameter parameter_of(const Argument& argument) {
   if constexpr (std::is_pointer_v<Parameter>) {
     return reinterpret_cast<Parameter>(std::get<const Memory*>(argument)->on_host.get());
   } else {
-    using Held = std::conditional_t<std::is_same_v<Parameter, long>, std::int64_t, Parameter>;
+    using Held = std::conditional_t<std::is_integral_v<Parameter> && sizeof(Parameter) == 8, std::int64_t, Parameter>;
     return std::get<Held>(argument);
   }
 }
@@ -133,8 +135,8 @@ Parameter parameter_of(const Argument& argument) {
 /// Runs a task's items from `first` up to `end`, on this thread.
 using HostKernel = std::function<void(std::int64_t first, std::int64_t end)>;
 
-template <class... Parameters>
-HostKernel bind_task(void (source::WorkItem::*kernel)(long, long, Parameters...), const Task& task) {
+template <class Item, class... Parameters>
+HostKernel bind_task(void (source::WorkItem::*kernel)(Item, Item, Parameters...), const Task& task) {
   const auto parameters = [&]<std::size_t... Index>(std::index_sequence<Index...>) {
     return std::tuple{parameter_of<Parameters>(task.arguments.at(Index))...};
   }
@@ -177,6 +179,8 @@ class HostMachine : public Machine {
     GLM_BIND(glm_expand_terms);
     GLM_BIND(glm_multiply);
     GLM_BIND(glm_sum_slices);
+    GLM_BIND(glm_leap);
+    GLM_BIND(glm_copy_chains);
     return 0;
   }
 
@@ -204,6 +208,18 @@ std::span<const Family> families() {
       GLM_FAMILY(kNegativeBinomial, "log", glm_logit, std::log((y + 1e-3) / (1.001 - y))),
   };
   return kFamilies;
+}
+
+const Family& tabulated_family() {
+  static const Family kTabulated = [] {
+    Family family = find_family(kGaussian.family, "");
+    family.tangents = GLM_TABLE_SIZE;
+    family.likelihood = [](int width, auto... arguments) {
+      return source::InnerLoop<source::glm_gaussian, GLM_TABLE_SIZE>{width}.glm_likelihood(arguments...);
+    };
+    return family;
+  }();
+  return kTabulated;
 }
 
 std::unique_ptr<Machine> host_machine() { return std::make_unique<HostMachine>(); }

@@ -1,6 +1,7 @@
 #include "glm/inputs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <sstream>
 
@@ -54,8 +55,13 @@ void check_prior(const Prior& prior, const Model& model) {
   require_positive("The prior's shape", prior.precision->shape);
   require_positive("The prior's rate", prior.precision->rate);
   if (prior.is_independent) {
-    if (!model.loss && (model.family == kGaussian.family || model.family == kGamma.family)) return;
-    throw Error("A prior on the dispersion is for the gaussian and Gamma families. Use a normal prior.");
+    for (const Response* response : {&kGaussian, &kGamma, &kNegativeBinomial}) {
+      if (!model.loss && model.family == response->family) return;
+    }
+    throw Error(
+        "A gamma prior is for the dispersion of the gaussian and Gamma families, or for a negative binomial's theta, "
+        "and not for the " +
+        model.family + " family. Use a normal prior.");
   }
   if (model.family != kGaussian.family || model.loss)
     throw Error("A normal-gamma prior is for the gaussian family, not " + model.family + ". Use a normal prior.");
@@ -64,17 +70,7 @@ void check_prior(const Prior& prior, const Model& model) {
 }
 
 const Family& family_of(const Model& model) {
-  return model.loss ? find_family(kGaussian.family, "") : find_family(model.family, model.link);
-}
-
-/// With theta known, a negative binomial's likelihood is that of y successes and theta failures, whose log odds are
-/// eta - log(theta).
-void make_binomial(Data& data, double theta) {
-  for (std::size_t i = 0; i < data.y.size(); ++i) {
-    data.weights[i] *= data.y[i] + theta;
-    data.y[i] /= data.y[i] + theta;
-    data.offset[i] -= std::log(theta);
-  }
+  return model.loss ? tabulated_family() : find_family(model.family, model.link);
 }
 
 }  // namespace
@@ -156,8 +152,22 @@ Data checked_data(const Model& model, const Prior& prior) {
   for (std::size_t j = 0; j < data.x.columns; ++j) {
     for (std::size_t i = 0; i < kept.size(); ++i) data.x(i, j) = model.x(kept[i], j);
   }
-  if (data.family.response == &kNegativeBinomial) make_binomial(data, model.theta);
+  if (data.family.response == &kNegativeBinomial) {
+    data.counts = {data.y, data.offset, data.weights};
+    data.set_theta(model.theta);
+  }
   return data;
+}
+
+/// With theta known, a negative binomial's likelihood is that of y successes and theta failures, whose log odds are
+/// eta - log(theta).
+void Data::set_theta(double value) {
+  theta = value;
+  for (std::size_t i = 0; i < y.size(); ++i) {
+    weights[i] = counts.weights[i] * (counts.y[i] + theta);
+    y[i] = counts.y[i] / (counts.y[i] + theta);
+    offset[i] = counts.offset[i] - std::log(theta);
+  }
 }
 
 double Data::least_loss() const {
@@ -173,22 +183,30 @@ Losses Data::losses_at(const Matrix& eta) const {
   return losses;
 }
 
-std::vector<glm_term> Data::terms_at(const std::vector<double>& eta) const {
+std::vector<glm_term> Data::terms_at(const std::vector<double>& eta, const std::vector<double>& widths) const {
   std::vector<glm_term> terms(y.size());
   if (!loss) {
     for (std::size_t i = 0; i < y.size(); ++i) terms[i] = family.loss(eta[i], y[i]);
     return terms;
   }
   // The curvature only guides the search and the whitening, so a difference of slopes is close enough.
-  Matrix around(2, y.size());
+  enum { Here, Near, Below, Above, Points };
+  Matrix around(Points, y.size());
   for (std::size_t i = 0; i < y.size(); ++i) {
-    around(0, i) = eta[i];
-    around(1, i) = eta[i] + 1e-7 * (1 + std::abs(eta[i]));
+    const double width = widths.empty() ? 0 : widths[i];
+    std::ranges::copy(std::array{eta[i], eta[i] + 1e-7 * (1 + std::abs(eta[i])), eta[i] - width, eta[i] + width},
+                      &around(0, i));
   }
   const Losses losses = losses_at(around);
   for (std::size_t i = 0; i < y.size(); ++i) {
-    const double curvature = (losses.slope[2 * i + 1] - losses.slope[2 * i]) / (around(1, i) - around(0, i));
-    terms[i] = {losses.value[2 * i], losses.slope[2 * i], std::fmax(curvature, 0)};
+    const double* slope = &losses.slope[Points * i];
+    const double near = around(Near, i) - eta[i];
+    const double width = around(Above, i) - eta[i];
+    const double wide = (slope[Above] - slope[Below]) / (2 * width);
+    // A wall at the edge of the width must not count for much more than that width.
+    const double curvature = width > near && std::isfinite(wide) ? std::min(wide, 100 / (weights[i] * width * width))
+                                                                 : (slope[Near] - slope[Here]) / near;
+    terms[i] = {losses.value[Points * i], slope[Here], std::fmax(curvature, 0)};
   }
   return terms;
 }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "glm/threads.hpp"
+#include "runtime/fresh_memory.hpp"
 
 namespace clstats::glm {
 namespace {
@@ -37,6 +38,16 @@ Matrix as_column(std::vector<double> values) {
   return column;
 }
 
+Matrix large_matrix(std::size_t rows, std::size_t columns) {
+  Matrix result;
+  result.rows = rows;
+  result.columns = columns;
+  result.values.reserve(rows * columns);
+  runtime::touch_pages(std::as_writable_bytes(std::span(result.values.data(), rows * columns))).clear();
+  result.values.resize(rows * columns);
+  return result;
+}
+
 Matrix identity(std::size_t size) {
   Matrix result(size, size);
   view(result).setIdentity();
@@ -44,7 +55,7 @@ Matrix identity(std::size_t size) {
 }
 
 Matrix stacked(const Matrix& above, const Matrix& below) {
-  Matrix result(above.rows + below.rows, above.columns);
+  Matrix result = large_matrix(above.rows + below.rows, above.columns);
   view(result) << view(above), view(below);
   return result;
 }
@@ -61,7 +72,7 @@ Matrix transposed(const Matrix& a) {
 }
 
 Matrix product(const Matrix& a, const Matrix& b) {
-  Matrix result(a.rows, b.columns);
+  Matrix result = large_matrix(a.rows, b.columns);
   // Threads share the longer side.
   Eigen::Map<Dense> whole = view(result);
   const Eigen::Index line_cost = view(a).cols() * std::min(whole.rows(), whole.cols());

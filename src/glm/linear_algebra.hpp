@@ -7,6 +7,8 @@
 namespace clstats::glm {
 
 Matrix as_column(std::vector<double> values);
+/// Zeros, whose page faults are taken on several threads.
+Matrix large_matrix(std::size_t rows, std::size_t columns);
 Matrix identity(std::size_t size);
 Matrix stacked(const Matrix& above, const Matrix& below);
 Matrix transposed(const Matrix& a);

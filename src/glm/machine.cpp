@@ -16,16 +16,27 @@ std::unique_ptr<Machine> Machine::open(const Execution& execution) {
   return machine;
 }
 
-void Machine::write(const Memory& memory, std::span<const std::byte> from) {
+void Machine::write_bytes(const Memory& memory, std::span<const std::byte> from) {
   const runtime::Timer timer(report_.upload_seconds);
   upload(memory, from);
 }
 
-std::vector<double> Machine::read(const Memory& memory, std::size_t first, std::size_t count) {
+void Machine::read(const Memory& memory, std::size_t first, std::span<double> to) {
   const runtime::Timer timer(report_.download_seconds);
+  download(memory, first * sizeof(double), std::as_writable_bytes(to));
+  queued_cost_ = 0;
+}
+
+std::vector<double> Machine::read(const Memory& memory, std::size_t first, std::size_t count) {
   std::vector<double> values(count);
-  download(memory, first * sizeof(double), std::as_writable_bytes(std::span(values)));
+  read(memory, first, values);
   return values;
+}
+
+Matrix Machine::read_matrix(const Memory& memory, std::size_t rows, std::size_t columns) {
+  Matrix matrix(rows, columns);
+  read(memory, 0, matrix.values);
+  return matrix;
 }
 
 int Machine::take_count(const Memory& memory) {
@@ -39,6 +50,15 @@ int Machine::take_count(const Memory& memory) {
 
 void Machine::poll() const {
   if (on_progress_) on_progress_(fraction_done_);
+}
+
+void Machine::queue(Task task) {
+  // At most about a tenth of a second, on a modest device of each kind.
+  const double most_queued = traits_.lanes == 1 ? 1e10 : 1e9;
+  queued_cost_ += static_cast<double>(task.end - task.first) * task.item_cost;
+  task.is_awaited = queued_cost_ > most_queued;
+  if (task.is_awaited) queued_cost_ = 0;
+  run(task);
 }
 
 void Machine::run(const Task& task, const AfterStep& after_step) {

@@ -33,7 +33,7 @@ struct Task {
   std::vector<Argument> arguments;  ///< Those after `first` and `end`.
   double item_cost;                 ///< Roughly, in multiplications.
   std::int64_t longest_step = INT64_MAX;
-  bool is_awaited = true;  ///< A short task need not be: the next transfer waits for it.
+  bool is_awaited = true;
 };
 
 class Machine {
@@ -48,21 +48,27 @@ class Machine {
     int team;                     ///< GLM_TEAM, for a model with many observations.
     std::int64_t parallel_items;  ///< Fewer than this leave it partly idle.
     std::size_t memory;           ///< The most that one allocation should take.
+    bool has_matrix_units = false;
   };
 
   const Traits& traits() const { return traits_; }
   const Run& report() const { return report_; }
 
   virtual Memory allocate(std::size_t bytes) = 0;
-  void write(const Memory& memory, std::span<const std::byte> from);
+  template <class T>
+  void write(const Memory& memory, const std::vector<T>& values) {
+    write_bytes(memory, std::as_bytes(std::span(values)));
+  }
+  void read(const Memory& memory, std::size_t first, std::span<double> to);
   std::vector<double> read(const Memory& memory, std::size_t first, std::size_t count);
+  Matrix read_matrix(const Memory& memory, std::size_t rows, std::size_t columns);
   /// Gives the int in `memory`, and puts 0 in its place.
   int take_count(const Memory& memory);
 
   template <class T>
   Memory copy_of(const std::vector<T>& values) {
     Memory memory = allocate(values.size() * sizeof(T));
-    write(memory, std::as_bytes(std::span(values)));
+    write(memory, values);
     return memory;
   }
 
@@ -71,6 +77,9 @@ class Machine {
 
   /// Runs the items in order, in steps of about 0.1 s, for the sake of watchdogs and interrupts.
   void run(const Task& task, const AfterStep& after_step = {});
+
+  /// The same, but it waits only once enough work is in the queue. A transfer waits for all of it.
+  void queue(Task task);
 
   void set_progress(double fraction_done) { fraction_done_ = fraction_done; }
   /// Tells the caller of the progress, which lets them interrupt.
@@ -86,10 +95,13 @@ class Machine {
   virtual void launch(const Task& task, std::int64_t first, std::int64_t end) = 0;
 
  private:
+  void write_bytes(const Memory& memory, std::span<const std::byte> from);
+
   Traits traits_;
   Run report_;
   std::function<void(double)> on_progress_;
   double fraction_done_ = 0;
+  double queued_cost_ = 0;
 };
 
 std::unique_ptr<Machine> device_machine(runtime::Device& device);

@@ -8,6 +8,9 @@
 #include "glm/evaluator.hpp"
 #include "glm/forecast.hpp"
 #include "glm/grid.hpp"
+#include "glm/linear_algebra.hpp"
+#include "glm/tangents.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace clstats::glm {
 namespace {
@@ -31,25 +34,45 @@ std::vector<double> precisions_of(const StandardForm& form) {
 }
 
 /// As likelihood.cl reads them.
-std::vector<double> packed_rows(const Data& data, const StandardForm& form, std::size_t lanes, std::size_t width) {
-  std::vector<double> rows(((data.y.size() - 1) / lanes + 1) * (3 + width) * lanes);
+std::vector<double> packed_rows(const Data& data, const StandardForm& form, const std::optional<Tangents>& tangents,
+                                std::size_t lanes, std::size_t width) {
+  const std::size_t length = 3 + width + 2 * static_cast<std::size_t>(data.family.tangents);
+  std::vector<double> rows(((data.y.size() - 1) / lanes + 1) * length * lanes);
   for (std::size_t i = 0; i < data.y.size(); ++i) {
-    double* row = &rows[i / lanes * (3 + width) * lanes + i % lanes];
-    row[0] = form.eta[i];
+    double* row = &rows[i / lanes * length * lanes + i % lanes];
+    row[0] = tangents ? 0 : form.eta[i];
     row[lanes] = data.y[i];
     row[2 * lanes] = data.weights[i];
     for (std::size_t j = 0; j < form.rank(); ++j) row[(3 + j) * lanes] = form.design(i, j);
+    for (std::size_t j = 3 + width; tangents && j < length; ++j) row[j * lanes] = tangents->of(i)[j - 3 - width];
   }
   return rows;
 }
 
+std::optional<Tangents> tangents_for(const Machine& machine, const Data& data, const StandardForm& form) {
+  if (!data.loss) return std::nullopt;
+  const std::size_t bytes = data.y.size() * (form.rank() + 2 * std::size_t{GLM_TABLE_SIZE} + 8) * sizeof(double);
+  if (bytes <= machine.traits().memory) return Tangents(machine, data, form);
+  throw TooCostly("Exact draws for this log-likelihood need a table of " + in_digits(static_cast<double>(bytes), 3) +
+                  " bytes, but " + machine.report().device + " has room for " +
+                  in_digits(static_cast<double>(machine.traits().memory), 3) + ". Use Hamiltonian chains.");
+}
+
 /// In multiplications.
 double face_cost(const Data& data, const StandardForm& form) {
-  return static_cast<double>(data.y.size() * (2 * form.rank() + 50) + 400 * form.rank());
+  return static_cast<double>(data.y.size() * (2 * form.rank() + (data.loss ? 150 : 50)) + 400 * form.rank());
 }
 
 double most_faces(const Machine& machine) {
   return std::min(0x1p30, static_cast<double>(machine.traits().memory) / (1.01 * sizeof(double)));
+}
+
+/// The most faces, or their worth in candidates, that are better than `alternative` evaluations of the likelihood.
+double affordable_faces(const Machine& machine, const Data& data, const StandardForm& form, const Sampling& sampling,
+                        double alternative) {
+  // Nominal speeds, in multiplications a second, of a large GPU and of two CPU cores.
+  const double speed = machine.traits().lanes == 1 ? 5e12 : 2e10;
+  return std::max(alternative, speed * sampling.max_seconds / 5 / face_cost(data, form));
 }
 
 GridPlan first_plan(const Machine& machine, const StandardForm& form, const Sampling& sampling) {
@@ -81,7 +104,8 @@ class Sampler {
         face_cost_(face_cost(data, form)),
         most_faces_(most_faces(machine)),
         rounding_(DBL_EPSILON * (16 + 8 * std::sqrt(data.y.size()))),
-        rows_(machine.copy_of(packed_rows(data, form, lanes_, width_))),
+        tangents_(tangents_for(machine, data, form)),
+        rows_(machine.copy_of(packed_rows(data, form, tangents_, lanes_, width_))),
         accepted_(machine.copy_of(std::vector{0})) {
     if (Evaluator::suits(data)) evaluator_.emplace(machine, data, form.design, form.eta);
     for (const double precision : precisions_of(form))
@@ -146,7 +170,9 @@ class Sampler {
     }
     glm_term sum{0, 0, 0};
     for (std::size_t i = 0; i < data_.y.size(); ++i) {
-      const glm_term term = data_.family.loss(form_.eta[i] + x * form_.design(i, axis), data_.y[i]);
+      const double move = x * form_.design(i, axis);
+      const glm_term term =
+          tangents_ ? tangents_->highest(i, move) : data_.family.loss(form_.eta[i] + move, data_.y[i]);
       sum.value += data_.weights[i] * term.value;
       sum.slope += data_.weights[i] * term.slope * form_.design(i, axis);
     }
@@ -213,7 +239,9 @@ class Sampler {
     task.longest_step = longest_step;
     machine_.run(task, [&](std::int64_t candidates, double seconds) {
       tried_ += static_cast<double>(candidates);
+      const runtime::Stopwatch keeping;
       keep_draws(machine_.read(records, 0, machine_.take_count(accepted_) * record_size));
+      if (tangents_) seconds += keeping.seconds();
       forecast_.record({0, static_cast<double>(candidates)}, seconds, {0, draws_left() * candidates_per_draw()});
       return draws_left() > 0;
     });
@@ -229,14 +257,42 @@ class Sampler {
                             ": the logarithm of their ratio is " + in_digits(record[GLM_BREACH]) +
                             ". No draws are returned, since they would be wrong.");
       }
-      if (draws_left() == 0) continue;
-      draws_.from_mode.values.insert(draws_.from_mode.values.end(), record + GLM_POSITION,
-                                     record + GLM_POSITION + rank_);
-      ++draws_.from_mode.columns;
-      draws_.loss.push_back(record[GLM_LOSS_TOTAL]);
-      draws_.candidates.push_back(record[GLM_NUMBER] - last_kept_);
-      last_kept_ = record[GLM_NUMBER];
     }
+    // A caller's loss is slow, so it sees no more candidates than could be needed.
+    const auto batch = static_cast<double>(std::max<std::size_t>((1 << 21) / data_.y.size(), 1));
+    for (std::span<const double*> left = in_order; !left.empty() && draws_left() > 0;) {
+      const auto some = left.first(std::min(left.size(), static_cast<std::size_t>(std::min(batch, draws_left() + 32))));
+      left = left.subspan(some.size());
+      const std::vector<double> losses = losses_of(some);
+      for (std::size_t k = 0; k < some.size() && draws_left() > 0; ++k) {
+        if (!tangents_ || losses[k] - some[k][GLM_LOSS_TOTAL] <= some[k][GLM_MARGIN]) keep_draw(some[k], losses[k]);
+      }
+    }
+  }
+
+  std::vector<double> losses_of(std::span<const double*> records) const {
+    std::vector<double> bounds;
+    for (const double* record : records) bounds.push_back(record[GLM_LOSS_TOTAL]);
+    if (!tangents_) return bounds;
+    Matrix points(rank_, records.size());
+    for (std::size_t k = 0; k < records.size(); ++k) std::copy_n(records[k] + GLM_POSITION, rank_, &points(0, k));
+    std::vector<double> losses = tangents_->true_losses(points);
+    for (std::size_t k = 0; k < records.size(); ++k) {
+      if (bounds[k] - losses[k] <= 1e-6 + rounding_ * form_.magnitude) continue;
+      throw Error("The envelope is below the target: at one candidate, the log-likelihood is " +
+                  in_digits(bounds[k] - losses[k]) +
+                  " above its tangents, so it is not concave in the linear predictor. No draws are returned, since "
+                  "they would be wrong. Use Hamiltonian chains.");
+    }
+    return losses;
+  }
+
+  void keep_draw(const double* record, double loss) {
+    draws_.from_mode.values.insert(draws_.from_mode.values.end(), record + GLM_POSITION, record + GLM_POSITION + rank_);
+    ++draws_.from_mode.columns;
+    draws_.loss.push_back(loss);
+    draws_.candidates.push_back(record[GLM_NUMBER] - last_kept_);
+    last_kept_ = record[GLM_NUMBER];
   }
 
   Machine& machine_;
@@ -248,6 +304,7 @@ class Sampler {
   const std::int32_t rank_, width_, team_, lanes_, blocks_;
   const double face_cost_, most_faces_;
   const double rounding_;  // the relative error of a sum over the observations
+  const std::optional<Tangents> tangents_;
   const Memory rows_, accepted_;
   double normal_log_mass_ = 0;
 
@@ -261,14 +318,24 @@ class Sampler {
 
 }  // namespace
 
+bool may_envelope_be_affordable(const Machine& machine, const Data& data, const StandardForm& form,
+                                const Sampling& sampling, double alternative) {
+  // An axis multiplies the candidates by its singular value, or else the faces by at least 2. The values' product is
+  // the factor's determinant, and none is above its norm. The sum of faces and candidates is above their geometric
+  // mean.
+  double log_determinant = 0;
+  for (std::size_t j = 0; j < form.rank(); ++j) log_determinant += std::log2(std::abs(form.factor(j, j)));
+  const double log_norm = std::log2(squared_length(form.factor.values)) / 2;
+  return std::exp2(log_determinant / std::max(log_norm, 1.0) / 2) <=
+         affordable_faces(machine, data, form, sampling, alternative);
+}
+
 bool is_envelope_affordable(const Machine& machine, const Data& data, const StandardForm& form,
                             const Sampling& sampling, double alternative) {
-  // Nominal speeds, in multiplications a second, of a large GPU and of two CPU cores.
-  const double speed = machine.traits().lanes == 1 ? 5e12 : 2e10;
   const GridPlan plan = first_plan(machine, form, sampling);
   const double faces =
       plan.faces() + kFacesPerCandidate * static_cast<double>(sampling.draws) * plan.candidates_per_draw();
-  return faces <= std::max(alternative, speed * sampling.max_seconds / 5 / face_cost(data, form));
+  return faces <= affordable_faces(machine, data, form, sampling, alternative);
 }
 
 StandardDraws draw_by_envelope(Machine& machine, const Data& data, const StandardForm& form, const Sampling& sampling) {

@@ -12,8 +12,11 @@ struct StandardDraws {
   std::vector<double> loss, candidates;
   std::vector<int> grid;
   std::vector<double> variances{};  ///< Each draw's dispersion over the model's.
-  std::optional<Chains> chains{};
 };
+
+/// A quick bound, which needs no diagonal factor. If it is false, so is is_envelope_affordable().
+bool may_envelope_be_affordable(const Machine& machine, const Data& data, const StandardForm& form,
+                                const Sampling& sampling, double alternative);
 
 /// Whether the envelope's counted cost is small, or below that of `alternative` evaluations of the likelihood. It reads
 /// no clock, so that a seed's draws do not vary. `form` must have been diagonalised.

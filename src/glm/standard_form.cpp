@@ -29,7 +29,7 @@ class ByDesign {
 
   void expand() {
     const std::vector<double> eta = predictors(form_, eta_at_zero_);
-    terms_ = data_.terms_at(eta);
+    terms_ = data_.terms_at(eta, widths_);
     form_.loss = form_.magnitude = 0;
     for (std::size_t i = 0; i < eta.size(); ++i) {
       const glm_term term = terms_[i];
@@ -55,16 +55,26 @@ class ByDesign {
       form_.factor = triangular_factor(weighted);
       factored_scales_ = std::move(scales);
     }
+    if (data_.loss) update_widths();
     return product(by_rows_, slopes);
   }
 
  private:
+  /// A caller's loss may have kinks, with no curvature between them. What shapes the posterior is its mean curvature
+  /// over the posterior's own width, which these approach.
+  void update_widths() {
+    const std::vector<double> deviations = predictor_deviations(form_);
+    widths_.resize(deviations.size());
+    for (std::size_t i = 0; i < widths_.size(); ++i)
+      widths_[i] = std::sqrt(std::max(widths_[i], 1e-6 * deviations[i]) * deviations[i]);
+  }
+
   const Data& data_;
   StandardForm& form_;
   Matrix by_rows_;
   const std::vector<double>& eta_at_zero_;
   std::vector<glm_term> terms_;
-  std::vector<double> factored_scales_;
+  std::vector<double> factored_scales_, widths_;
 };
 
 /// The same by the Hessian, which a machine can sum. It gives no gradient if the factor would be inaccurate.
@@ -119,7 +129,11 @@ class ModeSearch {
     for (int steps = 0; steps < kMostSteps; ++steps) {
       const std::optional<Matrix> full_step = newton_step();
       if (!full_step) return false;
-      if (!step(*full_step)) break;
+      const double before = form_.least_energy();
+      const bool is_converged = !step(*full_step);
+      // A caller's loss needs some steps for its widths to settle. At a kink, its steps shrink and never converge.
+      const bool has_stalled = fraction_ < 0.1 && before - form_.least_energy() < 1e-3;
+      if (data.loss ? steps >= 8 && (is_converged || has_stalled) : is_converged) break;
       machine.poll();
     }
     return true;
@@ -131,8 +145,8 @@ class ModeSearch {
     const double gain = squared_length(product(form_.factor, full_step).values);
     const Matrix from = form_.mode;
     const double before = form_.least_energy();
-    for (double fraction = 1; fraction > 1e-12; fraction /= 2) {
-      move_to(moved(full_step, fraction));
+    for (fraction_ = 1; fraction_ > 1e-12; fraction_ /= 2) {
+      move_to(moved(full_step, fraction_));
       if (form_.least_energy() < before + 1e-15 * form_.magnitude)
         return gain > std::max(1e-12, 1e-15 * form_.magnitude);
       form_.mode = from;
@@ -161,6 +175,7 @@ class ModeSearch {
 
   StandardForm& form_;
   Likelihood likelihood_;
+  double fraction_ = 1;  // of Newton's step, that the last one took
 };
 
 }  // namespace
@@ -190,6 +205,14 @@ StandardForm standard_form(Machine& machine, const Data& data, const Prior& prio
         "predictors, and check the offset and the prior.");
   }
   return form;
+}
+
+std::vector<double> predictor_deviations(const StandardForm& form) {
+  const Matrix whitened = solve_transposed(form.factor, transposed(form.design));
+  std::vector<double> deviations(whitened.columns);
+  for (std::size_t i = 0; i < deviations.size(); ++i)
+    deviations[i] = std::sqrt(squared_length(std::span(whitened.values).subspan(i * whitened.rows, whitened.rows)));
+  return deviations;
 }
 
 void diagonalise(StandardForm& form) {

@@ -26,6 +26,9 @@ struct StandardForm {
 /// Newton's method, on the machine if the model is large. An inexact mode costs a sampler efficiency, and nothing else.
 StandardForm standard_form(Machine& machine, const Data& data, const Prior& prior);
 
+/// The standard deviation of each linear predictor, by Laplace's approximation.
+std::vector<double> predictor_deviations(const StandardForm& form);
+
 /// Rotates theta so that `factor` is diagonal, with its largest entry first.
 void diagonalise(StandardForm& form);
 

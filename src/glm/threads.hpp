@@ -11,6 +11,11 @@
 
 namespace clstats::glm {
 
+/// How many columns of this height repay a thread, for one pass over them.
+inline std::int64_t columns_for_a_thread(std::size_t rows) {
+  return static_cast<std::int64_t>((1 << 18) / (rows + 1) + 1);
+}
+
 /// Shares the items from `first` up to `end` among threads, in chunks whose places do not depend on the threads.
 inline void in_chunks(std::int64_t first, std::int64_t end, std::int64_t chunk,
                       const std::function<void(std::int64_t first, std::int64_t end)>& run) {

@@ -2,6 +2,7 @@
 #include <cpp11/doubles.hpp>
 #include <cpp11/function.hpp>
 
+#include "glm/threads.hpp"
 #include "r/entry_points.hpp"
 #include "r/lists.hpp"
 #include "r/running.hpp"
@@ -24,9 +25,16 @@ glm::Matrix glm_matrix_of(SEXP matrix) {
   return result;
 }
 
-cpp11::sexp describe_matrix(const glm::Matrix& matrix) {
-  cpp11::sexp result = cpp11::as_sexp(matrix.values);
+/// The names come from here, since R would copy the matrix to set them.
+cpp11::sexp describe_matrix(const glm::Matrix& matrix, SEXP column_names = R_NilValue) {
+  cpp11::sexp result = cpp11::safe[Rf_allocVector](REALSXP, std::ssize(matrix.values));
+  const std::span<double> cells(REAL(result), matrix.values.size());
+  runtime::prefer_huge_pages(std::as_writable_bytes(cells));
+  glm::in_chunks(0, std::ssize(cells), 1 << 19, [&](std::int64_t first, std::int64_t end) {
+    std::copy(matrix.values.begin() + first, matrix.values.begin() + end, cells.begin() + first);
+  });
   result.attr("dim") = {static_cast<int>(matrix.rows), static_cast<int>(matrix.columns)};
+  if (column_names != R_NilValue) result.attr("dimnames") = List({R_NilValue, column_names});
   return result;
 }
 
@@ -66,10 +74,10 @@ glm::Execution glm_execution_of(SEXP device, SEXP on_progress) {
 
 cpp11::sexp describe_chains(const std::optional<glm::Chains>& chains) {
   if (!chains) return R_NilValue;
-  return SEXP(
-      List({"count"_nm = chains->count, "warmup"_nm = chains->warmup, "iterations"_nm = chains->iterations,
-            "steps"_nm = chains->steps, "step_size"_nm = chains->step_size, "divergences"_nm = chains->divergences,
-            "rhat"_nm = chains->rhat, "ess"_nm = chains->effective_size}));
+  return SEXP(List({"count"_nm = chains->count, "warmup"_nm = chains->warmup, "iterations"_nm = chains->iterations,
+                    "steps"_nm = chains->steps, "step_size"_nm = chains->step_size,
+                    "divergences"_nm = chains->divergences, "rhat"_nm = chains->rhat, "ess"_nm = chains->effective_size,
+                    "is_truncated"_nm = chains->is_truncated, "reason"_nm = chains->reason}));
 }
 
 /// As record_run() takes it.
@@ -101,9 +109,9 @@ SEXP glm_sample(SEXP model, SEXP prior, SEXP options, SEXP device, SEXP on_progr
                                .method = static_cast<glm::Method>(cpp11::as_cpp<int>(given["method"]))};
   const glm::Draws draws =
       glm::sample(glm_model_of(model), glm_prior_of(prior), sampling, glm_execution_of(device, on_progress));
-  return List({"draws"_nm = describe_matrix(draws.coefficients), "dispersion"_nm = draws.dispersion,
-               "deviances"_nm = draws.deviance, "candidates"_nm = draws.candidates, "mode"_nm = draws.mode,
-               "grid"_nm = draws.grid, "chains"_nm = describe_chains(draws.chains),
+  return List({"draws"_nm = describe_matrix(draws.coefficients, given["names"]), "theta"_nm = draws.theta,
+               "dispersion"_nm = draws.dispersion, "deviances"_nm = draws.deviance, "candidates"_nm = draws.candidates,
+               "mode"_nm = draws.mode, "grid"_nm = draws.grid, "chains"_nm = describe_chains(draws.chains),
                "run"_nm = describe_glm_run(draws.run)});
 } catch (const glm::TooCostly& refusal) {
   return List({"refusal"_nm = std::string(refusal.what())});

@@ -27,6 +27,20 @@ test_that("the chains pass simulation-based calibration with 40 coefficients", {
   expect_gt(chisq.test(tabulate(ranks, 20))$p.value, 1e-4)
 })
 
+test_that("each chain's draws have their own deviances, and the same on every device", {
+  set.seed(9)
+  model <- random_glm(binomial("probit"), 333, 67)
+  model$prior <- cl_prior_normal(0, 0.1)
+  fits <- lapply(glm_devices(), function(device) {
+    withr::with_seed(1, do.call(cl_glm_fit, c(model, draws = 1600, method = "hmc", .device = device)))
+  })
+  for (fit in fits) {
+    means <- predict(fit, type = "response", draws = TRUE)
+    expect_equal(deviance(fit), apply(means, 1, function(mean) sum(fit$family$dev.resids(fit$y, mean, model$weights))))
+    expect_equal(as.matrix(fit), as.matrix(fits[[1]]), tolerance = 1e-6)
+  }
+})
+
 test_that("the diagnostics are the posterior package's, and poor ones give a warning", {
   skip_if_not_installed("posterior")
   set.seed(3)
@@ -97,20 +111,49 @@ test_that("exact negative binomial draws agree with quadrature, and theta is est
   }
 })
 
+test_that("a theta that is drawn agrees with quadrature", {
+  set.seed(10)
+  for (theta in c(0.7, 1e9)) {
+    model <- random_glm(cl_negative_binomial(theta), 18, 2)
+    prior <- model$prior <- cl_prior_independent_normal_gamma(model$prior$mean, model$prior$covariance, 2, 1 / theta)
+    model[c("family", "dispersion")] <- list(cl_negative_binomial(), NULL)
+    fit <- do.call(cl_glm_fit, c(model, draws = 20000, method = "hmc", .device = if (theta > 1) "host"))
+    draws <- cbind(as.matrix(fit), log(fit$theta))
+    truth <- quadrature(model, draws, 31, function(model, at) {
+      means <- exp(tcrossprod(model$x, at[, 1:2]) + model$offset)
+      terms <- matrix(dnbinom(model$y, rep(exp(at[, 3]), each = 18), mu = means, log = TRUE), 18)
+      colSums(model$weights * terms) + dgamma(exp(at[, 3]), 2, 1 / theta, log = TRUE) + at[, 3] -
+        mahalanobis(at[, 1:2], prior$mean, prior$covariance) / 2
+    })
+    expect_posterior(draws, truth, paste("theta", theta), effective_size(fit))
+  }
+  fit <- function(family, ...) cl_glm(carb ~ wt, family, mtcars, ..., .device = "host")
+  expect_message(expect_named(fit(cl_negative_binomial)$chains$ess, c("(Intercept)", "wt", "theta")), "theta is unknown")
+  expect_error(fit(cl_negative_binomial, method = "exact"), "Exact draws need a known theta")
+  expect_error(fit(cl_negative_binomial(2), cl_prior_gamma(1, 1)), "makes theta unknown")
+})
+
 test_that("a family of one's own agrees with quadrature", {
   skip_if_not(any(cl_devices()$usable))
   set.seed(7)
   model <- random_glm(poisson(), 18, 2)
   loglik <- function(y, eta) y * eta - exp(eta) - lgamma(y + 1)
   family <- cl_family(loglik, "log", function(eta) rpois(length(eta), exp(eta)))
-  fit <- suppressMessages(do.call(cl_glm_fit, replace(model, "family", list(family))))
-  expect_posterior(as.matrix(fit), quadrature(model, as.matrix(fit), 61), size = effective_size(fit))
+  for (method in c("hmc", "auto")) {
+    fit <- do.call(cl_glm_fit, c(replace(model, "family", list(family)), method = method))
+    expect_posterior(as.matrix(fit), quadrature(model, as.matrix(fit), 61), method, effective_size(fit))
+  }
+  expect_null(fit$chains)
   means <- predict(fit, type = "response", draws = TRUE)
   expect_equal(fit$deviances[5], -2 * sum(model$weights * dpois(model$y, means[5, ], log = TRUE)))
   expect_equal(summary(fit)$pD, 2, tolerance = 0.15)
   expect_equal(rowMeans(simulate(fit, 2000)), colMeans(means), tolerance = 0.05, ignore_attr = TRUE)
   cliff <- cl_family(function(y, eta) if (eta < 0) -(y - eta)^2 else NaN)
   expect_warning(cl_glm_fit(1, -0.1, cliff, cl_prior_normal(-1, 1), method = "hmc"), "trajectories diverged")
+  expect_error(cl_glm_fit(1, -0.1, cliff, cl_prior_normal(-1, 1)), "is NaN for the response -0.1.*Make it -Inf")
+  robust <- cl_family(function(y, eta) -2.5 * log1p(((y - eta) / 3)^2 / 4))
+  expect_error(cl_glm(mpg ~ wt, robust, mtcars, method = "exact"), "need a log-likelihood that is concave")
+  expect_message(cl_glm(mpg ~ wt, robust, mtcars), "the log-likelihood is not concave")
   expect_error(cl_family(exp), "`loglik` must be")
   expect_error(cl_family(function(eta, y) y * eta), "the response first")
   expect_error(cl_glm(carb ~ wt, family, mtcars, .device = "host"), "needs an OpenCL device")

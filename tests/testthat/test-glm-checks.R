@@ -16,6 +16,17 @@ test_that("fits stored in format 1 give the answers that they gave, and take the
   }
 })
 
+test_that("fits stored in format 2 give the answers that they gave", {
+  for (stored in readRDS(test_path("glm-format-2.rds"))) {
+    fit <- stored$fit
+    expect_identical(fit$format, 2L)
+    expect_equal(stored$answers, list(
+      summary = summary(fit)[-1], printed = capture.output(summary(fit)), logLik = logLik(fit),
+      simulate = simulate(fit, 2, seed = 1)
+    ))
+  }
+})
+
 test_that("a seed gives the exact draws that it gave in format 1", {
   stored <- readRDS(test_path("glm-format-1.rds"))
   set.seed(1)
@@ -88,6 +99,27 @@ test_that("log_lik() is base R's density, for the fitted rows and for new ones",
   })
   expect_error(rstantools::log_lik(fit(carb ~ wt, quasipoisson)), "quasi-likelihood")
   expect_error(rstantools::log_lik(fit(carb ~ wt, poisson), data["wt"]), "must give the response")
+})
+
+test_that("the methods use each draw's own theta", {
+  skip_if_not_installed("rstantools")
+  set.seed(7)
+  data <- warpbreaks[seq(1, 54, 5), ]
+  fit <- suppressMessages(cl_glm(breaks ~ wool, cl_negative_binomial(), data))
+  means <- predict(fit, type = "response", draws = TRUE)
+  y <- rep(data$breaks, each = 4000)
+  terms <- matrix(dnbinom(y, fit$theta, mu = means, log = TRUE), 4000)
+  expect_equal(rstantools::log_lik(fit), terms, ignore_attr = TRUE)
+  expect_equal(deviance(fit), 2 * rowSums(dnbinom(y, fit$theta, mu = y, log = TRUE) - terms))
+  at_mean <- sum(dnbinom(data$breaks, mean(fit$theta), mu = exp(predict(fit)), log = TRUE))
+  expect_equal(summary(fit)$pD, 2 * (at_mean - mean(rowSums(terms))))
+  expect_identical(attr(logLik(fit), "df"), 3L)
+  expect_output(print(fit), "theta drawn, with mean")
+
+  fit$theta <- rep(c(0.5, 1e6), 2000)
+  errors <- (rstantools::posterior_predict(fit) - means)^2 / (means + means^2 / fit$theta)
+  expect_equal(as.vector(tapply(rowMeans(errors), fit$theta, mean)), c(1, 1), tolerance = 0.1)
+  expect_gt(ks.test(cl_prior_draws(fit, 500)$theta, "pgamma", 0.5, 0.05 / mean(data$breaks))$p.value, 1e-3)
 })
 
 test_that("loo() agrees with leaving each observation out", {

@@ -78,11 +78,13 @@ __kernel void glm_try_candidates(long first, long end, __global const double* ro
   for (int j = rank; j < GLM_WIDTH; ++j) x[j] = 0;
   const double loss = glm_team_sum(grid, glm_likelihood(rows, blocks, x, x, 0));
   const double log_ratio = plane - (loss - loss_at_mode);
-  if (GLM_MEMBER != 0 || (log(unif_rand(&rng)) > log_ratio - slack && log_ratio <= 0)) return;
+  const double margin = (log_ratio - slack) - log(unif_rand(&rng));
+  if (GLM_MEMBER != 0 || (margin < 0 && log_ratio <= 0)) return;
 
   __global double* record = records + (long)atomic_inc(accepted) * (GLM_POSITION + rank);
   record[GLM_NUMBER] = (double)number;
   record[GLM_BREACH] = log_ratio - rounding * magnitude;
+  record[GLM_MARGIN] = margin;
   record[GLM_LOSS_TOTAL] = loss;
   for (int j = 0; j < rank; ++j) record[GLM_POSITION + j] = x[j];
 }

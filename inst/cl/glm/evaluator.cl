@@ -48,19 +48,33 @@ __kernel void glm_sum_slices(long first, long end, __global double* products, lo
 }
 
 // An item is one row at one point. `slopes` comes with the linear predictors, less their offsets. The rows after the
-// observations are a standard normal prior's. `scales` multiplies the weights of the first `scaled_rows`.
-__kernel void glm_evaluate_terms(long first, long end, long points, long observations, __global const double* offset,
-                                 __global const double* y, __global const double* weights,
-                                 __global const double* scales, long scaled_rows, __global double* values,
-                                 __global double* slopes) {
-  const long index = first + get_global_id(0);
+// observations are a standard normal prior's. Each point has a scale, and `scaled` says what that multiplies.
+__kernel void glm_evaluate_terms(ulong first, ulong end, ulong points, ulong observations,
+                                 __global const double* offset, __global const double* y,
+                                 __global const double* weights, __global const double* scales, int scaled,
+                                 int wants_values, __global double* values, __global double* slopes) {
+  const ulong index = first + get_global_id(0);
   if (index >= end) return;
-  const long row = index / points;
-  const double eta = slopes[index] + offset[row];
-  const int is_observed = row < observations;
-  const glm_term term = is_observed ? GLM_LOSS(eta, y[row]) : glm_gaussian(eta, 0);
-  const double weight = (is_observed ? weights[row] : 1.0) * (row < scaled_rows ? scales[index - row * points] : 1.0);
-  values[index] = weight * term.value;
+  const ulong row = index / points;
+  const double scale = scales[index - row * points];
+  double eta = slopes[index] + offset[row];
+  double weight = scale;
+  glm_term term;
+  if (row < observations) {
+    double response = y[row];
+    if (scaled == GLM_SCALES_THETA) {
+      // Theta is the number of failures in the binomial model that stands in.
+      weight = response + scale * (1 - response);
+      response /= weight;
+      eta -= log(scale);
+    }
+    weight *= weights[row];
+    term = GLM_LOSS(eta, response);
+  } else {
+    if (scaled != GLM_SCALES_EVERY_ROW) weight = 1;
+    term = glm_gaussian(eta, 0);
+  }
+  if (wants_values) values[index] = weight * term.value;
   slopes[index] = weight * term.slope;
 }
 

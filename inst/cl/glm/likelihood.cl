@@ -5,6 +5,9 @@
 // device; on the host it takes GLM_PARTS, in loops that the compiler vectorises. Private arrays have room for GLM_ROOM
 // axes.
 //
+// A caller's loss is not compiled in. The block then ends with GLM_TANGENTS heights and slopes, and the highest tangent
+// stands in for it (src/glm/tangents.hpp). Otherwise GLM_TANGENTS is 0.
+//
 // With many observations on a GPU, a work-group of GLM_TEAM items shares each face or candidate. All of them do the
 // same, except that each takes its own observation of a block. Otherwise GLM_TEAM is 1.
 
@@ -16,6 +19,16 @@ double glm_sum_lanes(const glm_real* parts) {
   double sum = 0;
   for (int lane = 0; lane < GLM_LANES; ++lane) sum += ((const double*)parts)[lane];
   return sum;
+}
+
+glm_term glm_highest_tangent(__global const glm_real* table, glm_real eta) {
+  glm_term term = {(glm_real)(-DBL_MAX), (glm_real)0, (glm_real)0};
+  for (int k = 0; k < GLM_TANGENTS; ++k, table += 2 * GLM_STRIDE) {
+    const glm_real value = fma(table[GLM_STRIDE], eta, table[0]);
+    term.slope = value > term.value ? table[GLM_STRIDE] : term.slope;
+    term.value = value > term.value ? value : term.value;
+  }
+  return term;
 }
 
 double glm_likelihood(__global const double* rows, int blocks, const double* point, double* gradient,
@@ -31,7 +44,7 @@ double glm_likelihood(__global const double* rows, int blocks, const double* poi
   }
 
   __global const glm_real* block = (__global const glm_real*)rows + GLM_MEMBER;
-  for (; blocks > 0; --blocks, block += (3 + GLM_WIDTH) * GLM_STRIDE) {
+  for (; blocks > 0; --blocks, block += (3 + GLM_WIDTH + 2 * GLM_TANGENTS) * GLM_STRIDE) {
     __global const glm_real* design = block + 3 * GLM_STRIDE;
     glm_real eta[GLM_PARTS];
     glm_real slope[GLM_PARTS];
@@ -40,7 +53,8 @@ double glm_likelihood(__global const double* rows, int blocks, const double* poi
       GLM_UNROLL GLM_EACH_PART eta[part] = fma(design[j * GLM_STRIDE + part], (glm_real)at[j], eta[part]);
     }
     GLM_EACH_PART {
-      const glm_term term = GLM_LOSS(eta[part], block[GLM_STRIDE + part]);
+      const glm_term term = GLM_TANGENTS > 0 ? glm_highest_tangent(design + GLM_WIDTH * GLM_STRIDE + part, eta[part])
+                                             : GLM_LOSS(eta[part], block[GLM_STRIDE + part]);
       const glm_real weight = block[2 * GLM_STRIDE + part];
       values[part] = fma(weight, term.value, values[part]);
       slope[part] = weight * term.slope;

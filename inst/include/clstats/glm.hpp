@@ -45,9 +45,9 @@ struct Model {
   std::vector<double> weights{}, offset{};
   /// Taken as known. It must be 1 with a conjugate prior. With an independent one, it is where the chains start.
   double dispersion = 1;
-  /// A negative binomial's variance is mean + mean^2 / theta.
+  /// A negative binomial's variance is mean + mean^2 / theta. With an independent prior, it is only a first guess.
   double theta = 0;
-  /// Takes the place of `family` and `link`. Only Hamiltonian chains can use it, and deviances are twice its sums.
+  /// Takes the place of `family` and `link`. Exact draws need it convex, and deviances are twice its sums.
   LossFunction loss{};
 };
 
@@ -66,6 +66,7 @@ struct Prior {
   /// dispersion.
   std::optional<Gamma> precision{};
   /// With `precision`, leaves z's variance at 1. It is for a Gaussian or a Gamma model, and needs Hamiltonian chains.
+  /// For a negative binomial, `precision` is then the prior of theta.
   bool is_independent = false;
 
   bool is_conjugate() const { return precision && !is_independent; }
@@ -111,9 +112,13 @@ class TooCostly : public Error {
 struct Chains {
   int count = 0, warmup = 0, iterations = 0, steps = 0, divergences = 0;
   double step_size = 0;
-  /// For each coefficient, and then for a dispersion that is drawn. They count all the iterations, of which there
-  /// are at least 80, however few draws are kept.
+  /// Whether trajectories needed more steps than are allowed. The widest directions may then be unexplored.
+  bool is_truncated = false;
+  /// For each coefficient, and then for a dispersion or theta that is drawn. They count all the iterations, of which
+  /// there are at least 80, however few draws are kept.
   std::vector<double> rhat{}, effective_size{};
+  /// Why Auto did not take exact draws, as a clause.
+  std::string reason{};
 };
 
 struct Draws {
@@ -127,6 +132,8 @@ struct Draws {
   Run run;
   /// Empty for exact draws.
   std::optional<Chains> chains{};
+  /// For each draw, if a negative binomial's is drawn.
+  std::vector<double> theta{};
 };
 
 Draws sample(const Model& model, const Prior& prior, const Sampling& sampling = {}, const Execution& execution = {});

@@ -1,11 +1,13 @@
 // The public interface on the host, and what R cannot reach. tests/testthat/test-glm-posterior.R has the rest.
 #include <gmock/gmock.h>
 
+#include <array>
 #include <clstats/glm.hpp>
 #include <cmath>
 #include <numeric>
 
 #include "glm/grid.hpp"
+#include "glm/linear_algebra.hpp"
 #include "glm/sampler.hpp"
 
 namespace clstats::glm {
@@ -58,21 +60,85 @@ TEST(Sample, AnEnvelopeBelowTheTargetIsAnError) {
               ThrowsMessage<InternalError>(HasSubstr("the envelope is below the target")));
 }
 
-TEST(Sample, ChainsTakeTheCallersLoss) {
-  Model model = counts();
-  model.loss = [](const Matrix& eta, const std::vector<double>& y) {
+/// `term` gives a loss and its slope.
+Model with_loss(Model model, std::pair<double, double> (*term)(double eta, double y)) {
+  model.loss = [term](const Matrix& eta, const std::vector<double>& y) {
     Losses losses;
     for (std::size_t k = 0; k < eta.values.size(); ++k) {
-      losses.value.push_back(std::exp(eta.values[k]) - y[k / eta.rows] * eta.values[k]);
-      losses.slope.push_back(std::exp(eta.values[k]) - y[k / eta.rows]);
+      const auto [value, slope] = term(eta.values[k], y[k / eta.rows]);
+      losses.value.push_back(value);
+      losses.slope.push_back(slope);
     }
     return losses;
   };
-  EXPECT_THAT([&] { sample(model, flat(), {}, on_host()); }, ThrowsMessage<Error>(HasSubstr("Exact draws need")));
-  const Draws draws = sample(model, flat(), {.draws = 20000, .seed = 1, .method = Method::Auto}, on_host());
-  double mean = 0;
-  for (const double log_rate : draws.coefficients.values) mean += std::exp(log_rate) / 20000;
-  EXPECT_NEAR(mean, 7.0 / 3, 4 * std::sqrt(7.0 / 9 / draws.chains.value_or(Chains{}).effective_size.at(0)));
+  return model;
+}
+
+/// For a model of one coefficient whose prior is N(0, 100): its first two moments are within 4.5 errors of quadrature.
+void expect_posterior(const Model& model, Method method) {
+  constexpr std::size_t kDraws = 20000;
+  Matrix grid(10000, 1);
+  for (std::size_t k = 0; k < grid.rows; ++k) grid.values[k] = (static_cast<double>(k) + 0.5) / 100 - 50;
+  std::array<double, 5> sums{};
+  for (const double point : grid.values) {
+    Matrix eta = transposed(model.x);
+    for (double& value : eta.values) value *= point;
+    const std::vector<double> losses = model.loss(eta, model.y).value;
+    const double density = std::exp(-std::reduce(losses.begin(), losses.end()) - point * point / 200);
+    for (std::size_t power = 0; power < sums.size(); ++power) sums[power] += density * std::pow(point, power);
+  }
+  const Draws draws =
+      sample(model, normal_prior({0}, filled(1, 1, {100})), {.draws = kDraws, .seed = 1, .method = method}, on_host());
+  const double size = draws.chains ? std::min<double>(draws.chains->effective_size.at(0), kDraws) / 2 : kDraws;
+  for (const std::size_t power : {1, 2}) {
+    double mean = 0;
+    for (const double draw : draws.coefficients.values) mean += std::pow(draw, power) / kDraws;
+    const double truth = sums[power] / sums[0];
+    EXPECT_NEAR(mean, truth, 4.5 * std::sqrt((sums[2 * power] / sums[0] - truth * truth) / size)) << power;
+  }
+}
+
+TEST(CallersLoss, MayBeSmoothOrKinkedOrBounded) {
+  const Model smooth =
+      with_loss(counts(), [](double eta, double y) { return std::pair(std::exp(eta) - y * eta, std::exp(eta) - y); });
+  const Model kinked =
+      with_loss(counts(), [](double eta, double y) { return std::pair(std::abs(eta - y), std::copysign(1, eta - y)); });
+  for (const Method method : {Method::Exact, Method::Hmc}) {
+    expect_posterior(smooth, method);
+    expect_posterior(kinked, method);
+  }
+  expect_posterior(with_loss(counts(),
+                             [](double eta, double y) {
+                               return std::pair(eta < 2.5 ? (eta - y) * (eta - y) / 2 : HUGE_VAL, eta - y);
+                             }),
+                   Method::Exact);
+}
+
+TEST(CallersLoss, MayLoseItsDigitsFarFromTheMode) {
+  const Model separated{.x = filled(3, 1, {-1, 1, 2}), .y = {0, 1, 1}};
+  expect_posterior(with_loss(separated,
+                             [](double eta, double y) {
+                               const double chance = 1 / (1 + std::exp(-eta));
+                               return std::pair(-std::log(y > 0 ? chance : 1 - chance), chance - y);
+                             }),
+                   Method::Exact);
+}
+
+TEST(CallersLoss, MustBeConvexEvenWhereOnlyThePriorReaches) {
+  const Model heavy_tailed = with_loss(counts(), [](double eta, double y) {
+    return std::pair(500 * std::log1p((eta - y) * (eta - y) / 1000), 1000 * (eta - y) / (1000 + (eta - y) * (eta - y)));
+  });
+  EXPECT_THAT([&] { sample(heavy_tailed, flat(), {}, on_host()); }, ThrowsMessage<Error>(HasSubstr("is concave")));
+  const Draws draws = sample(heavy_tailed, flat(), {.method = Method::Auto}, on_host());
+  EXPECT_EQ(draws.chains.value_or(Chains{}).reason, "the log-likelihood is not concave");
+}
+
+TEST(CallersLoss, ADipThatTheGridMissesIsAnErrorWithAnyMethod) {
+  const Model dipped = with_loss(counts(), [](double eta, double y) {
+    return std::pair((eta - y) * (eta - y) / 2 - (eta > 2.4 && eta < 2.41 ? 1 : 0), eta - y);
+  });
+  EXPECT_THAT([&] { sample(dipped, flat(), {.method = Method::Auto}, on_host()); },
+              ThrowsMessage<Error>(HasSubstr("The envelope is below the target")));
 }
 
 TEST(Objective, IsTheLossPlusThePriorsExponent) {
