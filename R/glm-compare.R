@@ -7,6 +7,8 @@
 #' | `rstantools::log_lik()` | Each observation's log-likelihood, with a row for each draw |
 #' | `loo::loo()`, `loo::waic()` | Estimates of predictive accuracy, for `loo::loo_compare()` |
 #' | `rstantools::posterior_predict()` | New responses, with a row for each draw. Shares and rates come as counts |
+#' | `rstantools::posterior_linpred()`, `posterior_epred()` | Each draw's linear predictors, or its mean responses |
+#' | `rstantools::posterior_interval()`, `predictive_interval()` | Intervals for parameters, or for new responses |
 #' | `bayesplot::pp_check()` | A plot of the response against such draws |
 #' | `broom::tidy()`, `broom::glance()` | A data frame with a row for each coefficient, or one for the fit |
 #' | `logLik()` | Its value at the posterior mean |
@@ -17,11 +19,15 @@
 #' @param object,x,fit A fit from [cl_glm()] or [cl_glm_fit()].
 #' @param newdata,offset As for [predict.clstats_glm()]. If the fit has weights or trials, `newdata` must give them.
 #' @param draws,nreps How many of the fit's draws to use, chosen at random. By default `posterior_predict()` uses all.
+#' @param seed `NULL`, or a number for [set.seed()].
+#' @param transform Whether to give mean responses, as `posterior_epred()` does.
+#' @param prob The probability that an equal-tailed interval holds.
 #' @param plotfun The name of one of bayesplot's `ppc_` functions, with or without that prefix.
 #' @param conf.int,conf.level Whether to give equal-tailed credible intervals, and their probability.
 #' @param exponentiate Whether to give the exponentials of the estimates and limits.
 #' @param scale,k For `extractAIC()`: `scale` must be 0, and `k` is the penalty for each effective parameter.
-#' @param ... For `anova()`, more fits. For `loo()`, `waic()` and `pp_check()`, arguments of what they call.
+#' @param ... For `anova()`, more fits. For `loo()`, `waic()`, `pp_check()` and `predictive_interval()`, arguments of
+#'   what they call.
 #' @return As in the table.
 #' @examples
 #' small <- cl_glm(breaks ~ wool, poisson, warpbreaks, draws = 1000)
@@ -56,8 +62,9 @@ waic.clstats_glm <- function(x, ...) {
 
 #' @rdname clstats_glm-checks
 #' @exportS3Method rstantools::posterior_predict
-posterior_predict.clstats_glm <- function(object, newdata = NULL, draws = NULL, offset = NULL, ...) {
+posterior_predict.clstats_glm <- function(object, newdata = NULL, draws = NULL, offset = NULL, seed = NULL, ...) {
   refuse_others(...)
+  if (!is.null(seed)) set.seed(seed)
   blaming(sys.call(), {
     check_simulates(object$family)
     fit <- with_new_rows(object, newdata, offset)
@@ -66,6 +73,34 @@ posterior_predict.clstats_glm <- function(object, newdata = NULL, draws = NULL, 
     rownames(values) <- rownames(fit$x)
     t(if (is.null(newdata)) values else stats::napredict(fit$na.action, values))
   })
+}
+
+#' @rdname clstats_glm-checks
+#' @exportS3Method rstantools::posterior_linpred
+posterior_linpred.clstats_glm <- function(object, transform = FALSE, newdata = NULL, offset = NULL, ...) {
+  refuse_others(...)
+  check_flag(transform)
+  blaming(sys.call(), stats::predict(object, newdata, if (transform) "response" else "link", FALSE, TRUE, offset))
+}
+
+#' @rdname clstats_glm-checks
+#' @exportS3Method rstantools::posterior_epred
+posterior_epred.clstats_glm <- function(object, newdata = NULL, offset = NULL, ...) {
+  refuse_others(...)
+  blaming(sys.call(), stats::predict(object, newdata, "response", draws = TRUE, offset = offset))
+}
+
+#' @rdname clstats_glm-checks
+#' @exportS3Method rstantools::posterior_interval
+posterior_interval.clstats_glm <- function(object, prob = 0.9, ...) {
+  refuse_others(...)
+  rstantools::posterior_interval(cbind(as.matrix(object), other_draws(object)), prob)
+}
+
+#' @rdname clstats_glm-checks
+#' @exportS3Method rstantools::predictive_interval
+predictive_interval.clstats_glm <- function(object, prob = 0.9, newdata = NULL, ...) {
+  blaming(sys.call(), rstantools::predictive_interval(posterior_predict.clstats_glm(object, newdata, ...), prob))
 }
 
 #' @rdname clstats_glm-checks

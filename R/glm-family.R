@@ -8,7 +8,7 @@
 #' `cl_family()` makes a family of your own log-likelihood. clstats compiles it and takes its derivative, so it may use
 #' what [cl_gradient()] accepts. Exact draws need it concave in the linear predictor. That is checked on a grid which
 #' covers the prior, and a draw that shows otherwise is an error. Hamiltonian chains take any other; but they all start
-#' near one mode, and may miss another.
+#' near one mode, and may miss another. Where the log-likelihood has kinks, the fit's `mode` is only approximate.
 #'
 #' @param theta A positive number, or `NULL` if it is unknown.
 #' @param loglik A function of one response and its linear predictor, in that order, that gives one number.
@@ -122,11 +122,14 @@ compiled_loss <- function(loglik, device) {
 
 as_family <- function(family) {
   given <- family
+  if (identical(family, "negative_binomial")) family <- cl_negative_binomial
   if (is.character(family) && length(family) == 1) family <- get0(family, asNamespace("stats"), "function")
   if (is.function(family)) family <- family()
   if (!inherits(family, "family")) {
     refuse_argument("family", "a family such as `binomial()`, its function or its name", given, NULL)
   }
+  is_from_rstanarm <- family$family == "neg_binomial_2" && family$link == "log"
+  if (is_from_rstanarm) return(cl_negative_binomial())
   is_from_mass <- startsWith(family$family, "Negative Binomial(") && family$link == "log"
   if (is_from_mass) cl_negative_binomial(2^40 / (family$variance(2^20) - 2^20)) else family
 }
@@ -142,10 +145,9 @@ family_name <- function(family) {
 
 family_in_words <- function(fit, digits) {
   family <- fit$family
-  theta <- if (!is.null(family$theta)) format(family$theta, digits = digits)
-  how <- if (!is.null(fit$theta)) "drawn, with mean " else if (isTRUE(family$is_estimated)) "fixed at its estimate, "
+  theta <- if (!is.null(family$theta) && is.null(fit$theta)) format(family$theta, digits = digits)
   paste0(
     family$family, " with the ", family$link, " link",
-    if (!is.null(theta)) paste0(", and theta ", how, theta)
+    if (!is.null(theta)) paste0(", and theta ", if (isTRUE(family$is_estimated)) "fixed at its estimate, ", theta)
   )
 }

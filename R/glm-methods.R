@@ -2,7 +2,8 @@
 #'
 #' `as.matrix()` gives the draws, with a column for each coefficient. `coef()`, `vcov()` and `confint()` give their
 #' means, their covariance and equal-tailed credible intervals. `plot()` shows each marginal posterior, with its
-#' interval shaded and its prior dashed. `posterior::as_draws()` hands the draws to the posterior package.
+#' interval shaded and its prior dashed. `as.data.frame()` and `posterior::as_draws()` have any drawn dispersion or
+#' theta too. So does `as.array()`, by iteration, chain and parameter, which lets bayesplot's `mcmc_` plots take a fit.
 #'
 #' `summary()` adds Monte Carlo errors, the probability that each coefficient is positive, the mean number of
 #' candidates for a draw, and the deviance information criterion with its effective number of parameters, `pD`. Like
@@ -11,6 +12,7 @@
 #' `sigma()` is the posterior mean of the dispersion's square root. `weights()`, `model.matrix()`, `df.residual()`,
 #' `case.names()` and `variable.names()` are as for [glm()]. So are [influence()], `hatvalues()`, `cooks.distance()`,
 #' `dfbeta()`, `dfbetas()`, `rstandard()` and `rstudent()`, at the posterior's mode and with the prior's precision.
+#' [dffits()] is not generic, so call it as `dffits(fit, influence(fit))`.
 #'
 #' @param x,object A fit from [cl_glm()] or [cl_glm_fit()].
 #' @param parm Names or numbers of coefficients; all by default.
@@ -130,11 +132,19 @@ other_draws <- function(fit) cbind(dispersion = if (fit$dispersion_is == "drawn"
 #' @exportS3Method posterior::as_draws
 as_draws.clstats_glm <- function(x, ...) { # nolint: object_name_linter. The generic is in a suggested package.
   refuse_others(...)
+  posterior::as_draws_matrix(as.array(x))
+}
+
+#' @export
+as.array.clstats_glm <- function(x, ...) {
+  refuse_others(...)
   draws <- cbind(as.matrix(x), other_draws(x))
   chain <- chain_of_draws(x)
-  by_chain <- array(draws[order(chain), ], c(nrow(draws) / max(chain), max(chain), ncol(draws)))
-  posterior::as_draws_matrix(`dimnames<-`(by_chain, list(NULL, NULL, colnames(draws))))
+  array(draws[order(chain), ], c(nrow(draws) / max(chain), max(chain), ncol(draws)), list(NULL, NULL, colnames(draws)))
 }
+
+#' @export
+as.data.frame.clstats_glm <- function(x, ...) as.data.frame(cbind(as.matrix(x), other_draws(x)), ...)
 
 #' @rdname clstats_glm-methods
 #' @export
@@ -155,6 +165,10 @@ print_glm_header <- function(fit, digits) {
       given = c("Dispersion: given as ", dispersion, "\n"),
       estimated = c("Dispersion: fixed at its Pearson estimate, ", dispersion, "\n"),
       drawn = c("Dispersion: ", if (is.null(fit$is_prior_only)) "posterior" else "prior", " mean ", dispersion, "\n")
+    ),
+    if (!is.null(fit$theta)) c(
+      "Theta: drawn under that gamma prior, with mean ", format(mean(fit$theta), digits = digits), " and SD ",
+      format(stats::sd(fit$theta), digits = digits), "\n"
     ),
     "Draws: ", length(fit$candidates), describe_draws(fit), "\n",
     if (!is.null(fit$na.action)) c("  (", stats::naprint(fit$na.action), ")\n"), "\n",

@@ -130,14 +130,18 @@ bench_tall <- function(rows = 1e6) {
   cat("glm():", warm(function() glm(y ~ ., binomial, data), 3)$seconds, "s\n")
 }
 
+size_by_chain_means <- function(draws, chains) chains * var(draws) / var(rowMeans(matrix(draws, chains)))
+
 bench_hmc <- function(rows, columns, ...) {
   data <- simulated(as.numeric(rows), as.numeric(columns))
   for (draws in as.numeric(if (...length() > 0) c(...) else 4000)) {
     run <- warm(function() cl_glm(y ~ ., binomial, data, cl_prior_normal(0, 2.5^2), draws, method = "hmc"), 3)
     chains <- run$value$chains
+    squares <- apply(as.matrix(run$value), 2, function(x) size_by_chain_means((x - mean(x))^2, chains$count))
     cat(sprintf(
-      "%6.0f draws, %4d chains, %2d steps: %6.3f s, least effective size %6.0f, %7.0f a second\n",
-      draws, chains$count, chains$steps, run$seconds, min(chains$ess), min(chains$ess) / run$seconds
+      "%6.0f draws, %4d chains, %2d steps: %6.3f s, least effective size %6.0f, %7.0f a second; %7.0f for squares\n",
+      draws, chains$count, chains$steps, run$seconds, min(chains$ess), min(chains$ess) / run$seconds,
+      median(squares) / run$seconds
     ))
   }
 }

@@ -3,7 +3,7 @@
     python bench/glm_numpyro.py ROWS COLUMNS CHAINS DRAWS_A_CHAIN
 
 It runs in JAX's default single precision, with 150 warm-up iterations. The warm-up and the draws are compiled as one
-function, whose second call is timed.
+function beforehand. A call that takes under two seconds is repeated, and the second is timed.
 """
 
 import sys
@@ -31,14 +31,21 @@ def measure(rows: int, columns: int, chains: int, draws: int) -> None:
         mcmc.run(key, x, y)
         return mcmc.get_samples(group_by_chain=True)["beta"]
 
-    compiled = jax.jit(sample)
+    arrays = jax.device_put(x), jax.device_put(y)
+    compiled = jax.jit(sample).lower(jax.random.PRNGKey(0), *arrays).compile()
     for seed in range(2):
+        key = jax.random.PRNGKey(seed)
         start = time.perf_counter()
-        beta = np.asarray(compiled(jax.random.PRNGKey(seed), x, y))
+        beta = np.asarray(compiled(key, *arrays))
         seconds = time.perf_counter() - start
+        if seconds > 2:
+            break
     size = diagnostics.effective_sample_size(beta).min()
+    squares = (beta - beta.mean(axis=(0, 1), dtype=float)) ** 2
+    of_squares = np.median(chains * squares.var(axis=(0, 1)) / squares.mean(axis=1).var(axis=0, ddof=1))
     print(
-        f"{chains} chains of {draws}: {seconds:.3f} s, least effective size {size:.0f}, {size / seconds:.0f} a second"
+        f"{chains} chains of {draws}: {seconds:.3f} s, least effective size {size:.0f}, {size / seconds:.0f} a second;",
+        f"{of_squares / seconds:.0f} for squares",
     )
 
 

@@ -72,11 +72,13 @@ A list of class \code{clstats_glm}, for which there are \link[=clstats_glm-metho
 \itemize{
 \item \code{draws}: a matrix with a row for each draw and a column for each coefficient.
 \item \code{dispersion}, \code{deviances}, \code{candidates}: the dispersion, the deviance and the candidates tried, for each draw.
+\item \code{theta}: for a negative binomial whose theta is drawn, its value in each draw.
 \item \code{mode}: the coefficients' posterior mode.
 \item \code{prior}: the prior, with a mean and a covariance of full size.
 \item \code{grid}: the number of tangent points on each axis.
-\item \code{chains}: \code{NULL} for exact draws. Otherwise their \code{count}, \code{warmup}, \code{iterations}, \code{steps}, \code{step_size} and
-\code{divergences}, and each parameter's \code{rhat} and \code{ess}. Successive draws come from successive chains.
+\item \code{chains}: \code{NULL} for exact draws. Otherwise their \code{count}, \code{warmup}, \code{iterations}, \code{steps}, \code{step_size},
+\code{divergences} and \code{is_truncated}, and each parameter's \code{rhat} and \code{ess}. Successive draws come from successive
+chains.
 }
 }
 \description{

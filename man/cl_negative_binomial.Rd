@@ -10,7 +10,7 @@ cl_negative_binomial(theta = NULL)
 cl_family(loglik, link = "identity", simulate = NULL)
 }
 \arguments{
-\item{theta}{A positive number. With \code{NULL}, \code{\link[=cl_glm]{cl_glm()}} fixes it at its maximum-likelihood estimate.}
+\item{theta}{A positive number, or \code{NULL} if it is unknown.}
 
 \item{loglik}{A function of one response and its linear predictor, in that order, that gives one number.}
 
@@ -26,9 +26,13 @@ A family for \code{\link[=cl_glm]{cl_glm()}}.
 \code{cl_negative_binomial()} is for counts whose variance is \code{mean + mean^2 / theta}, with the log link.
 }
 \details{
+Left out, \code{theta} is drawn with the coefficients if the prior covers it, as the default and \code{\link[=cl_prior_gamma]{cl_prior_gamma()}} do.
+That takes Hamiltonian chains. With \code{\link[=cl_prior_normal]{cl_prior_normal()}}, it is fixed at its maximum-likelihood estimate.
+
 \code{cl_family()} makes a family of your own log-likelihood. clstats compiles it and takes its derivative, so it may use
-what \code{\link[=cl_gradient]{cl_gradient()}} accepts. Its draws come from Hamiltonian chains, so it need not be concave; but the chains all
-start near one mode, and may miss another.
+what \code{\link[=cl_gradient]{cl_gradient()}} accepts. Exact draws need it concave in the linear predictor. That is checked on a grid which
+covers the prior, and a draw that shows otherwise is an error. Hamiltonian chains take any other; but they all start
+near one mode, and may miss another. Where the log-likelihood has kinks, the fit's \code{mode} is only approximate.
 }
 \examples{
 cl_glm(breaks ~ wool + tension, cl_negative_binomial(), warpbreaks, draws = 1000)

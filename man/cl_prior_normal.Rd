@@ -24,7 +24,7 @@ coefficients' if they are the same set. The name of a single number is ignored.}
 
 \item{covariance}{A positive definite matrix, or the variances of independent coefficients, or one variance for all.}
 
-\item{shape, rate}{The parameters of the gamma distribution, which is that of \code{1 / dispersion}.}
+\item{shape, rate}{The parameters of the gamma distribution, which is that of \code{1 / dispersion} or of theta.}
 
 \item{shape1, shape2}{The parameters of the beta distribution.}
 }
@@ -39,7 +39,7 @@ gamma, and given that, the coefficients are normal with covariance \code{dispers
 \details{
 \code{cl_prior_independent_normal_gamma()} gives the coefficients the covariance \code{covariance}, whatever the dispersion is.
 \code{cl_prior_gamma()} is the same with the default prior for the coefficients. Both are for Gaussian and Gamma models,
-whose draws then come from Hamiltonian chains.
+whose draws then come from Hamiltonian chains. For \code{\link[=cl_negative_binomial]{cl_negative_binomial()}}, the gamma distribution is that of theta.
 
 \code{cl_prior_beta()} is the conjugate prior of one proportion: a binomial model with only an intercept. With
 \code{binomial("identity")}, the draws are of the proportion itself.
@@ -53,6 +53,9 @@ replace standard deviations.
 
 For a Gaussian model those standard deviations are multiplied by \code{sd(y)}. Unless \code{dispersion} is given, the prior is
 then normal-gamma with shape 1, and with the rate that centres the dispersion's posterior on \code{\link[=lm]{lm()}}'s estimate.
+
+A negative binomial's unknown theta is gamma with shape 1/2. Its mean is 10 times the mean response, and at least 10,
+so that it allows for counts that are nearly Poisson.
 }
 
 \examples{

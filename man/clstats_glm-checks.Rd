@@ -6,6 +6,10 @@
 \alias{loo.clstats_glm}
 \alias{waic.clstats_glm}
 \alias{posterior_predict.clstats_glm}
+\alias{posterior_linpred.clstats_glm}
+\alias{posterior_epred.clstats_glm}
+\alias{posterior_interval.clstats_glm}
+\alias{predictive_interval.clstats_glm}
 \alias{pp_check.clstats_glm}
 \alias{tidy.clstats_glm}
 \alias{glance.clstats_glm}
@@ -24,8 +28,23 @@ posterior_predict.clstats_glm(
   newdata = NULL,
   draws = NULL,
   offset = NULL,
+  seed = NULL,
   ...
 )
+
+posterior_linpred.clstats_glm(
+  object,
+  transform = FALSE,
+  newdata = NULL,
+  offset = NULL,
+  ...
+)
+
+posterior_epred.clstats_glm(object, newdata = NULL, offset = NULL, ...)
+
+posterior_interval.clstats_glm(object, prob = 0.9, ...)
+
+predictive_interval.clstats_glm(object, prob = 0.9, newdata = NULL, ...)
 
 pp_check.clstats_glm(object, plotfun = "dens_overlay", nreps = NULL, ...)
 
@@ -48,9 +67,16 @@ glance.clstats_glm(x, ...)
 
 \item{newdata, offset}{As for \code{\link[=predict.clstats_glm]{predict.clstats_glm()}}. If the fit has weights or trials, \code{newdata} must give them.}
 
-\item{...}{For \code{anova()}, more fits. For \code{loo()}, \code{waic()} and \code{pp_check()}, arguments of what they call.}
+\item{...}{For \code{anova()}, more fits. For \code{loo()}, \code{waic()}, \code{pp_check()} and \code{predictive_interval()}, arguments of
+what they call.}
 
 \item{draws, nreps}{How many of the fit's draws to use, chosen at random. By default \code{posterior_predict()} uses all.}
+
+\item{seed}{\code{NULL}, or a number for \code{\link[=set.seed]{set.seed()}}.}
+
+\item{transform}{Whether to give mean responses, as \code{posterior_epred()} does.}
+
+\item{prob}{The probability that an equal-tailed interval holds.}
 
 \item{plotfun}{The name of one of bayesplot's \code{ppc_} functions, with or without that prefix.}
 
@@ -72,6 +98,8 @@ These are methods for other packages' generics, so call them as \code{loo::loo(f
    \code{rstantools::log_lik()} \tab Each observation's log-likelihood, with a row for each draw \cr
    \code{loo::loo()}, \code{loo::waic()} \tab Estimates of predictive accuracy, for \code{loo::loo_compare()} \cr
    \code{rstantools::posterior_predict()} \tab New responses, with a row for each draw. Shares and rates come as counts \cr
+   \code{rstantools::posterior_linpred()}, \code{posterior_epred()} \tab Each draw's linear predictors, or its mean responses \cr
+   \code{rstantools::posterior_interval()}, \code{predictive_interval()} \tab Intervals for parameters, or for new responses \cr
    \code{bayesplot::pp_check()} \tab A plot of the response against such draws \cr
    \code{broom::tidy()}, \code{broom::glance()} \tab A data frame with a row for each coefficient, or one for the fit \cr
    \code{logLik()} \tab Its value at the posterior mean \cr

@@ -42,7 +42,8 @@ For \code{summary()}, a list with the table \code{coefficients}, and \code{DIC},
 \description{
 \code{as.matrix()} gives the draws, with a column for each coefficient. \code{coef()}, \code{vcov()} and \code{confint()} give their
 means, their covariance and equal-tailed credible intervals. \code{plot()} shows each marginal posterior, with its
-interval shaded and its prior dashed. \code{posterior::as_draws()} hands the draws to the posterior package.
+interval shaded and its prior dashed. \code{as.data.frame()} and \code{posterior::as_draws()} have any drawn dispersion or
+theta too. So does \code{as.array()}, by iteration, chain and parameter, which lets bayesplot's \code{mcmc_} plots take a fit.
 }
 \details{
 \code{summary()} adds Monte Carlo errors, the probability that each coefficient is positive, the mean number of
@@ -52,6 +53,7 @@ AIC, DIC is \code{NA} for a quasi-likelihood. For chains it gives each coefficie
 \code{sigma()} is the posterior mean of the dispersion's square root. \code{weights()}, \code{model.matrix()}, \code{df.residual()},
 \code{case.names()} and \code{variable.names()} are as for \code{\link[=glm]{glm()}}. So are \code{\link[=influence]{influence()}}, \code{hatvalues()}, \code{cooks.distance()},
 \code{dfbeta()}, \code{dfbetas()}, \code{rstandard()} and \code{rstudent()}, at the posterior's mode and with the prior's precision.
+\code{\link[=dffits]{dffits()}} is not generic, so call it as \code{dffits(fit, influence(fit))}.
 }
 \examples{
 fit <- cl_glm(breaks ~ wool + tension, poisson, warpbreaks, draws = 1000)

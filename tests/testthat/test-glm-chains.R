@@ -128,7 +128,8 @@ test_that("a theta that is drawn agrees with quadrature", {
     expect_posterior(draws, truth, paste("theta", theta), effective_size(fit))
   }
   fit <- function(family, ...) cl_glm(carb ~ wt, family, mtcars, ..., .device = "host")
-  expect_message(expect_named(fit(cl_negative_binomial)$chains$ess, c("(Intercept)", "wt", "theta")), "theta is unknown")
+  expect_message(drawn <- fit("negative_binomial"), "theta is unknown")
+  expect_named(drawn$chains$ess, c("(Intercept)", "wt", "theta"))
   expect_error(fit(cl_negative_binomial, method = "exact"), "Exact draws need a known theta")
   expect_error(fit(cl_negative_binomial(2), cl_prior_gamma(1, 1)), "makes theta unknown")
 })

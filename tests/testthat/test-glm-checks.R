@@ -57,6 +57,7 @@ test_that("with a flat prior and every draw at the mode, accessors and influence
     for (method in c(hatvalues, cooks.distance, dfbeta, dfbetas, rstandard, rstudent)) {
       expect_equal(cbind(method(fit))[used, ], cbind(method(peer))[used, ], tolerance = 1e-4)
     }
+    expect_equal(dffits(fit, influence(fit))[used], dffits(peer)[used], tolerance = 1e-4)
   }
 })
 
@@ -114,7 +115,13 @@ test_that("the methods use each draw's own theta", {
   at_mean <- sum(dnbinom(data$breaks, mean(fit$theta), mu = exp(predict(fit)), log = TRUE))
   expect_equal(summary(fit)$pD, 2 * (at_mean - mean(rowSums(terms))))
   expect_identical(attr(logLik(fit), "df"), 3L)
-  expect_output(print(fit), "theta drawn, with mean")
+  expect_output(print(fit), "Theta: drawn under that gamma prior")
+  expect_identical(as.data.frame(fit)$theta, fit$theta)
+  expect_identical(as.array(fit)[, 2, "theta"], fit$theta[seq(2, 4000, 40)])
+  expect_equal(rstantools::posterior_interval(fit, 0.5)["theta", ], quantile(fit$theta, c(0.25, 0.75)))
+  expect_equal(rstantools::posterior_epred(fit, data[2:3, ]), exp(rstantools::posterior_linpred(fit))[, 2:3])
+  upper <- rstantools::predictive_interval(fit, 0.5, data[1, ], seed = 1)[, 2]
+  expect_equal(mean(pnbinom(upper, fit$theta, mu = means[, 1])), 0.75, tolerance = 0.05)
 
   fit$theta <- rep(c(0.5, 1e6), 2000)
   errors <- (rstantools::posterior_predict(fit) - means)^2 / (means + means^2 / fit$theta)
