@@ -135,9 +135,13 @@ size_by_chain_means <- function(draws, chains) chains * var(draws) / var(rowMean
 bench_hmc <- function(rows, columns, ...) {
   data <- simulated(as.numeric(rows), as.numeric(columns))
   for (draws in as.numeric(if (...length() > 0) c(...) else 4000)) {
-    run <- warm(function() cl_glm(y ~ ., binomial, data, cl_prior_normal(0, 2.5^2), draws, method = "hmc"), 3)
+    fit <- function() cl_glm(y ~ ., binomial, data, cl_prior_normal(0, 2.5^2), draws, method = "hmc")
+    fit()
+    run <- warm(fit, 3)
     chains <- run$value$chains
-    squares <- apply(as.matrix(run$value), 2, function(x) size_by_chain_means((x - mean(x))^2, chains$count))
+    squares <- apply(as.matrix(run$value)[, 1:min(ncol(data), 20)], 2, function(x) {
+      size_by_chain_means((x - mean(x))^2, chains$count)
+    })
     cat(sprintf(
       "%6.0f draws, %4d chains, %2d steps: %6.3f s, least effective size %6.0f, %7.0f a second; %7.0f for squares\n",
       draws, chains$count, chains$steps, run$seconds, min(chains$ess), min(chains$ess) / run$seconds,

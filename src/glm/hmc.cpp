@@ -1,6 +1,7 @@
 #include "glm/hmc.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numbers>
 #include <random>
@@ -18,20 +19,24 @@ namespace {
 constexpr int kWindow = 20, kUsualWindows = 3, kMostWindows = 25;  // of the warm-up
 constexpr std::size_t kFewestIterations = 80;                      // for the diagnostics' sake
 constexpr double kFewestSteps = 2, kMostSteps = 256;
-constexpr double kDivergentEnergy = 1000;
+/// Errors in the energy. The warm-up is too short to meet rare divergences, so it reacts to the smaller one.
+constexpr double kDivergentEnergy = 1000, kAlarmingEnergy = 10;
 /// A trajectory's mean length on a standard normal. A quarter of the period, pi / 2, forgets the start. A little more
 /// offsets the rejections, and means gain more by it than variances lose.
 constexpr double kTurn = 0.6 * std::numbers::pi;
 
 /// About 100 draws a chain, and a number that divides the usual numbers of draws.
-std::size_t chains_for(const Sampling& sampling) { return std::clamp<std::size_t>(sampling.draws / 2000, 1, 50) * 20; }
+std::size_t chains_for(const Sampling& sampling, std::size_t most = 1000) {
+  return std::min(std::max<std::size_t>(sampling.draws / 2000, 1) * 20, most);
+}
 
-/// Each chain needs room for a value of every row.
+/// Each chain needs room for a value of every row. Only a small model needs more than 1,000 to repay its launches.
 std::size_t chains_that_fit(const Machine& machine, const StandardForm& form, const Sampling& sampling) {
-  const std::size_t room =
-      std::min<std::size_t>(machine.traits().memory, 1 << 29) / sizeof(double) / (form.design.rows + form.rank());
-  for (const std::size_t chains : {1000, 400, 200, 100, 40, 20}) {
-    if (chains <= room) return std::min(chains, chains_for(sampling));
+  const std::size_t rows = form.design.rows + form.rank();
+  const std::size_t room = std::min<std::size_t>(machine.traits().memory, 1 << 29) / sizeof(double) / rows;
+  const std::size_t useful = std::max<std::size_t>((1 << 29) / (rows * form.rank()), 1000);
+  for (const std::size_t most : {4000, 2000, 1000, 400, 200, 100, 40, 20}) {
+    if (most <= std::min(room, useful)) return chains_for(sampling, most);
   }
   return GLM_TILE_ROWS;
 }
@@ -197,18 +202,18 @@ class Hamiltonian {
     std::vector<double> squares(rank_);
     std::vector<double> precisions(chains_);
     double total = 0;
-    int divergences = 0;
+    int alarms = 0;
     for (int iteration = 0; iteration < kWindow; ++iteration) {
       const double gain = iteration < kWindow / 2 ? 1 : 0.3;
-      divergences_ = 0;
+      alarms_ = 0;
       step_size_ *= std::exp(gain * (iterate(gain) - (1 - target_rejection_)));
       step_size_ = std::min(step_size_, length_ / kFewestSteps);
       // The mean acceptance hides a wall that few trajectories meet.
-      if (window > 1 && divergences_ > 0 && target_rejection_ > 0.01) {
+      if (window > 1 && alarms_ > 0 && target_rejection_ > 0.01) {
         target_rejection_ *= 0.6;
         step_size_ *= 0.8;
       }
-      divergences += divergences_;
+      alarms += alarms_;
       const Matrix positions = trajectories_.positions();
       for (std::size_t c = 0; c < chains_; ++c) total += precisions[c] = precision_at(scales_[c]);
       for (std::size_t j = 0; j < rank_; ++j) {
@@ -223,14 +228,14 @@ class Hamiltonian {
       trajectories_.set_centre(means);
     }
     const auto count = static_cast<double>(chains_ * kWindow);
-    double widest = 0;
+    double widest = DBL_EPSILON;  // Chains that are stuck must still have a length.
     for (std::size_t j = 0; j < rank_; ++j) widest = std::max(widest, (squares[j] - sums[j] * sums[j] / total) / count);
     // The largest of many estimates is too large, by about this.
     widest /= 1 + 2 * std::sqrt(2 * std::log(rank_) / count);
     const double before = std::exchange(length_, kTurn * std::sqrt(widest));
     is_split_ = is_split_ && widest < 1.3;
     // The chains started from a normal. If the posterior is much like it, they have had all the time that they need.
-    const bool is_nearly_normal = window == 1 && is_split_ && divergences == 0 && steps(0.5) <= 4;
+    const bool is_nearly_normal = window == 1 && is_split_ && alarms == 0 && steps(0.5) <= 4;
     return std::abs(length_ / before - 1) < 0.15 && (is_nearly_normal || window >= kUsualWindows);
   }
 
@@ -257,6 +262,7 @@ class Hamiltonian {
       const bool is_divergent = !(std::isfinite(rise) && rise < kDivergentEnergy);
       const double chance = is_divergent ? 0 : std::min(std::exp(-rise), 1.0);
       divergences_ += is_divergent ? 1 : 0;
+      alarms_ += is_divergent || rise > kAlarmingEnergy ? 1 : 0;
       acceptance += chance / static_cast<double>(chains_);
       if (unit_(bits_) >= chance) continue;
       is_accepted[c] = 1;
@@ -335,7 +341,7 @@ class Hamiltonian {
   double length_ = kTurn, step_size_ = kTurn / kFewestSteps, theta_jump_;
   double target_rejection_ = 0.1;
   bool is_split_ = true;
-  int divergences_ = 0;
+  int divergences_ = 0, alarms_ = 0;
   double iterations_done_ = 0, iterations_left_, quickest_ = HUGE_VAL;
 };
 

@@ -149,7 +149,7 @@ test_that("a family of one's own agrees with quadrature", {
   expect_equal(fit$deviances[5], -2 * sum(model$weights * dpois(model$y, means[5, ], log = TRUE)))
   expect_equal(summary(fit)$pD, 2, tolerance = 0.15)
   expect_equal(rowMeans(simulate(fit, 2000)), colMeans(means), tolerance = 0.05, ignore_attr = TRUE)
-  cliff <- cl_family(function(y, eta) if (eta < 0) -(y - eta)^2 else NaN)
+  cliff <- cl_family(function(y, eta) if (eta < 1.1) -(y - eta)^2 else NaN)
   expect_warning(cl_glm_fit(1, -0.1, cliff, cl_prior_normal(-1, 1), method = "hmc"), "trajectories diverged")
   expect_error(cl_glm_fit(1, -0.1, cliff, cl_prior_normal(-1, 1)), "is NaN for the response -0.1.*Make it -Inf")
   robust <- cl_family(function(y, eta) -2.5 * log1p(((y - eta) / 3)^2 / 4))
