@@ -184,8 +184,8 @@ glm_dic <- function(fit) {
     used <- fit$prior.weights > 0
     counts <- sort(unique(fit$y[used]))
     weights <- rowsum(fit$prior.weights[used], match(fit$y[used], counts))
-    saturated <- function(theta) sum(weights * negative_binomial_log_lik(counts, counts, theta))
-    parameters <- parameters + 2 * (saturated(fit$family$theta) - mean(vapply(fit$theta, saturated, 0)))
+    at_theta <- function(theta) sum(weights * negative_binomial_log_lik(counts, counts, theta))
+    parameters <- parameters + 2 * (at_theta(fit$family$theta) - mean(vapply(fit$theta, at_theta, 0)))
   }
   list(DIC = 2 * parameters - 2 * as.double(stats::logLik(fit)), pD = parameters)
 }

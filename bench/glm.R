@@ -139,7 +139,7 @@ bench_hmc <- function(rows, columns, ...) {
     fit()
     run <- warm(fit, 3)
     chains <- run$value$chains
-    squares <- apply(as.matrix(run$value)[, 1:min(ncol(data), 20)], 2, function(x) {
+    squares <- apply(as.matrix(run$value)[, seq_len(min(ncol(data), 20))], 2, function(x) {
       size_by_chain_means((x - mean(x))^2, chains$count)
     })
     cat(sprintf(
