@@ -7,6 +7,8 @@
 #' | `rstantools::log_lik()` | Each observation's log-likelihood, with a row for each draw |
 #' | `loo::loo()`, `loo::waic()` | Estimates of predictive accuracy, for `loo::loo_compare()` |
 #' | `rstantools::posterior_predict()` | New responses, with a row for each draw. Shares and rates come as counts |
+#' | `rstantools::posterior_linpred()`, `posterior_epred()` | Each draw's linear predictors, or its mean responses |
+#' | `rstantools::posterior_interval()`, `predictive_interval()` | Intervals for parameters, or for new responses |
 #' | `bayesplot::pp_check()` | A plot of the response against such draws |
 #' | `broom::tidy()`, `broom::glance()` | A data frame with a row for each coefficient, or one for the fit |
 #' | `logLik()` | Its value at the posterior mean |
@@ -17,11 +19,15 @@
 #' @param object,x,fit A fit from [cl_glm()] or [cl_glm_fit()].
 #' @param newdata,offset As for [predict.clstats_glm()]. If the fit has weights or trials, `newdata` must give them.
 #' @param draws,nreps How many of the fit's draws to use, chosen at random. By default `posterior_predict()` uses all.
+#' @param seed `NULL`, or a number for [set.seed()].
+#' @param transform Whether to give mean responses, as `posterior_epred()` does.
+#' @param prob The probability that an equal-tailed interval holds.
 #' @param plotfun The name of one of bayesplot's `ppc_` functions, with or without that prefix.
 #' @param conf.int,conf.level Whether to give equal-tailed credible intervals, and their probability.
 #' @param exponentiate Whether to give the exponentials of the estimates and limits.
 #' @param scale,k For `extractAIC()`: `scale` must be 0, and `k` is the penalty for each effective parameter.
-#' @param ... For `anova()`, more fits. For `loo()`, `waic()` and `pp_check()`, arguments of what they call.
+#' @param ... For `anova()`, more fits. For `loo()`, `waic()`, `pp_check()` and `predictive_interval()`, arguments of
+#'   what they call.
 #' @return As in the table.
 #' @examples
 #' small <- cl_glm(breaks ~ wool, poisson, warpbreaks, draws = 1000)
@@ -56,16 +62,45 @@ waic.clstats_glm <- function(x, ...) {
 
 #' @rdname clstats_glm-checks
 #' @exportS3Method rstantools::posterior_predict
-posterior_predict.clstats_glm <- function(object, newdata = NULL, draws = NULL, offset = NULL, ...) {
+posterior_predict.clstats_glm <- function(object, newdata = NULL, draws = NULL, offset = NULL, seed = NULL, ...) {
   refuse_others(...)
+  if (!is.null(seed)) set.seed(seed)
   blaming(sys.call(), {
     check_simulates(object$family)
     fit <- with_new_rows(object, newdata, offset)
     if (!is.null(draws)) fit <- with_some_draws(fit, one_count(draws, "draws"))
-    values <- random_responses(fit, predicted_draws(fit, fit, "link"), fit$dispersion)
+    values <- random_responses(fit, predicted_draws(fit, fit, "link"))
     rownames(values) <- rownames(fit$x)
     t(if (is.null(newdata)) values else stats::napredict(fit$na.action, values))
   })
+}
+
+#' @rdname clstats_glm-checks
+#' @exportS3Method rstantools::posterior_linpred
+posterior_linpred.clstats_glm <- function(object, transform = FALSE, newdata = NULL, offset = NULL, ...) {
+  refuse_others(...)
+  check_flag(transform)
+  blaming(sys.call(), stats::predict(object, newdata, if (transform) "response" else "link", FALSE, TRUE, offset))
+}
+
+#' @rdname clstats_glm-checks
+#' @exportS3Method rstantools::posterior_epred
+posterior_epred.clstats_glm <- function(object, newdata = NULL, offset = NULL, ...) {
+  refuse_others(...)
+  blaming(sys.call(), stats::predict(object, newdata, "response", draws = TRUE, offset = offset))
+}
+
+#' @rdname clstats_glm-checks
+#' @exportS3Method rstantools::posterior_interval
+posterior_interval.clstats_glm <- function(object, prob = 0.9, ...) {
+  refuse_others(...)
+  rstantools::posterior_interval(cbind(as.matrix(object), other_draws(object)), prob)
+}
+
+#' @rdname clstats_glm-checks
+#' @exportS3Method rstantools::predictive_interval
+predictive_interval.clstats_glm <- function(object, prob = 0.9, newdata = NULL, ...) {
+  blaming(sys.call(), rstantools::predictive_interval(posterior_predict.clstats_glm(object, newdata, ...), prob))
 }
 
 #' @rdname clstats_glm-checks
@@ -115,9 +150,7 @@ glance.clstats_glm <- function(x, ...) {
 with_some_draws <- function(fit, count) {
   available <- nrow(as.matrix(fit))
   if (count > available) stop("the fit has ", available, " draws, not the ", count, " asked for. Ask for fewer.")
-  chosen <- sample.int(available, count)
-  fit[c("draws", "dispersion")] <- list(fit$draws[chosen, , drop = FALSE], fit$dispersion[chosen])
-  fit
+  with_chosen_draws(fit, sample.int(available, count))
 }
 
 #' @export
@@ -130,7 +163,8 @@ logLik.clstats_glm <- function(object, ...) {
   refuse_others(...)
   dispersion <- mean(object$dispersion)
   saturated <- if (has_likelihood(object)) sum(saturated_log_lik(object, dispersion)) else NA_real_
-  has_nuisance <- object$dispersion_is %in% c("drawn", "estimated") || isTRUE(object$family$is_estimated)
+  has_nuisance <- object$dispersion_is == "estimated" || isTRUE(object$family$is_estimated) ||
+    !is.null(other_draws(object))
   structure(
     saturated - deviance_at_mean(object) / (2 * dispersion),
     df = ncol(object$x) + has_nuisance, nobs = stats::nobs(object), class = "logLik"
@@ -145,6 +179,13 @@ glm_dic <- function(fit) {
     saturated <- function(dispersion) sum(saturated_log_lik(fit, dispersion))
     at <- if (fit$family$family == "gaussian") exp(mean(log(fit$dispersion))) else fit$dispersion
     parameters <- parameters + 2 * (saturated(dispersion) - mean(vapply(at, saturated, 0)))
+  }
+  if (!is.null(fit$theta)) {
+    used <- fit$prior.weights > 0
+    counts <- sort(unique(fit$y[used]))
+    weights <- rowsum(fit$prior.weights[used], match(fit$y[used], counts))
+    at_theta <- function(theta) sum(weights * negative_binomial_log_lik(counts, counts, theta))
+    parameters <- parameters + 2 * (at_theta(fit$family$theta) - mean(vapply(fit$theta, at_theta, 0)))
   }
   list(DIC = 2 * parameters - 2 * as.double(stats::logLik(fit)), pD = parameters)
 }
@@ -183,6 +224,7 @@ anova.clstats_glm <- function(object, ...) {
 nested_fits <- function(fit) {
   if (is.null(fit$terms)) stop("a fit from a design matrix has no terms to add in turn. Give several fits.")
   term <- attr(fit$x, "assign")
+  family <- if (is.null(fit$theta)) fit$family else cl_negative_binomial()
   fits <- lapply(unique(term), function(last) {
     if (last == max(term)) return(fit)
     kept <- term <= last
@@ -190,7 +232,7 @@ nested_fits <- function(fit) {
     prior[c("mean", "covariance")] <- list(prior$mean[kept], prior$covariance[kept, kept, drop = FALSE])
     if (isTRUE(prior$is_default)) prior <- if (isTRUE(prior$is_independent)) cl_prior_gamma(prior$shape, prior$rate)
     smaller <- cl_glm_fit(
-      fit$x[, kept, drop = FALSE], fit$y, fit$family, prior, nrow(fit$draws), fit$prior.weights, fit$offset,
+      fit$x[, kept, drop = FALSE], fit$y, family, prior, nrow(fit$draws), fit$prior.weights, fit$offset,
       dispersion = if (fit$dispersion_is %in% c("given", "estimated")) fit$dispersion[1]
     )
     replace(smaller, "response", list(fit$response))
