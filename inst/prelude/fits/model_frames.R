@@ -11,7 +11,7 @@
   .for_each_case(formula, function(formula) {
     plan <- .in_r(planner, formula, names(data), ..., .otherwise = "a formula must be known, or be one of a few")
     if (!is.null(plan$refusal)) .refuse(plan$refusal)
-    given <- lapply(plan$variables, function(variable) .among(data, variable))
+    given <- .map_fields(plan$variables, function(variable) .among(data, variable))
     variables <- .model_variables(given)
     n <- if (length(variables) > 0L) NROW(variables[[1L]]) else nrow(data)
     labels <- .model_rows(data, if (plan$has_response) variables[[1L]], n)

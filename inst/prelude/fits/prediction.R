@@ -64,7 +64,7 @@ predict.glm <- function(object, newdata = NULL, type = "link", se.fit = FALSE) {
   has_basis <- unlist(lapply(model$bases, Negate(is.null)))
   plan <- .in_r("plan_prediction", model$plan, has_basis, names(data), .otherwise = "the fit's formula must be known")
   if (!plan$can_predict) .refuse("predict() can make only poly() and scale() again for new data, as whole variables")
-  predictors <- .model_variables(lapply(plan$variables, function(variable) .among(data, variable)))
+  predictors <- .model_variables(.map_fields(plan$variables, function(variable) .among(data, variable)))
   n <- if (length(predictors) > 0L) NROW(predictors[[1L]]) else nrow(data)
   .check_heights(predictors, n)
   variables <- c(list(0), .unroll(length(predictors), function(k) {
