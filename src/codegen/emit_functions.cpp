@@ -219,7 +219,7 @@ std::string Emitter::kernel_text() {
   Strings formals(kFixedArguments.begin(), kFixedArguments.end());
   for (std::size_t k = 0; k < arguments_.buffers.size(); ++k)
     formals.push_back(declare_buffer(arguments_.buffers[k], k));
-  std::string kernel = "kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))\nvoid " +
+  std::string kernel = "kernel UNVECTORIZED __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))\nvoid " +
                        std::string(kKernelName) + "(" + join(formals) + ") {\n";
   for (const auto& [type, cells] : exchange_sizes_)
     kernel += "  local " + type + " exchange_" + type + "[" + std::to_string(cells) + "];\n";

@@ -11,6 +11,14 @@
 #define scalar_fabs fabs
 #endif
 
+// Intel's CPU runtime runs a group's work-items in vectors. Where both arms of a uniform branch read a private array,
+// as in `n < 3 ? a[n] : b[n - 3]`, it gives every work-item the first one's value.
+#ifdef cl_intel_vec_len_hint
+#define UNVECTORIZED __attribute__((intel_vec_len_hint(1)))
+#else
+#define UNVECTORIZED
+#endif
+
 // `site` is a check's number or one of the faults above. Out of room, the details are the slot and the length.
 typedef struct {
   int site;
