@@ -38,6 +38,10 @@ using std::min;
 #define GLM_OUT_OF_LINE
 #endif
 
+#ifdef _WIN32
+#define long std::int64_t  // OpenCL's has 64 bits, and that of Windows 32.
+#endif
+
 // clang-format off
 #define noinline  // NOLINT(readability-identifier-naming): lets those copies take in what nmath keeps apart.
 #include "../../inst/cl/nmath/philox.cl"
@@ -83,6 +87,8 @@ struct WorkItem {
 #include "../../inst/cl/glm/evaluator.cl"
   // clang-format on
 };
+
+#undef long
 
 }  // namespace clstats::glm::source
 
@@ -133,8 +139,8 @@ Parameter parameter_of(const Argument& argument) {
 /// Runs a task's items from `first` up to `end`, on this thread.
 using HostKernel = std::function<void(std::int64_t first, std::int64_t end)>;
 
-template <class... Parameters>
-HostKernel bind_task(void (source::WorkItem::*kernel)(long, long, Parameters...), const Task& task) {
+template <class Long, class... Parameters>
+HostKernel bind_task(void (source::WorkItem::*kernel)(Long, Long, Parameters...), const Task& task) {
   const auto parameters = [&]<std::size_t... Index>(std::index_sequence<Index...>) {
     return std::tuple{parameter_of<Parameters>(task.arguments.at(Index))...};
   }

@@ -33,6 +33,13 @@ TEST(Sample, AFlatPriorOnALogRateGivesAGammaPosterior) {
   EXPECT_EQ(draws.run.device, "host");
 }
 
+TEST(Sample, EveryBitOfTheSeedCounts) {
+  const auto first_draw = [](std::uint64_t seed) {
+    return sample(counts(), flat(), {.draws = 1, .seed = seed}, on_host()).coefficients.values[0];
+  };
+  EXPECT_NE(first_draw(1), first_draw((std::uint64_t{1} << 32) + 1));
+}
+
 TEST(Sample, TheHostIsNamedInEitherCase) {
   EXPECT_EQ(sample(counts(), flat(), {.draws = 1}, {.device = "Host"}).run.device, "host");
 }

@@ -41,8 +41,11 @@ bool agrees(double ours, double theirs) {
 }
 
 TEST(Edges, AreThoseOfR) {
+  // Where there is no R, the variable names a file of what that command prints.
+  const char* file = std::getenv("CLSTATS_TEST_EDGES");
   const std::unique_ptr<FILE, int (*)(FILE*)> rows(
-      popen("Rscript '" CLSTATS_SOURCE_DIR "/tests/cpp/nmath/edges.R' && echo end", "r"), pclose);
+      file ? std::fopen(file, "r") : popen("Rscript '" CLSTATS_SOURCE_DIR "/tests/cpp/nmath/edges.R' && echo end", "r"),
+      file ? std::fclose : pclose);
   ASSERT_NE(rows, nullptr);
   std::array<char, 256> line{};
   while (std::fgets(line.data(), line.size(), rows.get()) != nullptr) {

@@ -10,6 +10,10 @@
 namespace clstats::nmath {
 namespace {
 
+#ifdef _WIN32
+#define long std::int64_t  // OpenCL's has 64 bits, and that of Windows 32.
+#endif
+
 // clang-format off
 #include "../../../inst/cl/nmath/philox.cl"
 #include "../../../inst/cl/nmath/coefficients.cl"
@@ -52,6 +56,8 @@ namespace {
 #include "../../../inst/cl/nmath/modified_bessel.cl"
 #include "../../../inst/cl/nmath/bessel.cl"
 // clang-format on
+
+#undef long
 
 }  // namespace
 }  // namespace clstats::nmath
