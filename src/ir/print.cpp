@@ -1,9 +1,9 @@
 #include "ir/print.hpp"
 
-#include <array>
-#include <charconv>
 #include <cmath>
 #include <unordered_map>
+
+#include "support/decimal.hpp"
 
 namespace clstats::ir {
 namespace {
@@ -108,8 +108,7 @@ std::string print(Literal literal) {
   if (literal.type == Scalar::Bool) return literal.bits != 0 ? "true" : "false";
   if (literal.type != Scalar::Double) return std::to_string(literal.bits) + (literal.type == Scalar::Long ? "L" : "");
   if (!std::isfinite(literal.real())) return "as_double(" + std::to_string(literal.bits) + "L)";
-  std::array<char, 32> digits{};
-  std::string text(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), literal.real()).ptr);
+  const std::string text = shortest_decimal(literal.real());
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 

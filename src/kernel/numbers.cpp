@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <clstats/error.hpp>
 #include <cmath>
 #include <cstdint>
@@ -10,6 +9,8 @@
 #include <limits>
 #include <utility>
 #include <vector>
+
+#include "support/decimal.hpp"
 
 namespace clstats::kernel {
 namespace {
@@ -87,9 +88,11 @@ bool fits(From value) {
 
 template <class From>
 [[noreturn]] void refuse(From value, NumberType to, std::size_t position, std::size_t count, const std::string& what) {
-  std::array<char, 32> digits{};
-  std::string text(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
-  if (value != value) text = "NA or NaN";  // NOLINT(misc-redundant-expression)
+  std::string text;
+  if constexpr (std::is_integral_v<From>)
+    text = std::to_string(value);
+  else
+    text = std::isnan(value) ? "NA or NaN" : shortest_decimal(value);
   throw Error(what + (count == 1 ? " is " : " has, at position " + std::to_string(position + 1) + ", ") + text +
               ", which the type " + std::string(to.name()) + " cannot hold. Change the value or the type.");
 }
