@@ -1,6 +1,6 @@
 # Builds the driver probe, and embeds it in clstats_runtime. src/Makevars does the same for the R package.
 set(probe_sources
-  probe/main runtime/device_info runtime/dispatch runtime/opencl
+  probe/main probe/trial runtime/device_info runtime/dispatch runtime/opencl
   runtime/system/common runtime/system/posix runtime/system/linux runtime/system/macos runtime/system/windows)
 list(TRANSFORM probe_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp")
 add_executable(clstats_probe ${probe_sources})

@@ -7,9 +7,11 @@ set -eu
 folder=$1
 output=$2
 
-(cd "$folder" && find . -mindepth 2 -name '*.cl') | LC_ALL=C sort | while IFS= read -r path; do
-  printf '{"%s", R"embedded_cl(' "${path#./}"
-  cat "$folder/$path"
+# Not `find` and `sort`, since Windows has other programs of those names.
+LC_ALL=C
+for path in "$folder"/*/*.cl; do
+  printf '{"%s", R"embedded_cl(' "${path#"$folder"/}"
+  cat "$path"
   printf ')embedded_cl"},\n'
 done >"$output.new"
 

@@ -68,6 +68,7 @@ std::vector<Range> plan_ranges(const BuiltKernel& kernel, const Sizes& items, Si
 
   const bool is_gpu = kernel.device.info().type == runtime::DeviceType::Gpu;
   std::size_t room = std::clamp<std::size_t>(kernel.limits.max_group_size, 1, is_gpu ? 256 : 64);
+  room = std::min(room, kernel.device.info().max_group_size);
   if (items.size() == 1 && kernel.awareness == Awareness::OwnIndex) {
     const std::size_t rest = items[0] % room, most = items[0] - rest;
     std::vector<Range> ranges;
@@ -77,8 +78,8 @@ std::vector<Range> plan_ranges(const BuiltKernel& kernel, const Sizes& items, Si
     return ranges;
   }
   for (const std::size_t size : items) {
-    if (group.size() == 2) room = std::min<std::size_t>(room, 64);  // GPUs allow no more in the third dimension.
-    group.push_back(largest_divisor(size, room, kernel.awareness));
+    const std::size_t side = std::min(room, kernel.limits.max_group_sides[group.size()]);
+    group.push_back(largest_divisor(size, side, kernel.awareness));
     room /= group.back();
   }
   return {{items, group, {}}};

@@ -4,12 +4,12 @@
 //   clstats-probe driver LIBRARY    a driver, called through its dispatch table
 //   clstats-probe loader LIBRARY    a library that exports OpenCL's functions itself
 #include <algorithm>
-#include <array>
 #include <clstats/error.hpp>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
 
+#include "probe/trial.hpp"
 #include "runtime/device_info.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/probe_protocol.hpp"
@@ -41,50 +41,6 @@ void report_device(const DeviceInfo& info) {
   });
 }
 
-/// Every step is exact in the precision that it is given, and the first result would be zero in a narrower one.
-constexpr const char* kKnownAnswer = R"(
-  __kernel void known_answer(__global real* x) {
-    const real a = x[0], b = x[1];
-    x[0] = (a * a - 1) * b;
-    x[1] = a * b + b;
-  })";
-
-template <class Real>
-void run_known_answer(cl::Context context, cl::Device device, const std::string& on) {
-  constexpr bool kIsDouble = sizeof(Real) == sizeof(double);
-  constexpr Real kTiny = kIsDouble ? 0x1p-26 : 0x1p-11;
-  std::array<Real, 2> values{1 + kTiny, 4};
-  constexpr std::array<Real, 2> kExpected{8 * kTiny + 4 * kTiny * kTiny, 8 + 4 * kTiny};
-  const cl::Api& api = cl::api();
-
-  report(Report::Step, "building a kernel" + on);
-  std::array sources{
-      kIsDouble ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double real;" : "typedef float real;",
-      kKnownAnswer};
-  const auto program = cl::create("read a program", api.CreateProgramWithSource, context, 2U, sources.data(), nullptr);
-  if (const cl::Status status = api.BuildProgram(program.get(), 1, &device, "-cl-std=CL1.2 -w", nullptr, nullptr))
-    throw Error(cl::failure(status, "build a test kernel") + " The build log: " +
-                cl::query_text(api.GetProgramBuildInfo, program.get(), device, cl::kProgramBuildLog).substr(0, 400));
-
-  report(Report::Step, "running a kernel" + on);
-  const auto queue = cl::create("make a queue", api.CreateCommandQueue, context, device, 0U);
-  const auto kernel = cl::create("find a kernel", api.CreateKernel, program.get(), "known_answer");
-  const auto buffer =
-      cl::create("allocate memory", api.CreateBuffer, context, cl::kMemoryReadWrite, sizeof values, nullptr);
-  cl::Memory memory = buffer.get();
-  const cl::Size one = 1;
-  const auto check = [](cl::Status status) { cl::check(status, "run a test kernel"); };
-  check(
-      api.EnqueueWriteBuffer(queue.get(), memory, cl::kBlocking, 0, sizeof values, values.data(), 0, nullptr, nullptr));
-  check(api.SetKernelArg(kernel.get(), 0, sizeof(cl::Memory), &memory));
-  check(api.EnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr, nullptr));
-  check(
-      api.EnqueueReadBuffer(queue.get(), memory, cl::kBlocking, 0, sizeof values, values.data(), 0, nullptr, nullptr));
-  if (values != kExpected)
-    throw Error(std::string("it gives a wrong answer to a test kernel in ") + (kIsDouble ? "double" : "single") +
-                " precision");
-}
-
 void try_device(const ListedDevice& device, bool has_table) {
   const std::string on = " on " + device.info.name;
   report(Report::Step, "making a context (clCreateContext)" + on);
@@ -96,7 +52,7 @@ void try_device(const ListedDevice& device, bool has_table) {
   // Before the build, after which a CPU driver has the kernel itself loaded.
   for (const std::string& file : loaded_libraries()) report(Report::Dependency, file);
   try {
-    (device.info.fp64 ? run_known_answer<double> : run_known_answer<float>)(context, device.id, on);
+    run_trial(context, device, [&](const char* step) { report(Report::Step, step + on); });
   } catch (const Error& error) {
     report(Report::Trial, error.what());
   }

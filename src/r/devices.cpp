@@ -90,6 +90,12 @@ SEXP diagnose(SEXP device) {
   return fields.finish();
 }
 
+SEXP set_default_cache_folder(SEXP folder) {
+  runtime::set_default_cache_folder(cpp11::as_cpp<std::string>(folder));
+  return R_NilValue;
+}
+
+CLSTATS_ENTRY_POINT(set_default_cache_folder);
 CLSTATS_ENTRY_POINT(list_devices);
 CLSTATS_ENTRY_POINT(choose_device);
 CLSTATS_ENTRY_POINT(why_no_device);

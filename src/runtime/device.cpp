@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <mutex>
+#include <numeric>
 #include <thread>
 
 #include "runtime/buffer_pool.hpp"
@@ -34,6 +36,16 @@ std::string describe_group(std::span<const std::size_t> group) {
   std::string text;
   for (const std::size_t size : group) text += (text.empty() ? " in groups of " : " x ") + std::to_string(size);
   return text;
+}
+
+std::size_t bytes_of(const KernelArgument& argument) {
+  const auto size = []<class Value>(const Value& value) {
+    if constexpr (std::is_same_v<Value, std::span<const std::byte>>)
+      return value.size();
+    else
+      return std::is_arithmetic_v<Value> ? sizeof(Value) : sizeof(cl::Memory);
+  };
+  return std::visit(size, argument);
 }
 
 /// Positive while the command is under way, and negative once it has failed.
@@ -155,6 +167,25 @@ struct Device::State {
       throw Error("The kernel " + kernel + " needs " + std::to_string(bytes) + " bytes of local memory, and " +
                   info.name + " has " + std::to_string(info.local_memory) +
                   ". Use smaller local arrays or work-groups.");
+  }
+
+  /// Names the limit behind a launch that the driver has refused, if there is one. Some drivers allow more than they
+  /// declare, so this is not asked beforehand.
+  void blame_limits(const std::string& kernel, const KernelLimits& limits, std::span<const KernelArgument> arguments,
+                    std::span<const std::size_t> group) const {
+    const auto bytes = std::transform_reduce(arguments.begin(), arguments.end(), std::size_t{}, std::plus(), bytes_of);
+    if (info.max_arguments > 0 && bytes > info.max_arguments)
+      throw Error("The kernel " + kernel + " has " + std::to_string(bytes) + " bytes of arguments, and " + info.name +
+                  " takes " + std::to_string(info.max_arguments) + ". Pass some of them together, in a buffer.");
+    const auto refuse = [&](std::size_t most, const std::string& where) {
+      throw Error("The kernel " + kernel + " cannot run" + describe_group(group) + ": on " + info.name +
+                  " its groups hold at most " + std::to_string(most) + where + ". Use smaller work-groups.");
+    };
+    const auto items = std::accumulate(group.begin(), group.end(), std::size_t{1}, std::multiplies());
+    if (limits.max_group_size > 0 && items > limits.max_group_size) refuse(limits.max_group_size, "");
+    for (std::size_t k = 0; k < group.size(); ++k)
+      if (group[k] > limits.max_group_sides[k])
+        refuse(limits.max_group_sides[k], " in dimension " + std::to_string(k + 1));
   }
 
   BuiltProgram& own(const std::shared_ptr<BuiltProgram>& program) const {
@@ -297,6 +328,17 @@ KernelLimits Device::limits(const Program& program, const char* kernel) {
   return device.own(program.built_).kernel(kernel).limits;
 }
 
+std::size_t Device::fitting_group(const Program& program, const char* kernel, std::size_t wanted) {
+  if (wanted == 1) return 1;
+  const KernelLimits declared = limits(program, kernel);
+  // NVIDIA's driver declares 256 for any kernel, yet fits one that requires a size to that size.
+  const bool is_fitted = info().cuda_capability > 0 && declared.required_group_size[0] == wanted;
+  const std::size_t most =
+      std::min(info().max_group_size, is_fitted || declared.max_group_size == 0 ? wanted : declared.max_group_size);
+  if (wanted > most) return std::bit_floor(std::max<std::size_t>(most, 1));
+  return declared.local_memory > info().local_memory ? std::bit_floor(wanted - 1) : wanted;
+}
+
 std::size_t Device::programs_compiled() const { return state_->programs.compiled(); }
 
 void Device::launch(const Program& program, const char* kernel, std::span<const KernelArgument> arguments,
@@ -327,14 +369,19 @@ void Device::launch_range(const Program& program, const char* kernel, std::span<
   if (std::ranges::count(items, 0) > 0) return;
   device.check_local_memory(name, built.limits.local_memory, arguments);
 
-  for (cl::Uint i = 0; i < arguments.size(); ++i)
-    if (const cl::Status status = device.set_argument(handle, i, arguments[i]))
+  for (cl::Uint i = 0; i < arguments.size(); ++i) {
+    if (const cl::Status status = device.set_argument(handle, i, arguments[i])) {
+      device.blame_limits(name, built.limits, arguments, {});
       cl::check(status, "set argument " + std::to_string(i + 1) + " of the kernel " + name);
+    }
+  }
   device.start([&](cl::Event* event) {
     if (const cl::Status status = cl::api().EnqueueNDRangeKernel(
             device.queue.get(), handle, static_cast<cl::Uint>(items.size()), offset.empty() ? nullptr : offset.data(),
-            items.data(), group.empty() ? nullptr : group.data(), 0, nullptr, event))
+            items.data(), group.empty() ? nullptr : group.data(), 0, nullptr, event)) {
+      if (status != cl::kAllocationFailure) device.blame_limits(name, built.limits, arguments, group);
       cl::check(status, "launch the kernel " + name + describe_group(group));
+    }
   });
 }
 

@@ -33,6 +33,11 @@ class DeviceLost : public Error {
   using Error::Error;
 };
 
+/// A kernel was built for wider work-groups than it can run in. Whoever chose the width tries again with `fitting`.
+struct GroupTooWide {
+  std::size_t fitting;
+};
+
 class BufferPool;
 
 /// Device memory with undefined first contents. It goes back to the pool when destroyed, which is safe while a launch
@@ -95,6 +100,7 @@ struct KernelSignature {
 struct KernelLimits {
   std::size_t max_group_size = 0, group_size_multiple = 0, local_memory = 0;
   std::array<std::size_t, 3> required_group_size{};  ///< Zeros, unless the kernel has reqd_work_group_size.
+  std::array<std::size_t, 3> max_group_sides{};
 };
 
 struct PoolStatistics {
@@ -157,6 +163,10 @@ class Device {
   /// Every kernel of a program that was built with kKeepSignatures.
   const std::vector<KernelSignature>& signatures(const Program& program) const;
   KernelLimits limits(const Program& program, const char* kernel);
+
+  /// `wanted` if the kernel can run in groups of that size. Otherwise a smaller power of two, for which a kernel that
+  /// has its size compiled in must be built again, and asked again.
+  std::size_t fitting_group(const Program& program, const char* kernel, std::size_t wanted);
 
   /// How many programs this process has compiled from source.
   std::size_t programs_compiled() const;

@@ -1,5 +1,6 @@
 #include "runtime/device_info.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <utility>
 
@@ -20,11 +21,18 @@ cl::Platform platform_of(cl::Device id) {
   return cl::query<cl::Platform>(cl::api().GetDeviceInfo, id, cl::kDevicePlatform);
 }
 
+std::array<std::size_t, 3> max_group_sides(cl::Device id) {
+  const auto sides = cl::query<std::array<cl::Size, 16>>(cl::api().GetDeviceInfo, id, cl::kDeviceMaxGroupSides);
+  const auto side = [&](int k) { return sides[k] == 0 ? SIZE_MAX : sides[k]; };
+  return {side(0), side(1), side(2)};
+}
+
 DeviceInfo inspect(cl::Platform platform, cl::Device id) {
   const auto platform_text = [&](cl::Uint name) { return cl::query_text(cl::api().GetPlatformInfo, platform, name); };
   const auto text = [&](cl::Uint name) { return cl::query_text(cl::api().GetDeviceInfo, id, name); };
   const auto number = [&](cl::Uint name) { return cl::query<cl::Status>(cl::api().GetDeviceInfo, id, name); };
   const auto wide = [&](cl::Uint name) { return cl::query<cl::Ulong>(cl::api().GetDeviceInfo, id, name); };
+  const auto size = [&](cl::Uint name) { return cl::query<cl::Size>(cl::api().GetDeviceInfo, id, name); };
 
   DeviceInfo info;
   info.name = text(cl::kDeviceName);
@@ -47,7 +55,8 @@ DeviceInfo inspect(cl::Platform platform, cl::Device id) {
   info.max_allocation = wide(cl::kDeviceMaxAllocation);
   info.local_memory = wide(cl::kDeviceLocalMemory);
   info.constant_memory = wide(cl::kDeviceConstantMemory);
-  info.max_group_size = cl::query<cl::Size>(cl::api().GetDeviceInfo, id, cl::kDeviceMaxGroupSize);
+  info.max_group_size = std::min(size(cl::kDeviceMaxGroupSize), max_group_sides(id)[0]);
+  info.max_arguments = size(cl::kDeviceMaxArgumentBytes);
   info.float_vector_width = number(cl::kDeviceFloatVectorWidth);
   info.double_vector_width = number(cl::kDeviceDoubleVectorWidth);
   info.shares_host_memory = number(cl::kDeviceSharesHostMemory) != 0;

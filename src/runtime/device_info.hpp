@@ -1,6 +1,7 @@
 // A device's profile: what its driver says of it, and whether clstats can use it.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -32,7 +33,8 @@ struct DeviceInfo {
   std::size_t constant_memory = 0;
   int float_vector_width = 0;
   int megahertz = 0;
-  int cuda_capability = 0;  ///< The major number of an NVIDIA card's compute capability, under its own driver.
+  int cuda_capability = 0;        ///< The major number of an NVIDIA card's compute capability, under its own driver.
+  std::size_t max_arguments = 0;  ///< The bytes of one kernel's arguments.
   /// What keeps the device from any use, such as "needs OpenCL 1.2". One that only lacks fp64 has no fault.
   std::string fault;
 
@@ -68,9 +70,12 @@ void for_each_field(Info& info, Visit visit) {
   visit("platform_version", info.platform_version);
   visit("extensions", info.extensions);
   visit("cuda_capability", info.cuda_capability);
+  visit("max_arguments", info.max_arguments);
 }
 
 cl::Platform platform_of(cl::Device id);
+/// The most work-items that a group may have along each of its first three dimensions.
+std::array<std::size_t, 3> max_group_sides(cl::Device id);
 DeviceInfo inspect(cl::Platform platform, cl::Device id);
 
 struct ListedDevice {

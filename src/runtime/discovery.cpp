@@ -37,7 +37,8 @@ class Machine {
       static const ScratchFolder kStandIn;
       pocl_cache.emplace("POCL_CACHE_DIR", kStandIn.path().string());
     }
-    const DiskCache passes(cache_folder().empty() ? "" : cache_folder() / "drivers");
+    constexpr std::uintmax_t kRoomForPasses = 1'000'000;
+    const DiskCache passes(cache_folder().empty() ? "" : cache_folder() / "drivers", kRoomForPasses);
     for (Driver& driver : drivers_) recall_pass(driver, passes);
     probe_drivers(drivers_, passes);
     keeping_signal_handlers([this] { list(start_drivers(drivers_)); });
@@ -150,11 +151,11 @@ Device* choose_device_for_seat(std::string_view request, std::size_t seat) {
 std::string why_no_device(Precision precision) {
   const auto& devices = machine().devices();
   if (best_match(devices, "", precision)) return {};
-  if (!loader().fault.empty()) return "OpenCL is missing, as " + loader().fault + ". " + loader_remedy();
+  if (!loader().fault.empty()) return "OpenCL is missing, as " + loader().fault + ". " + loader_remedy(describe_host());
   const std::string left_out = what_was_left_out();
   return (devices.empty() ? "No OpenCL driver offers a device. "
                           : "No OpenCL device is usable, among " + describe_devices(devices) + ". ") +
-         driver_remedy() + (left_out.empty() ? "" : " " + left_out);
+         driver_remedy(describe_host()) + (left_out.empty() ? "" : " " + left_out);
 }
 
 std::string what_was_left_out() {

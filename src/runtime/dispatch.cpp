@@ -1,6 +1,7 @@
 #include "runtime/dispatch.hpp"
 
 #include <clstats/error.hpp>
+#include <set>
 
 #include "runtime/system.hpp"
 
@@ -18,8 +19,10 @@ const char* function_in(int slot) {
 }
 
 /// Every handle starts with a pointer to its driver's table.
+void* const* table_of(const void* handle) { return *static_cast<void* const* const*>(handle); }
+
 void* table_entry(const void* handle, int slot) {
-  void* entry = (*static_cast<void* const* const*>(handle))[slot];
+  void* entry = table_of(handle)[slot];
   if (!entry) throw Error(std::string("it leaves ") + function_in(slot) + " empty (null) in its dispatch table");
   return entry;
 }
@@ -45,6 +48,27 @@ void point_at_table(Result (*&function)(Parameters...)) {
   if constexpr (Slot > 0) function = dispatch<Slot, Result, Parameters...>;
 }
 
+/// Tells a framework's handles from the drivers'. Its platforms and devices are mere numbers, which cannot be read.
+struct Framework {
+  cl::Api api;
+  std::set<const void*> numbers;
+  std::set<void* const*> driver_tables;
+
+  bool owns(const void* handle) const { return numbers.contains(handle) || !driver_tables.contains(table_of(handle)); }
+};
+
+const Framework* framework = nullptr;  // Never destroyed, since handles are released until the process ends.
+
+template <auto Function, int Slot, class Result, class... Parameters>
+void point_at_owner(Result (*&function)(Parameters...)) {
+  if constexpr (Slot > 0) {
+    function = [](Parameters... arguments) {
+      return framework->owns(handle_among(arguments...)) ? (framework->api.*Function)(arguments...)
+                                                         : dispatch<Slot, Result, Parameters...>(arguments...);
+    };
+  }
+}
+
 }  // namespace
 
 cl::Api exported_functions(void* library, std::vector<std::string>& lacking) {
@@ -63,6 +87,22 @@ cl::Api exported_functions(void* library, std::vector<std::string>& lacking) {
 cl::Api dispatching_functions() {
   cl::Api api;
 #define CLSTATS_POINT(name, slot, ...) point_at_table<slot>(api.name);
+  CLSTATS_OPENCL_FUNCTIONS(CLSTATS_POINT)
+#undef CLSTATS_POINT
+  return api;
+}
+
+cl::Api functions_beside(const cl::Api& own, const std::vector<cl::Platform>& drivers) {
+  auto* const known = new Framework{own, {}, {}};
+  for (cl::Platform platform : drivers) known->driver_tables.insert(table_of(platform));
+  for (cl::Platform platform : cl::enumerate<cl::Platform>(own.GetPlatformIDs)) {
+    known->numbers.insert(platform);
+    for (cl::Device device : cl::enumerate<cl::Device>(own.GetDeviceIDs, platform, cl::kTypeAll))
+      known->numbers.insert(device);
+  }
+  framework = known;
+  cl::Api api;
+#define CLSTATS_POINT(name, slot, ...) point_at_owner<&cl::Api::name, slot>(api.name);
   CLSTATS_OPENCL_FUNCTIONS(CLSTATS_POINT)
 #undef CLSTATS_POINT
   return api;

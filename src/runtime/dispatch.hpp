@@ -16,6 +16,10 @@ cl::Api exported_functions(void* library, std::vector<std::string>& lacking);
 /// on an empty entry, they throw an Error that names it. GetPlatformIDs, which has no handle, is null.
 cl::Api dispatching_functions();
 
+/// The same for the handles of `drivers`, while all others go to `own`: the functions of a framework that is no loader
+/// and has no tables, as Apple's is.
+cl::Api functions_beside(const cl::Api& own, const std::vector<cl::Platform>& drivers);
+
 /// Throws the same for the first empty entry. Tables carry no length, so the handle's driver must have OpenCL 1.2.
 void check_dispatch_table(const void* handle);
 

@@ -1,6 +1,7 @@
 #include "runtime/doctor.hpp"
 
 #include <algorithm>
+#include <clstats/error.hpp>
 
 #include "runtime/choice.hpp"
 #include "runtime/loader.hpp"
@@ -19,30 +20,31 @@ void probe_without_trace(std::vector<Driver>& drivers) {
     variables.insert(variables.end(), {{"XDG_CACHE_HOME", folder}, {"CUDA_CACHE_PATH", folder}});
     if (!blocked_pocl_cache(drivers).empty()) variables.emplace_back("POCL_CACHE_DIR", folder);
   }
-  probe_drivers(drivers, DiskCache(""), variables);
+  probe_drivers(drivers, DiskCache("", 0), variables);
 }
 
-std::vector<Finding> findings_on(const Driver& driver) {
+std::vector<Finding> findings_on(const Driver& driver, const Host& host) {
   std::vector<Finding> findings;
   for (const Problem& problem : driver.problems)
-    findings.push_back({driver.file, problem.text, remedy_for(problem, driver)});
+    findings.push_back({driver.file, problem.text, remedy_for(problem, driver, host)});
   if (driver.awaits_probe())
     findings.push_back({driver.file,
                         "it is loaded on trust, since it could not be probed (" + driver.why_not_probed + ")",
-                        "Unset CLSTATS_PROBE_TIMEOUT if it is 0, or set TMPDIR to a folder in which programs can be "
-                        "written and run."});
+                        "Unset CLSTATS_PROBE_TIMEOUT if it is 0, or set " +
+                            std::string(host.environment == "windows" ? "TMP" : "TMPDIR") +
+                            " to a folder in which programs can be written and run."});
   for (const DeviceInfo& device : driver.devices) {
     if (driver.is_left_out() || device.usable) continue;
     const std::string lack = device.fp64 ? "" : " has no double precision (fp64)";
     const std::string fault =
         device.fault.empty() ? "" : (device.fp64 ? "" : ", and") + (" cannot be used: " + device.fault);
-    findings.push_back({driver.file, "its device " + device.name + lack + fault, remedy_for(device)});
+    findings.push_back({driver.file, "its device " + device.name + lack + fault, remedy_for(device, host)});
   }
   return findings;
 }
 
 void add_driver(Diagnosis& diagnosis, const Driver& driver) {
-  const std::vector<Finding> findings = findings_on(driver);
+  const std::vector<Finding> findings = findings_on(driver, diagnosis);
   DriverReport report{driver.file, driver.library, driver.path, {}, {}, {}};
   report.verdict = !driver.is_admitted()   ? "left out"
                    : driver.awaits_probe() ? "not probed"
@@ -62,7 +64,8 @@ void add_driver(Diagnosis& diagnosis, const Driver& driver) {
 
 void add_loader(Diagnosis& diagnosis) {
   diagnosis.loader = {loader().path, loader().level, loader().fault};
-  if (!loader().fault.empty()) return diagnosis.findings.push_back({"loader", loader().fault, loader_remedy()});
+  if (!loader().fault.empty())
+    return diagnosis.findings.push_back({"loader", loader().fault, loader_remedy(diagnosis)});
   for (const std::string& fault : loader().rejected)
     diagnosis.findings.push_back(
         {"loader", fault, "Remove or replace it; clstats uses " + loader().path + " in its place."});
@@ -74,6 +77,11 @@ void add_caches(Diagnosis& diagnosis, const std::vector<Driver>& drivers) {
     diagnosis.findings.push_back({diagnosis.cache.empty() ? "cache" : diagnosis.cache,
                                   "the cache cannot be written, so every process probes the drivers and compiles again",
                                   "Set CLSTATS_CACHE_DIR to a folder that you can write."});
+  try {
+    cache_limit();
+  } catch (const Error& error) {
+    diagnosis.findings.push_back({"cache", "its size cannot be read, so no program can be built", error.what()});
+  }
   if (const auto blocked = blocked_pocl_cache(drivers); !blocked.empty())
     diagnosis.findings.push_back({blocked.string(),
                                   "PoCL cannot write its cache there, so clstats gives it a temporary one",
@@ -136,7 +144,7 @@ Diagnosis diagnose(std::string_view request) {
   if (loader().fault.empty() && !is_unsure && !best_match(diagnosis.devices, ""))
     diagnosis.findings.push_back(
         {"drivers", diagnosis.drivers.empty() ? "no OpenCL driver is installed" : "no driver offers a usable device",
-         driver_remedy()});
+         driver_remedy(diagnosis)});
   add_host_findings(diagnosis);
   add_caches(diagnosis, drivers);
   if (is_unsure)

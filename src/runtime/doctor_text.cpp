@@ -53,9 +53,8 @@ std::string to_text(const Diagnosis& diagnosis) {
                 [](const ComputeRuntime& runtime) { return runtime.name + ": " + runtime.path; });
   write_line("Loader",
              diagnosis.loader.fault.empty() ? diagnosis.loader.path + ", OpenCL " + diagnosis.loader.level : "none");
-  write_line("Headers", diagnosis.opencl_headers.empty()
-                            ? "none found, and clstats needs none (Debian and Ubuntu: opencl-dev)"
-                            : diagnosis.opencl_headers);
+  write_line("Headers",
+             diagnosis.opencl_headers.empty() ? "none found, and clstats needs none" : diagnosis.opencl_headers);
   write_section(out, "ICD folders", diagnosis.vendor_folders, std::identity());
   write_section(out, "Drivers", diagnosis.drivers, [](const DriverReport& driver) {
     const std::string& library = driver.path.empty() ? driver.library : driver.path;

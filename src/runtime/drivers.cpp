@@ -137,7 +137,8 @@ std::vector<Driver> installed_drivers(const Loader& loader) {
     mark_duplicates(drivers);
     add_unregistered(drivers);
   }
-  if (loader.is_driver || (drivers.empty() && !loader.path.empty() && chosen_vendors().empty()))
+  const bool has_others = drivers.empty() || opencl_places().loader_is_framework;
+  if (loader.is_driver || (has_others && !loader.path.empty() && chosen_vendors().empty()))
     drivers.emplace_back(driver_for(loader.path, loader.path)).is_loader = true;
   return drivers;
 }

@@ -85,13 +85,18 @@ std::vector<cl::Platform> start_through_loader() {
 }
 
 std::vector<cl::Platform> start_directly(const std::vector<Driver>& drivers) {
-  cl::use(dispatching_functions());
   std::vector<cl::Platform> platforms;
   for (const Driver& driver : drivers) {
-    void* library = driver.is_admitted() ? open_library(name_to_load(driver).c_str()) : nullptr;
+    void* library = driver.is_admitted() && !driver.is_loader ? open_library(name_to_load(driver).c_str()) : nullptr;
     if (const auto list = library ? platform_lister_of(library) : nullptr)
       for (cl::Platform platform : cl::enumerate<cl::Platform>(list)) platforms.push_back(platform);
   }
+  if (!drivers.back().is_loader || !drivers.back().is_admitted()) {
+    cl::use(dispatching_functions());
+    return platforms;
+  }
+  cl::use(functions_beside(loader().api, platforms));
+  for (cl::Platform platform : cl::enumerate<cl::Platform>(loader().api.GetPlatformIDs)) platforms.push_back(platform);
   return platforms;
 }
 
@@ -106,6 +111,7 @@ std::vector<cl::Platform> start_drivers(const std::vector<Driver>& drivers) {
   if (drivers.empty()) return start_through_loader();
   if (drivers.front().is_loader)
     return drivers.front().is_admitted() ? start_through_loader() : std::vector<cl::Platform>();
+  if (opencl_places().loader_is_framework) return start_directly(drivers);
   // Loaders do not say which folder or variables they read, but their files hold the names.
   const std::string strings = read_file(loader().path);
   if (finds_exactly(drivers, strings)) return start_through_loader();

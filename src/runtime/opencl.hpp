@@ -49,7 +49,7 @@ constexpr Uint kDeviceLocalMemory = 0x1023, kDeviceAvailable = 0x1027, kDeviceCo
 constexpr Uint kDeviceName = 0x102B, kDeviceVendor = 0x102C, kDriverVersion = 0x102D, kDeviceVersion = 0x102F;
 constexpr Uint kDeviceDoubleConfig = 0x1032, kDeviceSharesHostMemory = 0x1035, kDeviceCudaCapability = 0x4000;
 constexpr Uint kDeviceFloatVectorWidth = 0x100A, kDeviceMegahertz = 0x100C, kDeviceConstantMemory = 0x1020;
-constexpr Uint kDevicePlatform = 0x1031;
+constexpr Uint kDevicePlatform = 0x1031, kDeviceMaxGroupSides = 0x1005, kDeviceMaxArgumentBytes = 0x1017;
 constexpr Uint kDeviceExtensions = 0x1030, kMemorySize = 0x1102, kMemoryContext = 0x1106;
 constexpr Uint kProgramKernelCount = 0x1167, kProgramKernelNames = 0x1168;
 constexpr Uint kProgramBinarySizes = 0x1165, kProgramBinaries = 0x1166, kProgramBuildLog = 0x1183;

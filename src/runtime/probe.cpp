@@ -60,7 +60,10 @@ Transcript listen_to(Child& child, Child::Seconds timeout) {
   Transcript transcript;
   std::string pending;
   auto last_report = std::chrono::steady_clock::now();
-  const auto time_left = [&] { return timeout - (std::chrono::steady_clock::now() - last_report); };
+  // The first report comes before any call to the driver, and a virus scanner may hold a new program for long.
+  const auto time_left = [&] {
+    return (transcript.reports.empty() ? 8 : 1) * timeout - (std::chrono::steady_clock::now() - last_report);
+  };
   // A healthy driver is slow on a busy machine, and while the kernel wakes several GPUs.
   const auto grace = [&] { return child.time_kept_waiting() + std::min(child.time_in_kernel(), 4 * timeout); };
   while (!transcript.is_complete) {
@@ -161,7 +164,7 @@ std::string stamp_of(const std::filesystem::path& file) {
 
 /// The fields' names are part of it, since reports give only their values.
 std::string pass_key(const Driver& driver) {
-  std::string key = "probe 1";
+  std::string key = "probe 2";
   const DeviceInfo blank;
   for_each_field(blank, [&](const char* name, const auto& /*field*/) { key.append(" ").append(name); });
   key += "\n" + driver.library + "\n";
@@ -182,8 +185,10 @@ void probe_with(const std::filesystem::path& program, std::span<Driver> drivers,
     const std::string key = pass_key(driver);
     Child child(program, {driver.is_loader ? "loader" : "driver", driver.library}, variables);
     const Transcript transcript = listen_to(child, timeout);
-    if (transcript.reports.empty() && !transcript.timed_out) {
-      driver.why_not_probed = transcript.last_words.empty() ? transcript.ending : transcript.last_words;
+    if (transcript.reports.empty()) {
+      driver.why_not_probed = transcript.timed_out ? "the probe did not start, as when a virus scanner holds it"
+                              : transcript.last_words.empty() ? transcript.ending
+                                                              : transcript.last_words;
       return;
     }
     judge(driver, transcript, timeout);

@@ -8,6 +8,9 @@ namespace clstats::runtime {
 
 inline constexpr std::string_view kReportMark = "@clstats-probe ";
 
+/// How the fault starts of a device whose doubles are not those of IEEE 754.
+inline constexpr std::string_view kArithmeticFault = "its arithmetic would give wrong results";
+
 enum class Report : char {
   Step = 's',        ///< What it is about to ask of the driver, to follow "while".
   Path = 'p',        ///< The file that the library's name stands for.

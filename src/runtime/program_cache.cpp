@@ -49,7 +49,8 @@ KernelLimits limits_of(cl::Kernel kernel, cl::Device device) {
   return {cl::query<cl::Size>(ask, kernel, device, cl::kKernelMaxGroupSize),
           cl::query<cl::Size>(ask, kernel, device, cl::kKernelGroupSizeMultiple),
           cl::query<cl::Ulong>(ask, kernel, device, cl::kKernelLocalMemory),
-          cl::query<std::array<cl::Size, 3>>(ask, kernel, device, cl::kKernelRequiredGroupSize)};
+          cl::query<std::array<cl::Size, 3>>(ask, kernel, device, cl::kKernelRequiredGroupSize),
+          max_group_sides(device)};
 }
 
 }  // namespace

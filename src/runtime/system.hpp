@@ -40,6 +40,8 @@ struct OpenClPlaces {
   std::vector<std::filesystem::path> folders;     ///< Of .icd files.
   std::vector<const char*> unregistered_drivers;  ///< The names of one driver that often comes without its .icd file.
   char list_separator;                            ///< In OCL_ICD_FILENAMES.
+  std::vector<const char*> clblast;               ///< The names of that library, as built for these loaders.
+  bool loader_is_framework = false;               ///< It has only the system's own devices, and reads no .icd file.
 };
 
 OpenClPlaces opencl_places();
@@ -73,7 +75,7 @@ void keeping_signal_handlers(const std::function<void()>& driver_call);
 /// From now on a crash leaves no core file and opens no window.
 void crash_quietly();
 
-/// Empty when it is not set.
+/// Empty when it is not set. On Windows it is in UTF-8, which is how paths read a string.
 std::string variable(const char* name);
 
 /// An empty value removes it.
@@ -90,8 +92,11 @@ void prefer_huge_pages(std::span<std::byte> memory);
 /// Where programs keep this user's caches. Empty when the user has no home.
 std::filesystem::path user_cache_folder();
 
-/// CLSTATS_CACHE_DIR, or clstats' folder in the user's cache. Empty when the user has no home.
+/// CLSTATS_CACHE_DIR, or else the default: clstats' folder in the user's cache. Empty when the user has no home.
 std::filesystem::path cache_folder();
+
+/// For a host program with a place of its own for caches. Call it before any other function of the runtime.
+void set_default_cache_folder(const std::filesystem::path& folder);
 
 /// Whether this user can write in `folder`, once it has been made. Nothing is written.
 bool is_writable(const std::filesystem::path& folder);
@@ -160,8 +165,9 @@ struct ComputeRuntime {
 };
 
 struct Host {
-  std::string environment;  ///< "linux", "wsl", "macos" or "windows".
-  std::string system;       ///< Its own name and version.
+  std::string environment;   ///< "linux", "wsl", "macos" or "windows".
+  std::string system;        ///< Its own name and version.
+  std::string distribution;  ///< Of Linux: its ID in os-release, and those that it is like, separated by spaces.
   bool container = false;
   std::vector<Gpu> gpus;  ///< Those that the system knows of, with a driver or without.
   std::vector<ComputeRuntime> runtimes;

@@ -15,7 +15,11 @@ using Gemm = int (*)(int, int, int, cl::Size, cl::Size, cl::Size, Real, cl::Memo
                      cl::Size, cl::Size, Real, cl::Memory, cl::Size, cl::Size, cl::Queue*, cl::Event*);
 
 void* clblast() {
-  static void* const library = runtime::open_library("libclblast.so.1");
+  static void* const library = [] {
+    void* opened = nullptr;
+    for (const char* name : runtime::opencl_places().clblast) opened = opened ? opened : runtime::open_library(name);
+    return opened;
+  }();
   return library;
 }
 

@@ -1,4 +1,5 @@
 #include "runtime/choice.hpp"
+#include "runtime/remedies.hpp"
 #include "runtime/system.hpp"
 #include "tensor/context.hpp"
 
@@ -45,8 +46,8 @@ std::vector<DeviceHandle> DeviceManager::discover() {
 DeviceHandle DeviceManager::choose(std::string_view request) {
   if (runtime::lower_case(request) == "host") {
     throw DeviceError(
-        "Tensors need an OpenCL device, and \"host\" is none. Choose \"cpu\", with PoCL installed (pocl-opencl-icd on "
-        "Debian and Ubuntu).");
+        "Tensors need an OpenCL device, and \"host\" is none. Choose \"cpu\", and if there is no such device, " +
+        runtime::cpu_remedy(runtime::describe_host()) + ".");
   }
   runtime::Device* device = nullptr;
   try {

@@ -3,6 +3,9 @@
 find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux) # These build faulty drivers, and install them as Linux does.
+  list(FILTER sources EXCLUDE REGEX "^runtime/(doctor|probe)_test")
+endif()
 list(TRANSFORM sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
 

@@ -18,3 +18,13 @@ test_that("under R CMD check, threads are limited, and a job leaves nothing in t
   expect_identical(tail(run_in_new_process(job, settings), 1), "0.25 0.5 2")
   expect_identical(list.files(home, all.files = TRUE, recursive = TRUE), character())
 })
+
+test_that("the cache is in R's folder for this package, unless a variable names another", {
+  folder <- withr::local_tempdir()
+  cache_with <- function(chosen) {
+    settings <- c(R_USER_CACHE_DIR = folder, CLSTATS_CACHE_DIR = chosen, CLSTATS_PROBE_TIMEOUT = "0")
+    run_in_new_process(quote(writeLines(cl_doctor()$cache)), c(settings, "_R_CHECK_PACKAGE_NAME_" = NA))
+  }
+  expect_identical(cache_with(NA), file.path(folder, "R", "clstats"))
+  expect_identical(cache_with(folder), folder)
+})

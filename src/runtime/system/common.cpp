@@ -13,6 +13,7 @@ namespace clstats::runtime {
 namespace {
 
 std::atomic<long> driver_owner = 0;
+std::filesystem::path default_cache_folder;
 
 }  // namespace
 
@@ -24,11 +25,6 @@ void refuse_forked_child() {
   if (is_forked_child()) throw Error(kForkFault);
 }
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 unsigned thread_limit() {
   const unsigned long cores = std::max(std::thread::hardware_concurrency(), 1U);
   const unsigned long limit = std::strtoul(variable("OMP_THREAD_LIMIT").c_str(), nullptr, 10);
@@ -37,9 +33,12 @@ unsigned thread_limit() {
 
 std::filesystem::path cache_folder() {
   if (const std::string chosen = variable("CLSTATS_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (!default_cache_folder.empty()) return default_cache_folder;
   const std::filesystem::path caches = user_cache_folder();
   return caches.empty() ? caches : caches / "clstats";
 }
+
+void set_default_cache_folder(const std::filesystem::path& folder) { default_cache_folder = folder; }
 
 bool is_writable(const std::filesystem::path& folder) {
   std::error_code ignored;

@@ -42,7 +42,8 @@ OpenClPlaces opencl_places() {
   return {.loaders = {"libOpenCL.so.1", "libOpenCL.so"},
           .folders = {"/etc/OpenCL/vendors", "/run/opengl-driver/etc/OpenCL/vendors"},  // The second is NixOS's.
           .unregistered_drivers = {"libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/libnvidia-opencl.so.1"},
-          .list_separator = ':'};
+          .list_separator = ':',
+          .clblast = {"libclblast.so.1"}};
 }
 
 }  // namespace clstats::runtime

@@ -74,7 +74,9 @@ Host describe_host(const std::filesystem::path& root) {
   Host host;
   const std::string kernel = read_file(root / "proc/sys/kernel/osrelease");
   host.environment = kernel.find("icrosoft") != std::string::npos ? "wsl" : "linux";  // WSL 1 has a capital M.
-  host.system = value_after("PRETTY_NAME=", read_file(root / "etc/os-release"));
+  const std::string release = read_file(root / "etc/os-release");
+  host.system = value_after("PRETTY_NAME=", release);
+  host.distribution = value_after("ID=", release) + " " + value_after("ID_LIKE=", release);
   host.container =
       std::ranges::any_of(std::initializer_list<const char*>{".dockerenv", "run/.containerenv", "run/systemd/container",
                                                              ".singularity.d", "var/run/secrets/kubernetes.io"},

@@ -1,9 +1,9 @@
-// Apple's framework is its own and only driver.
 #ifdef __APPLE__
 
 #include <mach-o/dyld.h>
 #include <sys/sysctl.h>
 
+#include <algorithm>
 #include <array>
 
 #include "runtime/system.hpp"
@@ -32,7 +32,27 @@ std::vector<std::filesystem::path> find_libraries(const std::string& name) {
   return {};
 }
 
-OpenClPlaces opencl_places() { return {{"/System/Library/Frameworks/OpenCL.framework/OpenCL"}, {}, {}, ':'}; }
+OpenClPlaces opencl_places() {
+#ifdef __aarch64__
+  const std::string homebrew = "/opt/homebrew";
+  const char* const clblast = "/opt/homebrew/lib/libclblast.1.dylib";
+#else
+  const std::string homebrew = "/usr/local";
+  const char* const clblast = "/usr/local/lib/libclblast.1.dylib";
+#endif
+  // Homebrew's CLBlast calls the framework, which has the GPUs. Conda's calls a loader that knows nothing of them.
+  OpenClPlaces places{.loaders = {"/System/Library/Frameworks/OpenCL.framework/OpenCL"},
+                      .folders = {},
+                      .unregistered_drivers = {},
+                      .list_separator = ':',
+                      .clblast = {clblast},
+                      .loader_is_framework = true};
+  for (const std::filesystem::path prefix : {homebrew, variable("HOMEBREW_PREFIX"), variable("CONDA_PREFIX")}) {
+    const std::filesystem::path folder = prefix / "etc/OpenCL/vendors";
+    if (!prefix.empty() && std::ranges::count(places.folders, folder) == 0) places.folders.push_back(folder);
+  }
+  return places;
+}
 
 Host describe_host(const std::filesystem::path& /*root*/) {
   Host host;

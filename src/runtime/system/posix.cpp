@@ -77,6 +77,11 @@ void crash_quietly() {
   setrlimit(RLIMIT_CORE, &none);
 }
 
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
 void set_variable(const char* name, const std::string& value) {
   if (value.empty())
     unsetenv(name);

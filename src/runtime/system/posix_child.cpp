@@ -5,7 +5,6 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +22,8 @@
 #ifdef __APPLE__
 #include <crt_externs.h>
 #define environ (*_NSGetEnviron())  // NOLINT(readability-identifier-naming): a library there has no `environ`.
+#else
+#include <sys/syscall.h>
 #endif
 
 namespace clstats::runtime {

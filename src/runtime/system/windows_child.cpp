@@ -21,13 +21,15 @@ std::pair<WindowsHandle, WindowsHandle> make_pipe() {
   return {WindowsHandle(reading, &CloseHandle), WindowsHandle(writing, &CloseHandle)};
 }
 
+std::wstring widen(const std::string& text) { return std::filesystem::path(text).wstring(); }
+
 /// C strings end to end. Of two with the same name, the first counts.
-std::string environment_block(const Variables& variables) {
-  std::string block;
-  for (const auto& [name, value] : variables) block += name + "=" + value + '\0';
-  const std::unique_ptr<char, decltype(&FreeEnvironmentStringsA)> own(GetEnvironmentStrings(),
-                                                                      &FreeEnvironmentStringsA);
-  for (const char* entry = own.get(); *entry; entry += lstrlenA(entry) + 1) block.append(entry).push_back('\0');
+std::wstring environment_block(const Variables& variables) {
+  std::wstring block;
+  for (const auto& [name, value] : variables) block += widen(name + "=" + value) + L'\0';
+  const std::unique_ptr<wchar_t, decltype(&FreeEnvironmentStringsW)> own(GetEnvironmentStringsW(),
+                                                                         &FreeEnvironmentStringsW);
+  for (const wchar_t* entry = own.get(); *entry; entry += lstrlenW(entry) + 1) block.append(entry).push_back(L'\0');
   return block;
 }
 
@@ -43,9 +45,10 @@ struct Child::State {
 Child::Child(const std::filesystem::path& program, const std::vector<std::string>& arguments,
              const Variables& variables)
     : state_(std::make_unique<State>()) {
-  std::string command = "clstats-probe";
-  for (const std::string& argument : arguments) command += " \"" + argument + "\"";  // A file's name has no quotes.
-  std::string environment = environment_block(variables);
+  std::wstring command = L"clstats-probe";
+  for (const std::string& argument : arguments)
+    command += widen(" \"" + argument + "\"");  // A file's name has no quotes.
+  std::wstring environment = environment_block(variables);
 
   // A child inherits every inheritable handle, so one child's must be gone before the next starts.
   static std::mutex mutex;
@@ -54,14 +57,15 @@ Child::Child(const std::filesystem::path& program, const std::vector<std::string
   auto [output, its_output] = make_pipe();
   for (HANDLE end : {its_input.get(), its_output.get()})
     SetHandleInformation(end, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
-  STARTUPINFOA streams{};
+  STARTUPINFOW streams{};
   streams.cb = sizeof streams;
   streams.dwFlags = STARTF_USESTDHANDLES;
   streams.hStdInput = its_input.get();
   streams.hStdOutput = streams.hStdError = its_output.get();
   PROCESS_INFORMATION started{};
-  if (!CreateProcessA(program.string().c_str(), command.data(), nullptr, nullptr, TRUE,
-                      CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP, environment.data(), nullptr, &streams, &started)) {
+  if (!CreateProcessW(program.c_str(), command.data(), nullptr, nullptr, TRUE,
+                      CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP | CREATE_UNICODE_ENVIRONMENT, environment.data(),
+                      nullptr, &streams, &started)) {
     state_->ending = library_error();
     return;
   }

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "runtime/lru_cache.hpp"
+#include "runtime/system.hpp"
 #include "temporary_folder.hpp"
 
 namespace clstats::runtime {
@@ -223,6 +224,7 @@ TEST(Device, StaysUsableAfterAnInterruptedWait) {
   EXPECT_EQ(to_host(x).front(), total);
 }
 
+#ifndef _WIN32  // It has no fork().
 TEST(Device, RefusesAForkedChild) {
   Device& chosen = device();
   Buffer x = to_device({1});
@@ -239,6 +241,7 @@ TEST(Device, RefusesAForkedChild) {
   EXPECT_EXIT(child(), ExitedWithCode(0), "forked.*makeCluster");
   EXPECT_EQ(to_host(x).front(), 1);
 }
+#endif
 
 /// Runs `body` in a new process, where no driver has started, and expects the exit status that it returns.
 void expect_in_new_process(int status, const std::function<int()>& body) {
@@ -252,8 +255,8 @@ TEST(NewProcess, KeepsItsSignalHandlers) {
     std::signal(SIGINT, handler);
     std::signal(SIGSEGV, handler);
     const TemporaryFolder cache;
-    setenv("CLSTATS_CACHE_DIR", cache.path.c_str(), 1);
-    setenv("POCL_CACHE_DIR", cache.path.c_str(), 1);
+    set_variable("CLSTATS_CACHE_DIR", cache.path.string());
+    set_variable("POCL_CACHE_DIR", cache.path.string());
     launch_affine(to_device({1}), 1, 1);
     device().wait();
     return (std::signal(SIGINT, SIG_DFL) != handler) + (std::signal(SIGSEGV, SIG_DFL) != handler);
@@ -264,8 +267,8 @@ TEST(NewProcess, ExplainsAMissingDriver) {
   expect_in_new_process(0, [] {
     const TemporaryFolder empty;
     std::filesystem::create_directory(empty.path);
-    setenv("OCL_ICD_VENDORS", empty.path.c_str(), 1);
-    unsetenv("OCL_ICD_FILENAMES");
+    set_variable("OCL_ICD_VENDORS", empty.path.string());
+    set_variable("OCL_ICD_FILENAMES", "");
     return !(list_devices().empty() && !choose_device("") && why_no_device().starts_with("No OpenCL driver"));
   });
 }
@@ -291,11 +294,11 @@ TEST(Device, ForgetsOldProgramsWhoseHandlesStillWork) {
 
 TEST(NewProcess, CompilesOnlyWhatTheDiskCacheLacks) {
   // Each new process replays this test up to its own part, so only the first may pick the folder or damage it.
-  const bool is_first = !std::getenv("CLSTATS_TEST_CACHE");
+  const bool is_first = variable("CLSTATS_TEST_CACHE").empty();
   const TemporaryFolder folder;
-  setenv("CLSTATS_TEST_CACHE", folder.path.c_str(), 0);
+  if (is_first) set_variable("CLSTATS_TEST_CACHE", folder.path.string());
   const auto programs_compiled = [] {
-    setenv("CLSTATS_CACHE_DIR", std::getenv("CLSTATS_TEST_CACHE"), 1);
+    set_variable("CLSTATS_CACHE_DIR", variable("CLSTATS_TEST_CACHE"));
     const Buffer x = to_device({1});
     launch_affine(x, 2, 0);
     launch_affine(x, 3, 0);
@@ -309,7 +312,7 @@ TEST(NewProcess, CompilesOnlyWhatTheDiskCacheLacks) {
   }
   expect_in_new_process(1, programs_compiled);
   expect_in_new_process(0, programs_compiled);
-  unsetenv("CLSTATS_TEST_CACHE");
+  set_variable("CLSTATS_TEST_CACHE", "");
 }
 
 }  // namespace

@@ -53,6 +53,7 @@ TEST_F(Doctor, NamesThePackageForEachGpuThatNoDriverOffers) {
   write(folder.path() / "proc/driver/nvidia/gpus/0000:01:00.0/information", "Model: \t\t Green Card\nIRQ: 1\n");
   write(folder.path() / "usr/share/misc/pci.ids",
         "#\n1002  Red\n\t0001  Old\n8086  Blue\n# note\n\t9a49  Blue Card\n8088  Next\n\t74a1  Not Red\n");
+  write(folder.path() / "etc/os-release", "ID=debian\n");
   DeviceInfo offered;
   offered.type = DeviceType::Gpu;
   offered.vendor = "NVIDIA Corporation";

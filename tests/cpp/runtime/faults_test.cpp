@@ -126,6 +126,30 @@ TEST_F(Faults, DoNotRememberAFailedBuild) {
   EXPECT_GT(device.limits(device.build(source), "once_unbuilt").max_group_size, 0);
 }
 
+TEST_F(Faults, NarrowTheGroupsOfAKernelWithALimitOfItsOwn) {
+  replace(&cl::Api::GetKernelWorkGroupInfo,
+          [](cl::Kernel kernel, cl::Device id, cl::Uint name, cl::Size room, void* out, cl::Size* size) {
+            const cl::Status status = real.GetKernelWorkGroupInfo(kernel, id, name, room, out, size);
+            if (name == cl::kKernelMaxGroupSize) *static_cast<cl::Size*>(out) = 24;
+            return status;
+          });
+  const Program program = device.build("__kernel void narrow(__global int* out) {}");
+  EXPECT_EQ(device.fitting_group(program, "narrow", 24), 24);
+  EXPECT_EQ(device.fitting_group(program, "narrow", 128), 16);
+
+  constexpr cl::Status kInvalidGroupSize = -54;
+  replace(&cl::Api::EnqueueNDRangeKernel, kFail<kInvalidGroupSize>);
+  EXPECT_THAT([&] { device.launch(program, "narrow", std::vector<KernelArgument>{&buffer}, 1, 32); },
+              throws<Error>("groups of 32.*at most 24. Use smaller"));
+}
+
+TEST_F(Faults, NameTheLimitOnArguments) {
+  const Program program = device.build("__kernel void one(int x) {}");
+  const std::vector<std::byte> bytes(device.info().max_arguments + 1);
+  EXPECT_THAT([&] { device.launch(program, "one", std::vector<KernelArgument>{std::span(bytes)}, 1, 1); },
+              throws<Error>("bytes of arguments.*in a buffer"));
+}
+
 TEST_F(Faults, RefuseDoublesOnADeviceWithoutThem) {
   DeviceInfo info = device.info();
   info.fp64 = false;
@@ -135,6 +159,7 @@ TEST_F(Faults, RefuseDoublesOnADeviceWithoutThem) {
   EXPECT_EQ(probed_options(floats.handles().context, floats.handles().device), floats.probed_options());
 }
 
+#ifndef _WIN32  // It has no fork().
 TEST_F(Faults, LeaveAForkedChildWithNoCallToMake) {
   start_writing(device, buffer, 1);
   Buffer shared = device.adopt(device.share(buffer));
@@ -151,6 +176,7 @@ TEST_F(Faults, LeaveAForkedChildWithNoCallToMake) {
   GTEST_FLAG_SET(death_test_style, "fast");
   EXPECT_EXIT(child(), testing::ExitedWithCode(4), "");
 }
+#endif
 
 TEST(Threads, DiscoverBuildAndLaunchAtOnceInANewProcess) {
   const auto race = [] {

@@ -56,6 +56,8 @@ static_assert(kDeviceMegahertz == CL_DEVICE_MAX_CLOCK_FREQUENCY);
 static_assert(kDeviceConstantMemory == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
 static_assert(kDeviceExtensions == CL_DEVICE_EXTENSIONS);
 static_assert(kDevicePlatform == CL_DEVICE_PLATFORM);
+static_assert(kDeviceMaxGroupSides == CL_DEVICE_MAX_WORK_ITEM_SIZES);
+static_assert(kDeviceMaxArgumentBytes == CL_DEVICE_MAX_PARAMETER_SIZE);
 static_assert(kMemorySize == CL_MEM_SIZE);
 static_assert(kMemoryContext == CL_MEM_CONTEXT);
 static_assert(kProgramKernelCount == CL_PROGRAM_NUM_KERNELS);

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "installation.hpp"
+#include "runtime/dispatch.hpp"
 
 namespace clstats::runtime {
 namespace {
@@ -52,6 +53,51 @@ TEST_F(Probe, NamesTheFaultOfEachDriver) {
                    {"real_wrong_answer", "wrong answer to a test kernel in double precision"},
                    {"real_faltering", "could not build a test kernel"},
                    {"real_null_entry", "leaves clEnqueueMapBuffer empty"}});
+}
+
+TEST_F(Probe, LeavesOutADeviceWithLooseArithmetic) {
+  const ScopedVariable options("LOOSE_OPTIONS", "-cl-fast-relaxed-math");
+  expect_left_out({{"real_loose", "arithmetic would give wrong results: it loses NaN in `a . 0.0`.*reorders sums"}});
+}
+
+TEST_F(Probe, DoesNotBlameTheDriverForItsOwnSlowStart) {
+  install("driver", faulty_driver("zero_devices"));
+  const ScopedVariable preload("LD_PRELOAD", faulty_driver("slow_start")), timeout("CLSTATS_PROBE_TIMEOUT", "1");
+  EXPECT_EQ(faults_of(discover().at("driver")), "it offers no devices. ");
+  set_variable("CLSTATS_PROBE_TIMEOUT", "0.01");
+  const Driver unprobed = discover().at("driver");
+  EXPECT_TRUE(unprobed.is_admitted());
+  EXPECT_THAT(unprobed.why_not_probed, testing::HasSubstr("did not start"));
+}
+
+TEST_F(Probe, CallsAFrameworkAndADriverSideBySide) {
+  // As Apple's are, these handles are no addresses.
+  static auto* const kPlatform = reinterpret_cast<cl::Platform>(0x7FFF0000);
+  static auto* const kDevice = reinterpret_cast<cl::Device>(0x1024500);
+  static void* context_object = nullptr;
+  const auto list_one = []<class Handle>(Handle handle, Handle* out, cl::Uint* count) {
+    if (out) *out = handle;
+    if (count) *count = 1;
+    return cl::kSuccess;
+  };
+  cl::Api own;
+  own.GetPlatformIDs = [](cl::Uint, cl::Platform* out, cl::Uint* count) {
+    return decltype(list_one)()(kPlatform, out, count);
+  };
+  own.GetDeviceIDs = [](cl::Platform, cl::Ulong, cl::Uint, cl::Device* out, cl::Uint* count) {
+    return decltype(list_one)()(kDevice, out, count);
+  };
+  own.CreateContext = [](auto...) { return reinterpret_cast<cl::Context>(&context_object); };
+  own.ReleaseContext = [](cl::Context) { return 77; };
+
+  const auto drivers = cl::enumerate<cl::Platform>(platform_lister_of(open_library(faulty_driver("healthy").c_str())));
+  const cl::Api api = functions_beside(own, drivers);
+  const auto first_device = [&](cl::Platform platform) {
+    return cl::enumerate<cl::Device>(api.GetDeviceIDs, platform, cl::kTypeAll).at(0);
+  };
+  EXPECT_EQ(cl::query_text(api.GetDeviceInfo, first_device(drivers.at(0)), cl::kDeviceName), "Faulty GPU");
+  EXPECT_EQ(first_device(kPlatform), kDevice);
+  EXPECT_EQ(api.ReleaseContext(api.CreateContext(nullptr, 1, &kDevice, nullptr, nullptr, nullptr)), 77);
 }
 
 TEST_F(Probe, EndsADriverThatHangsInSilenceOrNot) {

@@ -1,4 +1,4 @@
-// An OpenCL driver with one fault, which it reads from its own file name: build it once, and copy it to lib<fault>.so.
+// An OpenCL driver with one fault.
 //
 // With most faults it describes one GPU, and cannot make a context:
 //   healthy                          nothing else is wrong
@@ -11,33 +11,16 @@
 //   hang_platforms, hang_devices     hangs in that call
 //   babble                           hangs while printing without end
 //   abort_loading                    aborts with a message as soon as it is loaded
+//   slow_start                       takes two seconds to load
 // With these it is the real driver that REAL_DRIVER names, with an entry of its table changed:
 //   real_float_only                  denies having fp64
 //   real_wrong_answer                flips the last bit of what is read back
 //   real_faltering                   fails at what FAULT names at the time: "build", "memory" or "kernel"
+//   real_loose                       builds with the options in LOOSE_OPTIONS, and not the caller's
 //   real_null_entry                  leaves empty an entry that the probe does not call
-#define _GNU_SOURCE
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_icd.h>
-#include <dlfcn.h>
-#include <signal.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "common.h"
 
-typedef struct {
-  cl_icd_dispatch* table;
-} Object;
-
-static char fault[64];
 static Object platform, device;
-static cl_icd_dispatch real;
-
-static bool has(const char* name) { return strcmp(fault, name) == 0; }
 
 static void stumble(const char* crash, const char* hang) {
   if (has(crash)) raise(SIGSEGV);
@@ -45,23 +28,13 @@ static void stumble(const char* crash, const char* hang) {
   while (has("babble")) puts("still here");
 }
 
-static cl_int answer(const void* value, size_t size, size_t room, void* out, size_t* size_out) {
-  if (out && room < size) return CL_INVALID_VALUE;
-  if (out) memcpy(out, value, size);
-  if (size_out) *size_out = size;
-  return CL_SUCCESS;
-}
-
-#define TEXT(text) answer(text, strlen(text) + 1, room, out, size)
-#define NUMBER(type, value) answer(&(type){value}, sizeof(type), room, out, size)
-
 static const char* version(void) { return has("short_11") ? "OpenCL 1.1 " : "OpenCL 1.2 "; }
 
 static cl_int platform_info(cl_platform_id self, cl_platform_info name, size_t room, void* out, size_t* size) {
   switch (name) {
     case CL_PLATFORM_VERSION: return TEXT(version());
     case CL_PLATFORM_EXTENSIONS: return TEXT("cl_khr_icd");
-    default: return TEXT(fault);
+    default: return TEXT(variant);
   }
 }
 
@@ -120,15 +93,13 @@ static cl_int event_info(cl_event event, cl_event_info name, size_t room, void* 
   return fails_at("kernel") ? NUMBER(cl_int, CL_OUT_OF_RESOURCES) : real.clGetEventInfo(event, name, room, out, size);
 }
 
-static cl_platform_id real_platform(void) {
-  static cl_platform_id id;
-  if (id) return id;
-  void* (*extension)(const char*) = dlsym(dlopen(getenv("REAL_DRIVER"), RTLD_LAZY), "clGetExtensionFunctionAddress");
-  ((clIcdGetPlatformIDsKHR_fn)extension("clIcdGetPlatformIDsKHR"))(1, &id, NULL);
-  cl_icd_dispatch* table = ((Object*)id)->table;
-  memcpy(&real, table, offsetof(cl_icd_dispatch, clCreateSubDevices));
-  const size_t into_page = (size_t)table % getpagesize();
-  mprotect((char*)table - into_page, into_page + sizeof *table, PROT_READ | PROT_WRITE);
+static cl_int build_loosely(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                            void (*notify)(cl_program, void*), void* data) {
+  return real.clBuildProgram(program, count, devices, getenv("LOOSE_OPTIONS"), notify, data);
+}
+
+static void patch(cl_icd_dispatch* table) {
+  if (has("real_loose")) table->clBuildProgram = build_loosely;
   if (has("real_float_only")) table->clGetDeviceInfo = without_fp64;
   if (has("real_wrong_answer")) table->clEnqueueReadBuffer = misread;
   if (has("real_null_entry")) table->clEnqueueMapBuffer = NULL;
@@ -137,29 +108,17 @@ static cl_platform_id real_platform(void) {
     table->clCreateBuffer = allocate;
     table->clGetEventInfo = event_info;
   }
-  return id;
 }
 
 static cl_int platform_ids(cl_uint room, cl_platform_id* out, cl_uint* count) {
   stumble("segv_platforms", "hang_platforms");
-  if (out) *out = strncmp(fault, "real_", 5) == 0 ? real_platform() : (cl_platform_id)&platform;
+  if (out) *out = strncmp(variant, "real_", 5) == 0 ? real_platform(patch) : (cl_platform_id)&platform;
   if (count) *count = 1;
   return CL_SUCCESS;
 }
 
-static cl_int any_platform_info(cl_platform_id self, cl_platform_info name, size_t room, void* out, size_t* size) {
-  return ((Object*)self)->table->clGetPlatformInfo(self, name, room, out, size);
-}
-
-void* clGetExtensionFunctionAddress(const char* name) {
-  if (strcmp(name, "clGetPlatformInfo") == 0) return any_platform_info;
-  return strcmp(name, "clIcdGetPlatformIDsKHR") == 0 && !has("not_icd") ? platform_ids : NULL;
-}
-
 __attribute__((constructor)) static void start(void) {
-  Dl_info self;
-  dladdr(fault, &self);
-  sscanf(strrchr(self.dli_fname, '/'), "/lib%63[^.]", fault);
+  if (has("slow_start")) sleep(2);
   if (has("abort_loading")) {
     fputs("no licence\n", stderr);
     abort();
