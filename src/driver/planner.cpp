@@ -90,6 +90,14 @@ void Planner::forbid_local_arenas() {
   choices_.clear();
 }
 
+void Planner::limit_groups(int size) {
+  target_.max_group_size = size;
+  scheduler_.limit_groups(size);
+  step_kernels_.clear();
+  choices_.clear();
+  used_.clear();
+}
+
 void Planner::expect_long_tasks() {
   scheduler_.expects_long_tasks = true;
   choices_.clear();

@@ -38,6 +38,8 @@ class Planner {
   const ir::Target& target() const { return target_; }
   const Scheduler& scheduler() const { return scheduler_; }
   void forbid_local_arenas();
+  /// Keeps all its kernels to work-groups of at most this size.
+  void limit_groups(int size);
   /// Has every kernel with a loop of unknown length be resumable.
   void expect_long_tasks();
 

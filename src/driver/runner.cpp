@@ -106,6 +106,8 @@ class Runner {
       return Execution(device_, planner, job, client_, report_, resident).run(strategy);
     } catch (const exec::ArenaOutgrown&) {
       planner.forbid_local_arenas();
+    } catch (const runtime::GroupTooWide& narrower) {
+      planner.limit_groups(static_cast<int>(narrower.fitting));
     } catch (const exec::NeedsPauses&) {
       planner.expect_long_tasks();
     }

@@ -38,6 +38,7 @@ class Scheduler {
   ir::Estimate estimate(const ir::Stage& stage, const ir::Schedule& schedule, const Job& job, double batches) const;
 
   // What earlier runs have shown.
+  void limit_groups(int size) { target_.max_group_size = size; }
   bool allows_local_arenas = true;
   bool expects_long_tasks = false;
 

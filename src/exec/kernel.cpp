@@ -10,12 +10,14 @@ Kernel::Kernel(ir::Function stage_function, const ir::Schedule& schedule)
       memory(ir::plan_memory(function, schedule)),
       arguments(function, memory) {
   source = ir::emit(function, schedule, memory, arguments);
+  group_size = schedule.group_size;
 }
 
 Buildable step_kernel(const ir::Stage& stage, const ir::Target& target) {
   std::vector<ir::StepOperand> operands;
   for (const ir::Type type : stage.operand_types) operands.push_back({type, stage.operands[operands.size()] >= 0});
-  return {ir::emit_step(stage.routine, operands, ir::schedule_for_parts(target))};
+  const ir::Schedule schedule = ir::schedule_for_parts(target);
+  return {ir::emit_step(stage.routine, operands, schedule), schedule.group_size};
 }
 
 std::vector<std::int64_t> sizes_of(const ir::Stage& stage, const Job& job) {

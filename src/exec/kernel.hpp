@@ -15,6 +15,7 @@ constexpr std::int64_t kMaxBatchBytes = 1 << 30;
 /// OpenCL C, and its program once that is built.
 struct Buildable {
   ir::KernelSource source;
+  int group_size = 1;
   std::optional<runtime::Program> program{};
 };
 

@@ -42,8 +42,8 @@ const ProductKernel& product_kernel(const ir::Target& target) {
   static const ProductKernel kByWarps("product_by_warps", 128, "#define HAS_MATRIX_UNITS 1\n");
   static const ProductKernel kByTallWarps("product_by_warps", 128,
                                           "#define HAS_MATRIX_UNITS 1\n#define HAS_TALL_MATRIX_UNITS 1\n");
-  if (target.cpu) return kByVectors;
-  if (!ir::schedule_for_parts(target).has_matrix_units) return kByTiles;
+  if (target.cpu || target.max_group_size < kByTiles.lanes) return kByVectors;
+  if (!ir::schedule_for_parts(target).has_matrix_units || target.max_group_size < kByWarps.lanes) return kByTiles;
   return target.cuda_capability >= 9 ? kByTallWarps : kByWarps;
 }
 
@@ -146,6 +146,12 @@ void Launcher::build(const std::vector<Buildable*>& kernels) {
   }
   if (sources.empty()) return;
   for (std::size_t k = 0; const runtime::Program& program : device_.build_all(sources)) unbuilt[k++]->program = program;
+  std::optional<std::size_t> narrowest;
+  for (const Buildable* kernel : unbuilt) {
+    const std::size_t fitting = device_.fitting_group(*kernel->program, ir::kKernelName, kernel->group_size);
+    if (std::cmp_less(fitting, kernel->group_size)) narrowest = std::min(narrowest.value_or(fitting), fitting);
+  }
+  if (narrowest) throw runtime::GroupTooWide{*narrowest};
 }
 
 void Launcher::finish_launch(const runtime::Stopwatch& started, const Meanwhile& meanwhile, int launches) {
@@ -227,6 +233,9 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
   const std::int64_t groups = group_count(kernel, batch.tasks);
   const std::int64_t share = arena_share(kernel);
   const bool is_local = kernel.schedule.has_local_arena;
+  // The driver may take local memory of its own.
+  if (is_local && device_.limits(*kernel.program, ir::kKernelName).local_memory + share > device_.info().local_memory)
+    throw ArenaOutgrown{};
   const runtime::Buffer arena = device_.allocate(is_local ? 0 : groups * share);
   std::vector<std::int32_t> needed(kernel.memory.slots.size());
   std::vector<std::byte> record(sizeof(Status) + needed.size() * sizeof(std::int32_t));
@@ -312,11 +321,13 @@ runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elemen
   const auto sizes = sizes_of(product, job_);
   const std::int64_t rows = sizes[0];
   const std::int64_t columns = sizes[2] * elements;
-  const ProductKernel& kernel = product_kernel(target_of(device_.info()));
+  const ProductKernel* kernel = nullptr;
   runtime::Program program;
-  {
+  for (ir::Target target = target_of(device_.info()); kernel == nullptr || target.max_group_size < kernel->lanes;) {
     const runtime::Timer timer(report_.seconds.build);
-    program = device_.build(kernel.source);
+    kernel = &product_kernel(target);
+    program = device_.build(kernel->source);
+    target.max_group_size = static_cast<int>(device_.fitting_group(program, kernel->name, kernel->lanes));
   }
   if (product.operands.size() > 2 && !has_any(inputs_.whole(product.operands[2]))) return {};
   runtime::Buffer result = device_.allocate(rows * columns * sizeof(double));
@@ -326,7 +337,7 @@ runtime::Buffer Launcher::multiply(const ir::Stage& product, std::int32_t elemen
       static_cast<std::int32_t>(rows),     static_cast<std::int32_t>(sizes[1]), static_cast<std::int32_t>(columns)};
   const runtime::Timer timer(report_.seconds.run);
   const runtime::Stopwatch started;
-  device_.launch(program, kernel.name, arguments, divide_up(rows, kTile) * divide_up(columns, kTile), kernel.lanes);
+  device_.launch(program, kernel->name, arguments, divide_up(rows, kTile) * divide_up(columns, kTile), kernel->lanes);
   finish_launch(started, meanwhile);
   return result;
 }

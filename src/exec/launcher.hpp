@@ -38,7 +38,7 @@ class Launcher {
   /// Takes back room that a batch has shown to be far more than it needed.
   void fit_capacity(Kernel& kernel, int slot, std::int64_t longest);
 
-  /// Builds those that are not yet built.
+  /// Builds those that are not yet built. Throws GroupTooWide if one cannot run in its work-groups.
   void build(const std::vector<Buildable*>& kernels);
   /// Gives one buffer for each result. They are incomplete if `status` names a task that failed, or one that is
   /// unfinished because its result is too long for a batch of this size.

@@ -21,7 +21,8 @@ std::vector<runtime::Buffer> Launcher::run_steps(const ir::Stage& stage, const B
   constexpr std::int64_t kKeysPerPart = 2048;
   const ir::RoutineInfo& routine = info(stage.routine);
   const auto sizes = sizes_of(stage, job_);
-  const ir::Target target = target_of(device_.info());
+  ir::Target target = target_of(device_.info());
+  target.max_group_size = kernel.group_size;
   const ir::Schedule schedule = schedule_for_parts(target);
   std::int64_t wanted = resident_workers(target, schedule) / elements;
   // A merge reads its keys at random. With this many parts a GPU takes few elements at once, whose keys its cache

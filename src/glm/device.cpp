@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <utility>
 
 #include "glm/machine.hpp"
 #include "link/link.hpp"
@@ -19,7 +21,7 @@ class DeviceMachine : public Machine {
     const bool cpu = info.type == runtime::DeviceType::Cpu;
     return {.lanes = cpu ? kCpuLanes : 1,
             .width_multiple = 4,
-            .team = cpu ? 1 : static_cast<int>(std::min<std::size_t>(128, info.max_group_size)),
+            .team = cpu ? 1 : static_cast<int>(std::bit_floor(std::min<std::size_t>(128, info.max_group_size))),
             .parallel_items = std::int64_t{info.compute_units} * (cpu ? 1 : 1024),
             .memory = std::min(info.max_allocation, info.global_memory / 4)};
   }
@@ -54,10 +56,18 @@ class DeviceMachine : public Machine {
     return text;
   }
 
+  std::size_t fitting_group(const Task& task, std::size_t wanted) {
+    return device_.fitting_group(programs_.at(task.kernel.name), task.kernel.name, wanted);
+  }
+
   int prepare(const Task& task) override {
     const std::size_t before = device_.programs_compiled();
     if (!programs_.contains(task.kernel.name))
       programs_[task.kernel.name] = device_.build(link::assemble_entry(task.kernel.name, preamble(task.kernel)));
+    if (const std::size_t team = fitting_group(task, task.kernel.team); std::cmp_less(team, task.kernel.team)) {
+      programs_.clear();
+      throw runtime::GroupTooWide{team};
+    }
     return static_cast<int>(device_.programs_compiled() - before);
   }
 
@@ -77,7 +87,7 @@ class DeviceMachine : public Machine {
     // A CPU shares out whole groups, and a face may be a long job.
     const bool is_solitary = traits().lanes > 1 && task.kernel.width > 0;
     const std::size_t team = task.kernel.team;
-    const std::size_t group = is_solitary || team > 1 ? team : std::min<std::size_t>(64, device_.info().max_group_size);
+    const std::size_t group = is_solitary || team > 1 ? team : fitting_group(task, 64);
     const std::size_t groups = ((end - first) * team - 1) / group + 1;
     device_.launch(programs_.at(task.kernel.name), task.kernel.name, arguments, groups, group);
     if (task.is_awaited) device_.wait([this] { poll(); });

@@ -51,6 +51,7 @@ class Machine {
   };
 
   const Traits& traits() const { return traits_; }
+  void limit_team(int size) { traits_.team = size; }
   const Run& report() const { return report_; }
 
   virtual Memory allocate(std::size_t bytes) = 0;

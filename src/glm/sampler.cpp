@@ -272,7 +272,14 @@ bool is_envelope_affordable(const Machine& machine, const Data& data, const Stan
 }
 
 StandardDraws draw_by_envelope(Machine& machine, const Data& data, const StandardForm& form, const Sampling& sampling) {
-  return Sampler(machine, data, form, sampling).run();
+  // The team's size lays out the observations, so a smaller team starts afresh.
+  while (true) {
+    try {
+      return Sampler(machine, data, form, sampling).run();
+    } catch (const runtime::GroupTooWide& narrower) {
+      machine.limit_team(static_cast<int>(narrower.fitting));
+    }
+  }
 }
 
 }  // namespace clstats::glm

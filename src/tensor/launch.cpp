@@ -32,6 +32,17 @@ runtime::Program program_for_steps(Context& context, ir::Routine routine, const 
   });
 }
 
+ir::Schedule fitting_schedule(Context& context, ir::Routine routine, const std::vector<RoutineOperand>& operands,
+                              ir::Target target, std::int64_t length) {
+  while (true) {
+    const ir::Schedule schedule = schedule_for_length(target, length);
+    const runtime::Program program = program_for_steps(context, routine, operands, schedule);
+    target.max_group_size =
+        static_cast<int>(context.device().fitting_group(program, ir::kKernelName, schedule.group_size));
+    if (target.max_group_size == schedule.group_size) return schedule;
+  }
+}
+
 }  // namespace
 
 void run_items(Context& context, const char* kernel, std::string_view item, std::int64_t count,
@@ -40,7 +51,7 @@ void run_items(Context& context, const char* kernel, std::string_view item, std:
   const std::string macros = "#define TENSOR_ITEM " + std::string(item) + "\n";
   const runtime::Program program =
       context.program(macros + kernel, [&] { return link::assemble_entry(kernel, macros); });
-  const std::size_t group_size = std::min<std::size_t>(128, context.device().info().max_group_size);
+  const std::size_t group_size = context.device().fitting_group(program, kernel, 128);
   arguments.insert(arguments.begin(), count);
   context.launch(program, kernel, arguments, (count - 1) / group_size + 1, group_size);
 }
@@ -58,7 +69,8 @@ std::vector<Array> run_routine(std::string_view op, ir::Routine routine, std::in
                      std::to_string(length) + " values, and neither count may reach 2^31. Split the tensor.");
   }
   const ir::Target target = exec::target_of(context.device().info());
-  const ir::Schedule schedule = schedule_for_length(target, length);
+  const ir::Schedule schedule =
+      elements * length > 0 ? fitting_schedule(context, routine, operands, target, length) : ir::Schedule{};
   const std::int64_t idle = resident_workers(target, schedule) / std::max<std::int64_t>(elements, 1);
   const std::int64_t parts = std::clamp<std::int64_t>(std::min(idle, length / kShortestPart), 1, ir::kMaxParts);
 

@@ -82,14 +82,14 @@ std::int64_t Layout::count(bool reduced) const {
   return product;
 }
 
-Schedule schedule(const Layout& layout, const Context& context) {
+Schedule schedule(const Layout& layout, const Context& context, std::size_t widest) {
   constexpr std::size_t kGroupSize = 256;
   constexpr std::int64_t kResidentItemsPerUnit = 2048;
   const runtime::DeviceInfo& device = context.device().info();
   const bool on_cpu = context.is_cpu();
 
   Schedule plan;
-  plan.group_size = static_cast<std::int64_t>(std::bit_floor(std::min(kGroupSize, device.max_group_size)));
+  plan.group_size = static_cast<std::int64_t>(std::bit_floor(std::min({kGroupSize, device.max_group_size, widest})));
   if (layout.reduces() && on_cpu) plan.group_size = 1;
   if (layout.reduces() && !on_cpu) {
     plan.members = members_on_gpu(layout, plan.group_size, kResidentItemsPerUnit * device.compute_units);

@@ -50,6 +50,7 @@ struct Schedule {
   std::int64_t group_size = 1, members = 1, splits = 1, blocks = 1;
 };
 
-Schedule schedule(const Layout& layout, const Context& context);
+/// With work-groups of at most `widest`.
+Schedule schedule(const Layout& layout, const Context& context, std::size_t widest = SIZE_MAX);
 
 }  // namespace clstats::tensor

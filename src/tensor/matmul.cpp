@@ -53,10 +53,16 @@ void product_by_tiles(const Array& a, const Array& b, const Array& c) {
   const Array left = packed(b);
   const Array right = packed(a);
   const Array result = c.offset == 0 ? c : allocate(context, c.dtype, c.shape);
-  const char* kernel = context.is_cpu() ? "product_by_vectors" : "product_by_tiles";
-  const runtime::Program program = context.program("product of " + describe(c.dtype), [&] {
-    return link::assemble_entry(kernel, c.dtype == DType::Float32 ? "#define PRODUCT_IN_FLOAT\n" : "");
-  });
+  const auto build = [&](const char* kernel) {
+    return context.program(kernel + describe(c.dtype), [&] {
+      return link::assemble_entry(kernel, c.dtype == DType::Float32 ? "#define PRODUCT_IN_FLOAT\n" : "");
+    });
+  };
+  constexpr const char* kByTiles = "product_by_tiles";
+  const bool in_groups = !context.is_cpu() && context.device().info().max_group_size >= kTile &&
+                         context.device().fitting_group(build(kByTiles), kByTiles, kTile) == kTile;
+  const char* kernel = in_groups ? kByTiles : "product_by_vectors";
+  const runtime::Program program = build(kernel);
   const std::vector<runtime::KernelArgument> arguments{left.buffer.get(),
                                                        right.buffer.get(),
                                                        result.buffer.get(),
@@ -64,7 +70,7 @@ void product_by_tiles(const Array& a, const Array& b, const Array& c) {
                                                        static_cast<std::int32_t>(a.shape[1]),
                                                        static_cast<std::int32_t>(c.shape[0])};
   context.launch(program, kernel, arguments, ((c.shape[0] - 1) / kTile + 1) * ((c.shape[1] - 1) / kTile + 1),
-                 context.is_cpu() ? 1 : kTile);
+                 in_groups ? kTile : 1);
   if (c.offset != 0) store({result}, c);
 }
 

@@ -285,12 +285,12 @@ std::string sweep_source(const Chain& chain, const Sweep& sweep, const Layout& l
   return Skeleton(chain, sweep, layout).assemble(group_size);
 }
 
-std::string sweep_key(const Chain& chain, const Sweep& sweep, const Layout& layout) {
+std::string sweep_key(const Chain& chain, const Sweep& sweep, const Layout& layout, std::int64_t group_size) {
   std::string key;
   key.reserve(32 * chain.instructions.size() + 128);
   const Seed seed = sweep.seed.value_or(Seed{SIZE_MAX, SIZE_MAX});
   append_bytes(key, chain.instructions.size(), sweep.targets.size(), layout.axes().size(), chain.fast_math,
-               sweep.reduction, seed, layout.is_aligned());
+               sweep.reduction, seed, layout.is_aligned(), group_size);
   for (const Instruction& instruction : chain.instructions) {
     append_bytes(key, static_cast<const void*>(instruction.op), instruction.dtype, instruction.operand_dtype,
                  instruction.detached);

@@ -14,6 +14,6 @@ constexpr const char* kSweepKernel = "sweep";
 std::string sweep_source(const Chain& chain, const Sweep& sweep, const Layout& layout, std::int64_t group_size);
 
 /// All that sweep_source() depends on.
-std::string sweep_key(const Chain& chain, const Sweep& sweep, const Layout& layout);
+std::string sweep_key(const Chain& chain, const Sweep& sweep, const Layout& layout, std::int64_t group_size);
 
 }  // namespace clstats::tensor

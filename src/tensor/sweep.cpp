@@ -1,6 +1,7 @@
 #include "tensor/sweep.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "tensor/skeleton.hpp"
 
@@ -27,6 +28,22 @@ std::size_t partial_bytes(const Sweep& sweep, const Layout& layout, const Schedu
   }
   if (quoted.empty()) throw;
   throw Error("In " + join(quoted, " or ") + ": " + error.what());
+}
+
+std::pair<Schedule, runtime::Program> plan_and_program(Context& context, const Chain& chain, const Sweep& sweep,
+                                                       const Layout& layout) {
+  for (std::size_t widest = SIZE_MAX;;) {
+    const Schedule plan = schedule(layout, context, widest);
+    runtime::Program program;
+    try {
+      program = context.program(sweep_key(chain, sweep, layout, plan.group_size),
+                                [&] { return sweep_source(chain, sweep, layout, plan.group_size); });
+    } catch (const Error& error) {
+      blame_expressions(chain, error);
+    }
+    widest = context.device().fitting_group(program, kSweepKernel, plan.group_size);
+    if (std::cmp_equal(widest, plan.group_size)) return {plan, std::move(program)};
+  }
 }
 
 }  // namespace
@@ -71,14 +88,7 @@ void run(const Chain& chain, const Sweep& sweep) {
   Context& context = *sweep.targets[0].array.context;
   const Layout layout(chain, sweep);
   if (layout.cells() == 0) return;
-  const Schedule plan = schedule(layout, context);
-  runtime::Program program;
-  try {
-    program = context.program(sweep_key(chain, sweep, layout),
-                              [&] { return sweep_source(chain, sweep, layout, plan.group_size); });
-  } catch (const Error& error) {
-    blame_expressions(chain, error);
-  }
+  const auto [plan, program] = plan_and_program(context, chain, sweep, layout);
 
   std::vector<runtime::KernelArgument> arguments;
   arguments.reserve(8 + (layout.axes().size() + 2) * (chain.sources.size() + sweep.targets.size()));
