@@ -30,6 +30,8 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
   add_compile_options(-Wno-dangling-reference)
 endif()
+# A unit can have more sections than a plain object file of Windows holds.
+add_compile_options("$<$<BOOL:${MINGW}>:-Wa,-mbig-obj>")
 
 find_package(Threads REQUIRED)
 include(cmake/sanitizers.cmake)
@@ -55,7 +57,7 @@ clstats_folder(codegen stats)
 clstats_folder(passes codegen)
 clstats_folder(tensor runtime link kernel passes)
 
-target_link_libraries(clstats_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(clstats_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS} $<$<PLATFORM_ID:Windows>:setupapi>)
 include(cmake/probe.cmake)
 
 # <clstats/kernel.h> would otherwise look for clstats in R, wherever R's headers are at hand.
@@ -104,4 +106,6 @@ if(CLSTATS_TESTS)
     add_executable(${benchmark} EXCLUDE_FROM_ALL bench/${benchmark}.cpp)
     target_link_libraries(${benchmark} PRIVATE clstats_link clstats_runtime)
   endforeach()
+  add_executable(glm_draws EXCLUDE_FROM_ALL tools/portable/glm_draws.cpp)
+  target_link_libraries(glm_draws PRIVATE clstats_glm)
 endif()

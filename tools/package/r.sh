@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Builds the R tarball, checks it as CRAN would with a driver and without, and runs the demo from it and from a git URL.
 #
-#   r.sh DIST
+#   r.sh DIST [check]
+#
+# With `check`, it stops after the check with a driver.
 source "$(dirname "$0")/common.sh"
 
 # R's own flags include -g, which makes the build much slower.
@@ -38,6 +40,7 @@ R CMD INSTALL --library=from-tarball clstats_*.tar.gz 2>&1 | tee install.log
 run_demo from-tarball
 
 check with-driver
+[[ ${2:-} != check ]] || exit 0
 check without-driver sh "$work/clstats/tools/without-opencl.sh"
 grep 'no usable OpenCL device' without-driver/clstats.Rcheck/tests/testthat.Rout
 
