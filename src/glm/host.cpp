@@ -103,13 +103,20 @@ template <auto Loss, class... Arguments>
 }
 
 #ifdef __x86_64__
+// On Windows, GCC spills wider vectors to a stack that it does not align for them (GCC bug 54412).
+#if defined(_WIN32) && !defined(__clang__)
+#define GLM_AVX2 "avx2,fma,prefer-vector-width=128"
+#else
+#define GLM_AVX2 "avx2,fma"
+#endif
+
 template <auto Loss, class... Arguments>
-[[gnu::flatten, gnu::target("avx2,fma")]] double avx2_likelihood(int width, Arguments... arguments) {
+[[gnu::flatten, gnu::target(GLM_AVX2)]] double avx2_likelihood(int width, Arguments... arguments) {
   return source::InnerLoop<Loss>{width}.glm_likelihood(arguments...);
 }
 
 template <auto Loss>
-[[gnu::flatten, gnu::target("avx2,fma")]] glm_term avx2_loss(double eta, double y) {
+[[gnu::flatten, gnu::target(GLM_AVX2)]] glm_term avx2_loss(double eta, double y) {
   return Loss(eta, y);
 }
 #endif

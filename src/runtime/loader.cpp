@@ -91,7 +91,7 @@ std::vector<cl::Platform> start_directly(const std::vector<Driver>& drivers) {
     if (const auto list = library ? platform_lister_of(library) : nullptr)
       for (cl::Platform platform : cl::enumerate<cl::Platform>(list)) platforms.push_back(platform);
   }
-  if (!drivers.back().is_loader || !drivers.back().is_admitted()) {
+  if (drivers.empty() || !drivers.back().is_loader || !drivers.back().is_admitted()) {
     cl::use(dispatching_functions());
     return platforms;
   }
@@ -108,7 +108,8 @@ const Loader& loader() {
 }
 
 std::vector<cl::Platform> start_drivers(const std::vector<Driver>& drivers) {
-  if (drivers.empty()) return start_through_loader();
+  // The user has chosen none, which the loaders of Windows and macOS would not heed.
+  if (drivers.empty()) return start_directly(drivers);
   if (drivers.front().is_loader)
     return drivers.front().is_admitted() ? start_through_loader() : std::vector<cl::Platform>();
   if (opencl_places().loader_is_framework) return start_directly(drivers);

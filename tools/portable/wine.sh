@@ -12,7 +12,7 @@ configure() {
 if [[ ! -f $prefix/lib/libgmock.a ]]; then
   configure -S /usr/src/googletest -B "$tools/googletest"
   cmake --build "$tools/googletest" --parallel "$jobs" --target install
-  ln -s /usr/include/{CL,CLI} "$prefix/include/"
+  ln -s /usr/include/CL "$prefix/include/"
 fi
 configure -S . -B "$tools/windows" -DCLSTATS_DEV=ON "-DCMAKE_PREFIX_PATH=$prefix" -DEigen3_DIR=/usr/share/eigen3/cmake \
   -DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON
@@ -31,4 +31,4 @@ wine "$tools/windows/glm_draws.exe" >"$tools/windows-draws.txt"
 # The two systems' exp() and log() differ in their last bits.
 Rscript -e 'draws <- lapply(commandArgs(TRUE), scan, quiet = TRUE); gap <- abs(draws[[1]] - draws[[2]])' \
   -e 'cat(length(gap), "values of draws differ by at most", max(gap), "\n")' \
-  -e 'stopifnot(length(draws[[1]]) == length(draws[[2]]), max(gap) < 1e-9)' "$tools"/{linux,windows}-draws.txt
+  -e 'stopifnot(length(draws[[1]]) == length(draws[[2]]), max(gap) < 1e-12)' "$tools"/{linux,windows}-draws.txt

@@ -58,6 +58,7 @@ TEST(Tags, AreRewrittenWithEveryOtherByteKept) {
   expect("", "// @load_order: 2\n\n", kPragma);
 }
 
+#ifndef _WIN32  // MinGW's library makes no links.
 TEST(Files, AreReplacedThroughLinksWithTheirPermissions) {
   namespace fs = std::filesystem;
   const Tree tree{{"a.cl", "old"}};
@@ -69,6 +70,7 @@ TEST(Files, AreReplacedThroughLinksWithTheirPermissions) {
   EXPECT_EQ(std::distance(fs::directory_iterator(tree / ""), {}), 2);
   EXPECT_THAT([&] { write_atomically(tree / "absent/a.cl", ""); }, fails_with("Cannot write", "absent/a.cl"));
 }
+#endif
 
 TEST(Files, InUtf16AreRefusedByName) {
   const Tree tree{{"lib/a.cl", std::string("\xFF\xFE/\0/\0", 6)}};

@@ -138,7 +138,9 @@ TEST(Program, FollowsLibrariesIntoOtherPackages) {
 TEST(Program, PointsABuildErrorAtTheAuthorsLine) {
   const Tree tree{{"lib/a.cl", "\n\ndouble a(void) { return in_library; }"},
                   {"k.cl", kernel_for("lib", "a() + in_kernel")}};
-  EXPECT_THAT([&] { result_of(tree.link("k.cl").text); }, fails_with("my files/lib/a.cl:3", "my files/k.cl:3"));
+  const auto place = [](std::filesystem::path path) { return path.make_preferred().string(); };
+  EXPECT_THAT([&] { result_of(tree.link("k.cl").text); },
+              fails_with(place("my files/lib/a.cl:3"), place("my files/k.cl:3")));
 }
 
 TEST(Program, NamesWhatIsMissing) {

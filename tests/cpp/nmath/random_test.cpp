@@ -17,7 +17,8 @@ Words words(philox_words block) { return {block.x, block.y, block.z, block.w}; }
 
 TEST(Philox, GivesThePublishedKnownAnswers) {
   EXPECT_EQ(words(philox4x32({0, 0, 0, 0}, 0)), (Words{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
-  EXPECT_EQ(words(philox4x32({~0U, ~0U, ~0U, ~0U}, ~0UL)), (Words{0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}));
+  EXPECT_EQ(words(philox4x32({~0U, ~0U, ~0U, ~0U}, UINT64_MAX)),
+            (Words{0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}));
   EXPECT_EQ(words(philox4x32({0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, 0x299f31d0a4093822)),
             (Words{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}));
 }
@@ -25,7 +26,7 @@ TEST(Philox, GivesThePublishedKnownAnswers) {
 TEST(Philox, EveryBitOfAPlaceHasItsOwnBitOfTheCounter) {
   std::set<Words> blocks = {words(rng_block(1, 0, 0, 0, 0))};
   for (int bit = 0; bit < 31; ++bit) blocks.insert(words(rng_block(1, 1 << bit, 0, 0, 0)));
-  for (int bit = 0; bit < 40; ++bit) blocks.insert(words(rng_block(1, 0, 1L << bit, 0, 0)));
+  for (int bit = 0; bit < 40; ++bit) blocks.insert(words(rng_block(1, 0, std::int64_t{1} << bit, 0, 0)));
   for (int bit = 0; bit < 31; ++bit) blocks.insert(words(rng_block(1, 0, 0, 1 << bit, 0)));
   for (int bit = 0; bit < 24; ++bit) blocks.insert(words(rng_block(1, 0, 0, 0, 1 << bit)));
   EXPECT_EQ(blocks.size(), 1U + 31 + 40 + 31 + 24);
@@ -33,8 +34,8 @@ TEST(Philox, EveryBitOfAPlaceHasItsOwnBitOfTheCounter) {
 
 TEST(Philox, UnitsAreOpenAndSymmetric) {
   EXPECT_EQ(rng_unit(0), 0x1p-53);
-  EXPECT_EQ(rng_unit(~0UL), 1 - 0x1p-53);
-  EXPECT_EQ(nm_normal_from_unit(rng_unit(0)), -nm_normal_from_unit(rng_unit(~0UL)));
+  EXPECT_EQ(rng_unit(UINT64_MAX), 1 - 0x1p-53);
+  EXPECT_EQ(nm_normal_from_unit(rng_unit(0)), -nm_normal_from_unit(rng_unit(UINT64_MAX)));
   EXPECT_NEAR(pnorm(nm_normal_from_unit(0x1p-53), 0, 1, 1, 0) / 0x1p-53, 1, 1e-13);
 }
 

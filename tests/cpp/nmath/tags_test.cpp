@@ -44,7 +44,7 @@ TEST(Tags, SayWhatEachFileNeedsAndProvides) {
   std::map<std::string_view, std::string_view> homes;
   for (const auto& entry : std::filesystem::directory_iterator(CLSTATS_SOURCE_DIR "/inst/cl/nmath")) {
     if (entry.path().extension() != ".cl") continue;
-    auto& [stem, shard] = *shards.try_emplace(entry.path().stem()).first;
+    auto& [stem, shard] = *shards.try_emplace(entry.path().stem().string()).first;
     shard.text = (std::ostringstream() << std::ifstream(entry.path()).rdbuf()).str();
     shard.declarations = link::split_declarations(link::tokenize(shard.text), {});
     for (const link::Declaration& declaration : shard.declarations) {
