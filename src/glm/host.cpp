@@ -38,6 +38,10 @@ using std::min;
 #define GLM_OUT_OF_LINE
 #endif
 
+#ifdef _WIN32
+#define long std::int64_t  // OpenCL's has 64 bits, and that of Windows 32.
+#endif
+
 // clang-format off
 #define noinline  // NOLINT(readability-identifier-naming): lets those copies take in what nmath keeps apart.
 #include "../../inst/cl/nmath/philox.cl"
@@ -86,6 +90,8 @@ struct WorkItem {
   // clang-format on
 };
 
+#undef long
+
 }  // namespace clstats::glm::source
 
 #pragma GCC visibility pop
@@ -99,13 +105,20 @@ template <auto Loss, class... Arguments>
 }
 
 #ifdef __x86_64__
+// On Windows, GCC spills wider vectors to a stack that it does not align for them (GCC bug 54412).
+#if defined(_WIN32) && !defined(__clang__)
+#define GLM_AVX2 "avx2,fma,prefer-vector-width=128"
+#else
+#define GLM_AVX2 "avx2,fma"
+#endif
+
 template <auto Loss, class... Arguments>
-[[gnu::flatten, gnu::target("avx2,fma")]] double avx2_likelihood(int width, Arguments... arguments) {
+[[gnu::flatten, gnu::target(GLM_AVX2)]] double avx2_likelihood(int width, Arguments... arguments) {
   return source::InnerLoop<Loss>{width}.glm_likelihood(arguments...);
 }
 
 template <auto Loss>
-[[gnu::flatten, gnu::target("avx2,fma")]] glm_term avx2_loss(double eta, double y) {
+[[gnu::flatten, gnu::target(GLM_AVX2)]] glm_term avx2_loss(double eta, double y) {
   return Loss(eta, y);
 }
 #endif
@@ -135,8 +148,8 @@ Parameter parameter_of(const Argument& argument) {
 /// Runs a task's items from `first` up to `end`, on this thread.
 using HostKernel = std::function<void(std::int64_t first, std::int64_t end)>;
 
-template <class Item, class... Parameters>
-HostKernel bind_task(void (source::WorkItem::*kernel)(Item, Item, Parameters...), const Task& task) {
+template <class Long, class... Parameters>
+HostKernel bind_task(void (source::WorkItem::*kernel)(Long, Long, Parameters...), const Task& task) {
   const auto parameters = [&]<std::size_t... Index>(std::index_sequence<Index...>) {
     return std::tuple{parameter_of<Parameters>(task.arguments.at(Index))...};
   }
