@@ -1,5 +1,6 @@
 #include "runtime/program_cache.hpp"
 
+#include <cstdlib>
 #include <future>
 
 #include "runtime/build_log.hpp"
@@ -10,9 +11,14 @@
 namespace clstats::runtime {
 namespace {
 
-/// PoCL generates a program's code a second time to give its binary, which takes seconds for a large one. It has a
-/// cache of its own.
-constexpr std::size_t kMaxSourceStoredForPocl = 100'000;
+/// PoCL generates a kernel's code for the size of its work-groups, and would do so again, for any size, to give a
+/// binary. It has a cache of its own, so ours only notes that it has built the program.
+constexpr const char* kLeftToDriver = "left to the driver";
+
+bool pocl_specializes() {
+  const char* setting = std::getenv("POCL_WORK_GROUP_SPECIALIZATION");
+  return setting == nullptr || setting[0] == '1';
+}
 
 /// No fast math unless the caller asks. Without -w, some drivers print a count of warnings on the host's console.
 std::string with_our_options(const std::string& options) {
@@ -142,7 +148,9 @@ BuiltProgram ProgramCache::load_or_compile(const std::string& source, const std:
   std::optional<std::string> signatures = keeps_signatures ? disk.load(signatures_key) : std::nullopt;
 
   const auto stored = signatures || !keeps_signatures ? disk.load(key) : std::nullopt;
-  auto program = stored ? load(*stored, options) : nullptr;
+  const bool is_with_driver = stored == kLeftToDriver;
+  auto program = stored && !is_with_driver ? load(*stored, options) : nullptr;
+  const bool is_new = !program && !is_with_driver;
   if (!program) {
     program = read(source);
     if (const cl::Status status = build(program.get(), options)) {
@@ -152,11 +160,12 @@ BuiltProgram ProgramCache::load_or_compile(const std::string& source, const std:
                                                : cl::failure(status, "build a program on " + device_name_)) +
                   " The build log:\n" + with_own_places(log, (has_fp64_ ? "" : ban_on_doubles()) + source));
     }
+  }
+  if (is_new) {
     ++compiled_;
     if (keeps_signatures) disk.store(signatures_key, signatures.emplace(write_signatures(program.get())));
-    const bool is_left_to_driver = is_pocl_ && source.size() > kMaxSourceStoredForPocl;
-    if (const std::string binary = is_left_to_driver ? "" : binary_of(program.get()); !binary.empty())
-      disk.store(key, binary);
+    const std::string entry = is_pocl_ && pocl_specializes() ? kLeftToDriver : binary_of(program.get());
+    if (!entry.empty()) disk.store(key, entry);
   }
   return {context_, device_, std::move(program),
           signatures ? BuiltProgram::Signatures(read_signatures(*signatures)) : std::nullopt};
