@@ -4,7 +4,7 @@ new_task <- function(mapped, fun, arguments, caller, simplify = FALSE, labelled 
   list(
     mapped = mapped, FUN = fun, arguments = arguments, caller = caller, simplify = simplify, labelled = labelled,
     prelude = prelude(),
-    schedule = option_position("clstats.schedule", c("item", "group", "vector")),
+    schedule = option_position("clstats.schedule", c("item", "group", "vector", "gang")),
     staging = option_position("clstats.staging", c("plain", "tuned", "spread")),
     lanes = if (!is.null(getOption("clstats.lanes"))) group_sizes[[option_position("clstats.lanes", group_sizes)]],
     arena = option_position("clstats.arena", c("global", "local")),

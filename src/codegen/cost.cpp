@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "codegen/memory.hpp"
+#include "codegen/vectors.hpp"
 #include "stats/library.hpp"
 
 namespace clstats::ir {
@@ -20,6 +21,10 @@ constexpr double kGpuLanesPerUnit = 512;
 constexpr double kCpuStepSeconds = 3e-10;
 constexpr double kStepLaunchSeconds = 6e-6;
 constexpr double kVectorShare = 0.4;
+/// The lanes of vector code leave a loop together, so it lasts as long as for the slowest.
+constexpr double kRaggedness = 1.5;
+/// A gang takes longer to build, and more room, so it must be clearly faster.
+constexpr double kGangHandicap = 1.15;
 constexpr double kRefilledShare = 0.7;
 
 /// Steps to reach an array of the arena: in local memory or a CPU's cache; in a GPU's cache; and beyond that.
@@ -40,6 +45,7 @@ struct Machine {
   bool diverges = false;
   bool has_shuffles = true, has_matrix_units = false;
   bool shares_elements = false;
+  bool has_vectors = false;
   double cache_bytes = kCacheBytesPerUnit;  ///< what the arenas leave of it
   Value task = nullptr;                     ///< if neighbouring lanes have neighbouring tasks
 };
@@ -47,7 +53,19 @@ struct Machine {
 class Steps {
  public:
   Steps(Evaluator& sizes, Machine machine, const Chooser& left_out = {})
-      : sizes_(sizes), machine_(machine), left_out_(left_out), shared_index_(machine.task) {}
+      : sizes_(&sizes), machine_(machine), left_out_(left_out), shared_index_(machine.task) {}
+  /// With no sizes but those that are compiled in.
+  explicit Steps(Machine machine) : machine_(machine) {}
+
+  /// The steps that all lanes of vector code take together.
+  double of_vector_code(const Block& block, const Divergence& divergence) {
+    divergence_ = &divergence;
+    const double steps = of(block, 1);
+    divergence_ = nullptr;
+    return steps;
+  }
+
+  const std::set<const Node*>& vector_loops() const { return vector_loops_; }
 
   /// The steps that each lane takes, in a group of `width`.
   double of(const Block& block, int width) {
@@ -58,6 +76,16 @@ class Steps {
 
   double of(const Node& node, int width) {
     if (left_out_ && left_out_(node)) return 1;
+    if (divergence_ == nullptr) return of_scalar_code(node, width);
+    if (node.blocks.empty() && node.kind != Kind::Pack) return vector_cost_of(node, *divergence_);
+    if (node.kind == Kind::If && divergence_->varies(node.operands[0]))
+      return 4 + of(*node.blocks[0], 1) + (node.is_likely ? 0 : of(*node.blocks[1], 1));
+    const bool is_ragged = is_loop(node.kind) && (divergence_->is_masked({&node, Join::Place::Exit}) ||
+                                                  (node.kind != Kind::While && divergence_->varies(node.operands[0])));
+    return of_scalar_code(node, 1) * (is_ragged ? kRaggedness : 1);
+  }
+
+  double of_scalar_code(const Node& node, int width) {
     switch (node.kind) {
       case Kind::Scope:
       case Kind::Try: return of(node.body(), width);
@@ -94,7 +122,11 @@ class Steps {
 
  private:
   double likely(Value count) const {
-    const auto bound = count->type == Type{Scalar::Int} ? sizes_.bound(count) : std::nullopt;
+    if (count->type != Type{Scalar::Int}) return kUnknownIterations;
+    const std::int64_t most = std::max<std::int64_t>(count->range.high, 0);
+    const auto bound = sizes_ != nullptr ? sizes_->bound(count)
+                       : constant_of(count) != nullptr || most < kUnknownIterations ? std::optional(most)
+                                                                                    : std::nullopt;
     return bound ? static_cast<double>(*bound) : kUnknownIterations;
   }
 
@@ -131,7 +163,25 @@ class Steps {
     return items * access(array) + (is_private(array) ? 0 : 2 * barrier(width));
   }
 
+  double of_vector_loop(const Node& loop) {
+    const Divergence divergence(loop);
+    const Values& items = loop.body().terminator().operands;
+    const double combination = loop.kind == Kind::Reduce ? of_vector_code(loop.combiner(), divergence) : 0;
+    const bool scatters = loop.kind == Kind::Scatter && !stride_of(items[0], divergence).is_certain;
+    const double iteration = 3 + of_vector_code(loop.body(), divergence) + combination +
+                             (scatters ? Schedule::kVectorWidth : 1) * (loop.kind == Kind::Reduce ? 1 : kNearAccess);
+    return std::ceil(likely(loop.operands[0]) / Schedule::kVectorWidth) * iteration + 4 * combination;
+  }
+
   double of_parallel_loop(const Node& loop, int width) {
+    const double steps = of_scalar_loop(loop, width);
+    if (!machine_.has_vectors || divergence_ != nullptr || !can_vectorize(loop)) return steps;
+    const double in_vectors = of_vector_loop(loop);
+    if (in_vectors < steps) vector_loops_.insert(&loop);
+    return std::min(steps, in_vectors);
+  }
+
+  double of_scalar_loop(const Node& loop, int width) {
     const bool reduces = loop.kind == Kind::Reduce;
     const double combination = reduces ? of(loop.combiner(), 1) : 0;
     Value outer_index = std::exchange(shared_index_, width > 1 ? loop.body().parameters[0] : shared_index_);
@@ -160,15 +210,17 @@ class Steps {
     }
     if (routine.is_tiled)
       return machine_.diverges ? cost.work * (1 + access)
-                               : cost.work * (8 * likely(node.operands[0]) > kCacheBytesPerUnit ? 2 : 0.5);
+                               : cost.work * kVectorShare * (8 * likely(node.operands[0]) > kCacheBytesPerUnit ? 2 : 0.5);
     return cost.work * (machine_.diverges && cost.diverges ? kDivergence : 1) + cost.accesses * access;
   }
 
-  Evaluator& sizes_;
+  Evaluator* sizes_ = nullptr;
   Machine machine_;
   Chooser left_out_;
-  Value shared_index_;  ///< the task, or the index of the loop whose iterations lanes are sharing
+  Value shared_index_ = nullptr;  ///< the task, or the index of the loop whose iterations lanes are sharing
   std::map<std::pair<const Node*, int>, double> subroutines_;
+  const Divergence* divergence_ = nullptr;  ///< of the vector code that is being counted
+  std::set<const Node*> vector_loops_;
 };
 
 /// Of a GPU's compute unit. The totals of a jammed loop take most of a lane's registers.
@@ -216,15 +268,24 @@ double estimate_iteration_steps(const Node& loop, Evaluator& sizes, int lanes) {
 
 double steps_per_launch(const Target& target) { return kLaunchTargetSeconds / step_seconds(target); }
 
+std::set<const Node*> choose_vector_loops(const Function& function) {
+  Steps steps({.has_vectors = true});
+  steps.of(function.body(), 1);
+  return steps.vector_loops();
+}
+
 Estimate estimate_time(const Function& function, const Load& load, const Schedule& schedule, const Target& target,
                        Evaluator& sizes) {
   const auto [tasks, shares_elements, arena_share] = load;
-  const double lanes = tasks * schedule.lanes_per_task();
+  const bool is_gang = schedule.style == Schedule::Style::Gang;
+  const double lanes = is_gang ? std::ceil(tasks / Schedule::kVectorWidth) : tasks * schedule.lanes_per_task();
   double at_once = lanes_at_once(target);
   Machine machine{.diverges = !target.cpu,
                   .has_shuffles = schedule.has_shuffles,
                   .has_matrix_units = schedule.has_matrix_units,
-                  .shares_elements = shares_elements};
+                  .shares_elements = shares_elements,
+                  .has_vectors = schedule.style == Schedule::Style::Vector};
+  if (is_gang && static_cast<double>(arena_share) > kCacheBytesPerUnit) machine.access = kFarAccess;
   if (!target.cpu) {
     if (schedule.lanes_per_task() == 1) machine.task = function.task();
     const auto local_bytes =
@@ -240,13 +301,14 @@ Estimate estimate_time(const Function& function, const Load& load, const Schedul
     const bool is_cached = groups_per_unit * static_cast<double>(arena_share) <= kCacheBytesPerUnit;
     if (!schedule.has_local_arena) machine.access = is_cached ? kCachedAccess : kFarAccess;
   }
-  double steps = kStepsToStartATask + Steps(sizes, machine).of(function.body(), schedule.lanes_per_task());
+  Steps counter(sizes, machine);
+  double steps = kStepsToStartATask + (is_gang ? kGangHandicap * counter.of_vector_code(function.body(), Divergence(function))
+                                               : counter.of(function.body(), schedule.lanes_per_task()));
   for (Value result : function.results()) {
     const auto items = result->length != nullptr ? sizes.bound(result->length).value_or(1) : 1;
     steps += std::ceil(static_cast<double>(items) / schedule.lanes_per_task()) *
-             (target.cpu ? kNearAccess : 2 * kFarAccess);  // it is read again too
+             (!target.cpu ? 2 * kFarAccess : is_gang && result->type.array ? kFarAccess : kNearAccess);  // it is read again too
   }
-  if (schedule.style == Schedule::Style::Vector) steps *= kVectorShare;
   if (schedule.refills) steps *= kRefilledShare;
   const double wave_seconds = steps * step_seconds(target);
   return {kLaunchSeconds + std::max(1.0, lanes / at_once) * wave_seconds, wave_seconds};

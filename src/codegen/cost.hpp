@@ -1,6 +1,8 @@
 // A rough model of run time, good enough to rank schedules and plans. Its unit is the *step*, about an instruction.
 #pragma once
 
+#include <set>
+
 #include "codegen/schedule.hpp"
 #include "ir/evaluate.hpp"
 
@@ -20,6 +22,10 @@ double estimate_steps(const Node& node, Evaluator& sizes, int lanes = 1);
 double estimate_iteration_steps(const Node& loop, Evaluator& sizes, int lanes);
 /// What a lane does in `kLaunchTargetSeconds`.
 double steps_per_launch(const Target& target);
+
+/// The parallel loops that are faster as vector code than with vector code inside them, or none. It goes by the
+/// lengths that are compiled in, since a kernel serves many sizes.
+std::set<const Node*> choose_vector_loops(const Function& function);
 
 struct Estimate {
   double seconds;

@@ -52,10 +52,12 @@ Emitter::Strings Emitter::operands_of(std::span<const Value> values, bool as_vec
 
 std::string Emitter::stored_type(Scalar type) { return name_of(type == Scalar::Bool ? Scalar::Int : type); }
 
+std::string Emitter::variable_type(Value value) const {
+  return varies(value) ? vector_type(scalar_type(value)) : name_of(scalar_type(value));
+}
+
 void Emitter::define(Value value, const std::string& expression) {
-  const Scalar type = value->type.array ? Scalar::Int : value->type.scalar;
-  line((schedule_.is_resumable ? "" : "const ") + (vectors_.contains(value) ? vector_type(type) : name_of(type)) + " " +
-       name(value) + " = " + expression + ";");
+  line((schedule_.is_resumable ? "" : "const ") + variable_type(value) + " " + name(value) + " = " + expression + ";");
 }
 
 void Emitter::emit(const Block& block) {
@@ -68,7 +70,7 @@ void Emitter::emit(const Block& block) {
 
 void Emitter::emit(const Node& node) {
   const Values& x = node.operands;
-  if (is_vector_code(node) && emit_vector_node(node)) return;
+  if (vector_ && emit_vector_node(node)) return;
   switch (node.kind) {
     case Kind::Parameter: {
       const std::string bits = word(arguments_.parameters.at(node.number));
@@ -77,9 +79,8 @@ void Emitter::emit(const Node& node) {
     case Kind::Apply: return emit_op(node);
     case Kind::Call: return emit_call(node);
     case Kind::Pack: return emit_pack(node);
-    case Kind::Length: return define(node.result(), length_of(x[0]));
-    case Kind::Read:
-      return define(node.result(), vectors_.contains(x[1]) ? vector_read(node) : at(slot_of(x[0]), name(x[1])));
+    case Kind::Length: return define_length(node.result(), x[0]);
+    case Kind::Read: return define(node.result(), at(slot_of(x[0]), name(x[1])));
     case Kind::Update: return emit_update(node);
     case Kind::Generate:
     case Kind::Scatter:
@@ -91,9 +92,7 @@ void Emitter::emit(const Node& node) {
     case Kind::Raise:
     case Kind::Guard:
       return fault_if("!" + name(x[0]), name(x[1]), operands_of(std::span(x).subspan(2)), node.kind == Kind::Raise);
-    case Kind::Warn:
-      return line("if (" + (vectors_.contains(x[0]) ? "any_lane(" + name(x[0]) + ")" : name(x[0])) +
-                  ") warnings |= 1U << " + std::to_string(node.number) + ";");
+    case Kind::Warn: return line("if (" + name(x[0]) + ") warnings |= 1U << " + std::to_string(node.number) + ";");
     case Kind::Scope:
     case Kind::If: return emit_branches(node);
     case Kind::For:
@@ -107,7 +106,7 @@ void Emitter::emit(const Node& node) {
 }
 
 void Emitter::emit_op(const Node& node) {
-  const bool vector = vectors_.contains(node.result());
+  const bool vector = varies(node.result());
   const std::string width = vector ? std::to_string(Schedule::kVectorWidth) : "";
   const Scalar input = node.operands.back()->type.scalar;
   Strings operands = operands_of(node.operands, vector);
@@ -131,7 +130,7 @@ void Emitter::emit_call(const Node& node) {
     line("rng_state " + state + " = rng_at(" + join({arguments.begin(), arguments.begin() + 4}) + ");");
     arguments.erase(arguments.begin(), arguments.begin() + 4);
   } else if (node.style == CallStyle::PairedGenerator && !remembered_draws_.contains(&node)) {
-    line("draw_pair " + state + " = DRAW_PAIR_EMPTY;");
+    declare_pairs(node);
   }
   if (node.style != CallStyle::Plain) arguments.insert(arguments.begin(), "&" + state);
   define(node.result(), node.callee + "(" + join(arguments) + ")");

@@ -4,7 +4,9 @@
 
 namespace clstats::ir {
 
-std::string Emitter::length_of(Value array) { return name(array->length != nullptr ? array->length : array); }
+void Emitter::define_length(Value result, Value array) {
+  define(result, varies(result) ? vector_of(scalar_part(array)) : name(scalar_part(array)));
+}
 
 std::string Emitter::array_name(int slot) const {
   used_slots_.insert(slot);
@@ -38,6 +40,7 @@ void Emitter::write_alone(int slot, const Action& writes) {
 void Emitter::copy(int to, int from, const std::string& length) {
   if (to == from) return;
   reserve(to, length);
+  if (vector_) return copy_for_each_task(to, from, length);
   write_to(to, [&] {
     line(is_shared(to) ? "for (uint i = lane; i < " + length + "; i += GROUP_SIZE)"
                        : "for (int i = 0; i < " + length + "; ++i)");
@@ -53,17 +56,25 @@ int Emitter::stage_operand(const Node& node, std::size_t k) {
   return detour->second;
 }
 
+void Emitter::store(int slot, Value index, Value value, bool may_skip) {
+  if (vector_) return vector_store(slot, index, value, may_skip);
+  line((may_skip && index->range.low < 0 ? "if (" + name(index) + " >= 0) " : "") + at(slot, name(index)) + " = " +
+       name(value) + ";");
+}
+
 void Emitter::emit_pack(const Node& node) {
   const int slot = slot_of(node.result());
   reserve(slot, length_of(node.result()));
   write_alone(slot, [&] {
-    for (std::size_t k = 0; k < node.operands.size(); ++k)
-      line(at(slot, std::to_string(k)) + " = " + name(node.operands[k]) + ";");
+    for (std::size_t k = 0; k < node.operands.size(); ++k) {
+      vector_ ? store_for_each_task(slot, std::to_string(k), stored_vector_of(node.operands[k]))
+              : line(at(slot, std::to_string(k)) + " = " + name(node.operands[k]) + ";");
+    }
   });
 }
 
 void Emitter::start_as_copy(Value result, Value array) {
-  if (result->length == nullptr) define(result, length_of(array));
+  if (result->length == nullptr) define_length(result, array);
   copy(slot_of(result), slot_of(array), length_of(array));
 }
 
@@ -71,10 +82,11 @@ void Emitter::emit_update(const Node& node) {
   const Values& x = node.operands;
   const int slot = slot_of(node.result());
   start_as_copy(node.result(), x[0]);
-  write_alone(slot, [&] { line(at(slot, name(x[1])) + " = " + name(x[2]) + ";"); });
+  write_alone(slot, [&] { store(slot, x[1], x[2]); });
 }
 
 void Emitter::emit_routine(const Node& node) {
+  if (node.routine == Routine::Blank) return reserve(slot_of(node.result()), greatest(node.operands[0]));
   const RoutineInfo& routine = info(node.routine);
   const auto view = [&](int slot) {
     const std::string type = stored_type(memory_.slots[slot].type);
@@ -108,7 +120,6 @@ void Emitter::emit_routine(const Node& node) {
       arguments.push_back(writable_view(slot, routine.scratch[k++]));
   };
   node.pauses ? nest("if (!resume_at)", gather_arguments) : gather_arguments();
-  if (node.routine == Routine::Blank) return;
 
   if (is_uniform_ && routine.is_tiled) reserve_exchange("double", tile_doubles(schedule_));
   const std::string call = std::string(routine.name) + (is_alone ? "_alone(" : "(") + join(arguments) + ")";

@@ -14,18 +14,22 @@ void Emitter::place_label(const std::string& label) {
 
 std::string Emitter::go_to_landing() { return "goto " + *used_labels_.insert(landings_.back()).first + ";"; }
 
+void Emitter::note_fault(const std::string& site, const Strings& details, bool is_error) {
+  line("fault = (task_fault){" + site + ", " + (is_error ? "1" : "0") + ", {" +
+       (details.empty() ? "0" : join(details)) + "}};");
+}
+
 void Emitter::fault_if(const std::string& condition, const std::string& site, const Strings& details, bool is_error) {
   nest("if (" + condition + ")", [&] {
-    line("fault = (task_fault){" + site + ", " + (is_error ? "1" : "0") + ", {" +
-         (details.empty() ? "0" : join(details)) + "}};");
+    if (vector_) return narrow_if("mask", site, details, is_error);
+    note_fault(site, details, is_error);
     line(go_to_landing());
   });
 }
 
 void Emitter::emit_try(const Node& node) {
   const Caught caught(node.results);
-  for (Value result : node.results)
-    line((result->type.array ? "int" : name_of(result->type.scalar)) + " " + name(result) + " = 0;");
+  for (Value result : node.results) line(variable_type(result) + " " + name(result) + " = 0;");
   if (node.collects_warnings) {
     line("uint " + label("earlier", node) + " = warnings;");
     line("warnings = 0;");
@@ -52,19 +56,21 @@ void Emitter::emit_try(const Node& node) {
 }
 
 void Emitter::declare_results(const Node& node) {
-  for (Value result : node.results)
-    line((result->type.array ? "int" : name_of(result->type.scalar)) + " " + name(result) + ";");
+  for (Value result : node.results) line(variable_type(result) + " " + name(result) + ";");
 }
 
-void Emitter::emit_transfer(const Node& from, std::span<const Value> values, const Node& target) {
+void Emitter::transfer_arrays(const Node& from, std::span<const Value> values, const Node& target) {
   std::map<std::size_t, int> sources;
   for (std::size_t k = 0; k < values.size(); ++k) {
     if (values[k]->type.array) sources[k] = &from == &target ? slot_of(values[k]) : stage_operand(from, k);
   }
   for (const auto& [k, slot] : sources) copy(slot_of(target.results[k]), slot, length_of(values[k]));
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    line(name(target.results[k]) + " = " + (values[k]->type.array ? length_of(values[k]) : name(values[k])) + ";");
-  }
+}
+
+void Emitter::emit_transfer(const Node& from, std::span<const Value> values, const Node& target) {
+  transfer_arrays(from, values, target);
+  for (std::size_t k = 0; k < values.size(); ++k)
+    line(name(target.results[k]) + " = " + name(scalar_part(values[k])) + ";");
 }
 
 void Emitter::emit_jump(const Node& jump) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/cost.hpp"
 #include "codegen/emitter.hpp"
 #include "ir/print.hpp"
 
@@ -27,8 +28,13 @@ std::string declare_buffer(const KernelArguments::Buffer& buffer, std::size_t in
 std::string Emitter::declaration_of(int index) const {
   const Slot& slot = memory_.slots[index];
   const std::string number = std::to_string(index);
-  if (slot.space == Slot::Space::Private)
-    return stored_type(slot.type) + " a" + number + "[" + std::to_string(slot.number) + "];";
+  const std::string type = stored_type(slot.type) + (holds_vectors(index) ? "8" : "");
+  if (slot.space == Slot::Space::Private) {
+    // Vector code reads and writes whole vectors, whatever its mask.
+    const int unit = schedule_.style == Schedule::Style::Vector ? Schedule::kVectorWidth : 1;
+    return type + " a" + number + "[" + std::to_string((slot.number + unit - 1) / unit * unit) +
+           (schedule_.has_vectors() ? "] = {0};" : "];");
+  }
 
   if (slot.space == Slot::Space::Local)
     return "local " + stored_type(slot.type) + "* const a" + number + " = local" + number + ";";
@@ -39,7 +45,7 @@ std::string Emitter::declaration_of(int index) const {
 
   const KernelArguments::Descriptor& descriptor = arguments_.descriptors.at(index);
   const std::string space = slot.in_arena() ? "ARENA " : slot.space == Slot::Space::Input ? "global const " : "global ";
-  const std::string pointer = space + stored_type(slot.type) + "*";
+  const std::string pointer = space + type + "*";
   const std::string base = slot.in_arena() ? "arena" : "buffer" + std::to_string(descriptor.buffer);
   std::string start = "(" + pointer + ")(" + base + " + " + word(descriptor.start) + ")";
   if (slot.space == Slot::Space::Lane) start += " + lane";
@@ -162,7 +168,9 @@ void Emitter::emit_results(const Node& yield) {
   for (std::size_t k = 0; k < yield.operands.size(); ++k) {
     Value result = yield.operands[k];
     const int output = memory_.outputs[k];
-    if (result->type.array) {
+    if (vector_ && !result->type.array) {
+      store_run(output, "0", stored_vector_of(result));
+    } else if (result->type.array) {
       copy(output, slot_of(result), length_of(result));
     } else {
       line((is_uniform_ ? "if (lane == 0) " : "") + at(output, "0") + " = " + name(result) + ";");
@@ -171,6 +179,15 @@ void Emitter::emit_results(const Node& yield) {
 }
 
 void Emitter::emit_task_loop() {
+  const auto task = [&] {
+    line("long uniform_steps = step_limit, lane_steps = step_limit;");
+    const std::string body = with_slots([&] {
+      emit(function_.body());
+      emit_results(function_.body().terminator());
+    });
+    text_ += body;
+  };
+  if (schedule_.style == Schedule::Style::Gang) return emit_gangs(task);
   std::string head = "for (long next = get_global_id(0); next < task_count; next += get_global_size(0))";
   if (is_uniform_) head = "for (long next = get_group_id(0); next < task_count; next += get_num_groups(0))";
   // A core takes a run of neighbouring tasks, so that no two write to the same cache line.
@@ -184,19 +201,16 @@ void Emitter::emit_task_loop() {
     if (schedule_.refills) line("long quantum = REFILL_STEPS;");
     if (schedule_.is_resumable) line("if (resume_at) next = SAVED(1);");
     line("task = next;");
-    line("long uniform_steps = step_limit, lane_steps = step_limit;");
-    const std::string body = with_slots([&] {
-      emit(function_.body());
-      emit_results(function_.body().terminator());
-    });
-    text_ += body;
+    task();
     if (schedule_.refills) line("refill:;");
   });
 }
 
-std::string Emitter::kernel_text() {
-  line("const int lane = get_local_id(0);");
-  line("ARENA char* const arena = (ARENA char*)arenas + get_group_id(0) * arena_share;");
+void Emitter::emit_worker() {
+  const bool is_alone = schedule_.group_size == 1;
+  line(is_alone ? "const int lane = 0;" : "const int lane = get_local_id(0);");
+  line(std::string("ARENA char* const arena = (ARENA char*)arenas + ") + (is_alone ? "WORK_ITEM" : "get_group_id(0)") +
+       " * arena_share;");
   line("int task;");
   line("uint warnings = 0;");
   line("task_fault fault;");
@@ -215,12 +229,22 @@ std::string Emitter::kernel_text() {
     place_label("abandon");
     line("if (reports) report_fault(status, task, task_count, fault);");
   }
+}
 
+std::string Emitter::kernel_text() {
+  emit_worker();
   Strings formals(kFixedArguments.begin(), kFixedArguments.end());
   for (std::size_t k = 0; k < arguments_.buffers.size(); ++k)
     formals.push_back(declare_buffer(arguments_.buffers[k], k));
   std::string kernel = "kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))\nvoid " +
                        std::string(kKernelName) + "(" + join(formals) + ") {\n";
+  // PoCL compiles a kernel's own code three times over, and with it every function that asks which work-item it is.
+  if (schedule_.group_size == 1) {
+    Strings arguments;
+    for (const std::string& formal : formals) arguments.push_back(formal.substr(formal.rfind(' ') + 1));
+    return "static __attribute__((noinline)) void work(long work_item, long work_items, " + join(formals) + ") {\n" +
+           text_ + "}\n\n" + kernel + "  work(get_global_id(0), get_global_size(0), " + join(arguments) + ");\n}\n";
+  }
   for (const auto& [type, cells] : exchange_sizes_)
     kernel += "  local " + type + " exchange_" + type + "[" + std::to_string(cells) + "];\n";
   for (int index = 0; const Slot& slot : memory_.slots) {
@@ -238,6 +262,7 @@ KernelSource Emitter::run() {
   int loops = 0;
   walk(function_, [&](const Node& node) { loops += is_loop(node.kind) ? 1 : 0; });
   is_large_ = loops > kManyLoops;
+  if (schedule_.style == Schedule::Style::Vector) vector_loops_ = choose_vector_loops(function_);
   number_pauses(function_.body());
   if (is_uniform_) reserve_exchange("double", std::max(3 * schedule_.group_size, 6));  // room for a fault too
 
@@ -256,7 +281,10 @@ KernelSource Emitter::run() {
   }
   source += kernel_text();
   const std::string table = arguments_.table_size <= kMaxConstantWords ? "constant" : "global const";
-  return {macros_for(schedule_) + "#define TABLE " + table + "\n", source, saved_words_};
+  const std::string place = schedule_.group_size == 1
+                                ? "#define WORK_ITEM work_item\n#define WORK_ITEMS work_items\n"
+                                : "#define WORK_ITEM get_global_id(0)\n#define WORK_ITEMS get_global_size(0)\n";
+  return {macros_for(schedule_) + "#define TABLE " + table + "\n" + place, helpers_ + source, saved_words_};
 }
 
 std::string macros_for(const Schedule& schedule) {

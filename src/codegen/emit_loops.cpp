@@ -38,35 +38,40 @@ bool seldom_runs(const Node& node) {
 
 }  // namespace
 
+void Emitter::declare_pairs(const Node& draw) {
+  const std::string state = " s" + std::to_string(draw.result()->id);
+  line(varies(draw.result()) ? "draw_pairs" + state + " = DRAW_PAIRS_EMPTY;"
+                             : "draw_pair" + state + " = DRAW_PAIR_EMPTY;");
+}
+
 /// Declares what lasts from one iteration to the next: running totals, and the spares of paired draws.
 void Emitter::declare_loop_state(const Node& loop) {
   walk(loop.body(), [&](const Node& node) {
     if (nearest_loop(node) != &loop) return;
     if (node.kind == Kind::Scan) {
       for (Value total : node.results) {
-        line(name_of(total->type.scalar) + " " + name(total) + " = " + name(node.operands[total->index]) + ";");
+        Value identity = node.operands[total->index];
+        line(variable_type(total) + (vector_ && vector_->loop == &loop ? " before_" : " ") + name(total) + " = " +
+             (varies(total) ? vector_of(identity) : name(identity)) + ";");
       }
     }
     if (draws_from_one_stream(node, loop)) {
-      line("draw_pair s" + std::to_string(node.result()->id) + " = DRAW_PAIR_EMPTY;");
+      declare_pairs(node);
       remembered_draws_.insert(&node);
     }
   });
 }
 
-void Emitter::combine(const Node& node, const Strings& totals, const Strings& values, bool as_vectors) {
+void Emitter::combine(const Node& node, const Strings& totals, const Strings& values) {
   const Block& combiner = node.combiner();
-  const std::set<Value> outer_vectors = vectors_;
-  if (as_vectors) vectors_.insert(combiner.parameters.begin(), combiner.parameters.end());
   nest("", [&] {
     for (std::size_t k = 0; k < totals.size(); ++k) {
       define(combiner.parameters[k], totals[k]);
       define(combiner.parameters[totals.size() + k], values[k]);
     }
     emit(combiner);
-    assign(totals, operands_of(combiner.terminator().operands, as_vectors));
+    assign(totals, operands_of(combiner.terminator().operands, varies(node.result())));
   });
-  vectors_ = outer_vectors;
 }
 
 void Emitter::emit_iteration(const Node& loop, const std::string& plain_sum) {
@@ -74,15 +79,15 @@ void Emitter::emit_iteration(const Node& loop, const std::string& plain_sum) {
   emit(loop.body());
   const Values& items = loop.body().terminator().operands;
   if (loop.kind == Kind::Generate) {
-    line(at(slot_of(loop.result()), name(loop.body().parameters[0])) + " = " + name(items[0]) + ";");
+    store(slot_of(loop.result()), loop.body().parameters[0], items[0]);
   } else if (loop.kind == Kind::Scatter) {
-    line((items[0]->range.low < 0 ? "if (" + name(items[0]) + " >= 0) " : "") +
-         at(slot_of(loop.result()), name(items[0])) + " = " + name(items[1]) + ";");
+    store(slot_of(loop.result()), items[0], items[1], true);
   } else if (!plain_sum.empty()) {
-    line(plain_sum + " += " + name(items[0]) + ";");
+    line(plain_sum + " += " + operands_of(items, varies(loop.result()))[0] + ";");
+  } else if (!items.empty() && varies(loop.operands[0])) {
+    combine_active_lanes(loop, operands_of(loop.results), operands_of(items, true));
   } else if (!items.empty()) {
-    const bool as_vectors = vectors_.contains(loop.result());
-    combine(loop, operands_of(loop.results), operands_of(items, as_vectors), as_vectors);
+    combine(loop, operands_of(loop.results), operands_of(items, varies(loop.result())));
   }
   is_uniform_ = was_uniform;
 }
@@ -103,17 +108,18 @@ void Emitter::emit_per_lane_loop(const Node& loop) {
   const auto iterations = [&](const std::string& from, const std::string& to, const std::string& plain_sum) {
     if (seldom_runs(loop)) {
       line("#pragma unroll 1");
-    } else if (!plain_sum.empty() && !is_large_ && is_straight_line(loop.body())) {
+    } else if (!plain_sum.empty() && !is_large_ && !vector_ && is_straight_line(loop.body())) {
       line("#pragma unroll 4");
     }
     nest("for (int " + index + " = " + from + "; " + index + " < " + to + "; ++" + index + ")",
          [&] { emit_iteration(loop, plain_sum); });
   };
+  if (!vector_ && vector_loops_.contains(&loop)) return emit_vector_loop(loop);
   declare_loop_state(loop);
-  if (can_vectorize(loop)) return emit_vector_loop(loop);
-  if (vector_loop_ != nullptr || !may_add_in_runs(loop)) return iterations("0", name(loop.operands[0]), "");
+  if (varies(loop.operands[0])) return emit_ragged_loop(loop);
+  if (!may_add_in_runs(loop)) return iterations("0", name(loop.operands[0]), "");
   for_each_run(loop, 1, [&](const std::string& from, const std::string& to, const std::string& sum) {
-    line("double " + sum + " = -0.0;");
+    line(variable_type(loop.result()) + " " + sum + " = -0.0;");
     iterations(from, to, sum);
     combine(loop, operands_of(loop.results), {sum, "-0.0"});
   });
@@ -232,15 +238,13 @@ void Emitter::combine_lanes(const Node& reduce) {
 void Emitter::emit_parallel_loop(const Node& loop) {
   if (loop.kind != Kind::Reduce) {
     const int slot = slot_of(loop.result());
-    if (loop.kind == Kind::Generate) reserve(slot, name(loop.operands[0]));
+    if (loop.kind == Kind::Generate) reserve(slot, greatest(loop.operands[0]));
     if (loop.kind == Kind::Scatter) start_as_copy(loop.result(), loop.operands[1]);
     return write_to(slot, [&] { is_shared(slot) ? emit_shared_loop(loop) : emit_per_lane_loop(loop); });
   }
   for (Value total : loop.results) {
-    const bool vector = vectors_.contains(total);
     Value identity = loop.operands[1 + total->index];
-    line(vector ? vector_type(total->type.scalar) + " " + name(total) + " = " + vector_of(identity) + ";"
-                : name_of(total->type.scalar) + " " + name(total) + " = " + name(identity) + ";");
+    line(variable_type(total) + " " + name(total) + " = " + (varies(total) ? vector_of(identity) : name(identity)) + ";");
   }
   if (!is_uniform_) return emit_per_lane_loop(loop);
   emit_shared_loop(loop);

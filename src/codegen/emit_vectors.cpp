@@ -1,13 +1,9 @@
-// Parallel loops on explicit vector types, for CPU devices, whose compilers seldom vectorise a work-item's own loops.
-// A value is a vector when it depends on the loop's index.
-//
-// Vector code takes only the paths on which all its lanes agree, and changes nothing until its last statement. So when
-// the lanes part, or a check fails, or a path calls for what has no vector form, it can leave those iterations to the
-// scalar code, which also takes the iterations left over in loops that cannot step back.
+// Vector code, for CPU devices, whose compilers seldom vectorise more than the simplest loop. Its lanes are the
+// iterations of a parallel loop, or the tasks of a *gang*. This file has its values and loops, emit_masks.cpp its
+// control flow, and emit_vector_arrays.cpp its memory.
 #include <algorithm>
 #include <array>
 
-#include "codegen/cost.hpp"
 #include "codegen/emitter.hpp"
 #include "ir/print.hpp"
 #include "ir/sums.hpp"
@@ -15,248 +11,278 @@
 namespace clstats::ir {
 namespace {
 
-const std::string kWidth = std::to_string(Schedule::kVectorWidth);
+static_assert(Schedule::kVectorWidth == 8, "the emitter and inst/cl/kernel spell the width out");
 
-/// Those of the library that have a vector form in inst/cl/kernel/vectors.cl.
-constexpr std::array kVectorFunctions{"nm_log", "nm_gauss"};
+/// Those that inst/cl/kernel/vectors.cl does faster than a driver.
+constexpr std::array kOwnOps{Op::Exp, Op::Floor, Op::Ceil, Op::Trunc, Op::Rint, Op::Quotient, Op::Remainder};
 
-/// inst/cl/kernel/draw.cl has a vector form of each paired generator, for consecutive positions of one stream.
-bool draws_in_order(const Node& call, const Node& loop) {
-  return call.style == CallStyle::PairedGenerator && call.operands[3] == loop.body().parameters[0] &&
-         std::none_of(call.operands.begin(), call.operands.begin() + 3,
-                      [&](Value x) { return is_inside(x->block, loop); });
-}
+std::string lane_type(Scalar type) { return name_of(type == Scalar::Bool ? Scalar::Long : type); }
 
-bool has_vector_form(const Block& block, const Node& loop) {
-  return std::ranges::all_of(block.nodes, [&](const Node* node) {
-    switch (node->kind) {
-      case Kind::Apply:
-      case Kind::Raise:
-      case Kind::Guard:
-      case Kind::Warn:
-      case Kind::Yield: return true;
-      case Kind::Read: return node->result()->type.scalar != Scalar::Bool;
-      case Kind::Call: return std::ranges::count(kVectorFunctions, node->callee) > 0 || draws_in_order(*node, loop);
-      case Kind::Scan: return &block == &loop.body();
-      case Kind::Reduce: return !is_inside(node->operands[0]->block, loop) && has_vector_form(node->body(), loop);
-      case Kind::Exit: return node->target == block.owner;
-      case Kind::If:
-        return std::ranges::none_of(node->results, [](Value x) { return x->type.array; }) &&
-               (has_vector_form(*node->blocks[0], loop) || has_vector_form(*node->blocks[1], loop));
-      default: return false;
-    }
-  });
-}
-
-/// Whether the iterations left over at the end should take a whole vector, which overlaps the one before.
-bool may_step_back(const Node& loop) {
-  constexpr int kCostWorthAMask = 25;
-  int cost = 0;
-  bool keeps_its_place = is_ordered(loop);
-  walk(loop.body(), [&](const Node& node) {
-    cost += cost_of(node);
-    keeps_its_place |= node.style != CallStyle::Plain;
-  });
-  return cost >= kCostWorthAMask && !keeps_its_place;
-}
-
-std::string lane_of(const std::string& vector, Scalar type, const std::string& lane) {
-  return "((" + name_of(type == Scalar::Bool ? Scalar::Long : type) + "*)&" + vector + ")[" + lane + "]";
+std::string lane_in(const std::string& vector, Scalar type, const std::string& lane) {
+  return (type == Scalar::Bool ? "-LANE(" : "LANE(") + lane_type(type) + ", " + vector + ", " + lane + ")";
 }
 
 }  // namespace
 
-std::string Emitter::vector_type(Scalar type) { return name_of(type == Scalar::Bool ? Scalar::Long : type) + kWidth; }
+std::string Emitter::vector_type(Scalar type) { return lane_type(type) + "8"; }
 
 std::string Emitter::vector_of(Value value) const {
-  if (vectors_.contains(value)) return name(value);
-  const Scalar type = value->type.scalar;
+  if (value == function_.task() && varies(value)) return "tasks";
+  if (varies(value)) return name(value);
+  const Scalar type = scalar_type(value);
   return "(" + vector_type(type) + ")(" + name(value) + (type == Scalar::Bool ? " ? -1L : 0L)" : ")");
 }
 
-bool Emitter::is_vector_code(const Node& node) const {
-  if (vectors_.empty()) return false;
-  const auto is_vector = [&](Value x) { return vectors_.contains(x); };
-  // Whatever holds a block is vector code, so that nothing in it need be told apart.
-  return !node.blocks.empty() || std::ranges::any_of(node.operands, is_vector);
+std::string Emitter::lane_of(Value value, const std::string& lane) const {
+  return lane_in(vector_of(value), scalar_type(value), lane);
 }
 
-bool Emitter::can_vectorize(const Node& loop) const {
-  if (schedule_.style != Schedule::Style::Vector || vector_loop_ != nullptr || loop.kind == Kind::Scatter) return false;
-  if (loop.kind == Kind::Generate && loop.result()->type.scalar == Scalar::Bool) return false;
-  return loop.operands[0]->range.high >= Schedule::kVectorWidth && has_vector_form(loop.body(), loop);
-}
-
-std::optional<std::string> Emitter::first_of_run(Value index) const {
-  if (index == vector_loop_->body().parameters[0]) return "(uint)first";
-  const bool adds = defined_by(index, Op::Add) != nullptr;
-  if (!adds && defined_by(index, Op::Sub) == nullptr) return std::nullopt;
-  Value moving = index->node->operands[0];
-  Value offset = index->node->operands[1];
-  if (adds && vectors_.contains(offset)) std::swap(moving, offset);
-  const auto first = vectors_.contains(offset) ? std::nullopt : first_of_run(moving);
-  return first ? std::optional(*first + (adds ? " + " : " - ") + name(offset)) : std::nullopt;
-}
-
-std::string Emitter::vector_read(const Node& read) const {
-  const int slot = slot_of(read.operands[0]);
-  if (const auto first = first_of_run(read.operands[1]))
-    return "vload" + kWidth + "(0, &" + at(slot, "as_int(" + *first + ")") + ")";
-  const std::string index = name(read.operands[1]);
-  Strings lanes;
-  for (int lane = 0; lane < Schedule::kVectorWidth; ++lane)
-    lanes.push_back(at(slot, index + ".s" + std::to_string(lane)));
-  const std::string gathered = "(" + vector_type(read.result()->type.scalar) + ")(" + join(lanes) + ")";
-  // An index that skips a place, as in `x[-i]`, runs on in all iterations but one.
-  if (defined_by(read.operands[1], Op::Select) == nullptr) return gathered;
-  return "is_run(" + index + ") ? vload" + kWidth + "(0, &" + at(slot, index + ".s0") + ") : " + gathered;
-}
-
-std::string Emitter::leave_vector_code() {
-  return "goto " + *used_labels_.insert(label("scalar", *vector_loop_)).first + ";";
-}
-
-void Emitter::emit_vector_branches(const Node& node) {
-  for (Value result : node.results) line(vector_type(result->type.scalar) + " " + name(result) + ";");
-  const std::string condition = vector_of(node.operands[0]);
-  std::string chain;
-  for (const Block* side : node.blocks) {
-    if (!has_vector_form(*side, *vector_loop_)) continue;
-    nest(chain + (side == node.blocks[0] ? "if (all_lanes(" : "if (!any_lane(") + condition + "))", [&] {
-      for (const Node* inner : side->nodes) {
-        if (inner != &side->terminator()) emit(*inner);
-      }
-      for (Value result : node.results)
-        line(name(result) + " = " + vector_of(side->terminator().operands[result->index]) + ";");
-    });
-    chain = "else ";
-  }
-  line("else " + leave_vector_code());
-}
-
-/// Unrolled, so that vectors stay in registers.
-void Emitter::for_each_lane(const Action& body) {
-  if (!is_large_) line("#pragma unroll");
-  nest("for (int part = 0; part < " + kWidth + "; ++part)", body);
-}
-
-/// The lanes take their iterations in order, on a copy of the running totals.
-void Emitter::emit_vector_scan(const Node& scan) {
-  Strings totals;
-  Strings terms;
-  for (Value total : scan.results) {
-    const Scalar type = total->type.scalar;
-    const std::string id = std::to_string(total->id);
-    line(vector_type(type) + " terms" + id + " = " + vector_of(scan.operands[scan.results.size() + total->index]) +
-         ", " + name(total) + ";");
-    totals.push_back("running" + id);
-    terms.push_back(lane_of("terms" + id, type, "part"));
-  }
-  for_each_lane([&] {
-    combine(scan, totals, terms);
-    for (Value total : scan.results) {
-      const Scalar type = total->type.scalar;
-      line(lane_of(name(total), type, "part") + " = " + (type == Scalar::Bool ? "-(long)" : "") + totals[total->index] +
-           ";");
-    }
-  });
+std::string Emitter::greatest(Value count) const {
+  return varies(count) ? "greatest_lane(" + vector_of(count) + ", mask)" : name(count);
 }
 
 bool Emitter::emit_vector_node(const Node& node) {
-  vectors_.insert(node.results.begin(), node.results.end());
   const Values& x = node.operands;
   switch (node.kind) {
-    case Kind::If: emit_vector_branches(node); return true;
-    case Kind::Scan: emit_vector_scan(node); return true;
+    case Kind::Scope:
+    case Kind::If: emit_masked_branches(node); return true;
+    case Kind::For:
+    case Kind::While: emit_masked_loop(node); return true;
+    case Kind::Exit:
+    case Kind::Continue: emit_masked_jump(node); return true;
     case Kind::Raise:
-    case Kind::Guard: line("if (!all_lanes(" + vector_of(x[0]) + ")) " + leave_vector_code()); return true;
-    case Kind::Apply:
-      if (node.op == Op::Exp) define(node.result(), "exp" + kWidth + "(" + name(x[0]) + ")");
-      return node.op == Op::Exp;
-    case Kind::Call: {
-      Strings arguments =
-          node.style == CallStyle::Plain ? Strings{} : Strings{name(x[0]), name(x[1]), name(x[2]), "first"};
-      for (Value parameter : std::span(x).subspan(arguments.size())) arguments.push_back(vector_of(parameter));
-      define(node.result(), node.callee + kWidth + "(" + join(arguments) + ")");
+    case Kind::Guard: emit_masked_check(node); return true;
+    case Kind::Warn:
+      line("if (any_lane(mask & " + vector_of(x[0]) + ")) warnings |= 1U << " + std::to_string(node.number) + ";");
       return true;
-    }
-    default: return false;
+    case Kind::Scan: emit_vector_scan(node); return true;
+    default: break;
   }
+  if (node.results.empty() || !varies(node.result())) return false;
+  if (node.kind == Kind::Read) emit_vector_read(node);
+  if (node.kind == Kind::Call) emit_vector_call(node);
+  const bool is_own = node.kind == Kind::Apply && std::ranges::count(kOwnOps, node.op) > 0 &&
+                      (x.size() == 1 || constant_of(x[1]) == nullptr);
+  if (is_own) define(node.result(), std::string(info(node.op).name) + "8(" + join(operands_of(x, true)) + ")");
+  return is_own || node.kind == Kind::Read || node.kind == Kind::Call;
 }
 
-void Emitter::emit_vector_iteration(const Node& loop, const Strings& partials) {
-  Values scanned;
-  for (const Node* node : loop.body().nodes) {
-    if (node->kind == Kind::Scan) scanned.insert(scanned.end(), node->results.begin(), node->results.end());
+/// A function that replaces some lanes of a result with what the scalar callee gives.
+std::string Emitter::function_by_lanes(const Node& call) {
+  const Scalar type = call.result()->type.scalar;
+  Strings formals{"long8 mask", vector_type(type) + " result"};
+  Strings arguments;
+  for (Value x : call.operands) {
+    const std::string formal = "x" + std::to_string(arguments.size());
+    formals.push_back(vector_type(x->type.scalar) + " " + formal);
+    arguments.push_back(lane_in(formal, x->type.scalar, "part"));
   }
-  for (Value total : scanned)
-    line(name_of(total->type.scalar) + " running" + std::to_string(total->id) + " = " + name(total) + ";");
-  Strings offsets;
-  for (int lane = 0; lane < Schedule::kVectorWidth; ++lane) offsets.push_back(std::to_string(lane));
+  const auto [known, is_new] = functions_by_lanes_.try_emplace(
+      call.callee + join(formals), call.callee + "_by_lanes" + std::to_string(functions_by_lanes_.size()));
+  if (!is_new) return known->second;
+  helpers_ += "__attribute__((noinline)) " + vector_type(type) + " " + known->second + "(" + join(formals) +
+              ") {\n  FOR_EACH_LANE(mask) {\n";
+  if (call.style == CallStyle::Generator) {
+    helpers_ += "    rng_state rng = rng_at(" + join({arguments.begin(), arguments.begin() + 4}) + ");\n";
+    arguments.erase(arguments.begin(), arguments.begin() + 3);
+    arguments[0] = "&rng";
+  }
+  helpers_ += "    LANE(" + lane_type(type) + ", result, part) = " + (type == Scalar::Bool ? "-(long)!!" : "") +
+              call.callee + "(" + join(arguments) + ");\n  }\n  return result;\n}\n\n";
+  return known->second;
+}
 
-  vector_loop_ = &loop;
-  vectors_ = {loop.body().parameters[0]};
-  nest("", [&] {
-    define(loop.body().parameters[0], "first + (int" + kWidth + ")(" + join(offsets) + ")");
-    emit(loop.body());
-    Strings items = operands_of(loop.body().terminator().operands, true);
-    for (std::size_t k = 0; loop.kind == Kind::Reduce && may_step_back(loop) && k < items.size(); ++k) {
-      const std::string is_new = name(loop.body().parameters[0]) + " >= (int)start";
-      items[k] = "((" +
-                 (loop.results[k]->type.scalar == Scalar::Int ? is_new : "convert_long" + kWidth + "(" + is_new + ")") +
-                 ") ? " + items[k] + " : " + vector_of(loop.operands[1 + k]) + ")";
+void Emitter::emit_vector_call(const Node& call) {
+  const VectorForm form = vector_form(call, vector_->divergence);
+  const Strings vectors = operands_of(call.operands, true);
+  const auto by_lanes = [&](const std::string& lanes, const std::string& others) {
+    return function_by_lanes(call) + "(" + join({lanes, others, join(vectors)}) + ")";
+  };
+  if (form == VectorForm::None) return define(call.result(), by_lanes("mask", "0"));
+
+  Strings arguments = vectors;
+  const std::string state = "s" + std::to_string(call.result()->id);
+  if (call.style == CallStyle::Generator) {
+    line("rng_lanes " + state + " = RNG_LANES_AT(" + join({vectors.begin(), vectors.begin() + 4}) + ");");
+    arguments.erase(arguments.begin(), arguments.begin() + 3);
+    arguments[0] = "&" + state;
+  } else if (call.style == CallStyle::PairedGenerator) {
+    if (!remembered_draws_.contains(&call)) declare_pairs(call);
+    arguments.insert(arguments.begin(), {"&" + state, draws_in_order(call, vector_->divergence) ? "true" : "false"});
+  } else if (form == VectorForm::Partial) {
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
+      if (call.operands[k]->type.scalar != Scalar::Double) arguments[k] = name(call.operands[k]);
     }
-    if (loop.kind == Kind::Generate) {
-      line("vstore" + kWidth + "(" + items[0] + ", 0, &" + at(slot_of(loop.result()), "first") + ");");
-    } else if (may_add_in_runs(loop)) {
-      line(partials.back() + " += " + items[0] + ";");
-    } else if (!partials.empty()) {
-      combine(loop, partials, items, true);
+  }
+  const std::string result = name(call.result());
+  line(variable_type(call.result()) + " " + result + " = " + call.callee + "8(" + join(arguments) + ");");
+  const std::string left_over = "mask & isnan(" + result + ")";
+  if (form == VectorForm::Partial)
+    line("if (any_lane(" + left_over + ")) " + result + " = " + by_lanes(left_over, result) + ";");
+}
+
+void Emitter::combine_active_lanes(const Node& node, const Strings& totals, const Strings& values) {
+  nest("", [&] {
+    Strings combined;
+    for (Value total : node.results) {
+      combined.push_back("combined" + std::to_string(total->index));
+      line(variable_type(total) + " " + combined.back() + " = " + totals[total->index] + ";");
+    }
+    combine(node, combined, values);
+    for (Value total : node.results) {
+      const std::size_t k = total->index;
+      line(totals[k] + " = " + blend(total->type.scalar, combined[k], totals[k]) + ";");
     }
   });
-  vector_loop_ = nullptr;
-  vectors_.clear();
-  for (Value total : scanned) line(name(total) + " = running" + std::to_string(total->id) + ";");
+}
+
+/// Across the lanes it is Hillis and Steele's scan. Products keep their order, since a product of later factors alone
+/// may overflow where the running one does not.
+void Emitter::emit_vector_scan(const Node& scan) {
+  const Strings totals = operands_of(scan.results);
+  const Strings terms = operands_of(std::span(scan.operands).last(totals.size()), true);
+  if (scan.parent->owner != vector_->loop)
+    return has_waiting_lanes() ? combine_active_lanes(scan, totals, terms) : combine(scan, totals, terms);
+
+  Strings earlier;
+  for (Value total : scan.results) {
+    earlier.push_back("earlier_" + name(total));
+    line(variable_type(total) + " " + name(total) + " = " + terms[total->index] + ", " + earlier.back() + ";");
+  }
+  // The totals become `later`, after what was `reach` lanes before them.
+  const auto step = [&](const std::string& filling, const std::string& kept, const Strings& later) {
+    for (Value total : scan.results) {
+      const std::string fill = filling.empty() ? "before_" + name(total) + ".s0"
+                                               : "(" + vector_of(scan.operands[total->index]) + ")" + filling;
+      line(earlier[total->index] + " = (" + variable_type(total) + ")(" + fill + ", " + spell(kept, {name(total)}, "") +
+           ");");
+    }
+    combine(scan, earlier, later);
+    assign(totals, earlier);
+  };
+  if (contains(scan, [](const Node& node) { return node.kind == Kind::Apply && node.op == Op::Mul; }))
+    return nest("for (int part = 0; part < 8; ++part)", [&] { step("", "$0.lo, $0.s456", terms); });
+  step(".s0", "$0.lo, $0.s456", totals);
+  step(".s01", "$0.lo, $0.s45", totals);
+  step(".lo", "$0.lo", totals);
+  for (Value total : scan.results) line(earlier[total->index] + " = before_" + name(total) + ";");
+  combine(scan, earlier, totals);
+  assign(totals, earlier);
+}
+
+/// A loop that each lane goes through by itself, for a count of its own.
+void Emitter::emit_ragged_loop(const Node& loop) {
+  const std::string index = name(loop.body().parameters[0]);
+  const std::string entered = label("entered", loop);
+  line("const long8 " + entered + " = mask;");
+  ++vector_->ragged_loops;
+  nest("for (int " + index + " = 0; any_lane(mask &= convert_long8(" + index + " < " + vector_of(loop.operands[0]) +
+           ")); ++" + index + ")",
+       [&] { emit_iteration(loop); });
+  --vector_->ragged_loops;
+  line("mask = " + entered + ";");
+}
+
+void Emitter::for_each_vector(const std::string& from, const std::string& to, bool is_whole, const Action& body) {
+  line("uint end = " + to + ";");
+  line("#pragma unroll 1");
+  line("for (uint first = " + from + "; first < end; first += 8) {");
+  ++depth_;
+  nest("", [&] {
+    line(is_whole ? "long8 mask = -1;" : "long8 mask = lanes_below(end - first);");
+    body();
+  });
+  if (used_labels_.contains(vector_->narrowed)) {
+    line("continue;");
+    line(vector_->narrowed + ": first -= 8;");
+  }
+  --depth_;
+  line("}");
+}
+
+void Emitter::emit_vector_iteration(const Node& loop, const std::string& plain_sum) {
+  Value index = loop.body().parameters[0];
+  define(index, "(int)first + LANE_NUMBERS");
+  emit(loop.body());
+  for (const Node* node : loop.body().nodes) {
+    for (Value total : node->kind == Kind::Scan ? node->results : Values{})
+      line("before_" + name(total) + " = " + name(total) + ".s7;");
+  }
+  const Values& items = loop.body().terminator().operands;
+  if (loop.kind == Kind::Scatter) return vector_store(slot_of(loop.result()), items[0], items[1], true);
+  if (loop.kind == Kind::Generate) {
+    const int slot = slot_of(loop.result());
+    if (memory_.slots[slot].space == Slot::Space::Output) return vector_store(slot, index, items[0], false);
+    return line("vstore8(" + stored_vector_of(items[0]) + ", 0, &" + at(slot, "first") + ");");
+  }
+  if (!plain_sum.empty())
+    return line(plain_sum + " = " + blend(Scalar::Double, plain_sum + " + " + vector_of(items[0]), plain_sum) + ";");
+  if (!items.empty()) combine_active_lanes(loop, partials_of(loop), operands_of(items, true));
+}
+
+Emitter::Strings Emitter::partials_of(const Node& reduce) {
+  Strings partials;
+  for (Value total : reduce.results) partials.push_back("w" + std::to_string(total->id));
+  return partials;
 }
 
 void Emitter::emit_vector_loop(const Node& loop) {
+  vector_.emplace(VectorCode{&loop, Divergence(loop), label("narrowed", loop)});
   const Values totals = loop.kind == Kind::Reduce ? loop.results : Values{};
-  Strings partials;
-  Strings lanes;
-  for (Value total : totals) {
-    partials.push_back("w" + std::to_string(total->id));
-    line(vector_type(total->type.scalar) + " " + partials.back() + " = " + vector_of(loop.operands[1 + total->index]) +
-         ";");
-    lanes.push_back(lane_of(partials.back(), total->type.scalar, "part"));
-  }
+  const Strings partials = totals.empty() ? Strings{} : partials_of(loop);
+  for (Value total : totals)
+    line(variable_type(total) + " " + partials[total->index] + " = " + vector_of(loop.operands[1 + total->index]) + ";");
+  declare_loop_state(loop);
 
-  const std::string index = name(loop.body().parameters[0]);
-  const auto iterations = [&](const std::string& from, const std::string& to, const Strings& sums) {
-    nest("for (long start = " + from + "; start < " + to + "; start += " + kWidth + ")", [&] {
-      line("const int first = " + (may_step_back(loop) ? "min((int)start, " + to + " - " + kWidth + ");" : "start;"));
-      nest("if (first >= 0 && " + to + " - first >= " + kWidth + ")", [&] {
-        emit_vector_iteration(loop, sums);
-        line("continue;");
-      });
-      place_label(label("scalar", loop));
-      nest("for (int " + index + " = start; " + index + " < min(start + " + kWidth + ", (long)" + to + "); ++" + index +
-               ")",
-           [&] { emit_iteration(loop); });
-    });
+  const Literal* count = constant_of(loop.operands[0]);
+  const bool is_whole = count != nullptr && count->bits % Schedule::kVectorWidth == 0 &&
+                        !contains(loop, [](const Node& node) { return is_check(node.kind) || is_metered(node); });
+  const auto iterations = [&](const std::string& from, const std::string& to, const std::string& plain_sum) {
+    for_each_vector(from, to, is_whole, [&] { emit_vector_iteration(loop, plain_sum); });
+    if (used_labels_.contains(vector_->narrowed)) line("if (end != " + to + ") " + go_to_landing());
   };
   if (may_add_in_runs(loop)) {
-    const std::string zero = "(" + vector_type(Scalar::Double) + ")(-0.0)";
     for_each_run(loop, Schedule::kVectorWidth,
                  [&](const std::string& from, const std::string& to, const std::string& sum) {
-                   line(vector_type(Scalar::Double) + " " + sum + " = " + zero + ";");
-                   iterations(from, to, {sum});
-                   combine(loop, partials, {sum, zero}, true);
+                   line("double8 " + sum + " = -0.0;");
+                   iterations(from, to, sum);
+                   combine(loop, partials, {sum, "-0.0"});
                  });
   } else {
-    iterations("0", name(loop.operands[0]), partials);
+    nest("", [&] { iterations("0", "max(" + name(loop.operands[0]) + ", 0)", ""); });
   }
-  if (totals.empty()) return;
-  for_each_lane([&] { combine(loop, operands_of(totals), lanes); });
+  if (!totals.empty()) fold_lanes(loop);
+  vector_.reset();
+}
+
+/// Each round combines neighbours, so the same code serves all three.
+void Emitter::fold_lanes(const Node& reduce) {
+  const Strings partials = partials_of(reduce);
+  nest("for (int part = 1; part < 8; part *= 2)", [&] {
+    Strings odd;
+    for (Value total : reduce.results) {
+      const std::string& partial = partials[total->index];
+      odd.push_back("odd_" + partial);
+      line("const " + variable_type(total) + " " + odd.back() + " = " + partial + ".s13571357;");
+      line(partial + " = " + partial + ".s02460246;");
+    }
+    combine(reduce, partials, odd);
+  });
+  for (Value total : reduce.results) line(name(total) + " = " + partials[total->index] + ".s0;");
+}
+
+/// A work-item takes a run of whole gangs. A fault narrows its run, and the task at the new end is the one that failed.
+void Emitter::emit_gangs(const Action& task) {
+  vector_.emplace(VectorCode{nullptr, Divergence(function_), "narrowed"});
+  line("const uint last = min(8 * run_start((task_count + 7L) / 8, 1), (long)task_count);");
+  for_each_vector("8 * run_start((task_count + 7L) / 8, 0)", "last", false, [&] {
+    line("task = first;");
+    line("const int8 tasks = task + LANE_NUMBERS;");
+    task();
+  });
+  line("task = end;");
+  if (used_labels_.contains("narrowed")) line("if (end != last) " + go_to_landing());
+  vector_.reset();
 }
 
 }  // namespace clstats::ir

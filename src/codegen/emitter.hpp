@@ -15,6 +15,7 @@
 #include <unordered_map>
 
 #include "codegen/emit.hpp"
+#include "codegen/vectors.hpp"
 
 namespace clstats::ir {
 
@@ -41,6 +42,9 @@ class Emitter {
   static std::string name(Value value);
   Strings operands_of(std::span<const Value> values, bool as_vectors = false) const;
   static std::string stored_type(Scalar type);
+  /// An array's variable holds its length.
+  static Scalar scalar_type(Value value) { return value->type.array ? Scalar::Int : value->type.scalar; }
+  std::string variable_type(Value value) const;
   void define(Value value, const std::string& expression);
   void emit(const Block& block);
   void emit(const Node& node);
@@ -59,14 +63,17 @@ class Emitter {
   void emit_invoke(const Node& invoke);
   void emit_results(const Node& yield);
   void emit_task_loop();
+  void emit_worker();
   std::string kernel_text();
 
   // emit_control.cpp
   std::string go_to_landing();
+  void note_fault(const std::string& site, const Strings& details, bool is_error);
   void fault_if(const std::string& condition, const std::string& site, const Strings& details = {},
                 bool is_error = false);
   void emit_try(const Node& node);
   void declare_results(const Node& node);
+  void transfer_arrays(const Node& from, std::span<const Value> values, const Node& target);
   void emit_transfer(const Node& from, std::span<const Value> values, const Node& target);
   void emit_jump(const Node& jump);
   void emit_branches(const Node& node);
@@ -83,7 +90,9 @@ class Emitter {
     const Slot::Space space = memory_.slots[slot].space;
     return is_uniform_ && space != Slot::Space::Private && space != Slot::Space::Lane;
   }
-  static std::string length_of(Value array);
+  /// In vector code, the greatest.
+  std::string length_of(Value array) const { return greatest(scalar_part(array)); }
+  void define_length(Value result, Value array);
   std::string array_name(int slot) const;
   std::string at(int slot, const std::string& index) const;
   void reserve(int slot, const std::string& length);
@@ -92,14 +101,16 @@ class Emitter {
   void copy(int to, int from, const std::string& length);
   /// The slot that holds operand `k` of `node`, after any detour.
   int stage_operand(const Node& node, std::size_t k);
+  void store(int slot, Value index, Value value, bool may_skip = false);
   void emit_pack(const Node& node);
   void start_as_copy(Value result, Value array);
   void emit_update(const Node& node);
   void emit_routine(const Node& node);
 
   // emit_loops.cpp
+  void declare_pairs(const Node& draw);
   void declare_loop_state(const Node& loop);
-  void combine(const Node& node, const Strings& totals, const Strings& values, bool as_vectors = false);
+  void combine(const Node& node, const Strings& totals, const Strings& values);
   /// With `plain_sum`, the iteration's term is added to that and not to the loop's totals.
   void emit_iteration(const Node& loop, const std::string& plain_sum = "");
   /// Cuts a sum into runs of iterations, in multiples of `step`. `run` gets their bounds, and a name for their
@@ -136,21 +147,63 @@ class Emitter {
   void emit_passes(const Node& loop);
 
   // emit_vectors.cpp
+  bool varies(Value value) const { return vector_ && vector_->divergence.varies(value); }
   static std::string vector_type(Scalar type);
   std::string vector_of(Value value) const;
-  bool is_vector_code(const Node& node) const;
-  bool can_vectorize(const Node& loop) const;
-  /// The first lane of an index whose lanes are consecutive, as a uint.
-  std::optional<std::string> first_of_run(Value index) const;
-  std::string vector_read(const Node& read) const;
-  std::string leave_vector_code();
-  void emit_vector_branches(const Node& node);
-  void for_each_lane(const Action& body);
-  void emit_vector_scan(const Node& scan);
+  std::string lane_of(Value value, const std::string& lane) const;
+  /// Over the active lanes.
+  std::string greatest(Value count) const;
   /// Whether the node differs so much from its scalar form that it has been emitted here.
   bool emit_vector_node(const Node& node);
-  void emit_vector_iteration(const Node& loop, const Strings& partials);
+  std::string function_by_lanes(const Node& call);
+  void emit_vector_call(const Node& call);
+  void combine_active_lanes(const Node& node, const Strings& totals, const Strings& values);
+  void emit_vector_scan(const Node& scan);
+  void emit_ragged_loop(const Node& loop);
+  /// The loop over `first`, whose `end` a fault may bring forward. If it `is_whole`, every lane starts active.
+  void for_each_vector(const std::string& from, const std::string& to, bool is_whole, const Action& body);
+  void emit_vector_iteration(const Node& loop, const std::string& plain_sum);
+  static Strings partials_of(const Node& reduce);
   void emit_vector_loop(const Node& loop);
+  void fold_lanes(const Node& reduce);
+  void emit_gangs(const Action& task);
+
+  // emit_masks.cpp
+  bool is_masked(Join join) const { return vector_->divergence.is_masked(join); }
+  std::string label(Join join);
+  std::string go_to(Join join);
+  std::optional<Join> nearest_masked_join() const;
+  /// Whether some inactive lanes will be active again.
+  bool has_waiting_lanes() const;
+  void open_join(Join join, const std::string& waiting = "0");
+  void close_join();
+  static std::string blend(Scalar type, const std::string& active, const std::string& inactive);
+  static std::string variable_at(Join join, std::size_t k);
+  void declare_variables(Join join);
+  void pass_values(const Node& from, std::span<const Value> values, Join join);
+  void arrive(const Node& from, std::span<const Value> values, Join join);
+  void emit_masked_jump(const Node& jump);
+  void emit_masked_branches(const Node& node);
+  void emit_masked_loop(const Node& loop);
+  /// The site and the details may use `part`, the first of the failing `lanes`.
+  void narrow_if(const std::string& lanes, const std::string& site, const Strings& details, bool is_error);
+  void emit_masked_check(const Node& check);
+
+  // emit_vector_arrays.cpp
+  bool holds_vectors(int slot) const;
+  std::string stored_vector_of(Value x) const;
+  std::pair<std::string, std::string> places_in(int slot, const std::string& indices) const;
+  void for_each_item(int slot, const Action& body);
+  std::string first_of_run(Value index) const;
+  std::string vector_load(const Node& read);
+  void emit_vector_read(const Node& read);
+  /// At the same index in each task's array.
+  void store_for_each_task(int slot, const std::string& index, const std::string& values);
+  void scatter(int slot, const std::string& indices, const std::string& values, const std::string& lanes);
+  /// If it `may_skip`, a negative index stores nothing.
+  void vector_store(int slot, Value index, Value value, bool may_skip);
+  void store_run(int slot, const std::string& first, const std::string& values);
+  void copy_for_each_task(int to, int from, const std::string& length);
 
   const Function& function_;
   const Schedule& schedule_;
@@ -178,9 +231,21 @@ class Emitter {
   std::map<const Node*, PauseRange> pauses_;
   int pause_count_ = 0;
   int saved_words_ = 0;
-  /// The values that are vectors just now, and the loop whose iterations are their lanes.
-  std::set<Value> vectors_;
-  const Node* vector_loop_ = nullptr;
+
+  /// The loops that the cost model gives to vector code.
+  std::set<const Node*> vector_loops_;
+  /// The vector code that is being emitted.
+  struct VectorCode {
+    const Node* loop;  ///< null for a gang
+    Divergence divergence;
+    std::string narrowed;       ///< the label that starts an iteration again
+    std::vector<Join> joins{};  ///< around this point, the nearest last
+    int ragged_loops = 0;       ///< likewise
+  };
+  std::optional<VectorCode> vector_;
+  /// Their names by their signatures, and their text.
+  std::map<std::string, std::string> functions_by_lanes_;
+  std::string helpers_;
 };
 
 }  // namespace clstats::ir

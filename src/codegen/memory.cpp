@@ -290,8 +290,8 @@ Values lengths_of(Value array) {
 
 std::int64_t arena_bytes(const Slot& slot, std::int64_t capacity, const Schedule& schedule) {
   constexpr std::int64_t kAlignment = 128;
-  const auto bytes =
-      capacity * static_cast<std::int64_t>(size_of(slot.type)) * (slot.space == Space::Lane ? schedule.group_size : 1);
+  const int copies = slot.space == Space::Lane ? std::max(schedule.group_size, schedule.workers_per_group()) : 1;
+  const auto bytes = capacity * static_cast<std::int64_t>(size_of(slot.type)) * copies;
   return (bytes + kAlignment - 1) / kAlignment * kAlignment;
 }
 

@@ -29,12 +29,14 @@ std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule
   using enum Schedule::Style;
   const Schedule item{Item, fitting_size(target, 128)};
   const Schedule vector{Vector, 1};
+  const Schedule gang{Gang, 1};
   if (style == Item) return {item};
   // PoCL's compiler takes time exponential in the number of barriers under branches.
-  if (style == Group && target.cpu) throw Error("the group schedule is for GPUs; on a CPU device use item or vector");
+  if (style == Group && target.cpu) throw Error("the group schedule is for GPUs; on a CPU device use item, vector or gang");
   if (style == Vector) return {vector};
-  // Vector code doubles a kernel's build time, which small jobs do not repay.
-  if (target.cpu) return {{Item, 1}, vector};
+  if (style == Gang) return {vector, gang};  // not every function can run in a gang
+  // Vector code takes longer to build, which small jobs do not repay.
+  if (target.cpu) return {{Item, 1}, vector, gang};
   std::vector<Schedule> schedules = style == Group ? std::vector<Schedule>{} : std::vector{item};
   for (const int size : {32, 128, 256, 512}) schedules.push_back(group_of(target, size));
   return schedules;
@@ -97,7 +99,7 @@ std::int64_t resident_workers(const Target& target, const Schedule& schedule) {
   constexpr int kGroupsPerGpuUnit = 32;
   constexpr int kGroupsPerCore = 8;  // more than one, to even out tasks of unequal length
   const int groups = target.cpu ? kGroupsPerCore : std::min(kGroupsPerGpuUnit, kLanesPerGpuUnit / schedule.group_size);
-  return std::int64_t{target.compute_units} * groups * (schedule.group_size / schedule.lanes_per_task());
+  return std::int64_t{target.compute_units} * groups * schedule.workers_per_group();
 }
 
 std::string describe(const Schedule& schedule) {
@@ -110,6 +112,7 @@ std::string describe(const Schedule& schedule) {
     case Schedule::Style::Item:
       return "a work-item per task" + (schedule.group_size > 1 ? ", in groups of " + size : "") + memory;
     case Schedule::Style::Group: return "a work-group of " + size + " per task" + memory;
+    case Schedule::Style::Gang: return "a lane per task, in vectors of " + std::to_string(Schedule::kVectorWidth);
     default: return "a work-item per task, with vectors of " + std::to_string(Schedule::kVectorWidth) + memory;
   }
 }

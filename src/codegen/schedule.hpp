@@ -25,6 +25,7 @@ struct Schedule {
     Item,    ///< a worker is a work-item
     Group,   ///< a worker is a work-group: all lanes compute the scalars, and share each parallel loop
     Vector,  ///< a worker is a lone work-item, which runs parallel loops on vector types
+    Gang,    ///< a worker is a lane of the vectors of a lone work-item, whose tasks run in step
   };
   static constexpr int kVectorWidth = 8;
   static constexpr int kWarp = 32;
@@ -43,6 +44,8 @@ struct Schedule {
   bool refills = false;
 
   int lanes_per_task() const { return style == Style::Group ? group_size : 1; }
+  int workers_per_group() const { return style == Style::Gang ? kVectorWidth : group_size / lanes_per_task(); }
+  bool has_vectors() const { return style == Style::Vector || style == Style::Gang; }
   auto operator<=>(const Schedule&) const = default;  // NOLINT(modernize-use-nullptr): the check misreads it
 };
 

@@ -168,7 +168,10 @@ Execution::Waves Execution::waves() const {
   Waves waves{static_cast<double>(job_.count), 1};
   for (std::size_t k = 0; k < kernels_.size(); ++k) {
     if (kernels_[k] == nullptr || (*stages_)[k].runs_once) continue;
-    const std::int64_t workers = target.cpu ? target.compute_units : resident_workers(target, kernels_[k]->schedule);
+    const ir::Schedule& schedule = kernels_[k]->schedule;
+    const std::int64_t workers = 
+        target.cpu ? std::int64_t{target.compute_units} * (schedule.has_vectors() ? schedule.workers_per_group() : 1)
+                   : resident_workers(target, schedule);
     const double elements = std::max(static_cast<double>(workers) / std::max<double>(sizes_[k][0], 1), 1.0);
     waves = {std::min(waves.least, elements), std::max(waves.most, elements)};
   }

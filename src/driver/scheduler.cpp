@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "codegen/vectors.hpp"
+
 namespace clstats::driver {
 namespace {
 
@@ -101,7 +103,9 @@ ir::Estimate Scheduler::estimate(const ir::Stage& stage, const ir::Schedule& sch
   ir::Evaluator sizes(job.parameters, job.count);
   ir::Evaluator most(job.parameters);
   const bool is_local = schedule.has_local_arena;
-  const auto share = target_.cpu ? 0 : arena_share(stage, schedule, is_local ? most : sizes, !is_local);
+  const bool is_gang = schedule.style == ir::Schedule::Style::Gang;
+  if (is_gang && !can_vectorize(stage.finished)) return {INFINITY, 0};
+  const auto share = target_.cpu && !is_gang ? 0 : arena_share(stage, schedule, is_local ? most : sizes, !is_local);
   if (!share || (is_local && (*share == 0 || !allows_local_arenas))) return {INFINITY, 0};
 
   if (exchange_bytes(stage.finished, schedule) + (is_local ? *share : 0) > local_memory_limit(target_))
@@ -111,8 +115,8 @@ ir::Estimate Scheduler::estimate(const ir::Stage& stage, const ir::Schedule& sch
     return job.overrides.steps_per_launch ? is_loop(node.kind) : ir::is_metered(node);
   });
   if ((expects_long_tasks || job.overrides.steps_per_launch) && has_loops) time.wave_seconds = INFINITY;
-  // Local memory does not last from one launch to the next.
-  if (is_local && time.wave_seconds > kLongWaveSeconds) return {INFINITY, 0};
+  // Local memory does not last from one launch to the next, and a gang cannot pause.
+  if ((is_local || is_gang) && time.wave_seconds > kLongWaveSeconds) return {INFINITY, 0};
   const double workers = is_local ? 0 : std::min(work, static_cast<double>(resident_workers(target_, schedule)));
   return {batches * time.seconds * (1 + workers * static_cast<double>(*share) / kVastArenaBytes), time.wave_seconds};
 }
@@ -129,7 +133,7 @@ std::vector<ir::Schedule> Scheduler::candidates(const ir::Stage& stage, const Jo
   std::vector<ir::Schedule> schedules = ir::schedules_for(target_, job.overrides.style);
   if (stage.role != Role::Tasks) return {schedules.front()};
   for (const ir::Schedule& each : target_.cpu ? std::vector<ir::Schedule>{} : std::vector(schedules)) {
-    if (each.style != ir::Schedule::Style::Vector) schedules.push_back(with_local_arena(each));
+    if (!each.has_vectors()) schedules.push_back(with_local_arena(each));
 
     if (each.style == ir::Schedule::Style::Item && !stage.runs_once &&
         (job.count > resident_workers(target_, each) || job.overrides.steps_per_launch) &&
@@ -148,7 +152,7 @@ Strategy Scheduler::schedule(const ir::Plan& plan, const Job& job) const {
       timed.emplace_back(each, estimate(stage, each, job, batches));
     const auto [best, time] = std::ranges::min(timed, {}, [&](const auto& entry) {
       const ir::Schedule& each = entry.first;
-      return std::tuple(std::isinf(entry.second.seconds),
+      return std::tuple(std::isinf(entry.second.seconds), job.overrides.style.value_or(each.style) != each.style,
                         job.overrides.group_size.value_or(each.group_size) != each.group_size,
                         job.overrides.has_local_arena.value_or(each.has_local_arena) != each.has_local_arena,
                         entry.second.seconds, each);

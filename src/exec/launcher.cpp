@@ -72,8 +72,9 @@ std::int64_t Launcher::capacity(const Kernel& kernel, int slot) {
   if (!is_new) return entry->second;
   const ir::Values& lengths = kernel.memory.slots[slot].lengths;
   if (lengths.empty()) return entry->second = 1;
+  const int copies = std::max(kernel.schedule.group_size, kernel.schedule.workers_per_group());
   // A huge length may belong to a branch that no element takes, so it gets room only when a task asks.
-  const std::int64_t affordable = memory_budget() / (kernel.schedule.group_size * std::ssize(kernel.memory.slots) * 8);
+  const std::int64_t affordable = memory_budget() / (copies * std::ssize(kernel.memory.slots) * 8);
   const auto learned = kernel.learned_capacities.find(slot);
   const std::int64_t guess = learned != kernel.learned_capacities.end() ? learned->second : kGuessedLength;
   // A filter seldom keeps all that it could, and room for that should not leave the device short of workers.
@@ -115,7 +116,7 @@ std::int64_t Launcher::arena_share(const Kernel& kernel) {
 /// Each worker needs its own arena, so then there are only as many as can run at once.
 std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   const ir::Target target = target_of(device_.info());
-  const int workers_per_group = kernel.schedule.group_size / kernel.schedule.lanes_per_task();
+  const int workers_per_group = kernel.schedule.workers_per_group();
   const std::int64_t groups = divide_up(tasks, workers_per_group);
   const std::int64_t share = arena_share(kernel);
   const std::int64_t resident = ir::resident_workers(target, kernel.schedule) / workers_per_group;

@@ -65,7 +65,7 @@ void report_fault(global task_status* status, int task, int task_count, task_fau
 }
 
 // Between launches, a work-item of a resumable kernel keeps its variables here. Word 0 is the loop that it paused at.
-#define SAVED(word) saved[(word)*get_global_size(0) + get_global_id(0)]
+#define SAVED(word) saved[(word)*WORK_ITEMS + WORK_ITEM]
 #define ALL_TASKS_DONE (-1)
 
 #define REFILL_STEPS 16000
@@ -73,8 +73,7 @@ void report_fault(global task_status* status, int task, int task_count, task_fau
 long take_task(global task_status* status) { return atomic_inc(&status->tasks_taken); }
 
 // The first task of this work-item's run of neighbours, or of the run `ahead` of it.
-#define run_start(task_count, ahead) \
-  ((long)(task_count) * (long)(get_global_id(0) + (ahead)) / (long)get_global_size(0))
+#define run_start(task_count, ahead) ((long)(task_count) * (long)(WORK_ITEM + (ahead)) / (long)WORK_ITEMS)
 
 // x / n, for scalars or vectors; see src/passes/divisions.cpp. A residual of 0 or NaN leaves the product as it is.
 #define DIV_RESIDUAL(x, n, reciprocal) fma((x) * (reciprocal), n, -(x))

@@ -1,12 +1,4 @@
-// For the vector schedule, forms of what a CPU's driver does slowly. Its own functions evaluate a polynomial as one
-// long chain, and test a mask with a branch for each lane.
-
-bool all_lanes(long8 mask) {
-  return (mask.s0 & mask.s1 & mask.s2 & mask.s3 & mask.s4 & mask.s5 & mask.s6 & mask.s7) < 0;
-}
-bool any_lane(long8 mask) {
-  return (mask.s0 | mask.s1 | mask.s2 | mask.s3 | mask.s4 | mask.s5 | mask.s6 | mask.s7) < 0;
-}
+// Elementary functions for vector code: those that a CPU's driver does slowly, and those of inst/cl/nmath.
 
 __constant double INVERSE_FACTORIALS[18] = {1.0,
                                             1.0,
@@ -48,40 +40,53 @@ __attribute__((always_inline)) double8 exp8(double8 x) {
   return x < -746 ? (double8)0 : scaled * as_double8(as_ulong8(second) << 52);
 }
 
-__attribute__((always_inline)) double8 nm_gauss8(double8 z, double8 peak) { return peak * exp8(-0.5 * z * z); }
+// PoCL rounds with a dozen instructions.
+#if X86_VECTOR_BITS > 0
+#define ROUND_LANES(function, x, way) \
+  (double8)(as_double4(__builtin_ia32_roundpd256(x.lo, 8 | way)), as_double4(__builtin_ia32_roundpd256(x.hi, 8 | way)))
+#else
+#define ROUND_LANES(function, x, way) function(x)
+#endif
 
-// nm_log() of four values, and of eight.
-__attribute__((always_inline)) double4 nm_log4(double4 x) {
-  const ulong4 biased_twos = (as_ulong4(x) + (as_ulong(1.0) - as_ulong(M_SQRT1_2))) >> 52;
-  const double4 f = as_double4(as_ulong4(x) - (biased_twos << 52) + as_ulong(1.0)) - 1;
-  const double4 square = f * f;
-  double4 even = NM_LOG[18];
-  double4 odd = NM_LOG[19];
+double8 rint8(double8 x) { return ROUND_LANES(rint, x, 0); }
+double8 floor8(double8 x) { return ROUND_LANES(floor, x, 1); }
+double8 ceil8(double8 x) { return ROUND_LANES(ceil, x, 2); }
+double8 trunc8(double8 x) { return ROUND_LANES(trunc, x, 3); }
+
+// No CPU divides vectors of integers. The rounded quotient of two ints cannot reach a whole number that the true one
+// does not.
+int8 quotient8(int8 x, int8 y) { return convert_int8(convert_double8(x) / convert_double8(max(y, (int8)1))); }
+int8 remainder8(int8 x, int8 y) { return x - quotient8(x, y) * max(y, (int8)1); }
+
+__attribute__((always_inline)) double8 nm_polynomial8(double8 x, __constant double* coefficients, int count) {
+  double8 sum = coefficients[count - 1];
 #pragma unroll
-  for (int k = 16; k >= 0; k -= 2) {
-    even = fma(even, square, (double4)NM_LOG[k]);
-    odd = fma(odd, square, (double4)NM_LOG[k + 1]);
-  }
-  const double4 twos = as_double4(biased_twos | as_ulong(0x1p52)) - (0x1p52 + 1023);
-  return fma(twos, (double4)M_LN2, fma(square, fma(odd, f, even), f));
+  for (int k = count - 2; k >= 0; --k) sum = fma(sum, x, (double8)coefficients[k]);
+  return sum;
 }
 
-__attribute__((always_inline)) double8 nm_log8(double8 x) { return (double8)(nm_log4(x.lo), nm_log4(x.hi)); }
-
-// Whether the lanes are consecutive.
-bool is_run(int8 index) {
-  const ulong4 gaps = as_ulong4(as_uint8(index) - (uint)index.s0 - (uint8)(0, 1, 2, 3, 4, 5, 6, 7));
-  return (gaps.s0 | gaps.s1 | gaps.s2 | gaps.s3) == 0;
+__attribute__((always_inline)) double8 nm_log8(double8 x) {
+  const ulong8 biased_twos = (as_ulong8(x) + (as_ulong(1.0) - (as_ulong(M_SQRT1_2) >> 32 << 32))) >> 52;
+  const double8 f = as_double8(as_ulong8(x) - (biased_twos << 52) + as_ulong(1.0)) - 1;
+  const double8 square = f * f;
+  double8 even = NM_LOG[18];
+  double8 odd = NM_LOG[19];
+#pragma unroll
+  for (int k = 16; k >= 0; k -= 2) {
+    even = fma(even, square, (double8)NM_LOG[k]);
+    odd = fma(odd, square, (double8)NM_LOG[k + 1]);
+  }
+  const double8 twos = as_double8(biased_twos | as_ulong(0x1p52)) - (0x1p52 + 1023);
+  return fma(twos, (double8)M_LN2, fma(square, fma(odd, f, even), f));
 }
 
 // The functions of powers.cl, as loops that the compiler turns into vector code.
-#define EACH_LANE(value)                                                                                \
-  double lanes[8];                                                                                      \
-  _Pragma("clang loop vectorize(enable) unroll(disable)") for (int k = 0; k < 8; ++k) lanes[k] = value; \
+#define EACH_LANE(value)                                                                                     \
+  double lanes[8];                                                                                           \
+  _Pragma("clang loop vectorize_width(8) unroll(disable)") for (int k = 0; k < 8; ++k) lanes[k] = value; \
   return vload8(0, lanes)
-#define LANE(vector) ((double*)&vector)[k]
 
-double8 nm_rounded_log_8(double8 x) { EACH_LANE(nm_rounded_log(LANE(x))); }
-double8 nm_rounded_log2_8(double8 x) { EACH_LANE(nm_rounded_log2(LANE(x))); }
-double8 nm_rounded_log10_8(double8 x) { EACH_LANE(nm_rounded_log10(LANE(x))); }
-double8 nm_rounded_pow_8(double8 x, double8 y) { EACH_LANE(nm_inline_pow(LANE(x), LANE(y))); }
+double8 nm_rounded_log_8(double8 x) { EACH_LANE(nm_rounded_log(LANE(double, x, k))); }
+double8 nm_rounded_log2_8(double8 x) { EACH_LANE(nm_rounded_log2(LANE(double, x, k))); }
+double8 nm_rounded_log10_8(double8 x) { EACH_LANE(nm_rounded_log10(LANE(double, x, k))); }
+double8 nm_rounded_pow_8(double8 x, double8 y) { EACH_LANE(nm_inline_pow(LANE(double, x, k), LANE(double, y, k))); }

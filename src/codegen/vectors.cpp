@@ -1,0 +1,121 @@
+#include "codegen/vectors.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "codegen/cost.hpp"
+#include "stats/library.hpp"
+
+namespace clstats::ir {
+namespace {
+
+constexpr std::array kTotalForms{"nm_log", "nm_gauss", "draw_fork", "draw_bits", "draw_uniform", "draw_normal"};
+constexpr std::array kPartialForms{"pnorm",    "qnorm",  "lgammafn", "rexp", "rlnorm", "rlogis", "rweibull",
+                                   "rgamma", "rchisq", "rt",       "rbeta", "rpois",  "rbinom"};
+
+/// A vector of truth values holds -1 for true, which would upset their order and their numbers.
+bool has_vector_op(const Node& node) {
+  constexpr std::array kOnMasks{Op::And, Op::Or, Op::Not, Op::Eq, Op::Ne, Op::Select};
+  return node.operands.back()->type.scalar != Scalar::Bool || std::ranges::count(kOnMasks, node.op) > 0;
+}
+
+bool is_straight_line(const Block& block) {
+  return std::ranges::all_of(block.nodes, [](const Node* node) { return node->blocks.empty(); });
+}
+
+bool has_vector_code(const Node& node) {
+  switch (node.kind) {
+    case Kind::Apply: return has_vector_op(node);
+    case Kind::Reduce:
+    case Kind::Scan: return is_straight_line(node.combiner());
+    case Kind::Run: return node.routine == Routine::Blank;
+    case Kind::Invoke:
+    case Kind::Try: return false;
+    default: return true;
+  }
+}
+
+Stride stride_of_op(const Node& node, const Divergence& divergence, int depth);
+
+Stride stride_of(Value index, const Divergence& divergence, int depth) {
+  constexpr int kMaxDepth = 10;
+  if (index == divergence.counter() || !divergence.varies(index)) return {index == divergence.counter() ? 1 : 0, true};
+  if (depth == kMaxDepth || index->node == nullptr) return {};
+  if (index->node->kind == Kind::Apply) return stride_of_op(*index->node, divergence, depth + 1);
+  // Subscripts that are read at the row of a cell are mostly a range, or a shift of one.
+  if (index->node->kind != Kind::Read || divergence.has_copies(index->node->operands[0])) return {};
+  const Stride place = stride_of(index->node->operands[1], divergence, depth + 1);
+  return place.is_certain ? Stride{} : place;
+}
+
+Stride stride_of_op(const Node& node, const Divergence& divergence, int depth) {
+  if (node.operands.size() < 2) return {};
+  const Stride a = stride_of(node.operands.end()[-2], divergence, depth);
+  const Stride b = stride_of(node.operands.back(), divergence, depth);
+  if (!a.step || !b.step) return {};
+  const int sum = *a.step + *b.step;
+  switch (node.op) {
+    case Op::Add: return sum <= 1 ? Stride{sum, a.is_certain && b.is_certain} : Stride{};
+    case Op::Sub: return b.step == 0 ? Stride{a.step, a.is_certain && b.is_certain} : Stride{};
+    case Op::Mul: return sum == 0 ? Stride{0} : Stride{};
+    case Op::Quotient: return b.step == 0 && node.operands[1]->range.high >= Schedule::kVectorWidth ? Stride{0} : Stride{};
+    case Op::Remainder: return b.step == 0 && node.operands[1]->range.high >= Schedule::kVectorWidth ? Stride{a.step} : Stride{};
+    case Op::Min:
+    case Op::Max:
+    case Op::Select: return {std::min(sum, 1)};
+    default: return {};
+  }
+}
+
+}  // namespace
+
+bool can_vectorize(const Node& loop) {
+  // An array that an iteration made would need a copy for each lane.
+  return !contains(loop, [&](const Node& node) {
+    const bool makes_array = &node != &loop && std::ranges::any_of(node.results, [](Value x) { return x->type.array; });
+    return makes_array || !has_vector_code(node);
+  });
+}
+
+bool can_vectorize(const Function& function) {
+  return !has_node(function, [](const Node& node) { return !has_vector_code(node); });
+}
+
+VectorForm vector_form(const Node& call, const Divergence& divergence) {
+  if (std::ranges::count(kTotalForms, call.callee) > 0) return VectorForm::Total;
+  // Flags stay scalars.
+  const auto parameters = std::span(call.operands).subspan(call.style == CallStyle::Plain ? 0 : 4);
+  const bool has_varying_flag =
+      std::ranges::any_of(parameters, [&](Value x) { return x->type.scalar != Scalar::Double && divergence.varies(x); });
+  return std::ranges::count(kPartialForms, call.callee) > 0 && !has_varying_flag ? VectorForm::Partial
+                                                                                 : VectorForm::None;
+}
+
+bool draws_in_order(const Node& call, const Divergence& divergence) {
+  return call.style == CallStyle::PairedGenerator && call.operands[3] == divergence.counter() &&
+         std::none_of(call.operands.begin(), call.operands.begin() + 3, [&](Value x) { return divergence.varies(x); });
+}
+
+Stride stride_of(Value index, const Divergence& divergence) { return stride_of(index, divergence, 0); }
+
+double vector_cost_of(const Node& node, const Divergence& divergence) {
+  constexpr double kOp = 1.5, kLoad = 3, kLikelyLoad = 8, kGather = 24, kCallByLanes = 30;
+  const double scalar = cost_of(node);
+  switch (node.kind) {
+    case Kind::Call:
+      if (!divergence.varies(node.result())) return scalar;
+      if (vector_form(node, divergence) == VectorForm::None && fast_path_for(node) == nullptr)
+        return kCallByLanes + Schedule::kVectorWidth * scalar;
+      // A block that serves two positions is half wasted on one.
+      return kOp * scalar * (node.style == CallStyle::PairedGenerator && !draws_in_order(node, divergence) ? 2 : 1);
+    case Kind::Read:
+    case Kind::Update: {
+      if (!divergence.varies(node.operands[1])) return kLoad;
+      const Stride stride = divergence.has_copies(node.operands[0]) ? Stride{} : stride_of(node.operands[1], divergence);
+      return stride.is_certain ? kLoad : stride.step ? kLikelyLoad : kGather;
+    }
+    default: return node.results.empty() || divergence.varies(node.result()) ? kOp * scalar : scalar;
+  }
+}
+
+}  // namespace clstats::ir
