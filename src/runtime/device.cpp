@@ -211,6 +211,15 @@ Buffer Device::allocate(std::size_t bytes) {
   return device.making_room([&] { return device.pool.take(bytes); });
 }
 
+Buffer Device::borrow(std::span<const std::byte> bytes) {
+  constexpr cl::Ulong kReadOnly = 1 << 2, kUseHostPointer = 1 << 3;
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the driver's signature, for memory that it only reads
+  void* host = const_cast<std::byte*>(bytes.data());
+  return adopt(cl::create("lend memory to the device", cl::api().CreateBuffer, state().context.get(),
+                          kReadOnly | kUseHostPointer, bytes.size(), host)
+                   .get());
+}
+
 PoolStatistics Device::pool_statistics() const { return state().pool.statistics(); }
 
 void Device::trim_pool() { state().pool.trim(); }
@@ -280,6 +289,8 @@ std::vector<Program> Device::build_all(const std::vector<std::string>& sources) 
   for (auto& built : state().programs.get_all(sources)) programs.emplace_back().built_ = std::move(built);
   return programs;
 }
+
+bool Device::has_stored(const std::string& source) const { return state().programs.has_stored(source); }
 
 bool Device::can_build(const std::string& source, const std::string& options) {
   return state().programs.can_build(source, options);

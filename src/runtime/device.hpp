@@ -127,6 +127,8 @@ class Device {
   bool is_lost() const;
 
   Buffer allocate(std::size_t bytes);
+  /// A buffer for kernels to read that is the host's own memory, on a CPU device. That must outlast every launch.
+  Buffer borrow(std::span<const std::byte> bytes);
   PoolStatistics pool_statistics() const;
   /// Returns the pool's idle memory to the driver.
   void trim_pool();
@@ -147,6 +149,9 @@ class Device {
 
   /// The same for several sources, side by side.
   std::vector<Program> build_all(const std::vector<std::string>& sources);
+
+  /// Whether build() would find this source on disk.
+  bool has_stored(const std::string& source) const;
 
   /// Whether a trial build succeeds.
   bool can_build(const std::string& source, const std::string& options = {});

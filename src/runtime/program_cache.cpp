@@ -117,6 +117,10 @@ std::vector<std::shared_ptr<BuiltProgram>> ProgramCache::get_all(const std::vect
   return programs;
 }
 
+bool ProgramCache::has_stored(const std::string& source) const {
+  return DiskCache(cache_folder()).load(key_of(source, "")).has_value();
+}
+
 bool ProgramCache::can_build(const std::string& source, const std::string& options) {
   const std::scoped_lock lock(mutex_);
   const std::string key = "trial\n" + key_of(source, options);

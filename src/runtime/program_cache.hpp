@@ -46,6 +46,7 @@ class ProgramCache {
   std::shared_ptr<BuiltProgram> get(const std::string& source, const std::string& options);
   /// Those that are not in memory are built side by side.
   std::vector<std::shared_ptr<BuiltProgram>> get_all(const std::vector<std::string>& sources);
+  bool has_stored(const std::string& source) const;
   bool can_build(const std::string& source, const std::string& options);
   std::string probed_options();
   std::size_t compiled() const { return compiled_; }
