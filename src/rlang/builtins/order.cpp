@@ -75,13 +75,14 @@ RValue lower_count_below(Call& call) {
   Value keys = keys_of(cx, sorted);
   return make_vector(cx, Mode::Integer, x.length, [&](Value i) {
     Value wanted = to_real(cx, item(cx, x, i));
-    const Values bounds = cx.loop(iterations, {cx.integer(0), sorted.length}, [&](Value, const Values& range) {
-      Value middle = cx.add(range[0], cx.apply(Op::Quotient, {cx.sub(range[1], range[0]), cx.integer(2)}));
-      Value key = cx.read(keys, cx.min(middle, cx.add(sorted.length, -1)));
-      Value is_below = cx.both(cx.lt(middle, range[1]), cx.select(or_equal, cx.le(key, wanted), cx.lt(key, wanted)));
-      return Values{cx.select(is_below, cx.add(middle, 1), range[0]), cx.select(is_below, range[1], middle)};
+    // The length that is left does not depend on the keys, so a step waits only for one read and one comparison.
+    const Values found = cx.loop(iterations, {cx.integer(0), sorted.length}, [&](Value, const Values& range) {
+      Value half = cx.apply(Op::Quotient, {range[1], cx.integer(2)});
+      Value key = cx.read(keys, cx.add(range[0], half));
+      Value is_below = cx.select(or_equal, cx.le(key, wanted), cx.lt(key, wanted));
+      return Values{cx.select(is_below, cx.add(range[0], cx.sub(range[1], half)), range[0]), half};
     });
-    return cx.min(cx.max(bounds[0], cx.integer(0)), sorted.length);
+    return cx.min(cx.max(found[0], cx.integer(0)), sorted.length);
   });
 }
 
