@@ -20,7 +20,8 @@ constexpr double kGpuStepSeconds = 4e-9;
 constexpr double kGpuLanesPerUnit = 512;
 constexpr double kCpuStepSeconds = 3e-10;
 constexpr double kStepLaunchSeconds = 6e-6;
-constexpr double kVectorShare = 0.4;
+/// What a CPU takes of the work of a blocked matrix routine: by itself, and when cores share each step.
+constexpr double kBlockedShare = 0.15, kSharedBlockedShare = 0.3;
 /// The lanes of vector code leave a loop together, so it lasts as long as for the slowest.
 constexpr double kRaggedness = 1.5;
 /// A gang takes longer to build, and more room, so it must be clearly faster.
@@ -197,9 +198,25 @@ class Steps {
                        : passes * (std::ceil(iterations / width) * iteration + meeting);
   }
 
+  std::optional<double> of_vector_routine(const Node& node, const RoutineCost& plain) const {
+    if (routine_form(node) == RoutineForm::Blocked || node.routine == Routine::Multiply)
+      return kBlockedShare * plain.work;
+    const double n = likely(node.operands[0]);
+    switch (node.routine) {
+      case Routine::Where: return 3 * n;
+      case Routine::Order: return std::min(plain.work / 4, 8 * n * std::log2(n + 2));
+      case Routine::Select: return 10 * n;
+      case Routine::Shuffle: return plain.work / 4;
+      default: return std::nullopt;
+    }
+  }
+
   double of_routine(const Node& node, int width) {
     const RoutineInfo& routine = info(node.routine);
     const RoutineCost cost = cost_of_routine(node, width);
+    if (machine_.has_vectors) {
+      if (const auto steps = of_vector_routine(node, cost)) return *steps;
+    }
     const double access = machine_.access * (cost.is_scattered && machine_.access > kNearAccess ? kScattering : 1);
     if (width > 1 && cost.rounds > 0) {
       // The tiles of a narrow group are small, and are fetched more often. With matrix units each warp has its own
@@ -210,7 +227,7 @@ class Steps {
     }
     if (routine.is_tiled)
       return machine_.diverges ? cost.work * (1 + access)
-                               : cost.work * kVectorShare * (8 * likely(node.operands[0]) > kCacheBytesPerUnit ? 2 : 0.5);
+                               : cost.work * (8 * likely(node.operands[0]) > kCacheBytesPerUnit ? 2 : 0.5);
     return cost.work * (machine_.diverges && cost.diverges ? kDivergence : 1) + cost.accesses * access;
   }
 
@@ -319,7 +336,7 @@ double estimate_routine_seconds(Routine routine, const RoutineInfo::Sizes& sizes
   constexpr double kStepsPerRound = 100;
   const RoutineCost cost = info(routine).cost(sizes, lanes_at_once(target) / elements);
   const double shared =
-      (target.cpu && info(routine).is_tiled ? kVectorShare : 1) * elements *
+      (target.cpu && info(routine).is_tiled ? kSharedBlockedShare : 1) * elements *
       (cost.work + cost.accesses * (target.cpu ? kNearAccess : kFarAccess * (cost.is_scattered ? kScattering : 1))) /
       lanes_at_once(target);
   return 2 * kLaunchSeconds + cost.steps * kStepLaunchSeconds +

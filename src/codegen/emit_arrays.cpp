@@ -97,7 +97,8 @@ void Emitter::emit_routine(const Node& node) {
     reserve(slot, name(node.operands[array.length]));
     return view(slot);
   };
-  const bool is_alone = !is_uniform_ && routine.has_lone_form;
+  const RoutineForm form = schedule_.style == Schedule::Style::Vector ? routine_form(node) : RoutineForm::Plain;
+  const bool is_alone = !is_uniform_ && routine.has_lone_form && form != RoutineForm::Blocked;
   const bool has_steps = routine.has_steps && !is_alone;
   Strings arguments = is_alone ? Strings{} : Strings{is_uniform_ ? "group" : "ONE_LANE"};
   if (has_steps) arguments.emplace_back("step");
@@ -122,7 +123,7 @@ void Emitter::emit_routine(const Node& node) {
   node.pauses ? nest("if (!resume_at)", gather_arguments) : gather_arguments();
 
   if (is_uniform_ && routine.is_tiled) reserve_exchange("double", tile_doubles(schedule_));
-  const std::string call = std::string(routine.name) + (is_alone ? "_alone(" : "(") + join(arguments) + ")";
+  const std::string call = std::string(routine.name) + (form == RoutineForm::InVectors ? "_in_vectors(" : is_alone ? "_alone(" : "(") + join(arguments) + ")";
   const std::string barrier = is_uniform_ ? "group_barrier(group);" : "";
   if (is_uniform_) line(barrier);
   if (has_steps) {

@@ -33,7 +33,7 @@ std::string Emitter::declaration_of(int index) const {
     // Vector code reads and writes whole vectors, whatever its mask.
     const int unit = schedule_.style == Schedule::Style::Vector ? Schedule::kVectorWidth : 1;
     return type + " a" + number + "[" + std::to_string((slot.number + unit - 1) / unit * unit) +
-           (schedule_.has_vectors() ? "] = {0};" : "];");
+           (schedule_.has_vectors() ? "] __attribute__((aligned(64))) = {0};" : "];");
   }
 
   if (slot.space == Slot::Space::Local)
@@ -110,7 +110,7 @@ std::string Emitter::subroutine_text(const Node& subroutine) {
     head += "  " + c_type_of(yield.operands[k]) + " result" + std::to_string(k) + ";\n";
   Strings formals = environment(true);
   for (Value formal : subroutine.body().parameters) formals.push_back(c_type_of(formal) + " " + name(formal));
-  head += "} " + outcome + ";\n\n__attribute__((noinline)) " + outcome + " " + label("subroutine", subroutine) + "(" +
+  head += "} " + outcome + ";\n\nTASK_CODE " + outcome + " " + label("subroutine", subroutine) + "(" +
           join(formals) + ") {\n";
 
   const bool was_uniform =
@@ -242,7 +242,7 @@ std::string Emitter::kernel_text() {
   if (schedule_.group_size == 1) {
     Strings arguments;
     for (const std::string& formal : formals) arguments.push_back(formal.substr(formal.rfind(' ') + 1));
-    return "static __attribute__((noinline)) void work(long work_item, long work_items, " + join(formals) + ") {\n" +
+    return "static TASK_CODE void work(long work_item, long work_items, " + join(formals) + ") {\n" +
            text_ + "}\n\n" + kernel + "  work(get_global_id(0), get_global_size(0), " + join(arguments) + ");\n}\n";
   }
   for (const auto& [type, cells] : exchange_sizes_)

@@ -47,6 +47,12 @@ std::string Emitter::first_of_run(Value index) const {
   return "(" + first_of_run(x[0]) + (index->node->op == Op::Add ? " + " : " - ") + first_of_run(x[1]) + ")";
 }
 
+/// Our own slots are aligned for whole vectors, and have room for them.
+std::string Emitter::whole_vector(int slot) const {
+  const Slot& plan = memory_.slots[slot];
+  return std::string(plan.in_arena() ? "*(ARENA " : "*(") + stored_type(plan.type) + "8*)&" + at(slot, "first");
+}
+
 std::string Emitter::vector_load(const Node& read) {
   const int slot = slot_of(read.operands[0]);
   const Slot& plan = memory_.slots[slot];
@@ -61,18 +67,18 @@ std::string Emitter::vector_load(const Node& read) {
     return own;
   }
   const Stride stride = holds_vectors(slot) ? Stride{} : stride_of(index, vector_->divergence);
-  // Our own slots have room for whole vectors.
   if (index == vector_->divergence.counter() && !holds_vectors(slot) && (plan.in_arena() || plan.space == Space::Private))
-    return "vload8(0, &" + at(slot, "first") + ")";
+    return whole_vector(slot);
 
   const auto [array, places] = places_in(slot, vector_of(index));
+  const std::string safe = plan.space == Space::Input ? "safe_index(" + places + ", mask)" : "mask & (" + places + ")";
   if (!plan.has_descriptor() || plan.type == Scalar::Long) {
-    line("const long8 " + own + " = safe_index(" + places + ", mask);");
-    return "PICK_LANES(" + type + "8, " + array + ", " + own + ")";
+    line("const long8 " + own + " = " + safe + ";");
+    return "GATHER(" + type + "8, " + array + ", " + own + ")";
   }
   const auto load_from = [&](const std::string& first) { return "load_" + type + "(&" + at(slot, first) + ", mask)"; };
   if (stride.is_certain) return load_from("as_int(" + first_of_run(index) + ")");
-  std::string gathered = "gather_" + type + "(" + array + ", " + places + ", mask)";
+  std::string gathered = "gather_" + type + "(" + array + ", " + safe + ")";
   if (!stride.step) return gathered;
   const std::string first = vector_of(index) + ".s0";
   return "has_step(" + vector_of(index) + ", " + std::to_string(*stride.step) + ", mask) ? " +

@@ -14,7 +14,7 @@ namespace {
 static_assert(Schedule::kVectorWidth == 8, "the emitter and inst/cl/kernel spell the width out");
 
 /// Those that inst/cl/kernel/vectors.cl does faster than a driver.
-constexpr std::array kOwnOps{Op::Exp, Op::Floor, Op::Ceil, Op::Trunc, Op::Rint, Op::Quotient, Op::Remainder};
+constexpr std::array kOwnOps{Op::Exp, Op::Floor, Op::Ceil, Op::Trunc, Op::Rint, Op::Quotient, Op::Remainder, Op::ScaleBits};
 
 std::string lane_type(Scalar type) { return name_of(type == Scalar::Bool ? Scalar::Long : type); }
 
@@ -61,10 +61,21 @@ bool Emitter::emit_vector_node(const Node& node) {
   if (node.results.empty() || !varies(node.result())) return false;
   if (node.kind == Kind::Read) emit_vector_read(node);
   if (node.kind == Kind::Call) emit_vector_call(node);
-  const bool is_own = node.kind == Kind::Apply && std::ranges::count(kOwnOps, node.op) > 0 &&
-                      (x.size() == 1 || constant_of(x[1]) == nullptr);
-  if (is_own) define(node.result(), std::string(info(node.op).name) + "8(" + join(operands_of(x, true)) + ")");
-  return is_own || node.kind == Kind::Read || node.kind == Kind::Call;
+  return node.kind == Kind::Read || node.kind == Kind::Call || (node.kind == Kind::Apply && emit_vector_op(node));
+}
+
+bool Emitter::emit_vector_op(const Node& node) {
+  const Values& x = node.operands;
+  if ((node.op == Op::Quotient || node.op == Op::Remainder) && constant_of(x[1]) != nullptr) {
+    // The driver multiplies or shifts instead, with less ado if there is no sign.
+    if (x[0]->range.low < 0 || x[1]->range.low < 1) return false;
+    define(node.result(),
+           "as_int8(as_uint8(" + vector_of(x[0]) + (node.op == Op::Quotient ? ") / " : ") % ") + name(x[1]) + "U)");
+    return true;
+  }
+  if (std::ranges::count(kOwnOps, node.op) == 0) return false;
+  define(node.result(), std::string(info(node.op).name) + "8(" + join(operands_of(x, true)) + ")");
+  return true;
 }
 
 /// A function that replaces some lanes of a result with what the scalar callee gives.
@@ -213,7 +224,7 @@ void Emitter::emit_vector_iteration(const Node& loop, const std::string& plain_s
   if (loop.kind == Kind::Generate) {
     const int slot = slot_of(loop.result());
     if (memory_.slots[slot].space == Slot::Space::Output) return vector_store(slot, index, items[0], false);
-    return line("vstore8(" + stored_vector_of(items[0]) + ", 0, &" + at(slot, "first") + ");");
+    return line(whole_vector(slot) + " = " + stored_vector_of(items[0]) + ";");
   }
   if (!plain_sum.empty())
     return line(plain_sum + " = " + blend(Scalar::Double, plain_sum + " + " + vector_of(items[0]), plain_sum) + ";");

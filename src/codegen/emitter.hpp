@@ -155,6 +155,7 @@ class Emitter {
   std::string greatest(Value count) const;
   /// Whether the node differs so much from its scalar form that it has been emitted here.
   bool emit_vector_node(const Node& node);
+  bool emit_vector_op(const Node& node);
   std::string function_by_lanes(const Node& call);
   void emit_vector_call(const Node& call);
   void combine_active_lanes(const Node& node, const Strings& totals, const Strings& values);
@@ -195,6 +196,8 @@ class Emitter {
   std::pair<std::string, std::string> places_in(int slot, const std::string& indices) const;
   void for_each_item(int slot, const Action& body);
   std::string first_of_run(Value index) const;
+  /// Of the loop's present iterations.
+  std::string whole_vector(int slot) const;
   std::string vector_load(const Node& read);
   void emit_vector_read(const Node& read);
   /// At the same index in each task's array.

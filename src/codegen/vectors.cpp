@@ -96,6 +96,23 @@ bool draws_in_order(const Node& call, const Divergence& divergence) {
          std::none_of(call.operands.begin(), call.operands.begin() + 3, [&](Value x) { return divergence.varies(x); });
 }
 
+RoutineForm routine_form(const Node& run) {
+  // Blocked code takes a while to build, and gains nothing on less.
+  constexpr int kMinBlockedCells = 32 * 32;
+  const bool is_large = run.operands[0]->range.high >= kMinBlockedCells;
+  switch (run.routine) {
+    case Routine::Where:
+    case Routine::Order:
+    case Routine::Select:
+    case Routine::Shuffle: return RoutineForm::InVectors;
+    case Routine::Cholesky:
+    case Routine::Lu: return is_large ? RoutineForm::Blocked : RoutineForm::Plain;
+    case Routine::Solve:
+      return is_large && run.operands[4]->range.high >= Schedule::kVectorWidth ? RoutineForm::Blocked : RoutineForm::Plain;
+    default: return RoutineForm::Plain;
+  }
+}
+
 Stride stride_of(Value index, const Divergence& divergence) { return stride_of(index, divergence, 0); }
 
 double vector_cost_of(const Node& node, const Divergence& divergence) {

@@ -21,6 +21,15 @@ VectorForm vector_form(const Node& call, const Divergence& divergence);
 /// Whether it is a paired draw whose lanes are neighbouring positions of one stream.
 bool draws_in_order(const Node& call, const Divergence& divergence);
 
+/// How a lone work-item of the vector schedule runs a routine.
+enum class RoutineForm : std::uint8_t {
+  Plain,
+  InVectors,  ///< by the function with `_in_vectors` after its name
+  Blocked,    ///< in the steps that a group would take
+};
+
+RoutineForm routine_form(const Node& run);
+
 /// How an index changes from lane to lane.
 struct Stride {
   std::optional<int> step;  ///< 0 or 1, or else unknown

@@ -76,7 +76,7 @@ void Execution::prepare(const Strategy& strategy) {
     programs_.push_back(stage.role == Role::Routine ? &planner_.step_kernel(stage) : kernels_.back());
     sizes_.push_back(sizes_of(stage, job_));
   }
-  launcher_.build(programs_);
+  launcher_.build(programs_, strategy.seconds);
   report_.schedules = describe(strategy);
 }
 

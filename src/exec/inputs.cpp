@@ -13,6 +13,19 @@ constexpr std::size_t kSmallInputPerTask = 128;
 
 }  // namespace
 
+Inputs::~Inputs() {
+  try {
+    if (has_borrowed_) device_.wait();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a device that has failed reads nothing
+  }
+}
+
+bool Inputs::can_borrow(std::span<const std::byte> bytes) const {
+  const runtime::DeviceInfo& device = device_.info();
+  return device.type == runtime::DeviceType::Cpu && device.shares_host_memory && bytes.size() > kSmallInput &&
+         bytes.size() <= device.max_allocation;
+}
+
 std::span<const std::byte> Inputs::contents(int slot) const {
   const auto* bytes =
       slot < std::ssize(job_.inputs) ? std::get_if<std::span<const std::byte>>(&job_.inputs[slot]) : nullptr;
@@ -25,8 +38,10 @@ const Inputs::Sent& Inputs::send(int slot, std::span<const std::byte> bytes) {
   if (sent.offset <= offset && offset + bytes.size() <= sent.offset + sent.buffer.size()) return sent;
   const runtime::Timer timer(report_.seconds.upload);
   sent.buffer = {};
-  sent = {device_.allocate(bytes.size()), offset, sent.bytes_so_far + bytes.size()};
-  device_.upload(sent.buffer, 0, bytes);
+  const bool borrows = can_borrow(bytes);
+  has_borrowed_ |= borrows;
+  sent = {borrows ? device_.borrow(bytes) : device_.allocate(bytes.size()), offset, sent.bytes_so_far + bytes.size()};
+  if (!borrows) device_.upload(sent.buffer, 0, bytes);
   return sent;
 }
 
@@ -51,7 +66,7 @@ Inputs::Part Inputs::part(const ir::Function& function, ir::Value input, std::in
   const auto all = contents(slot);
   const bool fits = all.size() <= device_.info().max_allocation;
   const bool is_small = all.size() <= std::max(kSmallInput, kSmallInputPerTask * static_cast<std::size_t>(tasks));
-  if ((fits && is_small) || sent_[slot].buffer.size() == all.size()) return {&whole(slot)};
+  if ((fits && is_small) || can_borrow(all) || sent_[slot].buffer.size() == all.size()) return {&whole(slot)};
   const auto bytes = needed(function, input, first_element, tasks);
   // Parts that overlap, as a matrix's rows do, would soon cost more than the whole.
   if (sent_[slot].bytes_so_far + bytes.size() > all.size() && fits) return {&whole(slot)};

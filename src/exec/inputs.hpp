@@ -1,4 +1,5 @@
-// A job's inputs on the device. A small one is sent whole; of a large one, the part that a launch can read.
+// A job's inputs on the device. A small one is sent whole; of a large one, the part that a launch can read. A
+// CPU device reads a large one where it is.
 #pragma once
 
 #include "codegen/reach.hpp"
@@ -15,6 +16,10 @@ class Inputs {
 
   Inputs(runtime::Device& device, const Job& job, Report& report)
       : device_(device), job_(job), report_(report), uniform_(job.parameters) {}
+  Inputs(const Inputs&) = delete;
+  Inputs& operator=(const Inputs&) = delete;
+  /// Waits for any launch that may be reading the host's memory, as one is after an interrupt.
+  ~Inputs();
 
   const runtime::Buffer& whole(int slot);
   /// `input` is one of the function's.
@@ -35,6 +40,7 @@ class Inputs {
   std::span<const std::byte> contents(int slot) const;
   std::span<const std::byte> needed(const ir::Function& function, ir::Value input, std::int32_t first_element,
                                     std::int64_t tasks);
+  bool can_borrow(std::span<const std::byte> bytes) const;
   const Sent& send(int slot, std::span<const std::byte> bytes);
 
   runtime::Device& device_;
@@ -42,6 +48,7 @@ class Inputs {
   Report& report_;
   ir::Evaluator uniform_;
   std::map<int, Sent> sent_;
+  bool has_borrowed_ = false;
 };
 
 }  // namespace clstats::exec

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "codegen/cost.hpp"
+#include "exec/drafts.hpp"
 #include "link/link.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -136,14 +137,26 @@ std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   return std::min({groups, resident, affordable});
 }
 
-void Launcher::build(const std::vector<Buildable*>& kernels) {
+void Launcher::optimize(Buildable& kernel) {
+  const runtime::Timer timer(report_.seconds.build);
+  kernel.program = device_.build(text_of(kernel.source, false));
+  kernel.draft_seconds.reset();
+}
+
+void Launcher::build(const std::vector<Buildable*>& kernels, double estimate) {
+  for (Buildable* kernel : kernels) {
+    if (kernel != nullptr && is_worth_optimizing_for_reuse(*kernel)) optimize(*kernel);
+  }
   const runtime::Timer timer(report_.seconds.build);
   std::vector<Buildable*> unbuilt;
   std::vector<std::string> sources;
   for (Buildable* kernel : kernels) {
     if (kernel == nullptr || kernel->program) continue;
     unbuilt.push_back(kernel);
-    sources.push_back(link::assemble(kernel->source.kernel, kernel->source.macros));
+    sources.push_back(text_of(kernel->source, false));
+    if (!is_worth_a_draft(kernel->source, device_.info(), estimate) || device_.has_stored(sources.back())) continue;
+    sources.back() = text_of(kernel->source, true);
+    kernel->draft_seconds = 0;
   }
   if (sources.empty()) return;
   for (std::size_t k = 0; const runtime::Program& program : device_.build_all(sources)) unbuilt[k++]->program = program;
@@ -259,8 +272,9 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
 
   arguments.insert(arguments.end(), bound.buffers.begin(), bound.buffers.end());
 
-  const runtime::Timer timer(report_.seconds.run);
   for (std::int32_t resumes = 0;; resumes = 1) {
+    if (is_worth_optimizing(kernel, static_cast<double>(batch.first_element) / job_.count)) optimize(kernel);
+    const runtime::Timer timer(report_.seconds.run);
     pass(Fixed::Fuel, job_.overrides.steps_per_launch.value_or(static_cast<std::int64_t>(fuel_)));
     pass(Fixed::Resumes, resumes);
     const runtime::Stopwatch started;
@@ -268,6 +282,7 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
     for (const auto& [output, pool, start] : bound.pooled_outputs)
       device_.copy(*pool, start, *output, 0, output->size());
     finish_launch(started, meanwhile);
+    if (kernel.draft_seconds) *kernel.draft_seconds += started.seconds();
     device_.download(*record_buffer, 0, record);
     std::memcpy(static_cast<void*>(&status), record.data(), sizeof status);
     // Tasks past one that failed do not matter, and one that is unfinished makes the whole batch start again.

@@ -38,8 +38,8 @@ class Launcher {
   /// Takes back room that a batch has shown to be far more than it needed.
   void fit_capacity(Kernel& kernel, int slot, std::int64_t longest);
 
-  /// Builds those that are not yet built.
-  void build(const std::vector<Buildable*>& kernels);
+  /// Builds those that are not yet built, for a job that is expected to take `estimate` seconds.
+  void build(const std::vector<Buildable*>& kernels, double estimate);
   /// Gives one buffer for each result. They are incomplete if `status` names a task that failed, or one that is
   /// unfinished because its result is too long for a batch of this size.
   std::vector<runtime::Buffer> run(Kernel& kernel, const Batch& batch, Status& status, const Meanwhile& meanwhile = {});
@@ -64,6 +64,8 @@ class Launcher {
     std::vector<std::tuple<const runtime::Buffer*, const runtime::Buffer*, std::size_t>> pooled_outputs;
   };
 
+  /// Replaces a draft.
+  void optimize(Buildable& kernel);
   /// Also brings the kernel's table up to date.
   Bindings bind(Kernel& kernel, const Batch& batch, const std::vector<runtime::Buffer>& outputs);
   /// The most that one buffer of ours should take.

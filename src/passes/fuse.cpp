@@ -27,6 +27,7 @@ constexpr int kViewCost = 12;
 constexpr int kLoadCost = 4;
 constexpr double kMaxRepeats = 16;
 constexpr double kMaxTableLength = 256;
+constexpr double kMaxCachedLength = 1 << 22;
 constexpr std::int64_t kMaxCopiedCost = 2000;
 /// In statements, how far a producer with effects may move. It keeps the pass linear.
 constexpr std::size_t kMaxDistance = 500;
@@ -38,7 +39,22 @@ struct Traits {
   bool fails = false;
   bool must_run_in_full = false;
   bool reads_updated_array = false;
+  bool gathers = false;
 };
+
+/// Whether neighbouring iterations may give an index that is not the same or the next.
+bool is_scattered(Value index, const Block& body, bool is_scaled = false, int depth = 0) {
+  constexpr int kMaxDepth = 8;
+  if (!is_inside(index->block, *body.owner)) return false;
+  if (index->node == nullptr) return is_scaled && index == body.parameters[0];
+  const Node& node = *index->node;
+  // What a quotient gives, such as a cell's column, stays the same for a while.
+  if (defined_by(index, Op::Quotient) != nullptr || depth == kMaxDepth) return false;
+  if (node.kind == Kind::Read) return is_scattered(node.operands[1], body, true, depth + 1);
+  return node.kind != Kind::Apply || std::ranges::any_of(std::span(node.operands).subspan(node.op == Op::Select ? 1 : 0), [&](Value x) {
+           return is_scattered(x, body, is_scaled || node.op == Op::Mul, depth + 1);
+         });
+}
 
 int iteration_cost(const Node& node) {
   return is_loop(node.kind) || node.kind == Kind::Run || node.kind == Kind::Invoke || node.kind == Kind::Update
@@ -60,10 +76,11 @@ int cost_to_repeat(const Node& node) {
 
 class Fuser : public Rewriter {
  public:
-  Fuser(const Function& function, const Chooser& chosen, Evaluator* sizes)
+  Fuser(const Function& function, const Chooser& chosen, Evaluator* sizes, bool for_vectors)
       : Rewriter(function),
         chosen_(chosen),
         sizes_(sizes),
+        for_vectors_(for_vectors),
         uses_(function.value_count()),
         is_overwritten_(function.value_count()),
         is_only_read_(function.value_count(), true) {
@@ -114,10 +131,12 @@ class Fuser : public Rewriter {
         Value array = node.operands[0];
         part.reads_updated_array = is_overwritten_[array->id];
         if (const auto producer = fused_.find(array->node); producer != fused_.end()) part = producer->second;
+        part.gathers |= for_vectors_ && is_scattered(node.operands[1], body);
       }
       traits.cost = std::min(traits.cost + part.cost, kIntMax / 2);
       traits.cost_to_repeat = std::min(traits.cost_to_repeat + part.cost_to_repeat, kIntMax / 2);
       traits.fails |= part.fails;
+      traits.gathers |= part.gathers;
       traits.must_run_in_full |= part.must_run_in_full;
       traits.reads_updated_array |= part.reads_updated_array;
     });
@@ -139,6 +158,7 @@ class Fuser : public Rewriter {
         })) {
       return false;
     }
+    if (traits.gathers && iterations(generate) <= kMaxCachedLength && repeats_of(generate) >= 2) return false;
     if (!traits.must_run_in_full && traits.cost <= kViewCost) return !is_worth_a_table(generate, traits);
     if (!traits.must_run_in_full && is_cheaper_to_repeat(generate, traits)) return true;
     if (uses.size() != 1 || uses[0]->kind != Kind::Read) return false;
@@ -209,6 +229,7 @@ class Fuser : public Rewriter {
 
   const Chooser& chosen_;
   Evaluator* sizes_;
+  bool for_vectors_;
   std::vector<std::vector<const Node*>> uses_;
   std::vector<bool> is_overwritten_, is_only_read_;
   /// How many nodes that overwrite arrays there are up to the end of each.
@@ -219,8 +240,8 @@ class Fuser : public Rewriter {
 
 }  // namespace
 
-Function fuse(const Function& function, const Chooser& chosen, Evaluator* sizes) {
-  Fuser pass(function, chosen, sizes);
+Function fuse(const Function& function, const Chooser& chosen, Evaluator* sizes, bool for_vectors) {
+  Fuser pass(function, chosen, sizes, for_vectors);
   return pass.has_work() ? eliminate_dead_code(pass.run()) : function;
 }
 

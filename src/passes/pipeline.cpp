@@ -42,13 +42,13 @@ Function optimize_loops(Function function, Evaluator& sizes, const Target& targe
   constexpr int kMostRounds = 5;
   function = fuse(expand_matrices(tile_products(share_common_loops(function), sizes),
                                   target.cpu ? kFewGramColumns : kManyGramColumns),
-                  is_view, &sizes);
+                  is_view, &sizes, target.cpu);
   for (int round = 0, before = -1; round < kMostRounds && (round < 2 || count_loops(function) != before); ++round) {
     before = count_loops(function);
     function = unroll_short_loops(share_common_loops(function), sizes);
     if (round == 0) function = hoist_filters(function);
     function = parallelize_stores(fuse_filters(function), &sizes);
-    function = fuse_filters(fuse(function, chosen, &sizes));
+    function = fuse_filters(fuse(function, chosen, &sizes, target.cpu));
     // Jamming waits a round, since it hides which array or filter each loop was for.
     function = round == 0 ? hoist_from_loops(function) : jam_reductions(function);
   }

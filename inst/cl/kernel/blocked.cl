@@ -18,6 +18,17 @@ bool matrix_multiply(lane_group group, int step, int cells, double_array a, doub
 }
 
 void cholesky_of_block(lane_group group, matrix_view a, int n) {
+#if GROUP_SIZE == 1
+  for (int k = 0; k < n; ++k) {
+    const double root = CELL(a, k, k) = sqrt(CELL(a, k, k));
+#pragma unroll 1
+    for (int j = k + 1; j < n; ++j) {
+      const double cell = CELL(a, k, j) /= root;
+#pragma unroll 1
+      for (int i = k + 1; i <= j; ++i) CELL(a, i, j) -= CELL(a, k, i) * cell;
+    }
+  }
+#else
   local double* block = group.exchange;
 #define BLOCK_CELL(i, j) block[(j) * (MATRIX_BLOCK + 1) + (i)]
   tile_load_strip(group.lane, block, MATRIX_BLOCK, a, n, n, 1);
@@ -34,6 +45,7 @@ void cholesky_of_block(lane_group group, matrix_view a, int n) {
       if (k < i && i <= j) BLOCK_CELL(i, j) -= BLOCK_CELL(k, i) * BLOCK_CELL(k, j);
     }
   }
+#endif
 }
 
 bool matrix_cholesky(lane_group group, int step, int cells, int n, double_array u) {
@@ -50,9 +62,9 @@ bool matrix_cholesky(lane_group group, int step, int cells, int n, double_array 
     for (uint i = group_rank(group); i < n - start; i += group_ranks(group)) {
       for (int j = 0; j < min((int)i, size); ++j) CELL(corner, i, j) = 0;
     }
-    // Parts need the many tiles of the whole rest. Warps of one group do better to bring only the next rows up to date,
-    // from all those above them, and so write each cell once.
-    const bool looks_up = HAS_MATRIX_UNITS && group.parts == 1;
+    // Parts need the many tiles of the whole rest. A CPU, or the warps of one group, do better to bring only the next
+    // rows up to date, from all those above them, and so write each cell once.
+    const bool looks_up = (HAS_MATRIX_UNITS || GROUP_SIZE == 1) && group.parts == 1;
     const matrix_view above = looks_up ? matrix_from(panel, -start, 0) : panel;
     tile_update(group, matrix_from(corner, size, size), matrix_transposed(above), above,
                 looks_up ? min(rest, MATRIX_BLOCK) : rest, looks_up ? start + size : size, rest, TILE_SUBTRACT_UPPER,

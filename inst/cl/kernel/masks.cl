@@ -12,7 +12,7 @@
 #endif
 
 #define LANE_NUMBERS ((int8)(0, 1, 2, 3, 4, 5, 6, 7))
-#define LANE(type, vector, part) ((type*)&(vector))[part]
+#define LANE(type, vector, part) (((type*)&(vector))[part])
 
 long8 lanes_below(int count) { return convert_long8(LANE_NUMBERS < count); }
 
@@ -46,29 +46,15 @@ int greatest_lane(int8 x, long8 mask) {
   return max(quarters.x, quarters.y);
 }
 
-// Indices that every lane may read at.
-long8 safe_index(long8 index, long8 mask) { return mask ? index : (long8)LANE(long, index, first_lane(mask)); }
+// Indices that every lane may read at. Of an input, even the first value may not be there.
+long8 safe_index(long8 index, long8 mask) { return mask ? index : (long8)(LANE(long, index, first_lane(mask))); }
 
-#define PICK_LANES(vector, array, at) \
-  (vector)(array[at.s0], array[at.s1], array[at.s2], array[at.s3], array[at.s4], array[at.s5], array[at.s6], array[at.s7])
+#define GATHER(vector, array, at) \
+  ((vector)(array[at.s0], array[at.s1], array[at.s2], array[at.s3], array[at.s4], array[at.s5], array[at.s6], array[at.s7]))
 
-__attribute__((always_inline)) double8 gather_double(global const double* array, long8 index, long8 mask) {
-#if X86_VECTOR_BITS == 512
-  return __builtin_ia32_gatherdiv8df((double8)0, array, index, lane_bits(mask), 8);
-#else
-  const long8 at = safe_index(index, mask);
-  return PICK_LANES(double8, array, at);
-#endif
-}
-
-__attribute__((always_inline)) int8 gather_int(global const int* array, long8 index, long8 mask) {
-#if X86_VECTOR_BITS == 512
-  return __builtin_ia32_gatherdiv16si((int8)0, array, index, lane_bits(mask), 4);
-#else
-  const long8 at = safe_index(index, mask);
-  return PICK_LANES(int8, array, at);
-#endif
-}
+// Volatile, so that they stay plain loads. The gather instructions are no faster, and on many CPUs far slower.
+double8 gather_double(volatile global const double* array, long8 at) { return GATHER(double8, array, at); }
+int8 gather_int(volatile global const int* array, long8 at) { return GATHER(int8, array, at); }
 
 // Neighbouring values, from `first` on.
 __attribute__((always_inline)) double8 load_double(global const double* first, long8 mask) {
@@ -78,7 +64,7 @@ __attribute__((always_inline)) double8 load_double(global const double* first, l
   return (double8)(as_double4(__builtin_ia32_maskloadpd256((global const void*)first, mask.lo)),
                    as_double4(__builtin_ia32_maskloadpd256((global const void*)(first + 4), mask.hi)));
 #else
-  return all_lanes(mask) ? vload8(0, first) : gather_double(first, convert_long8(LANE_NUMBERS), mask);
+  return all_lanes(mask) ? vload8(0, first) : gather_double(first, safe_index(convert_long8(LANE_NUMBERS), mask));
 #endif
 }
 
@@ -88,7 +74,7 @@ __attribute__((always_inline)) int8 load_int(global const int* first, long8 mask
 #elif X86_VECTOR_BITS == 256
   return __builtin_ia32_maskloadd256((global const void*)first, convert_int8(mask));
 #else
-  return all_lanes(mask) ? vload8(0, first) : gather_int(first, convert_long8(LANE_NUMBERS), mask);
+  return all_lanes(mask) ? vload8(0, first) : gather_int(first, safe_index(convert_long8(LANE_NUMBERS), mask));
 #endif
 }
 

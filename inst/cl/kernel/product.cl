@@ -128,37 +128,50 @@ kernel __attribute__((reqd_work_group_size(4 * WARP, 1, 1))) void product_by_war
 }
 #endif
 
-// For CPUs, which need at least 8 rows. A work-item makes one tile of c, in blocks of 8 by 4 that stay in vector
-// registers. It copies 8 rows of a at a time, since a walk along a row touches a new page at every step. Blocks at the
-// edges move back to stay inside, and repeat some work.
+// For CPUs, which need at least 8 rows. A work-item makes one tile of c, in blocks that stay in vector registers. It
+// copies a few rows of a at a time, since a walk along a row touches a new page at every step. Vectors at the edges move
+// back to stay inside, and repeat some work.
+#define PRODUCT_VECTORS (X86_VECTOR_BITS == 512 ? 4 : 1)
+#define PRODUCT_STRIP (512 / PRODUCT_VECTORS)
+
+__attribute__((noinline)) void product_of_tile(global const product_real* restrict a,
+                                               global const product_real* restrict b, global product_real* restrict c,
+                                               int rows, int inner, int width, int top) {
+#define EACH_VECTOR _Pragma("unroll") for (int v = 0; v < PRODUCT_VECTORS; ++v)
+#define EACH_IN_BLOCK _Pragma("unroll") for (int i = 0; i < 4; ++i) EACH_VECTOR
+  product_reals strip[PRODUCT_STRIP][PRODUCT_VECTORS];
+  product_reals sums[PRODUCT_TILE][PRODUCT_VECTORS];
+
+  for (int wanted = top; wanted < min(top + PRODUCT_TILE, rows); wanted += 8 * PRODUCT_VECTORS) {
+    for (int j = 0; j < PRODUCT_TILE; ++j) EACH_VECTOR sums[j][v] = 0;
+    for (int start = 0; start < inner; start += PRODUCT_STRIP) {
+      const int depth = min(PRODUCT_STRIP, inner - start);
+#pragma unroll 1
+      for (int k = 0; k < depth; ++k)
+        EACH_VECTOR strip[k][v] = vload8(0, a + min(wanted + 8 * v, rows - 8) + (long)(start + k) * rows);
+      for (int j = 0; j < width; j += 4) {
+        product_reals block[4][PRODUCT_VECTORS];
+        EACH_IN_BLOCK block[i][v] = sums[j + i][v];
+#pragma unroll 1
+        for (long k = 0; k < depth; ++k)
+          EACH_IN_BLOCK block[i][v] = fma(strip[k][v], b[start + k + (long)min(j + i, width - 1) * inner], block[i][v]);
+        EACH_IN_BLOCK sums[j + i][v] = block[i][v];
+      }
+    }
+    for (int j = 0; j < width; ++j) {
+#pragma unroll 1
+      for (int row = wanted; row < min(wanted + 8 * PRODUCT_VECTORS, rows); ++row) {
+        const int v = (row - wanted) / 8;
+        c[row + (long)j * rows] = LANE(product_real, sums[j][v], row - min(wanted + 8 * v, rows - 8));
+      }
+    }
+  }
+}
+
 kernel void product_by_vectors(global const product_real* restrict a, global const product_real* restrict b,
                                global product_real* restrict c, int rows, int inner, int columns) {
   const int tiles_down = (rows - 1) / PRODUCT_TILE + 1;
   const int top = (int)(get_global_id(0) % tiles_down) * PRODUCT_TILE;
   const int left = (int)(get_global_id(0) / tiles_down) * PRODUCT_TILE;
-  const int width = min(PRODUCT_TILE, columns - left);
-  product_reals strip[256];
-  product_reals sums[PRODUCT_TILE];
-
-  for (int wanted = top; wanted < min(top + PRODUCT_TILE, rows); wanted += 8) {
-    const int row = min(wanted, rows - 8);
-    for (int j = 0; j < PRODUCT_TILE; ++j) sums[j] = 0;
-    for (int start = 0; start < inner; start += 256) {
-      const int depth = min(256, inner - start);
-      for (int k = 0; k < depth; ++k) strip[k] = vload8(0, a + row + (long)(start + k) * rows);
-      for (int j = 0; j < width; j += 4) {
-        product_reals block[4] = {sums[j], sums[j + 1], sums[j + 2], sums[j + 3]};
-        for (int k = 0; k < depth; ++k) {
-#pragma unroll
-          for (int i = 0; i < 4; ++i) {
-            block[i] = fma(strip[k], b[start + k + (long)(left + min(j + i, width - 1)) * inner], block[i]);
-          }
-        }
-        for (int i = 0; i < 4; ++i) sums[j + i] = block[i];
-      }
-    }
-    for (int j = 0; j < width; ++j) {
-      for (int i = wanted - row; i < 8; ++i) c[row + i + (long)(left + j) * rows] = ((product_real*)&sums[j])[i];
-    }
-  }
+  product_of_tile(a, b + (long)left * inner, c + (long)left * rows, rows, inner, min(PRODUCT_TILE, columns - left), top);
 }

@@ -11,6 +11,13 @@
 #define scalar_fabs fabs
 #endif
 
+// The functions that hold a task's code; see src/exec/drafts.hpp.
+#ifdef IS_DRAFT
+#define TASK_CODE __attribute__((noinline, optnone))
+#else
+#define TASK_CODE __attribute__((noinline))
+#endif
+
 // `site` is a check's number or one of the faults above. Out of room, the details are the slot and the length.
 typedef struct {
   int site;

@@ -100,44 +100,7 @@ void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a
     WARP_EACH_CELL(if (is_wanted) CELL(c, i, j) = sums[y][x][z]);
   }
 }
-#elif GROUP_SIZE == 1
-// For a CPU. Eight rows of `a` are copied together, and serve four columns at a time from vector registers.
-void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows,
-                          int most_inner, int columns, int way, double sign, tile_slabs slabs) {
-  const int tiles_down = ((uint)rows + 7) / 8;
-  const int tiles = tiles_down * (((uint)columns + 31) / 32);
-  const int turns = tiles * slabs.count;
-  for (int turn = group_run_start(group, turns, 0); turn < group_run_start(group, turns, 1); ++turn) {
-    TILE_TAKE(turn, 8, 32);
-    const int height = min(rows - top, 8), width = min(columns - left, 32);
-    const bool is_whole = c.down == 1 && height == 8 && (way != TILE_SUBTRACT_UPPER || top + 7 <= left);
-    double8 sums[32], strip[64];
-    for (int j = 0; j < 32; ++j) sums[j] = 0;
-    for (int start = 0; start < inner; start += 64) {
-      const int depth = min(inner - start, 64);
-      for (int k = 0; k < depth; ++k) {
-        if (a.down == 1 && height == 8) strip[k] = vload8(0, &CELL(a, top, start + k));
-        for (int i = 0; i < 8 && (a.down != 1 || height < 8); ++i)
-          ((double*)&strip[k])[i] = CELL(a, top + min(i, height - 1), start + k);
-      }
-      for (int j = 0; j < width; j += 4) {
-        double8 block[4] = {sums[j], sums[j + 1], sums[j + 2], sums[j + 3]};
-        for (int k = 0; k < depth; ++k) {
-#pragma unroll
-          for (int x = 0; x < 4; ++x) block[x] += strip[k] * CELL(b, start + k, left + min(j + x, width - 1));
-        }
-        for (int x = 0; x < 4; ++x) sums[j + x] = block[x];
-      }
-    }
-    for (int j = 0; j < width; ++j) {
-      ARENA double* column = &CELL(c, top, left + j);
-      if (is_whole) vstore8((way == TILE_ASSIGN ? (double8)0 : vload8(0, column)) + sign * sums[j], 0, column);
-      for (int i = 0; !is_whole && i < height && (way != TILE_SUBTRACT_UPPER || top + i <= left + j); ++i)
-        column[i * c.down] = (way == TILE_ASSIGN ? 0 : column[i * c.down]) + sign * ((double*)&sums[j])[i];
-    }
-  }
-}
-#else
+#elif GROUP_SIZE > 1
 void tile_update_in_tiles(lane_group group, matrix_view all_c, matrix_view all_a, matrix_view all_b, int rows,
                           int most_inner, int columns, int way, double sign, tile_slabs slabs) {
   local double* a_strip = group.exchange;
@@ -182,7 +145,11 @@ __attribute__((noinline)) void tile_update(lane_group group, matrix_view c, matr
                                            int inner, int columns, int way, tile_slabs slabs) {
   const double sign = way >= TILE_SUBTRACT ? -1 : 1;
   if (columns > 1 || slabs.count > 1) {
+#if GROUP_SIZE == 1
+    tile_update_in_vectors(group, c, a, b, rows, inner, columns, way, sign, slabs);
+#else
     tile_update_in_tiles(group, c, a, b, rows, inner, columns, way, sign, slabs);
+#endif
     return;
   }
   for (uint i = group_rank(group); i < rows && columns == 1; i += group_ranks(group)) {
@@ -197,6 +164,9 @@ __attribute__((noinline)) void tile_update(lane_group group, matrix_view c, matr
 // comes and goes through local memory, since neighbouring lanes must reach for neighbouring cells.
 __attribute__((noinline)) void tile_substitute(lane_group group, matrix_view triangle, int n, matrix_view x,
                                                int columns, bool is_unit) {
+#if GROUP_SIZE == 1
+  tile_substitute_in_vectors(group, triangle, n, x, columns, is_unit);
+#else
   if (group.part * TILE_SOLVED >= columns) return;
   local double* block = group.exchange;
   local double* strip = block + MATRIX_BLOCK * (MATRIX_BLOCK + 1);
@@ -231,4 +201,5 @@ __attribute__((noinline)) void tile_substitute(lane_group group, matrix_view tri
     }
     group_barrier(group);
   }
+#endif
 }

@@ -58,6 +58,12 @@ double8 trunc8(double8 x) { return ROUND_LANES(trunc, x, 3); }
 int8 quotient8(int8 x, int8 y) { return convert_int8(convert_double8(x) / convert_double8(max(y, (int8)1))); }
 int8 remainder8(int8 x, int8 y) { return x - quotient8(x, y) * max(y, (int8)1); }
 
+// The upper half of the product of 64 bits and an int, in two widening multiplications.
+int8 scale_bits8(long8 bits, int8 n) {
+  const ulong8 factor = convert_ulong8(as_uint8(n));
+  return convert_int8(((as_ulong8(bits) >> 32) * factor + ((as_ulong8(bits) & 0xFFFFFFFFUL) * factor >> 32)) >> 32);
+}
+
 __attribute__((always_inline)) double8 nm_polynomial8(double8 x, __constant double* coefficients, int count) {
   double8 sum = coefficients[count - 1];
 #pragma unroll
