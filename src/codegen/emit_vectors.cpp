@@ -14,7 +14,7 @@ namespace {
 static_assert(Schedule::kVectorWidth == 8, "the emitter and inst/cl/kernel spell the width out");
 
 /// Those that inst/cl/kernel/vectors.cl does faster than a driver.
-constexpr std::array kOwnOps{Op::Exp, Op::Floor, Op::Ceil, Op::Trunc, Op::Rint, Op::Quotient, Op::Remainder, Op::ScaleBits};
+constexpr std::array kOwnOps{Op::Exp, Op::Floor, Op::Ceil, Op::Trunc, Op::Rint, Op::Fmod, Op::Quotient, Op::Remainder, Op::ScaleBits};
 
 std::string lane_type(Scalar type) { return name_of(type == Scalar::Bool ? Scalar::Long : type); }
 

@@ -26,7 +26,7 @@ constexpr double kNegligibleRatio = 1.25;
 /// A While often takes many times what the model supposes.
 constexpr double kOpenEndedFactor = 4;
 /// What each further stage is charged for its build, which many calls share.
-constexpr double kStageSeconds = 1e-4;
+double stage_seconds(const ir::Target& target) { return target.cpu ? 0.02 : 1e-4; }
 /// The part of a launch that a loop may take without a pause in it.
 constexpr double kUnpausedShare = 1.0 / 16;
 /// The library's product works in tiles, and wastes them on anything smaller.
@@ -208,7 +208,7 @@ Strategy Planner::choose_afresh(const Job& job) {
   Strategy best = std::ranges::min(fresh, {}, [&](const Strategy& each) {
     // Stages take memory too.
     const double handicap = each.plan == split || each.plan == with_products ? kNegligibleRatio : 1;
-    return each.seconds * handicap + kStageSeconds * static_cast<double>(each.schedules.size());
+    return each.seconds * handicap + stage_seconds(target_) * static_cast<double>(each.schedules.size());
   });
   if (!is_free) return best;
   for (const auto& [earlier, correction] : used_) {

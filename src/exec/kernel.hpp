@@ -16,6 +16,7 @@ constexpr std::int64_t kMaxBatchBytes = 1 << 30;
 struct Buildable {
   ir::KernelSource source;
   std::optional<runtime::Program> program{};
+  bool has_run = false;
   /// If the program is a draft, how long it has run; see drafts.hpp.
   std::optional<double> draft_seconds{};
 };

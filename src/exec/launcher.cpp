@@ -141,6 +141,20 @@ void Launcher::optimize(Buildable& kernel) {
   const runtime::Timer timer(report_.seconds.build);
   kernel.program = device_.build(text_of(kernel.source, false));
   kernel.draft_seconds.reset();
+  kernel.has_run = false;
+}
+
+/// PoCL generates machine code at the first launch, which would upset every decision that rests on a launch's time.
+void Launcher::warm_up(Kernel& kernel, std::vector<runtime::KernelArgument> arguments) {
+  if (std::exchange(kernel.has_run, true) || !target_of(device_.info()).cpu) return;
+  const runtime::Timer timer(report_.seconds.build);
+  const runtime::Buffer saved = device_.allocate(kernel.schedule.group_size * sizeof(std::int64_t));
+  using enum ir::FixedArgument;
+  for (const auto number : {TaskCount, Resumes}) arguments[static_cast<std::size_t>(number)] = std::int32_t{0};
+  arguments[static_cast<std::size_t>(Fuel)] = std::int64_t{0};
+  arguments[static_cast<std::size_t>(Saved)] = &saved;
+  device_.launch(kernel.program.value(), ir::kKernelName, arguments, 1, kernel.schedule.group_size);
+  device_.wait(poll_);
 }
 
 void Launcher::build(const std::vector<Buildable*>& kernels, double estimate) {
@@ -274,6 +288,7 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
 
   for (std::int32_t resumes = 0;; resumes = 1) {
     if (is_worth_optimizing(kernel, static_cast<double>(batch.first_element) / job_.count)) optimize(kernel);
+    warm_up(kernel, arguments);
     const runtime::Timer timer(report_.seconds.run);
     pass(Fixed::Fuel, job_.overrides.steps_per_launch.value_or(static_cast<std::int64_t>(fuel_)));
     pass(Fixed::Resumes, resumes);

@@ -66,6 +66,8 @@ class Launcher {
 
   /// Replaces a draft.
   void optimize(Buildable& kernel);
+  /// Has the driver finish building a program, by a launch of no tasks with these arguments.
+  void warm_up(Kernel& kernel, std::vector<runtime::KernelArgument> arguments);
   /// Also brings the kernel's table up to date.
   Bindings bind(Kernel& kernel, const Batch& batch, const std::vector<runtime::Buffer>& outputs);
   /// The most that one buffer of ours should take.

@@ -122,6 +122,55 @@ schedule_programs <- function() {
   )
 }
 
+# Programs whose elements, or whose iterations, part ways. A gang can run them all. No length is a multiple of 8.
+divergent_programs <- function() {
+  set.seed(12)
+  x <- round(rnorm(43), 1)
+  winding <- function(n) {
+    total <- 0
+    for (k in seq_len(n %% 7)) {
+      if (k == 2) next
+      while (total < n * k) {
+        total <- total + if (total %% 2 == 0) 3 else x[[k + n]]^2 + 1
+        if (total > 70) return(-k)
+      }
+      if (x[[n + k]] > 1) break
+    }
+    total + sum(x[seq_len(n)])
+  }
+  list(
+    jumps = list(X = 1:21, FUN = winding),
+    inner_jumps = list(X = 1:2, FUN = function(i) sapply(seq_len(19 + 2 * i), winding)[1:21]),
+    arrays = list(X = 1:19, FUN = function(i) {
+      long <- x[1:(17 + i)] * i
+      short <- c(i, 2, 3)
+      flags <- x > i / 10
+      for (k in seq_len(i %% 4)) {
+        long[i + k] <- short[[k]]
+        if (long[[k]] > 0) short[(i + k) %% 3 + 1] <- sum(long) else long <- cumsum(rev(long)) / 9
+        flags[k + i] <- !flags[k]
+      }
+      c(long[long[[1]] %/% 1 %% 5 + 1:9], short, sum(flags), prod(cummax(short)))
+    }),
+    ragged = list(X = c(1:10, 90L), FUN = function(n) {
+      found <- numeric()
+      for (k in seq_len(n)) if (x[[k %% 43 + 1]] > -1) found <- c(found, k)
+      found
+    }),
+    # The later iteration fails at the earlier check, and so does the later element.
+    failure = list(X = 1:13, FUN = function(i) {
+      if (i == 12) stop("element ", i)
+      sum(sapply(1:30, function(k) {
+        if (i > 9 && k == 15) stop("first check, at ", k, " of ", i)
+        if (i > 9 && k > 10 && x[[k]] < 0) stop("second check, at ", k, " of ", i)
+        x[[k]]
+      }))
+    })
+  )
+}
+
+ways_in_lanes <- function() list(c("gang", "plain"), c("vector", "tuned"))
+
 # A schedule, a staging, and for some the steps after which a launch pauses.
 ways_to_run <- function() {
   list(c("item", "plain"), c("item", "spread"), c("group", "plain"), c("group", "tuned"), c("vector", "tuned"))

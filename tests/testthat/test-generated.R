@@ -1,7 +1,7 @@
 # For a longer run, set CLSTATS_TEST_PROGRAMS to the number of programs.
 test_that("random programs give R's results", {
   skip_without_device()
-  ways <- ways_on_this_device(c(ways_to_run(), ways_to_pause()))
+  ways <- ways_on_this_device(c(ways_to_run(), ways_to_pause(), list(c("gang", "tuned"))))
   for (seed in seq_len(as.integer(Sys.getenv("CLSTATS_TEST_PROGRAMS", "12")))) {
     expect_null(check_random_program(seed, ways[[seed %% length(ways) + 1]]))
   }

@@ -64,6 +64,7 @@ test_that("every schedule runs clean under Oclgrind with race detection", {
       if (!.(is_long_run)) programs$factorizations <- NULL
       writeLines(as.character(unlist(lapply(programs, check_program))))
       writeLines(as.character(unlist(lapply(schedule_programs()[.(pausing)], check_program, ways_to_pause()))))
+      writeLines(as.character(unlist(lapply(divergent_programs(), check_program, ways_in_lanes()))))
       options(clstats.lanes = 128, clstats.arena = "global")
       writeLines(as.character(check_program(schedule_programs()$searches, list(c("group", "tuned")))))
       writeLines(cl_last_run()$device)
@@ -174,52 +175,10 @@ test_that("the head of an order is a selection", {
   expect_match(plan_of(1:3, function(j) order(a[, j])[1:10])[[1]]$ir, "min %[0-9]+, 10\n")
 })
 
-test_that("CPU devices get explicit vectors", {
-  withr::local_options(clstats.schedule = "vector")
-  x <- numeric(100)
-  expect_match(plan_of(1:3, function(i) sum(exp(x - i)))[[1]]$source, "vload8")
-})
-
 test_that("an explanation prints each part, and builds nothing", {
   before <- cl_last_run()
   expect_output(print(cl_explain(1:3, function(i) i + 1)), "Schedule.*IR.*Memory plan.*OpenCL C.*kernel")
   expect_identical(cl_last_run(), before)
-})
-
-test_that("vector code takes draws, scans, checks and branches, and leaves the odd iteration to scalar code", {
-  skip_without_device()
-  withr::local_options(clstats.schedule = "vector")
-  x <- c(sqrt(1:30), NA, -1, 1:11)
-  path <- function(i, n) c(cumsum(rnorm(n, i, 2)), runif(n, 1, 3), sample(n, replace = TRUE))
-  expect_match(plan_of(1:3, path, n = 21)[[1]]$source, "draw_normal8.*draw_uniform8.*draw_bits8")
-  by_vectors <- withr::with_seed(1, cl_sapply(1:3, path, n = 21))
-  by_items <- withr::with_options(list(clstats.schedule = "item"), withr::with_seed(1, cl_sapply(1:3, path, n = 21)))
-  expect_equal(by_vectors, by_items, tolerance = 1e-13)
-
-  mixed <- function(i) c(cummax(x[i + 0:40]), sapply(x, function(v) if (is.na(v) || v > i) log(v) else sqrt(v)))
-  expect_match(plan_of(1:3, mixed)[[1]]$source, "goto scalar")
-  expect_like_sapply(c(1, 4, 7), mixed)
-  expect_fails_like_sapply(c(3, 30), function(i) sum(sapply(1:20, function(k) x[[k + i]] + x[[k]])))
-})
-
-test_that("the vector exp() is within a unit in the last place, to both ends of its range", {
-  skip_without_device()
-  withr::local_options(clstats.schedule = "vector", clstats.staging = "plain")
-  x <- c(withr::with_seed(1, runif(4000, -708, 709)), seq(-1, 1, 1 / 64))
-  x <- c(709.78, 709.79, -746, -1e300, Inf, -Inf, NA, NaN, x)
-  expect_match(plan_of(1:2, function(i) exp(x / i))[[1]]$source, "exp8")
-  expect_like_sapply(1:2, function(i) exp(x / i), tolerance = .Machine$double.eps)
-  tiny <- seq(-746, -708, length.out = 200)
-  expect_lte(max(abs(cl_sapply(0:1, function(i) exp(tiny - i)) - sapply(0:1, function(i) exp(tiny - i)))), 2^-1073)
-})
-
-test_that("a costly loop's last iterations overlap the ones before, and count once", {
-  skip_without_device()
-  withr::local_options(clstats.schedule = "vector")
-  x <- sqrt(1:30)
-  summaries <- function(n) c(sum(sin(x[1:n])), sum(sin(x[1:n]) > 0), which.max(cos(x[-n])), rev(cos(x[1:n]))[1:3])
-  expect_match(plan_of(1:3, summaries)[[1]]$source, "first = min.*is_run")
-  expect_like_sapply(3:25, summaries)
 })
 
 test_that("simple densities become formulas, and keep the library for their edges", {

@@ -53,6 +53,17 @@ double8 floor8(double8 x) { return ROUND_LANES(floor, x, 1); }
 double8 ceil8(double8 x) { return ROUND_LANES(ceil, x, 2); }
 double8 trunc8(double8 x) { return ROUND_LANES(trunc, x, 3); }
 
+// PoCL's never ends for some vectors. A quotient under 2^52 is right or one too large, and its residual is exact.
+double8 fmod8(double8 x, double8 y) {
+  const double8 size = fabs(x), modulus = fabs(y), quotient = trunc8(size / modulus);
+  const double8 residual = fma(-quotient, modulus, size);
+  double8 rest = size < modulus ? x : copysign(residual < 0 ? residual + modulus : residual, x);
+  FOR_EACH_LANE(quotient >= 0x1p52 && isfinite(x) && y != 0) {
+    LANE(double, rest, part) = fmod(LANE(double, x, part), LANE(double, y, part));
+  }
+  return isnan(x) ? x : isnan(y) ? y : isinf(x) || y == 0 ? (double8)NAN : rest;
+}
+
 // No CPU divides vectors of integers. The rounded quotient of two ints cannot reach a whole number that the true one
 // does not.
 int8 quotient8(int8 x, int8 y) { return convert_int8(convert_double8(x) / convert_double8(max(y, (int8)1))); }

@@ -1,0 +1,189 @@
+with_schedule <- function(schedule, code) {
+  withr::with_options(list(clstats.schedule = schedule), withr::with_seed(1, code))
+}
+
+skip_without_cpu <- function() {
+  skip_without_device()
+  cl_sapply(1:2, identity)
+  devices <- cl_devices()
+  skip_if_not(grepl("Portable", devices$platform[match(cl_last_run()$device, devices$name)]), "The device is not PoCL's")
+}
+
+test_that("lanes that part ways give R's answers, and the first failure", {
+  skip_without_device()
+  programs <- divergent_programs()
+  for (name in names(programs)) {
+    ways <- ways_in_lanes()[switch(name, failure = 1:2, inner_jumps = 2, 1)]
+    expect_null(check_program(programs[[name]], ways))
+    if (name != "failure") expect_match(cl_last_run()$schedule, "vectors of 8", all = FALSE)
+  }
+  source <- with_schedule("vector", plan_of(1:2, programs$inner_jumps$FUN))[[1]]$source
+  expect_match(source, "at_next.*staying")
+})
+
+test_that("a gang takes what it can, and leaves routines to the vector schedule", {
+  for (program in divergent_programs()) {
+    expect_match(with_schedule("gang", plan_of(program$X, program$FUN))[[1]]$schedule, "a lane per task")
+  }
+  expect_match(with_schedule("gang", plan_of(1:9, function(i) median(runif(99))))[[1]]$schedule, "with vectors")
+})
+
+test_that("the cost model gives recurrences a gang, and long vectors to vector loops", {
+  skip_without_cpu()
+  x <- numeric(1e5)
+  chain <- function(u, n) {
+    for (k in seq_len(n)) u <- u * (1 - u) * 3.7
+    u
+  }
+  schedule_of <- function(...) cl_explain(...)$stages[[1]]$schedule
+  expect_match(schedule_of(1:1e5 / 2e5, chain, n = 1000), "a lane per task")
+  expect_match(schedule_of(1:100 / 200, chain, n = 1e9), "with pauses")
+  expect_match(schedule_of(1:1e4, function(i) sum(cumsum(x + i) * rev(cumsum(x - i)))), "with vectors")
+})
+
+test_that("of two loops, the one that reads neighbouring values is vectorised", {
+  m <- matrix(0, 300, 300)
+  source_of <- function(f) with_schedule("vector", tail(plan_of(1:1e5, f), 1))[[1]]$source
+  expect_no_match(source_of(function(i) max(colSums(abs(m - i)))), "gather")
+  expect_no_match(source_of(function(i) max(rowSums(abs(m - i)))), "gather")
+})
+
+test_that("vector generators make the scalar generators' draws", {
+  skip_without_device()
+  # Ordinary parameters, those at which the method changes, and those that only the scalar code takes.
+  a <- c(0, 0.3, 1, 1.5, 2, 7, 9.99, 10, 40, 1e4, 1e9, Inf, -1, NA)
+  p <- c(0, 1e-3, 0.2, 0.5, 0.7, 0.999, 1, 2, NA)
+  draws <- function(i, n) {
+    c(rnorm(n, i, a), runif(n, -a, i), sample(n, replace = TRUE), rexp(n, a), rlogis(n, i, a), rgamma(n, a, i),
+      rchisq(n, a), rt(n, a), rbeta(n, a, 3), rpois(n, a), rbinom(n, ceiling(a), p), rcauchy(n), sample(n),
+      sample(1e5, 500), rlnorm(n, 0, p), rweibull(n, a, 2))
+  }
+  by <- function(schedule) with_schedule(schedule, suppressWarnings(cl_sapply(1:9, draws, n = 1003)))
+  expected <- by("item")
+  actual <- by("vector")
+  exact <- seq_len(13 * 1003 + 500)
+  expect_identical(actual[exact, ], expected[exact, ])
+  expect_length(differences(actual[-exact, ], expected[-exact, ], 1e-15), 0) # these end in an exp()
+  expect_match(with_schedule("vector", plan_of(1:3, draws, n = 99))[[1]]$source, "draw_normal8.*rgamma8.*rbinom8")
+
+  chain <- function(i) {
+    x <- 0
+    while (x < 5) x <- x + if (runif(1) < 0.5) sum(rnorm(3, 0.2)) else rpois(1, i) / 9 + sample(2, 1)
+    x
+  }
+  expect_identical(with_schedule("gang", cl_sapply(1:21, chain)), with_schedule("item", cl_sapply(1:21, chain)))
+})
+
+test_that("vector forms of functions agree with R, at their edges too", {
+  skip_without_device()
+  withr::local_options(clstats.schedule = "vector")
+  x <- c(withr::with_seed(1, rnorm(90, sd = 9)), 0, 0.5, -0.5, 1, -1, 2.5, 4, -38, 2^60, -1e300, 1e-310, Inf, -Inf, NA, NaN)
+  p <- c(1:99 / 100, 0, 1, 1e-5, 1 - 1e-9, 1e-300, 2, NA)
+  functions <- function(s) {
+    c(pnorm(x, 1, s), pnorm(x, 0, s, FALSE, TRUE), qnorm(p, 1, s), qnorm(p, 0, s, FALSE), lgamma(abs(x) * s))
+  }
+  expect_match(plan_of(1:3, functions)[[1]]$source, "pnorm8.*qnorm8.*lgammafn8")
+  expect_like_sapply(c(1, 2, 0, -1, NA), functions, tolerance = 1e-12)
+
+  whole <- c(-50:50, .Machine$integer.max, -.Machine$integer.max, NA)
+  small <- x[abs(x) < 1e9 | !is.finite(x)]
+  rounded <- function(k) c(floor(x * k), ceiling(x * k), trunc(x * k), whole %/% k, whole %% k, small %% (k / 4))
+  expect_like_sapply(c(1L, 7L, -3L, 0L), rounded, tolerance = 0)
+})
+
+test_that("the vector exp() is within a unit in the last place, to both ends of its range", {
+  skip_without_device()
+  withr::local_options(clstats.schedule = "vector", clstats.staging = "plain")
+  x <- c(withr::with_seed(1, runif(4000, -708, 709)), seq(-1, 1, 1 / 64))
+  x <- c(709.78, 709.79, -746, -1e300, Inf, -Inf, NA, NaN, x)
+  expect_match(plan_of(1:2, function(i) exp(x / i))[[1]]$source, "exp8")
+  expect_like_sapply(1:2, function(i) exp(x / i), tolerance = .Machine$double.eps)
+  tiny <- seq(-746, -708, length.out = 200)
+  expect_lte(max(abs(cl_sapply(0:1, function(i) exp(tiny - i)) - sapply(0:1, function(i) exp(tiny - i)))), 2^-1073)
+})
+
+test_that("scans across lanes keep missing values, and products keep their order", {
+  skip_without_device()
+  withr::local_options(clstats.schedule = "vector")
+  x <- c(sqrt(1:30), -1, 1:9, NA, 2)
+  factors <- c(1e-200, 1e200, 1e200, 1e-200, 0, 1e300, 1e300, 1:12)
+  expect_like_sapply(1:3, function(i) c(cumsum(x * i), cummax(x - i), cumprod(factors * i), cumsum(x > i)))
+})
+
+test_that("a lone work-item's sorts and selections are exact on any spread of keys", {
+  skip_without_device()
+  withr::local_options(clstats.schedule = "vector")
+  n <- 3001
+  keys <- withr::with_seed(1, cbind(
+    rnorm(n), rcauchy(n)^3, sample(3, n, TRUE), 2^runif(n, -1070, 1020) * sample(c(-1, 1), n, TRUE), n:1, 0,
+    1 + sample(n) * 2^-52, sample(c(0, -0, Inf, -Inf, 1e308, -1e308), n, TRUE), c(rep(5, n - 1), 1), runif(n) * 1e-320
+  ))
+  sorted <- function(j, keys, k) order(keys[, j])[seq_len(k)]
+  with_missing <- replace(keys, seq(1, length(keys), 7), c(NA, NaN))
+  expect_match(plan_of(1:3, sorted, keys, 9)[[1]]$source, "array_order_in_vectors")
+  for (k in c(9, 500, n)) {
+    expect_identical(cl_sapply(1:10, sorted, with_missing, k), sapply(1:10, sorted, with_missing, k))
+  }
+  ranked <- function(j) c(quantile(keys[, j], c(0, 0.1, 1), names = FALSE, type = 1), median(keys[-1, j]))
+  expect_like_sapply(1:10, ranked, tolerance = 0)
+})
+
+test_that("a lone work-item's blocked factorisations agree with LAPACK's", {
+  skip_without_device()
+  withr::local_options(clstats.schedule = "vector", clstats.staging = "tuned")
+  m <- withr::with_seed(1, matrix(rnorm(150 * 131), 150))
+  factors <- function(i) {
+    a <- crossprod(m * i) + diag(131)
+    u <- chol(a)
+    c(u, solve(a, t(m[1:11, ])), backsolve(u, a[, 1:9]))
+  }
+  expect_match(tail(plan_of(1:2, factors), 1)[[1]]$source, "matrix_cholesky\\(ONE_LANE.*matrix_lu\\(ONE_LANE")
+  expect_equal(cl_sapply(1:2, factors), sapply(1:2, factors), tolerance = 1e-11)
+})
+
+test_that("on a CPU, gathered values that are read again are stored", {
+  skip_without_cpu()
+  m <- matrix(0, 1e4, 100)
+  spread <- function(i) {
+    row <- m[i, ]
+    sum(abs(row - mean(row))) / max(row)
+  }
+  expect_match(cl_explain(rep(1:1e4, 100), spread)$stages[[1]]$ir, "generate")
+  expect_no_match(plan_of(rep(1:1e4, 100), spread)[[1]]$ir, "generate")
+})
+
+test_that("a CPU device reads a large input where it is", {
+  skip_without_cpu()
+  m <- matrix(as.double(1:4e6), 2000)
+  expect_identical(cl_sapply(1:2000, function(j) m[j, j]), diag(m))
+  skip_if_not(file.access("/proc/self/clear_refs", 2) == 0)
+  peak_kb <- function() as.numeric(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)))
+  m <- matrix(1, 4000, 4000)
+  cat(5, file = "/proc/self/clear_refs")
+  before <- peak_kb()
+  expect_identical(cl_sapply(1:2000, function(j) m[j, j]), rep(1, 2000))
+  expect_lt(peak_kb() - before, 64e3)
+})
+
+test_that("PoCL generates a kernel's code once, and a large one's without optimising it until that pays", {
+  skip_without_cpu()
+  pocl <- withr::local_tempdir()
+  output <- run_in_new_process(
+    quote({
+      terms <- lapply(1:700, function(k) bquote(u <- u * .(k / 701) + 0.5))
+      chain <- function(u, n) NULL
+      body(chain) <- bquote({
+        for (k in seq_len(n)) .(as.call(c(as.name("{"), terms)))
+        u
+      })
+      options(clstats.schedule = "vector", clstats.staging = "plain", cli.progress_show_after = Inf)
+      codes <- function() length(dir(Sys.getenv("POCL_CACHE_DIR"), "^run_tasks.so$", recursive = TRUE))
+      draft <- cl_sapply(1:3, chain, n = 2)
+      cat(identical(draft, sapply(1:3, chain, n = 2)), codes(), "")
+      for (call in 1:100) if (codes() == 1) cl_sapply(1:3, chain, n = 1e4)
+      cat(identical(cl_sapply(1:3, chain, n = 2), draft), codes())
+    }),
+    c(CLSTATS_CACHE_DIR = withr::local_tempdir(), POCL_CACHE_DIR = pocl, POCL_WORK_GROUP_SPECIALIZATION = "1")
+  )
+  expect_identical(output, "TRUE 1 TRUE 2")
+})
