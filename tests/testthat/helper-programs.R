@@ -129,10 +129,10 @@ divergent_programs <- function() {
   winding <- function(n) {
     total <- 0
     for (k in seq_len(n %% 7)) {
-      if (k == 2) next
+      if (k == n %% 3) next
       while (total < n * k) {
         total <- total + if (total %% 2 == 0) 3 else x[[k + n]]^2 + 1
-        if (total > 70) return(-k)
+        if (total > 70) return(-k / 2)
       }
       if (x[[n + k]] > 1) break
     }

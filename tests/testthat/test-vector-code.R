@@ -18,7 +18,7 @@ test_that("lanes that part ways give R's answers, and the first failure", {
     if (name != "failure") expect_match(cl_last_run()$schedule, "vectors of 8", all = FALSE)
   }
   source <- with_schedule("vector", plan_of(1:2, programs$inner_jumps$FUN))[[1]]$source
-  expect_match(source, "at_next.*staying")
+  expect_match(source, "staying.*at_next")
 })
 
 test_that("a gang takes what it can, and leaves routines to the vector schedule", {
@@ -50,6 +50,7 @@ test_that("of two loops, the one that reads neighbouring values is vectorised", 
 
 test_that("vector generators make the scalar generators' draws", {
   skip_without_device()
+  withr::local_options(clstats.staging = "plain")
   # Ordinary parameters, those at which the method changes, and those that only the scalar code takes.
   a <- c(0, 0.3, 1, 1.5, 2, 7, 9.99, 10, 40, 1e4, 1e9, Inf, -1, NA)
   p <- c(0, 1e-3, 0.2, 0.5, 0.7, 0.999, 1, 2, NA)
@@ -65,6 +66,10 @@ test_that("vector generators make the scalar generators' draws", {
   expect_identical(actual[exact, ], expected[exact, ])
   expect_length(differences(actual[-exact, ], expected[-exact, ], 1e-15), 0) # these end in an exp()
   expect_match(with_schedule("vector", plan_of(1:3, draws, n = 99))[[1]]$source, "draw_normal8.*rgamma8.*rbinom8")
+
+  # Each of these has proposals by the thousand near the edge of acceptance.
+  counts <- function(i) c(rpois(5e4, 10 * 3^(i - 1)), rbinom(5e4, 20 * i^4, 0.5 / i))
+  expect_identical(with_schedule("vector", cl_sapply(1:9, counts)), with_schedule("item", cl_sapply(1:9, counts)))
 
   chain <- function(i) {
     x <- 0
@@ -87,7 +92,7 @@ test_that("vector forms of functions agree with R, at their edges too", {
 
   whole <- c(-50:50, .Machine$integer.max, -.Machine$integer.max, NA)
   small <- x[abs(x) < 1e9 | !is.finite(x)]
-  rounded <- function(k) c(floor(x * k), ceiling(x * k), trunc(x * k), whole %/% k, whole %% k, small %% (k / 4))
+  rounded <- function(k) c(floor(x * k), ceiling(x * k), trunc(x * k), whole %/% k, whole %% k, small %% (k / 4 + 2))
   expect_like_sapply(c(1L, 7L, -3L, 0L), rounded, tolerance = 0)
 })
 

@@ -151,59 +151,6 @@ double8 rt8(rng_lanes* rng, double8 df) {
   return z * sqrt(0.5 * df / nm_draw_gamma8(rng, 0.5 * df));
 }
 
-// The lanes that `search` go on together until the last has its count.
-double8 nm_draw_by_inversion8(long8 search, double8 u, double8 term, double8 numerator, double8 offset, double8 most) {
-  double8 count = NAN;
-  for (double k = 0; any_lane(search); ++k) {
-    count = search && u <= term ? (double8)k : count;
-    search = search && u > term && k + 1 <= most;
-    u -= term;
-    term *= numerator / (k + 1) - offset;
-  }
-  return count;
-}
-
-// The proposal of nm_propose(), where the squeeze accepts it.
-double8 nm_squeeze8(double8 first, double8 second, double8 a, double8 b, double8 centre, double8 squeeze) {
-  const double8 u = first - 0.5;
-  const double8 margin = 0.5 - fabs(u);
-  return margin >= 0.07 && second <= squeeze ? floor8((2 * (a / margin) + b) * u + centre) : (double8)NAN;
-}
-
-double8 rpois8(rng_lanes* rng, double8 lambda) {
-  double8 u, v;
-  nm_next_units8(rng, &u, &v);
-  const double8 count = nm_draw_by_inversion8(lambda >= 0 && lambda < 10, u, exp8(-lambda), lambda, 0, 100);
-  const long8 is_large = lambda >= 10 && isfinite(lambda);
-  if (!any_lane(is_large)) return count;
-  const double8 b = 0.931 + 2.53 * sqrt(lambda);
-  return is_large ? nm_squeeze8(u, v, -0.059 + 0.02483 * b, b, lambda + 0.43, 0.9277 - 3.6224 / (b - 2)) : count;
-}
-
-// For p <= 1/2.
-__attribute__((noinline)) double8 nm_draw_binomial8(double8 u, double8 v, double8 n, double8 p) {
-  const double8 q = 1 - p;
-  const double8 b = 1.15 + 2.53 * sqrt(n * p * q);
-  double8 count = nm_squeeze8(u, v, -0.0873 + 0.0248 * b + 0.01 * p, b, n * p + 0.5, 0.92 - 4.2 / b);
-  count = count >= 0 && count <= n ? count : (double8)NAN;
-  const long8 is_small = n * p < 10;
-  if (!any_lane(is_small)) return count;
-  const double8 none = exp8(n * log1p(-p));
-  return is_small ? nm_draw_by_inversion8(is_small, u, none, (n + 1) * p / q, p / q, fmin(n, 100.0)) : count;
-}
-
-__attribute__((always_inline)) double8 rbinom8(rng_lanes* rng, double8 n, double8 p) {
-  double8 u, v;
-  nm_next_units8(rng, &u, &v);
-  const long8 is_valid = p >= 0 && p <= 1 && n >= 0 && n < 0x1p52 && n == n + 0x1p52 - 0x1p52;
-  double8 count = u < p ? (double8)1 : (double8)0;
-  if (any_lane(n != 1)) {
-    const double8 rarer = nm_draw_binomial8(u, v, is_valid ? n : (double8)NAN, p <= 0.5 ? p : 1 - p);
-    count = n == 1 ? count : p <= 0.5 ? rarer : n - rarer;
-  }
-  return is_valid ? count : (double8)NAN;
-}
-
 double8 rbeta8(rng_lanes* rng, double8 a, double8 b) {
   const double8 above = nm_draw_gamma8(rng, a);
   const double8 odds = above / nm_draw_gamma8(rng, b);
