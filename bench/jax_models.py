@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax, random
 from jax.scipy import linalg, special, stats
-from jax_peer import replicate, time_workloads
+from jax_peer import replicate, share_of, time_workloads
 
 jax.config.update("jax_enable_x64", True)
 rng = np.random.default_rng(1)
@@ -16,7 +16,7 @@ State = tuple[Any, ...]
 
 
 def each(function: Callable[..., Array]) -> Callable[..., Array]:
-    return lambda xs, *args: jax.vmap(lambda x: function(x, *args))(xs)
+    return lambda xs, *args: jax.vmap(lambda x: function(x, *args))(xs[: share_of(len(xs))])
 
 
 def logistic_power(key: Array) -> Array:

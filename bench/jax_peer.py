@@ -5,6 +5,8 @@ Usage: jax_peer.py [WORKLOAD...]
 Prints CSV for run.R: the seconds of the first call, and the median of five more.
 """
 
+import math
+import os
 import statistics
 import sys
 import time
@@ -21,8 +23,13 @@ jax.config.update("jax_enable_x64", True)
 rng = np.random.default_rng(1)
 
 
+def share_of(count: int) -> int:
+    """The elements that run.R takes under --fraction."""
+    return min(count, max(2, math.ceil(float(os.environ.get("BENCH_FRACTION", "1")) * count)))
+
+
 def replicate(count: int, draw: Callable[..., Array]) -> Callable[..., Array]:
-    return lambda *args: jax.vmap(lambda key: draw(key, *args))(random.split(random.key(1), count))
+    return lambda *args: jax.vmap(lambda key: draw(key, *args))(random.split(random.key(1), share_of(count)))
 
 
 def l1_grid(x: Array, y: Array, grid: Array) -> Array:

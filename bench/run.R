@@ -4,7 +4,7 @@ Usage: Rscript bench/run.R [OPTION...] [SET or WORKLOAD...]
 
 The sets are workloads, models and shapes; by default all three run.
 
-  --fraction F   use only the first F of each X, for a CPU device; leaves out JAX, whose sizes are fixed
+  --fraction F   use only the first F of each X, for a CPU device; leaves out JAX but for the models
   --times K      repeat each X K times, to see how time grows; leaves out JAX
   --cpp          also time plain C++ loops, on as many threads as the device has compute units
   --stages       print the milliseconds of each stage of the last call
@@ -35,7 +35,7 @@ parse_arguments <- function(arguments) {
   chosen <- setdiff(arguments, c("--stages", "--memory", "--cpp", "--no-base", "--no-jax"))
   list(workloads = chosen_workloads(chosen), fraction = fraction, times = times,
        cpp = "--cpp" %in% arguments, stages = "--stages" %in% arguments, base = !"--no-base" %in% arguments,
-       memory = "--memory" %in% arguments, jax = fraction == 1 && times == 1 && !"--no-jax" %in% arguments)
+       memory = "--memory" %in% arguments, jax = times == 1 && !"--no-jax" %in% arguments)
 }
 
 time_clstats <- function(workload) {
@@ -143,9 +143,10 @@ measure_sort <- function(settings) {
               1000 * median(seconds[-1]), base$seconds / median(seconds[-1])))
 }
 
-time_jax <- function(set, names) {
+time_jax <- function(set, names, fraction) {
   script <- c(workloads = "jax_peer.py", models = "jax_models.py")[set]
-  if (is.na(script)) return(NULL)
+  if (is.na(script) || (fraction < 1 && set != "models")) return(NULL)
+  Sys.setenv(BENCH_FRACTION = fraction)
   if (system2("python3", c("-c", shQuote("import jax")), stdout = FALSE, stderr = FALSE) != 0) {
     message("JAX is left out, as python3 cannot import it.")
     return(NULL)
@@ -190,7 +191,7 @@ print_table <- function(results, jax, settings) {
 settings <- parse_arguments(commandArgs(TRUE))
 # JAX claims most of a GPU's memory, so it has come and gone before clstats opens the device.
 chosen <- Filter(length, lapply(sets, function(set) intersect(names(set), settings$workloads)))
-jax <- if (settings$jax) Map(time_jax, names(chosen), chosen)
+jax <- if (settings$jax) Map(time_jax, names(chosen), chosen, settings$fraction)
 invisible(clstats::cl_sapply(1:2, identity))
 if (settings$cpp) load_cpp()
 failed <- character()
