@@ -17,6 +17,9 @@ struct Buildable {
   ir::KernelSource source;
   int group_size = 1;
   std::optional<runtime::Program> program{};
+  bool has_run = false;
+  /// If the program is a draft, how long it has run; see drafts.hpp.
+  std::optional<double> draft_seconds{};
 };
 
 /// The kernel of a Routine stage.

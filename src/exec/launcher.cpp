@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "codegen/cost.hpp"
+#include "exec/drafts.hpp"
 #include "link/link.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -73,8 +74,9 @@ std::int64_t Launcher::capacity(const Kernel& kernel, int slot) {
   if (!is_new) return entry->second;
   const ir::Values& lengths = kernel.memory.slots[slot].lengths;
   if (lengths.empty()) return entry->second = 1;
+  const int copies = std::max(kernel.schedule.group_size, kernel.schedule.workers_per_group());
   // A huge length may belong to a branch that no element takes, so it gets room only when a task asks.
-  const std::int64_t affordable = memory_budget() / (kernel.schedule.group_size * std::ssize(kernel.memory.slots) * 8);
+  const std::int64_t affordable = memory_budget() / (copies * std::ssize(kernel.memory.slots) * 8);
   const auto learned = kernel.learned_capacities.find(slot);
   const std::int64_t guess = learned != kernel.learned_capacities.end() ? learned->second : kGuessedLength;
   // A filter seldom keeps all that it could, and room for that should not leave the device short of workers.
@@ -116,7 +118,7 @@ std::int64_t Launcher::arena_share(const Kernel& kernel) {
 /// Each worker needs its own arena, so then there are only as many as can run at once.
 std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   const ir::Target target = target_of(device_.info());
-  const int workers_per_group = kernel.schedule.group_size / kernel.schedule.lanes_per_task();
+  const int workers_per_group = kernel.schedule.workers_per_group();
   const std::int64_t groups = divide_up(tasks, workers_per_group);
   const std::int64_t share = arena_share(kernel);
   const std::int64_t resident = ir::resident_workers(target, kernel.schedule) / workers_per_group;
@@ -136,14 +138,40 @@ std::int64_t Launcher::group_count(const Kernel& kernel, std::int64_t tasks) {
   return std::min({groups, resident, affordable});
 }
 
-void Launcher::build(const std::vector<Buildable*>& kernels) {
+void Launcher::optimize(Buildable& kernel) {
+  const runtime::Timer timer(report_.seconds.build);
+  kernel.program = device_.build(text_of(kernel.source, false));
+  kernel.draft_seconds.reset();
+  kernel.has_run = false;
+}
+
+/// PoCL generates machine code at the first launch, which would upset every decision that rests on a launch's time.
+void Launcher::warm_up(Kernel& kernel, std::vector<runtime::KernelArgument> arguments) {
+  if (std::exchange(kernel.has_run, true) || !target_of(device_.info()).cpu) return;
+  const runtime::Timer timer(report_.seconds.build);
+  const runtime::Buffer saved = device_.allocate(kernel.schedule.group_size * sizeof(std::int64_t));
+  using enum ir::FixedArgument;
+  for (const auto number : {TaskCount, Resumes}) arguments[static_cast<std::size_t>(number)] = std::int32_t{0};
+  arguments[static_cast<std::size_t>(Fuel)] = std::int64_t{0};
+  arguments[static_cast<std::size_t>(Saved)] = &saved;
+  device_.launch(kernel.program.value(), ir::kKernelName, arguments, 1, kernel.schedule.group_size);
+  device_.wait(poll_);
+}
+
+void Launcher::build(const std::vector<Buildable*>& kernels, double estimate) {
+  for (Buildable* kernel : kernels) {
+    if (kernel != nullptr && is_worth_optimizing_for_reuse(*kernel)) optimize(*kernel);
+  }
   const runtime::Timer timer(report_.seconds.build);
   std::vector<Buildable*> unbuilt;
   std::vector<std::string> sources;
   for (Buildable* kernel : kernels) {
     if (kernel == nullptr || kernel->program) continue;
     unbuilt.push_back(kernel);
-    sources.push_back(link::assemble(kernel->source.kernel, kernel->source.macros));
+    sources.push_back(text_of(kernel->source, false));
+    if (!is_worth_a_draft(kernel->source, device_.info(), estimate) || device_.has_stored(sources.back())) continue;
+    sources.back() = text_of(kernel->source, true);
+    kernel->draft_seconds = 0;
   }
   if (sources.empty()) return;
   for (std::size_t k = 0; const runtime::Program& program : device_.build_all(sources)) unbuilt[k++]->program = program;
@@ -271,8 +299,10 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
 
   arguments.insert(arguments.end(), bound.buffers.begin(), bound.buffers.end());
 
-  const runtime::Timer timer(report_.seconds.run);
   for (std::int32_t resumes = 0;; resumes = 1) {
+    if (is_worth_optimizing(kernel, static_cast<double>(batch.first_element) / job_.count)) optimize(kernel);
+    warm_up(kernel, arguments);
+    const runtime::Timer timer(report_.seconds.run);
     pass(Fixed::Fuel, job_.overrides.steps_per_launch.value_or(static_cast<std::int64_t>(fuel_)));
     pass(Fixed::Resumes, resumes);
     const runtime::Stopwatch started;
@@ -280,6 +310,7 @@ std::vector<std::int32_t> Launcher::launch(Kernel& kernel, const Batch& batch,
     for (const auto& [output, pool, start] : bound.pooled_outputs)
       device_.copy(*pool, start, *output, 0, output->size());
     finish_launch(started, meanwhile);
+    if (kernel.draft_seconds) *kernel.draft_seconds += started.seconds();
     device_.download(*record_buffer, 0, record);
     std::memcpy(static_cast<void*>(&status), record.data(), sizeof status);
     // Tasks past one that failed do not matter, and one that is unfinished makes the whole batch start again.
