@@ -19,7 +19,7 @@ bool has_vector_op(const Node& node) {
   return node.operands.back()->type.scalar != Scalar::Bool || std::ranges::count(kOnMasks, node.op) > 0;
 }
 
-bool is_straight_line(const Block& block) {
+bool has_no_blocks(const Block& block) {
   return std::ranges::all_of(block.nodes, [](const Node* node) { return node->blocks.empty(); });
 }
 
@@ -27,7 +27,7 @@ bool has_vector_code(const Node& node) {
   switch (node.kind) {
     case Kind::Apply: return has_vector_op(node);
     case Kind::Reduce:
-    case Kind::Scan: return is_straight_line(node.combiner());
+    case Kind::Scan: return has_no_blocks(node.combiner());
     case Kind::Run: return node.routine == Routine::Blank;
     case Kind::Invoke:
     case Kind::Log:
