@@ -131,8 +131,8 @@ join_shares <- function(outcomes) {
   all_of <- function(name) unlist(fields_of(outcomes, name))
   texts <- as.character(all_of("warnings"))
   joined <- list(
-    seed = all_of("seed")[1], failed = do.call(c, fields_of(outcomes, "failed")),
-    warning_counts = vapply(unique(texts), function(text) sum(all_of("warning_counts")[texts == text]), 0L, USE.NAMES = FALSE),
+    seed = all_of("seed")[1], draws = any(all_of("draws")), failed = do.call(c, fields_of(outcomes, "failed")),
+    warning_counts = c(rowsum(as.integer(all_of("warning_counts")), texts, reorder = FALSE)),
     device = all_of("device"), compiled = sum(all_of("compiled")), launches = all_of("launches"),
     longest_launch = all_of("longest_launch"), estimate = all_of("estimate"),
     schedule = unlist(unique(fields_of(outcomes, "schedule"))), seconds = do.call(pmax, fields_of(outcomes, "seconds")),

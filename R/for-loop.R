@@ -8,6 +8,7 @@
 
 run_for_loop <- function(call, env, how) {
   call[[3]] <- enquote(eval(call[[3]], env))
+  if (!isTRUE(the$is_checking)) the$last_call <- NULL
   changed <- names(find_writes(call, env))
   check_writable(intersect(changed, assigned_in(call, c("<-", "=", "for"))), env, how$call)
   nest <- grid_of(call, env, changed)
@@ -119,7 +120,6 @@ with_inner_loops_redirected <- function(loop, nest, env, how) {
 }
 
 run_nest_in_r <- function(loop, nest, env, how) {
-  the$last_call <- NULL
   if (how$on_error == "stop") return(timed_in_r(eval(loop, env)))
   writes <- find_writes(nest$body, env)
   blanks <- Filter(function(write) {
@@ -149,7 +149,7 @@ run_nest <- function(nest, env, how) {
   loop <- rewrite_loop(nest, env, how$call)
   task <- new_task(loop$mapped, loop$fun, list(), env)
   task[c("fields", "writes", "rewritten", "indices", "loop")] <-
-    list(loop$fields, loop$writes, loop$rewritten, names(nest$indices), loop[c("sites", "temporaries")])
+    list(loop$fields, loop$writes, loop$rewritten, names(nest$indices), mget(c("sites", "temporaries"), loop))
   outcome <- hiding_variables(loop$hidden, env, run_task(task, how, function() NULL, identity))
   if (is.null(outcome)) stop(simpleError("neither the workers nor this process have a device. Leave out `.distribute`.", how$call))
   commit_loop(loop, outcome, the$last_call, env, how$call)

@@ -10,14 +10,14 @@ run_foreach <- function(call, env, how) {
   if (settings$errorHandling != "stop") body <- bquote(tryCatch(.(body), error = function(error) error))
 
   is_plain <- is.null(loop$e1) && settings$errorHandling == "stop"
-  given <- if (is_plain) lapply(as.list(loop$args)[-1], eval, loop$evalenv)
+  given <- if (is_plain) lapply(as.list(loop$args), eval, loop$evalenv)
   if (is_plain && all(vapply(given, function(x) is.vector(x) || is.factor(x), NA)) && min(lengths(given)) > 0) {
     count <- min(lengths(given))
     mapped <- lapply(given, function(x) if (length(x) == count) x else x[seq_len(count)])
     return(combine_results(foreach_results(mapped, count, body, call, env, how), loop$combineInfo, loop$evalenv))
   }
 
-  if (is_plain) loop$args <- as.call(c(quote(list), lapply(given, enquote)))
+  if (is_plain) loop$args <- as.call(lapply(given, enquote))
   iterator <- iterators::iter(loop)
   accumulate <- foreach::makeAccum(iterator)
   rows <- as.list(iterator)

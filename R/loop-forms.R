@@ -58,6 +58,10 @@ run_by_group <- function(call, env, how) {
   call <- match.call(original, call, envir = env)
   call <- call[!grepl("^future\\.|^cl$", names(call))]
   given <- lapply(as.list(call)[-1], eval, env)
+  # by() names a lone factor after its code.
+  if (identical(original, by) && !is.list(given$INDICES)) {
+    given$INDICES <- stats::setNames(list(given$INDICES), deparse(call$INDICES)[1])
+  }
   with_function <- function(fun) do.call(original, replace(given, "FUN", list(fun)), quote = TRUE)
   if (is.null(given$FUN)) return(with_function(NULL))
   groups <- list()

@@ -63,6 +63,7 @@ replay_primitives <- function(next_place) {
     .recycle = function(x, length, each = 1) rep_len(rep(x, each = each), length),
     .count_below = function(bounds, x, is_strict) findInterval(x, bounds, left.open = is_strict),
     .library = function(name, x) switch(name, nm_log = log(x)), .choice = function(x, ...) match.arg(x, c(...)),
-    .cholesky = chol
+    .cholesky = function(x) tryCatch(chol(x), error = function(error) x * NA),
+    .first_zero_pivot = function(root, or_missing) as.integer(anyNA(root))
   )
 }

@@ -39,7 +39,7 @@ replay <- function(last, k, fun = NULL) {
   if (!is.null(fun) && !is.null(task$FUN_in_r)) task$arguments$.f <- fun
   if (is.null(last$request)) return(keeping_random_state(replay_from_r(task, k, last$state, last$stream)))
 
-  next_place <- draw_source(if (!is.null(last$seed)) logged_draws(last, k))
+  next_place <- draw_source(if (last$draws) logged_draws(last, k))
   mirror <- mirror_scopes(last$variables, replayed_generators(next_place))
   on.exit(mirror$release())
   task$mapped <- lapply(task$mapped, function(x) list(mirror$copy(x[[k]])))
@@ -47,7 +47,7 @@ replay <- function(last, k, fun = NULL) {
   keeping_random_state({
     before <- random_state()
     value <- call_element(task, 1)
-    if (!is.null(last$seed) && !identical(before, random_state())) {
+    if (!identical(before, random_state())) {
       text <- paste("the replay of element", k, "made other random calls than the device did, so some draws differ.")
       warning(warningCondition(text, class = "clstats_other_draws"))
     }
@@ -93,16 +93,17 @@ draw_source <- function(draws) {
   queues <- utils::hashtab()
   for (k in seq_along(draws$generators)) {
     key <- list(draws$generators[k], without_source(draws$calls[[k]]))
-    if (is.null(queues[[key]])) queues[[key]] <- list2env(list(taken = 0L, count = 0L, positions = integer()))
+    if (is.null(queues[[key]])) queues[[key]] <- list2env(list(taken = 0L, positions = integer()))
     queue <- queues[[key]]
-    queue$positions[queue$count <- queue$count + 1L] <- k
+    queue$positions[length(queue$positions) + 1L] <- k
   }
   is_taken <- logical(length(draws$generators))
   position_for <- function(generator) {
     for (call in rev(sys.calls())) {
       queue <- queues[[list(generator, without_source(call))]]
-      while (!is.null(queue) && queue$taken < queue$count) {
-        position <- queue$positions[queue$taken <- queue$taken + 1L]
+      while (!is.null(queue) && queue$taken < length(queue$positions)) {
+        queue$taken <- queue$taken + 1L
+        position <- queue$positions[queue$taken]
         if (!is_taken[position]) return(position)
       }
     }

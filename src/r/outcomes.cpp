@@ -50,6 +50,7 @@ NamedList describe_run(const rlang::Program& program, const exec::Report& report
           "warnings"_nm = warnings,
           "warning_counts"_nm = counts,
           "handles_errors"_nm = program.handles_errors,
+          "draws"_nm = program.draws,
           "skipped"_nm = std::vector(program.skipped_output.begin(), program.skipped_output.end()),
           "in_r"_nm = std::vector(program.evaluated_by_host.begin(), program.evaluated_by_host.end())};
 }

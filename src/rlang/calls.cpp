@@ -54,6 +54,7 @@ Interpreter::Interpreter(Context& cx, Handle environment, Effort& effort) : cx_(
 
 Values Interpreter::next_draw(const std::string& generator) {
   Values place{state_.stream, state_.element, state_.draws};
+  if (!generator.empty()) cx_.note_draw();
   if (cx_.logs_draws() && !generator.empty()) log_draw(cx_, generator, place);
   state_.draws = cx_.add(state_.draws, cx_.constant(ir::Literal::of(std::int64_t{1})));
   return place;

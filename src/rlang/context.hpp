@@ -119,6 +119,7 @@ class Context : public ir::Builder {
   void note_skipped_output(const std::string& function) { program_.skipped_output.insert(function); }
   void note_host_evaluation(const std::string& function) { program_.evaluated_by_host.insert(function); }
   void note_error_handler() { program_.handles_errors = true; }
+  void note_draw() { program_.draws = true; }
   using Builder::enclose_in_try;
 
   Value string(const std::string& text) { return integer(intern(text)); }

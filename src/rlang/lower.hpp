@@ -136,6 +136,7 @@ struct Program {
   std::set<std::string> skipped_output;  ///< the functions that would have printed
   std::set<std::string> evaluated_by_host;
   bool handles_errors = false;
+  bool draws = false;  ///< even if only after set.seed(), and so with no `seed_slot`
 
   std::shared_ptr<const Dependence> dependence;
 

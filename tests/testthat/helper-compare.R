@@ -27,8 +27,11 @@ with_warnings <- function(expr) {
   list(value = value, warnings = warnings)
 }
 
+without_counts <- function(warnings) sub(" \\(in \\d+ of \\d+ elements\\)$", "", warnings)
+
 # The device has dots in place of computed values.
 are_same_warnings <- function(actual, expected) {
+  actual <- without_counts(actual)
   patterns <- paste0("^\\Q", gsub("...", "\\E.*\\Q", actual, fixed = TRUE), "\\E$", recycle0 = TRUE)
   matches <- outer(patterns, expected, function(...) as.logical(Map(grepl, ..., perl = TRUE)))
   all(rowSums(matches) > 0) && all(colSums(matches) > 0)

@@ -14,3 +14,9 @@ test_that("random programs on data frames give R's results", {
     expect_null(check_random_data_program(seed, ways[[seed %% length(ways) + 1]]))
   }
 })
+
+test_that("random loops give R's variables, or are refused", {
+  skip_without_device()
+  verdicts <- vapply(seq_len(as.integer(Sys.getenv("CLSTATS_TEST_PROGRAMS", "24"))), check_random_loop, "")
+  expect_setequal(verdicts, c("right", "refused"))
+})
