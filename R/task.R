@@ -12,7 +12,7 @@ new_task <- function(mapped, fun, arguments, caller, simplify = FALSE, labelled 
   )
 }
 
-group_sizes <- c(32, 128, 256, 512)
+group_sizes <- c(4, 8, 16, 32, 128, 256, 512)
 
 option_count <- function(name) {
   value <- getOption(name)

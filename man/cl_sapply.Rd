@@ -96,7 +96,8 @@ once.
 
 To compare ways of running a function, set \code{clstats.schedule} to \code{"item"}, \code{"group"} or \code{"vector"}, and
 \code{clstats.staging} to \code{"plain"}, \code{"tuned"} or \code{"spread"}. On a GPU, \code{clstats.lanes} is the size of a group, from 32,
-128, 256 and 512, and \code{clstats.arena} is \code{"global"} or \code{"local"}; both hold only where they fit. By default a cost
+128, 256 and 512, and \code{clstats.arena} is \code{"global"} or \code{"local"}; both hold only where they fit. In vector code,
+\code{clstats.lanes} is the width of a vector, from 4, 8 and 16. By default a cost
 model chooses them all. \code{clstats.launch_steps} makes every loop pause after about that many instructions.
 }
 

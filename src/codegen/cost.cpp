@@ -26,6 +26,8 @@ constexpr double kBlockedShare = 0.15, kSharedBlockedShare = 0.3;
 constexpr double kRaggedness = 1.5;
 /// A gang takes longer to build, and more room, so it must be clearly faster.
 constexpr double kGangHandicap = 1.15;
+/// Twice the lanes are less than twice the time, as each half runs while the other waits.
+constexpr double kDoubledWidthCost = 1.7;
 constexpr double kRefilledShare = 0.7;
 
 /// Steps to reach an array of the arena: in local memory or a CPU's cache; in a GPU's cache; and beyond that.
@@ -47,6 +49,7 @@ struct Machine {
   bool has_shuffles = true, has_matrix_units = false;
   bool shares_elements = false;
   bool has_vectors = false;
+  int vector_width = 1;
   double cache_bytes = kCacheBytesPerUnit;  ///< what the arenas leave of it
   Value task = nullptr;                     ///< if neighbouring lanes have neighbouring tasks
 };
@@ -63,7 +66,7 @@ class Steps {
     divergence_ = &divergence;
     const double steps = of(block, 1);
     divergence_ = nullptr;
-    return steps;
+    return steps * std::pow(kDoubledWidthCost, std::log2(1.0 * machine_.vector_width / Schedule::kWideVector));
   }
 
   const std::set<const Node*>& vector_loops() const { return vector_loops_; }
@@ -170,8 +173,8 @@ class Steps {
     const double combination = loop.kind == Kind::Reduce ? of_vector_code(loop.combiner(), divergence) : 0;
     const bool scatters = loop.kind == Kind::Scatter && !stride_of(items[0], divergence).is_certain;
     const double iteration = 3 + of_vector_code(loop.body(), divergence) + combination +
-                             (scatters ? Schedule::kVectorWidth : 1) * (loop.kind == Kind::Reduce ? 1 : kNearAccess);
-    return std::ceil(likely(loop.operands[0]) / Schedule::kVectorWidth) * iteration + 4 * combination;
+                             (scatters ? machine_.vector_width : 1) * (loop.kind == Kind::Reduce ? 1 : kNearAccess);
+    return std::ceil(likely(loop.operands[0]) / machine_.vector_width) * iteration + 4 * combination;
   }
 
   double of_parallel_loop(const Node& loop, int width) {
@@ -285,8 +288,8 @@ double estimate_iteration_steps(const Node& loop, Evaluator& sizes, int lanes) {
 
 double steps_per_launch(const Target& target) { return kLaunchTargetSeconds / step_seconds(target); }
 
-std::set<const Node*> choose_vector_loops(const Function& function) {
-  Steps steps({.has_vectors = true});
+std::set<const Node*> choose_vector_loops(const Function& function, int width) {
+  Steps steps({.has_vectors = true, .vector_width = width});
   steps.of(function.body(), 1);
   return steps.vector_loops();
 }
@@ -295,13 +298,14 @@ Estimate estimate_time(const Function& function, const Load& load, const Schedul
                        Evaluator& sizes) {
   const auto [tasks, shares_elements, arena_share] = load;
   const bool is_gang = schedule.style == Schedule::Style::Gang;
-  const double lanes = is_gang ? std::ceil(tasks / Schedule::kVectorWidth) : tasks * schedule.lanes_per_task();
+  const double lanes = is_gang ? std::ceil(tasks / schedule.vector_width) : tasks * schedule.lanes_per_task();
   double at_once = lanes_at_once(target);
   Machine machine{.diverges = !target.cpu,
                   .has_shuffles = schedule.has_shuffles,
                   .has_matrix_units = schedule.has_matrix_units,
                   .shares_elements = shares_elements,
-                  .has_vectors = schedule.style == Schedule::Style::Vector};
+                  .has_vectors = schedule.style == Schedule::Style::Vector,
+                  .vector_width = schedule.vector_width};
   if (is_gang && static_cast<double>(arena_share) > kCacheBytesPerUnit) machine.access = kFarAccess;
   if (!target.cpu) {
     if (schedule.lanes_per_task() == 1) machine.task = function.task();

@@ -25,7 +25,7 @@ double steps_per_launch(const Target& target);
 
 /// The parallel loops that are faster as vector code than with vector code inside them, or none. It goes by the
 /// lengths that are compiled in, since a kernel serves many sizes.
-std::set<const Node*> choose_vector_loops(const Function& function);
+std::set<const Node*> choose_vector_loops(const Function& function, int width);
 
 struct Estimate {
   double seconds;

@@ -108,7 +108,7 @@ void Emitter::emit(const Node& node) {
 
 void Emitter::emit_op(const Node& node) {
   const bool vector = varies(node.result());
-  const std::string width = vector ? std::to_string(Schedule::kVectorWidth) : "";
+  const std::string width = vector ? "N" : "";
   const Scalar input = node.operands.back()->type.scalar;
   Strings operands = operands_of(node.operands, vector);
   if (const std::string_view exact = info(node.op).exact; !exact.empty())

@@ -28,12 +28,12 @@ std::string declare_buffer(const KernelArguments::Buffer& buffer, std::size_t in
 std::string Emitter::declaration_of(int index) const {
   const Slot& slot = memory_.slots[index];
   const std::string number = std::to_string(index);
-  const std::string type = stored_type(slot.type) + (holds_vectors(index) ? "8" : "");
+  const std::string type = stored_type(slot.type) + (holds_vectors(index) ? "N" : "");
   if (slot.space == Slot::Space::Private) {
     // Vector code reads and writes whole vectors, whatever its mask.
-    const int unit = schedule_.style == Schedule::Style::Vector ? Schedule::kVectorWidth : 1;
+    const int unit = schedule_.style == Schedule::Style::Vector ? schedule_.vector_width : 1;
     return type + " a" + number + "[" + std::to_string((slot.number + unit - 1) / unit * unit) +
-           (schedule_.has_vectors() ? "] __attribute__((aligned(64))) = {0};" : "];");
+           (schedule_.has_vectors() ? "] __attribute__((aligned(8 * VECTOR_WIDTH))) = {0};" : "];");
   }
 
   if (slot.space == Slot::Space::Local)
@@ -285,7 +285,8 @@ KernelSource Emitter::run() {
   is_large_ = loops > kManyLoops;
   warns_ = has_node(function_, [](const Node& node) { return node.kind == Kind::Warn; });
   logs_ = has_node(function_, [](const Node& node) { return node.kind == Kind::Log; });
-  if (schedule_.style == Schedule::Style::Vector) vector_loops_ = choose_vector_loops(function_);
+  if (schedule_.style == Schedule::Style::Vector)
+    vector_loops_ = choose_vector_loops(function_, schedule_.vector_width);
   number_pauses(function_.body());
   if (is_uniform_) reserve_exchange("double", std::max(3 * schedule_.group_size, 6));  // room for a fault too
 
@@ -311,7 +312,8 @@ KernelSource Emitter::run() {
 }
 
 std::string macros_for(const Schedule& schedule) {
-  return "#define GROUP_SIZE " + std::to_string(schedule.group_size) + "\n#define LANES_PER_TASK " +
+  return "#define GROUP_SIZE " + std::to_string(schedule.group_size) + "\n#define VECTOR_WIDTH " +
+         std::to_string(schedule.vector_width) + "\n#define LANES_PER_TASK " +
          std::to_string(schedule.lanes_per_task()) + "\n#define HAS_SHUFFLES " + (schedule.has_shuffles ? "1" : "0") +
          "\n#define HAS_MATRIX_UNITS " + (schedule.has_matrix_units ? "1" : "0") + "\n#define ARENA " +
          (schedule.has_local_arena ? "local" : "global") + "\n";

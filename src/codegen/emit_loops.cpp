@@ -30,12 +30,6 @@ bool is_straight_line(const Block& body) {
   return !found;
 }
 
-/// Unrolled, such code would take registers from the rest.
-bool seldom_runs(const Node& node) {
-  const Node* owner = node.parent->owner;
-  return owner != nullptr && ((owner->is_likely && node.parent != &owner->body()) || seldom_runs(*owner));
-}
-
 }  // namespace
 
 void Emitter::declare_pairs(const Node& draw) {
@@ -106,7 +100,7 @@ void Emitter::for_each_run(const Node& sum, int step, const Run& run) {
 void Emitter::emit_per_lane_loop(const Node& loop) {
   const std::string index = name(loop.body().parameters[0]);
   const auto iterations = [&](const std::string& from, const std::string& to, const std::string& plain_sum) {
-    if (seldom_runs(loop)) {
+    if (seldom_runs(loop)) {  // unrolled, it would take registers from the rest
       line("#pragma unroll 1");
     } else if (!plain_sum.empty() && !is_large_ && !vector_ && is_straight_line(loop.body())) {
       line("#pragma unroll 4");

@@ -27,7 +27,7 @@ std::optional<Join> Emitter::nearest_masked_join() const {
 bool Emitter::has_waiting_lanes() const { return vector_->ragged_loops > 0 || nearest_masked_join(); }
 
 void Emitter::open_join(Join join, const std::string& waiting) {
-  if (is_masked(join)) line("long8 at_" + label(join) + " = " + waiting + ";");
+  if (is_masked(join)) line("longN at_" + label(join) + " = " + waiting + ";");
   vector_->joins.push_back(join);
 }
 
@@ -43,7 +43,7 @@ void Emitter::close_join() {
 }
 
 std::string Emitter::blend(Scalar type, const std::string& active, const std::string& inactive) {
-  return (type == Scalar::Int ? "convert_int8(mask) ? " : "mask ? ") + active + " : " + inactive;
+  return (type == Scalar::Int ? "convert_intN(mask) ? " : "mask ? ") + active + " : " + inactive;
 }
 
 std::string Emitter::variable_at(Join join, std::size_t k) {
@@ -91,7 +91,7 @@ void Emitter::emit_masked_branches(const Node& node) {
   }
   const std::string condition = vector_of(node.operands[0]);
   const std::string entered = label("entered", node);
-  line("const long8 " + entered + " = mask;");
+  line("const longN " + entered + " = mask;");
   open_join(exit);
   open_join({&node, Place::Else}, "mask & ~" + condition);
   line("mask &= " + condition + ";");
@@ -118,7 +118,7 @@ void Emitter::emit_masked_loop(const Node& loop) {
     if (loop.kind == Kind::While) {
       meter(loop, "");
     } else if (varies(loop.operands[0])) {
-      line("const long8 staying = mask & convert_long8(" + index + " < " + vector_of(loop.operands[0]) + ");");
+      line("const longN staying = mask & convert_longN(" + index + " < " + vector_of(loop.operands[0]) + ");");
       line("mask &= ~staying;");
       arrive(loop, loop.carried(), exit);
       line("if (!any_lane(mask = staying)) " + go_to(exit));
@@ -147,7 +147,7 @@ void Emitter::narrow_if(const std::string& lanes, const std::string& site, const
 void Emitter::emit_masked_warning(const Node& warning) {
   const std::string lanes = "mask & " + vector_of(warning.operands[0]);
   const std::string bit = "1U << " + std::to_string(warning.number);
-  line(vector_->loop == nullptr ? "task_warnings |= convert_int8(" + lanes + ") & (int)(" + bit + ");"
+  line(vector_->loop == nullptr ? "task_warnings |= convert_intN(" + lanes + ") & (int)(" + bit + ");"
                                 : "if (any_lane(" + lanes + ")) warnings |= " + bit + ";");
 }
 

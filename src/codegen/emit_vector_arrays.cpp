@@ -8,7 +8,7 @@ namespace {
 
 using Space = Slot::Space;
 
-std::string mask_of_flags(const std::string& flags) { return "convert_long8((" + flags + ") != 0)"; }
+std::string mask_of_flags(const std::string& flags) { return "convert_longN((" + flags + ") != 0)"; }
 
 }  // namespace
 
@@ -18,16 +18,16 @@ bool Emitter::holds_vectors(int slot) const {
 }
 
 std::string Emitter::stored_vector_of(Value x) const {
-  return x->type.scalar == Scalar::Bool ? "-convert_int8(" + vector_of(x) + ")" : vector_of(x);
+  return x->type.scalar == Scalar::Bool ? "-convert_intN(" + vector_of(x) + ")" : vector_of(x);
 }
 
 /// The array as scalars, and the lanes' places in it.
 std::pair<std::string, std::string> Emitter::places_in(int slot, const std::string& indices) const {
-  const std::string wide = "convert_long8(" + indices + ")";
-  const std::string lanes = "convert_long8(LANE_NUMBERS)";
+  const std::string wide = "convert_longN(" + indices + ")";
+  const std::string lanes = "convert_longN(LANE_NUMBERS)";
   if (holds_vectors(slot))
     return {"((ARENA " + stored_type(memory_.slots[slot].type) + "*)" + array_name(slot) + ")",
-            wide + " * 8 + " + lanes};
+            wide + " * VECTOR_WIDTH + " + lanes};
   if (schedule_.style != Schedule::Style::Gang || memory_.slots[slot].space != Space::Output)
     return {array_name(slot), wide};
   return {array_name(slot), wide + " + " + lanes + " * " + word(arguments_.descriptors.at(slot).capacity)};
@@ -51,7 +51,7 @@ std::string Emitter::first_of_run(Value index) const {
 /// Our own slots are aligned for whole vectors, and have room for them.
 std::string Emitter::whole_vector(int slot) const {
   const Slot& plan = memory_.slots[slot];
-  return std::string(plan.in_arena() ? "*(ARENA " : "*(") + stored_type(plan.type) + "8*)&" + at(slot, "first");
+  return std::string(plan.in_arena() ? "*(ARENA " : "*(") + stored_type(plan.type) + "N*)&" + at(slot, "first");
 }
 
 std::string Emitter::vector_load(const Node& read) {
@@ -62,9 +62,9 @@ std::string Emitter::vector_load(const Node& read) {
   std::string own = label("read", read);
   if (holds_vectors(slot) && !varies(index)) return at(slot, name(index));
   if (holds_vectors(slot) && plan.space == Space::Private) {
-    line(type + "8 " + own + " = 0;");
+    line(type + "N " + own + " = 0;");
     const std::string is_item =
-        "convert_" + std::string(type == "int" ? "int" : "long") + "8(" + vector_of(index) + " == item)";
+        "convert_" + std::string(type == "int" ? "int" : "long") + "N(" + vector_of(index) + " == item)";
     for_each_item(slot, [&] { line("  " + own + " = " + is_item + " ? " + at(slot, "item") + " : " + own + ";"); });
     return own;
   }
@@ -76,8 +76,8 @@ std::string Emitter::vector_load(const Node& read) {
   const auto [array, places] = places_in(slot, vector_of(index));
   const std::string safe = plan.space == Space::Input ? "safe_index(" + places + ", mask)" : "mask & (" + places + ")";
   if (!plan.has_descriptor() || plan.type == Scalar::Long) {
-    line("const long8 " + own + " = " + safe + ";");
-    return "GATHER(" + type + "8, " + array + ", " + own + ")";
+    line("const longN " + own + " = " + safe + ";");
+    return "GATHER(" + type + "N, " + array + ", " + own + ")";
   }
   const auto load_from = [&](const std::string& first) { return "load_" + type + "(&" + at(slot, first) + ", mask)"; };
   if (stride.is_certain) return load_from("as_int(" + first_of_run(index) + ")");
@@ -85,7 +85,7 @@ std::string Emitter::vector_load(const Node& read) {
   if (!stride.step) return gathered;
   const std::string first = vector_of(index) + ".s0";
   return "has_step(" + vector_of(index) + ", " + std::to_string(*stride.step) + ", mask) ? " +
-         (stride.step == 1 ? load_from(first) : "(" + type + "8)" + at(slot, first)) + " : " + gathered;
+         (stride.step == 1 ? load_from(first) : "(" + type + "N)" + at(slot, first)) + " : " + gathered;
 }
 
 void Emitter::emit_vector_read(const Node& read) {
@@ -95,7 +95,7 @@ void Emitter::emit_vector_read(const Node& read) {
 
 void Emitter::store_for_each_task(int slot, const std::string& index, const std::string& values) {
   const Scalar type = memory_.slots[slot].type == Scalar::Bool ? Scalar::Int : memory_.slots[slot].type;
-  if (!holds_vectors(slot)) return scatter(slot, "(int8)(" + index + ")", values, "mask");
+  if (!holds_vectors(slot)) return scatter(slot, "(intN)(" + index + ")", values, "mask");
   const std::string place = at(slot, index);
   line(place + " = " + (has_waiting_lanes() ? blend(type, values, place) : values) + ";");
 }
@@ -104,9 +104,9 @@ void Emitter::scatter(int slot, const std::string& indices, const std::string& v
   const Slot& plan = memory_.slots[slot];
   const std::string type = stored_type(plan.type);
   if (holds_vectors(slot) && plan.space == Space::Private) {
-    const std::string is_item = "(" + lanes + ") & convert_long8(" + indices + " == item)";
+    const std::string is_item = "(" + lanes + ") & convert_longN(" + indices + " == item)";
     return for_each_item(slot, [&] {
-      line("  " + at(slot, "item") + " = " + (type == "int" ? "convert_int8(" : "(") + is_item + ") ? " + values +
+      line("  " + at(slot, "item") + " = " + (type == "int" ? "convert_intN(" : "(") + is_item + ") ? " + values +
            " : " + at(slot, "item") + ";");
     });
   }
@@ -123,7 +123,7 @@ void Emitter::vector_store(int slot, Value index, Value value, bool may_skip) {
   }
   if (!may_skip && vector_->loop != nullptr && varies(index) && stride_of(index, vector_->divergence).is_certain)
     return store_run(slot, "as_int(" + first_of_run(index) + ")", values);
-  scatter(slot, vector_of(index), values, may_skip ? "mask & convert_long8(" + vector_of(index) + " >= 0)" : "mask");
+  scatter(slot, vector_of(index), values, may_skip ? "mask & convert_longN(" + vector_of(index) + " >= 0)" : "mask");
 }
 
 void Emitter::store_run(int slot, const std::string& first, const std::string& values) {
@@ -134,7 +134,7 @@ void Emitter::store_run(int slot, const std::string& first, const std::string& v
 void Emitter::copy_for_each_task(int to, int from, const std::string& length) {
   const std::string item = at(from, "i");
   nest("for (int i = 0, length = " + length + "; i < length; ++i)", [&] {
-    store_for_each_task(to, "i", holds_vectors(from) ? item : "(" + stored_type(memory_.slots[to].type) + "8)" + item);
+    store_for_each_task(to, "i", holds_vectors(from) ? item : "(" + stored_type(memory_.slots[to].type) + "N)" + item);
   });
 }
 

@@ -11,11 +11,9 @@
 namespace clstats::ir {
 namespace {
 
-static_assert(Schedule::kVectorWidth == 8, "the emitter and inst/cl/kernel spell the width out");
-
 /// Those that inst/cl/kernel/vectors.cl does faster than a driver.
-constexpr std::array kOwnOps{Op::Exp,  Op::Floor,    Op::Ceil,      Op::Trunc,    Op::Rint,
-                             Op::Fmod, Op::Quotient, Op::Remainder, Op::ScaleBits};
+constexpr std::array kOwnOps{Op::Exp,  Op::Log1p, Op::Floor,    Op::Ceil,      Op::Trunc,
+                             Op::Rint, Op::Fmod,  Op::Quotient, Op::Remainder, Op::ScaleBits};
 
 std::string lane_type(Scalar type) { return name_of(type == Scalar::Bool ? Scalar::Long : type); }
 
@@ -25,7 +23,7 @@ std::string lane_in(const std::string& vector, Scalar type, const std::string& l
 
 }  // namespace
 
-std::string Emitter::vector_type(Scalar type) { return lane_type(type) + "8"; }
+std::string Emitter::vector_type(Scalar type) { return lane_type(type) + "N"; }
 
 std::string Emitter::vector_of(Value value) const {
   if (value == function_.task() && varies(value)) return "tasks";
@@ -69,18 +67,22 @@ bool Emitter::emit_vector_op(const Node& node) {
     // The driver multiplies or shifts instead, with less ado if there is no sign.
     if (x[0]->range.low < 0 || x[1]->range.low < 1) return false;
     define(node.result(),
-           "as_int8(as_uint8(" + vector_of(x[0]) + (node.op == Op::Quotient ? ") / " : ") % ") + name(x[1]) + "U)");
+           "as_intN(as_uintN(" + vector_of(x[0]) + (node.op == Op::Quotient ? ") / " : ") % ") + name(x[1]) + "U)");
+    return true;
+  }
+  if (node.op == Op::Pow && !varies(x[1])) {
+    define(node.result(), "nm_rounded_pow_of_N(" + join({vector_of(x[0]), name(x[1])}) + ")");
     return true;
   }
   if (std::ranges::count(kOwnOps, node.op) == 0) return false;
-  define(node.result(), std::string(info(node.op).name) + "8(" + join(operands_of(x, true)) + ")");
+  define(node.result(), std::string(info(node.op).name) + "N(" + join(operands_of(x, true)) + ")");
   return true;
 }
 
 /// A function that replaces some lanes of a result with what the scalar callee gives.
 std::string Emitter::function_by_lanes(const Node& call) {
   const Scalar type = call.result()->type.scalar;
-  Strings formals{"long8 mask", vector_type(type) + " result"};
+  Strings formals{"longN mask", vector_type(type) + " result"};
   Strings arguments;
   for (Value x : call.operands) {
     const std::string formal = "x" + std::to_string(arguments.size());
@@ -125,7 +127,7 @@ void Emitter::emit_vector_call(const Node& call) {
     }
   }
   const std::string result = name(call.result());
-  line(variable_type(call.result()) + " " + result + " = " + call.callee + "8(" + join(arguments) + ");");
+  line(variable_type(call.result()) + " " + result + " = " + call.callee + "N(" + join(arguments) + ");");
   const std::string left_over = "mask & isnan(" + result + ")";
   if (form == VectorForm::Partial)
     line("if (any_lane(" + left_over + ")) " + result + " = " + by_lanes(left_over, result) + ";");
@@ -160,21 +162,18 @@ void Emitter::emit_vector_scan(const Node& scan) {
     line(variable_type(total) + " " + name(total) + " = " + terms[total->index] + ", " + earlier.back() + ";");
   }
   // The totals become `later`, after what was `reach` lanes before them.
-  const auto step = [&](const std::string& filling, const std::string& kept, const Strings& later) {
+  const auto step = [&](int reach, bool fills_with_earlier, const Strings& later) {
     for (Value total : scan.results) {
-      const std::string fill = filling.empty() ? "before_" + name(total) + ".s0"
-                                               : "(" + vector_of(scan.operands[total->index]) + ")" + filling;
-      line(earlier[total->index] + " = (" + variable_type(total) + ")(" + fill + ", " + spell(kept, {name(total)}, "") +
-           ");");
+      const std::string source = fills_with_earlier ? "before_" + name(total) : vector_of(scan.operands[total->index]);
+      line(earlier[total->index] + " = (" + variable_type(total) + ")((" + source + ").s" + std::string(reach, '0') +
+           ", BUT_LAST_" + std::to_string(reach) + "(" + name(total) + "));");
     }
     combine(scan, earlier, later);
     assign(totals, earlier);
   };
   if (contains(scan, [](const Node& node) { return node.kind == Kind::Apply && node.op == Op::Mul; }))
-    return nest("for (int part = 0; part < 8; ++part)", [&] { step("", "$0.lo, $0.s456", terms); });
-  step(".s0", "$0.lo, $0.s456", totals);
-  step(".s01", "$0.lo, $0.s45", totals);
-  step(".lo", "$0.lo", totals);
+    return nest("for (int part = 0; part < VECTOR_WIDTH; ++part)", [&] { step(1, true, terms); });
+  for (int reach = 1; reach < schedule_.vector_width; reach *= 2) step(reach, false, totals);
   for (Value total : scan.results) line(earlier[total->index] + " = before_" + name(total) + ";");
   combine(scan, earlier, totals);
   assign(totals, earlier);
@@ -184,9 +183,9 @@ void Emitter::emit_vector_scan(const Node& scan) {
 void Emitter::emit_ragged_loop(const Node& loop) {
   const std::string index = name(loop.body().parameters[0]);
   const std::string entered = label("entered", loop);
-  line("const long8 " + entered + " = mask;");
+  line("const longN " + entered + " = mask;");
   ++vector_->ragged_loops;
-  nest("for (int " + index + " = 0; any_lane(mask &= convert_long8(" + index + " < " + vector_of(loop.operands[0]) +
+  nest("for (int " + index + " = 0; any_lane(mask &= convert_longN(" + index + " < " + vector_of(loop.operands[0]) +
            ")); ++" + index + ")",
        [&] { emit_iteration(loop); });
   --vector_->ragged_loops;
@@ -196,15 +195,15 @@ void Emitter::emit_ragged_loop(const Node& loop) {
 void Emitter::for_each_vector(const std::string& from, const std::string& to, bool is_whole, const Action& body) {
   line("uint end = " + to + ";");
   line("#pragma unroll 1");
-  line("for (uint first = " + from + "; first < end; first += 8) {");
+  line("for (uint first = " + from + "; first < end; first += VECTOR_WIDTH) {");
   ++depth_;
   nest("", [&] {
-    line(is_whole ? "long8 mask = -1;" : "long8 mask = lanes_below(end - first);");
+    line(is_whole ? "longN mask = -1;" : "longN mask = lanes_below(end - first);");
     body();
   });
   if (used_labels_.contains(vector_->narrowed)) {
     line("continue;");
-    line(vector_->narrowed + ": first -= 8;");
+    line(vector_->narrowed + ": first -= VECTOR_WIDTH;");
   }
   --depth_;
   line("}");
@@ -216,7 +215,7 @@ void Emitter::emit_vector_iteration(const Node& loop, const std::string& plain_s
   emit(loop.body());
   for (const Node* node : loop.body().nodes) {
     for (Value total : node->kind == Kind::Scan ? node->results : Values{})
-      line("before_" + name(total) + " = " + name(total) + ".s7;");
+      line("before_" + name(total) + " = " + name(total) + ".s" + "0123456789abcdef"[schedule_.vector_width - 1] + ";");
   }
   const Values& items = loop.body().terminator().operands;
   if (loop.kind == Kind::Scatter) return vector_store(slot_of(loop.result()), items[0], items[1], true);
@@ -246,16 +245,16 @@ void Emitter::emit_vector_loop(const Node& loop) {
   declare_loop_state(loop);
 
   const Literal* count = constant_of(loop.operands[0]);
-  const bool is_whole = count != nullptr && count->bits % Schedule::kVectorWidth == 0 &&
+  const bool is_whole = count != nullptr && count->bits % schedule_.vector_width == 0 &&
                         !contains(loop, [](const Node& node) { return is_check(node.kind) || is_metered(node); });
   const auto iterations = [&](const std::string& from, const std::string& to, const std::string& plain_sum) {
     for_each_vector(from, to, is_whole, [&] { emit_vector_iteration(loop, plain_sum); });
     if (used_labels_.contains(vector_->narrowed)) line("if (end != " + to + ") " + go_to_landing());
   };
   if (may_add_in_runs(loop)) {
-    for_each_run(loop, Schedule::kVectorWidth,
+    for_each_run(loop, schedule_.vector_width,
                  [&](const std::string& from, const std::string& to, const std::string& sum) {
-                   line("double8 " + sum + " = -0.0;");
+                   line("doubleN " + sum + " = -0.0;");
                    iterations(from, to, sum);
                    combine(loop, partials, {sum, "-0.0"});
                  });
@@ -266,16 +265,17 @@ void Emitter::emit_vector_loop(const Node& loop) {
   vector_.reset();
 }
 
-/// Each round combines neighbours, so the same code serves all three.
+/// Each round combines neighbours, so the same code serves them all.
 void Emitter::fold_lanes(const Node& reduce) {
   const Strings partials = partials_of(reduce);
-  nest("for (int part = 1; part < 8; part *= 2)", [&] {
+  nest("for (int part = 1; part < VECTOR_WIDTH; part *= 2)", [&] {
     Strings odd;
     for (Value total : reduce.results) {
       const std::string& partial = partials[total->index];
       odd.push_back("odd_" + partial);
-      line("const " + variable_type(total) + " " + odd.back() + " = " + partial + ".s13571357;");
-      line(partial + " = " + partial + ".s02460246;");
+      line("const " + variable_type(total) + " " + odd.back() + " = (" + variable_type(total) + ")(" + partial +
+           ".odd, " + partial + ".odd);");
+      line(partial + " = (" + variable_type(total) + ")(" + partial + ".even, " + partial + ".even);");
     }
     combine(reduce, partials, odd);
   });
@@ -285,14 +285,15 @@ void Emitter::fold_lanes(const Node& reduce) {
 /// A work-item takes a run of whole gangs. A fault narrows its run, and the task at the new end is the one that failed.
 void Emitter::emit_gangs(const Action& task) {
   vector_.emplace(VectorCode{nullptr, Divergence(function_), "narrowed"});
-  line("const uint last = min(8 * run_start((task_count + 7L) / 8, 1), (long)task_count);");
-  for_each_vector("8 * run_start((task_count + 7L) / 8, 0)", "last", false, [&] {
+  line("const long gangs = (task_count - 1L + VECTOR_WIDTH) / VECTOR_WIDTH;");
+  line("const uint last = min(VECTOR_WIDTH * run_start(gangs, 1), (long)task_count);");
+  for_each_vector("VECTOR_WIDTH * run_start(gangs, 0)", "last", false, [&] {
     line("task = first;");
-    line("const int8 tasks = task + LANE_NUMBERS;");
-    if (warns_) line("int8 task_warnings = 0;");
+    line("const intN tasks = task + LANE_NUMBERS;");
+    if (warns_) line("intN task_warnings = 0;");
     task();
     if (!warns_) return;
-    nest("FOR_EACH_LANE(convert_long8(task_warnings != 0))",
+    nest("FOR_EACH_LANE(convert_longN(task_warnings != 0))",
          [&] { emit_log({"upsample(task + (int)part, LANE(uint, task_warnings, part))"}); });
   });
   line("task = end;");

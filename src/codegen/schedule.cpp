@@ -13,11 +13,20 @@ int fitting_size(const Target& target, int size) {
   return std::min(size, static_cast<int>(std::bit_floor(static_cast<unsigned>(target.max_group_size))));
 }
 
+/// Two registers for each value hide the latency of one.
+int paired_width(const Target& target, int most) {
+  const auto width = static_cast<int>(std::bit_floor(static_cast<unsigned>(target.vector_width)));
+  return std::clamp(2 * width, Schedule::kNarrowVector, most);
+}
+
+int vector_width_for(const Target& target) { return paired_width(target, Schedule::kWideVector); }
+
 Schedule group_of(const Target& target, int size) {
   size = fitting_size(target, size);
   const bool has_warps = size >= Schedule::kWarp;
   return {.style = Schedule::Style::Group,
           .group_size = size,
+          .vector_width = vector_width_for(target),
           .has_shuffles = has_warps && target.cuda_capability >= 3,
           .has_matrix_units = has_warps && target.cuda_capability >= 8,
           .local_slot_bytes = local_memory_limit(target)};
@@ -28,16 +37,21 @@ Schedule group_of(const Target& target, int size) {
 std::vector<Schedule> schedules_for(const Target& target, std::optional<Schedule::Style> style) {
   using enum Schedule::Style;
   const Schedule item{Item, fitting_size(target, 128)};
-  const Schedule vector{Vector, 1};
-  const Schedule gang{Gang, 1};
+  std::vector<Schedule> in_vectors;
+  for (int width = vector_width_for(target); width <= paired_width(target, Schedule::kWidestVector); width *= 2) {
+    in_vectors.push_back({Vector, 1, width});  // not every function can run in a gang
+    if (style != Vector) in_vectors.push_back({Gang, 1, width});
+  }
   if (style == Item) return {item};
   // PoCL's compiler takes time exponential in the number of barriers under branches.
   if (style == Group && target.cpu)
     throw Error("the group schedule is for GPUs; on a CPU device use item, vector or gang");
-  if (style == Vector) return {vector};
-  if (style == Gang) return {vector, gang};  // not every function can run in a gang
-  // Vector code takes longer to build, which small jobs do not repay.
-  if (target.cpu) return {{Item, 1}, vector, gang};
+  if (style == Vector || style == Gang) return in_vectors;
+  if (target.cpu) {
+    // Vector code takes longer to build, which small jobs do not repay.
+    in_vectors.insert(in_vectors.begin(), {Item, 1, vector_width_for(target)});
+    return in_vectors;
+  }
   std::vector<Schedule> schedules = style == Group ? std::vector<Schedule>{} : std::vector{item};
   for (const int size : {32, 128, 256, 512}) schedules.push_back(group_of(target, size));
   return schedules;
@@ -113,8 +127,8 @@ std::string describe(const Schedule& schedule) {
     case Schedule::Style::Item:
       return "a work-item per task" + (schedule.group_size > 1 ? ", in groups of " + size : "") + memory;
     case Schedule::Style::Group: return "a work-group of " + size + " per task" + memory;
-    case Schedule::Style::Gang: return "a lane per task, in vectors of " + std::to_string(Schedule::kVectorWidth);
-    default: return "a work-item per task, with vectors of " + std::to_string(Schedule::kVectorWidth) + memory;
+    case Schedule::Style::Gang: return "a lane per task, in vectors of " + std::to_string(schedule.vector_width);
+    default: return "a work-item per task, with vectors of " + std::to_string(schedule.vector_width) + memory;
   }
 }
 

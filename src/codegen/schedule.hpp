@@ -17,6 +17,7 @@ struct Target {
   int max_group_size = 1;
   std::int64_t local_memory = 0;
   int cuda_capability = 0;  ///< see inst/cl/kernel/warp.cl
+  int vector_width = 8;     ///< the doubles in a vector register
 };
 
 /// How tasks are laid on a device. A *worker* runs tasks one after another.
@@ -27,11 +28,13 @@ struct Schedule {
     Vector,  ///< a worker is a lone work-item, which runs parallel loops on vector types
     Gang,    ///< a worker is a lane of the vectors of a lone work-item, whose tasks run in step
   };
-  static constexpr int kVectorWidth = 8;
+  /// The widths that inst/cl/kernel/lanes.cl serves.
+  static constexpr int kNarrowVector = 4, kWideVector = 8, kWidestVector = 16;
   static constexpr int kWarp = 32;
 
   Style style = Style::Item;
   int group_size = 1;
+  int vector_width = kWideVector;
   /// Then arrays are quicker to reach, but fewer workers run at once.
   bool has_local_arena = false;
   bool has_shuffles = false, has_matrix_units = false;
@@ -44,7 +47,7 @@ struct Schedule {
   bool refills = false;
 
   int lanes_per_task() const { return style == Style::Group ? group_size : 1; }
-  int workers_per_group() const { return style == Style::Gang ? kVectorWidth : group_size / lanes_per_task(); }
+  int workers_per_group() const { return style == Style::Gang ? vector_width : group_size / lanes_per_task(); }
   bool has_vectors() const { return style == Style::Vector || style == Style::Gang; }
   auto operator<=>(const Schedule&) const = default;  // NOLINT(modernize-use-nullptr): the check misreads it
 };

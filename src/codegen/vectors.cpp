@@ -10,8 +10,14 @@ namespace clstats::ir {
 namespace {
 
 constexpr std::array kTotalForms{"nm_log", "nm_gauss", "draw_fork", "draw_bits", "draw_uniform", "draw_normal"};
-constexpr std::array kPartialForms{"pnorm",  "qnorm",  "lgammafn", "rexp",  "rlnorm", "rlogis", "rweibull",
-                                   "rgamma", "rchisq", "rt",       "rbeta", "rpois",  "rbinom"};
+constexpr std::array kPartialForms{"pnorm",    "qnorm",  "lgammafn", "rexp",    "rlnorm",    "rlogis",
+                                   "rweibull", "rgamma", "rchisq",   "rt",      "rbeta",     "rpois",
+                                   "rbinom",   "rf",     "rgeom",    "rnbinom", "rnbinom_mu"};
+/// These go through every lane's method, for as long as the slowest lane takes.
+constexpr std::array kLongPartialForms{"dpois",  "dbinom", "dnbinom", "dnbinom_mu", "dgamma",
+                                       "dchisq", "pgamma", "pchisq",  "pt"};
+
+bool has_long_form(const Node& call) { return std::ranges::count(kLongPartialForms, call.callee) > 0; }
 
 /// A vector of truth values holds -1 for true, which would upset their order and their numbers.
 bool has_vector_op(const Node& node) {
@@ -60,9 +66,9 @@ Stride stride_of_op(const Node& node, const Divergence& divergence, int depth) {
     case Op::Sub: return b.step == 0 ? Stride{a.step, a.is_certain && b.is_certain} : Stride{};
     case Op::Mul: return sum == 0 ? Stride{0} : Stride{};
     case Op::Quotient:
-      return b.step == 0 && node.operands[1]->range.high >= Schedule::kVectorWidth ? Stride{0} : Stride{};
+      return b.step == 0 && node.operands[1]->range.high >= Schedule::kWideVector ? Stride{0} : Stride{};
     case Op::Remainder:
-      return b.step == 0 && node.operands[1]->range.high >= Schedule::kVectorWidth ? Stride{a.step} : Stride{};
+      return b.step == 0 && node.operands[1]->range.high >= Schedule::kWideVector ? Stride{a.step} : Stride{};
     case Op::Min:
     case Op::Max:
     case Op::Select: return {std::min(sum, 1)};
@@ -71,6 +77,21 @@ Stride stride_of_op(const Node& node, const Divergence& divergence, int depth) {
 }
 
 }  // namespace
+
+bool seldom_runs(const Node& node) {
+  const Node* owner = node.parent->owner;
+  return owner != nullptr && ((owner->is_likely && node.parent != &owner->body()) || seldom_runs(*owner));
+}
+
+bool repays_widest_vectors(const Function& function) {
+  constexpr int kMostNodes = 700;
+  constexpr std::size_t kMostTotals = 8;
+  int nodes = 0;
+  walk(function, [&](const Node&) { ++nodes; });
+  return nodes <= kMostNodes && !has_node(function, [](const Node& node) {
+           return node.kind == Kind::Reduce && node.results.size() > kMostTotals;
+         });
+}
 
 bool can_vectorize(const Node& loop) {
   // An array that an iteration made would need a copy for each lane.
@@ -90,8 +111,9 @@ VectorForm vector_form(const Node& call, const Divergence& divergence) {
   const auto parameters = std::span(call.operands).subspan(call.style == CallStyle::Plain ? 0 : 4);
   const bool has_varying_flag = std::ranges::any_of(
       parameters, [&](Value x) { return x->type.scalar != Scalar::Double && divergence.varies(x); });
-  return std::ranges::count(kPartialForms, call.callee) > 0 && !has_varying_flag ? VectorForm::Partial
-                                                                                 : VectorForm::None;
+  // What a fast path leaves is not worth the time to build.
+  const bool has_form = std::ranges::count(kPartialForms, call.callee) > 0 || has_long_form(call);
+  return has_form && !has_varying_flag && !seldom_runs(call) ? VectorForm::Partial : VectorForm::None;
 }
 
 bool draws_in_order(const Node& call, const Divergence& divergence) {
@@ -111,8 +133,8 @@ RoutineForm routine_form(const Node& run) {
     case Routine::Cholesky:
     case Routine::Lu: return is_large ? RoutineForm::Blocked : RoutineForm::Plain;
     case Routine::Solve:
-      return is_large && run.operands[4]->range.high >= Schedule::kVectorWidth ? RoutineForm::Blocked
-                                                                               : RoutineForm::Plain;
+      return is_large && run.operands[4]->range.high >= Schedule::kWideVector ? RoutineForm::Blocked
+                                                                              : RoutineForm::Plain;
     default: return RoutineForm::Plain;
   }
 }
@@ -120,13 +142,14 @@ RoutineForm routine_form(const Node& run) {
 Stride stride_of(Value index, const Divergence& divergence) { return stride_of(index, divergence, 0); }
 
 double vector_cost_of(const Node& node, const Divergence& divergence) {
-  constexpr double kOp = 1.5, kLoad = 3, kLikelyLoad = 8, kGather = 24, kCallByLanes = 30;
+  constexpr double kOp = 1.5, kLoad = 3, kLikelyLoad = 8, kGather = 24, kCallByLanes = 30, kLongCall = 3.5;
   const double scalar = cost_of(node);
   switch (node.kind) {
     case Kind::Call:
       if (!divergence.varies(node.result())) return scalar;
       if (vector_form(node, divergence) == VectorForm::None && fast_path_for(node) == nullptr)
-        return kCallByLanes + Schedule::kVectorWidth * scalar;
+        return kCallByLanes + Schedule::kWideVector * scalar;
+      if (has_long_form(node) && fast_path_for(node) == nullptr) return kLongCall * scalar;
       // A block that serves two positions is half wasted on one.
       return kOp * scalar * (node.style == CallStyle::PairedGenerator && !draws_in_order(node, divergence) ? 2 : 1);
     case Kind::Read:

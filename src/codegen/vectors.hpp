@@ -5,6 +5,12 @@
 
 namespace clstats::ir {
 
+/// Whether the node is in the unlikely arm of a branch.
+bool seldom_runs(const Node& node);
+
+/// Twice the lanes take longer to build, and leave too few registers for a loop with many totals.
+bool repays_widest_vectors(const Function& function);
+
 /// Whether the iterations of this parallel loop can be the lanes of vector code.
 bool can_vectorize(const Node& loop);
 /// The same for a function's tasks.
@@ -38,7 +44,7 @@ struct Stride {
 
 Stride stride_of(Value index, const Divergence& divergence);
 
-/// Steps for all lanes of a node that has no blocks.
+/// Steps for `kWideVector` lanes of a node that has no blocks.
 double vector_cost_of(const Node& node, const Divergence& divergence);
 
 }  // namespace clstats::ir

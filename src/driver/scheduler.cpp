@@ -105,6 +105,9 @@ ir::Estimate Scheduler::estimate(const ir::Stage& stage, const ir::Schedule& sch
   const bool is_local = schedule.has_local_arena;
   const bool is_gang = schedule.style == ir::Schedule::Style::Gang;
   if (is_gang && !can_vectorize(stage.finished)) return {INFINITY, 0};
+  if (schedule.vector_width == ir::Schedule::kWidestVector && !job.overrides.group_size &&
+      !repays_widest_vectors(stage.finished))
+    return {INFINITY, 0};
   const auto share = target_.cpu && !is_gang ? 0 : arena_share(stage, schedule, is_local ? most : sizes, !is_local);
   if (!share || (is_local && (*share == 0 || !allows_local_arenas))) return {INFINITY, 0};
 
@@ -132,6 +135,10 @@ Strategy Scheduler::estimated(const Strategy& strategy, const Job& job) const {
 std::vector<ir::Schedule> Scheduler::candidates(const ir::Stage& stage, const Job& job) const {
   std::vector<ir::Schedule> schedules = ir::schedules_for(target_, job.overrides.style);
   if (stage.role != Role::Tasks) return {schedules.front()};
+  for (ir::Schedule& each : schedules) {
+    const int lanes = job.overrides.group_size.value_or(each.vector_width);
+    if (each.has_vectors() && lanes <= ir::Schedule::kWidestVector) each.vector_width = lanes;
+  }
   for (const ir::Schedule& each : target_.cpu ? std::vector<ir::Schedule>{} : std::vector(schedules)) {
     if (!each.has_vectors()) schedules.push_back(with_local_arena(each));
 

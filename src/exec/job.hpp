@@ -87,8 +87,9 @@ struct Report {
 };
 
 inline ir::Target target_of(const runtime::DeviceInfo& device) {
-  return {device.type == runtime::DeviceType::Cpu, device.compute_units, static_cast<int>(device.max_group_size),
-          static_cast<std::int64_t>(device.local_memory), device.cuda_capability};
+  return {
+      device.type == runtime::DeviceType::Cpu,        device.compute_units,   static_cast<int>(device.max_group_size),
+      static_cast<std::int64_t>(device.local_memory), device.cuda_capability, device.double_vector_width};
 }
 
 }  // namespace clstats::exec

@@ -15,10 +15,40 @@ test_that("lanes that part ways give R's answers, and the first failure", {
   for (name in names(programs)) {
     ways <- ways_in_lanes()[switch(name, failure = 1:2, inner_jumps = 2, 1)]
     expect_null(check_program(programs[[name]], ways))
-    if (name != "failure") expect_match(cl_last_run()$schedule, "vectors of 8", all = FALSE)
+    if (name != "failure") expect_match(cl_last_run()$schedule, "vectors of", all = FALSE)
   }
   source <- with_schedule("vector", plan_of(1:2, programs$inner_jumps$FUN))[[1]]$source
   expect_match(source, "staying.*at_next")
+})
+
+test_that("every width of vector gives R's answers, and the same draws", {
+  skip_without_cpu()
+  withr::local_options(clstats.staging = "plain")
+  x <- withr::with_seed(1, rnorm(141))
+  program <- function(i) {
+    z <- x[seq_len(100 + i)] * i
+    c(sum(cumsum(z) * cumprod(1 + z / 99)), max(floor(z)), sum(order(z) * z), median(z), sum(z[z > 1]^1.5))
+  }
+  draws <- function(i) sum(rnorm(37) > runif(37)) + sum(sample(50 + i) * seq_len(50 + i))
+  drawn <- with_schedule("item", cl_sapply(1:19, draws))
+  for (width in c(4, 8, 16)) {
+    withr::local_options(clstats.lanes = width)
+    with_schedule("vector", expect_like_sapply(1:19, program))
+    expect_match(cl_last_run()$schedule, paste("with vectors of", width))
+    expect_identical(with_schedule("vector", cl_sapply(1:19, draws)), drawn)
+    expect_null(check_program(divergent_programs()[[1]], ways_in_lanes()[1]))
+    expect_match(cl_last_run()$schedule, paste("in vectors of", width))
+  }
+})
+
+test_that("the width suits the device's registers, and the function's", {
+  skip_without_cpu()
+  skip_if_not(file.exists("/proc/cpuinfo"))
+  has <- function(flag) any(grepl(flag, readLines("/proc/cpuinfo")))
+  skip_if_not(has(" avx2"))
+  width_of <- function(f) as.numeric(gsub("\\D", "", tail(cl_explain(1:1e5, f)$stages, 1)[[1]]$schedule))
+  expect_identical(width_of(function(i) sum(exp(rnorm(5000)))), if (has(" avx512f")) 16 else 8)
+  expect_identical(width_of(function(i) lm.fit(matrix(rnorm(1e4), 1e3), rnorm(1e3))$coefficients), 8)
 })
 
 test_that("a gang takes what it can, and leaves routines to the vector schedule", {
@@ -41,6 +71,13 @@ test_that("the cost model gives recurrences a gang, and long vectors to vector l
   expect_match(schedule_of(1:1e4, function(i) sum(cumsum(x + i) * rev(cumsum(x - i)))), "with vectors")
 })
 
+test_that("on a CPU, elements that fill the cores stay in one stage", {
+  skip_without_cpu()
+  skip_if_not_installed("survival")
+  fit <- function(i) coef(survival::coxph(survival::Surv(rexp(120), runif(120) < 0.7) ~ rnorm(120) + rnorm(120, 1)))
+  expect_lte(length(cl_explain(1:4000, fit)$stages), 2)
+})
+
 test_that("of two loops, the one that reads neighbouring values is vectorised", {
   m <- matrix(0, 300, 300)
   source_of <- function(f) with_schedule("vector", tail(plan_of(1:1e5, f), 1))[[1]]$source
@@ -57,15 +94,16 @@ test_that("vector generators make the scalar generators' draws", {
   draws <- function(i, n) {
     c(rnorm(n, i, a), runif(n, -a, i), sample(n, replace = TRUE), rexp(n, a), rlogis(n, i, a), rgamma(n, a, i),
       rchisq(n, a), rt(n, a), rbeta(n, a, 3), rpois(n, a), rbinom(n, ceiling(a), p), rcauchy(n), sample(n),
+      rf(n, a, 1.5), rgeom(n, p), rnbinom(n, a, p), rnbinom(n, a, mu = i - 1), rbeta(n, 0.2, a),
       sample(1e5, 500), rlnorm(n, 0, p), rweibull(n, a, 2))
   }
   by <- function(schedule) with_schedule(schedule, suppressWarnings(cl_sapply(1:9, draws, n = 1003)))
   expected <- by("item")
   actual <- by("vector")
-  exact <- seq_len(13 * 1003 + 500)
+  exact <- seq_len(18 * 1003 + 500)
   expect_identical(actual[exact, ], expected[exact, ])
   expect_length(differences(actual[-exact, ], expected[-exact, ], 1e-15), 0) # these end in an exp()
-  expect_match(with_schedule("vector", plan_of(1:3, draws, n = 99))[[1]]$source, "draw_normal8.*rgamma8.*rbinom8")
+  expect_match(with_schedule("vector", plan_of(1:3, draws, n = 99))[[1]]$source, "draw_normalN.*rgammaN.*rbinomN")
 
   # Each of these has proposals by the thousand near the edge of acceptance.
   counts <- function(i) c(rpois(5e4, 10 * 3^(i - 1)), rbinom(5e4, 20 * i^4, 0.5 / i))
@@ -82,13 +120,18 @@ test_that("vector generators make the scalar generators' draws", {
 test_that("vector forms of functions agree with R, at their edges too", {
   skip_without_device()
   withr::local_options(clstats.schedule = "vector")
-  x <- c(withr::with_seed(1, rnorm(90, sd = 9)), 0, 0.5, -0.5, 1, -1, 2.5, 4, -38, 2^60, -1e300, 1e-310, Inf, -Inf, NA, NaN)
+  x <- c(0, 0.5, -0.5, 1, -1, 2.5, 4, -38, 2^60, -1e300, 1e-310, Inf, -Inf, NA, NaN)
+  x <- c(withr::with_seed(1, rnorm(90, sd = 9)), x)
   p <- c(1:99 / 100, 0, 1, 1e-5, 1 - 1e-9, 1e-300, 2, NA)
   functions <- function(s) {
-    c(pnorm(x, 1, s), pnorm(x, 0, s, FALSE, TRUE), qnorm(p, 1, s), qnorm(p, 0, s, FALSE), lgamma(abs(x) * s))
+    scale <- if (is.na(s)) 3 else s # NA times NaN may be either
+    c(pnorm(x, 1, s), pnorm(x, 0, s, FALSE, TRUE), qnorm(p, 1, s), qnorm(p, 0, s, FALSE), lgamma(abs(x) * scale))
   }
-  expect_match(plan_of(1:3, functions)[[1]]$source, "pnorm8.*qnorm8.*lgammafn8")
+  expect_match(plan_of(1:3, functions)[[1]]$source, "pnormN.*qnormN.*lgammafnN")
   expect_like_sapply(c(1, 2, 0, -1, NA), functions, tolerance = 1e-12)
+
+  expect_match(plan_of(1:3, function(y) x^y)[[1]]$source, "pow_of_N")
+  expect_like_sapply(c(0.5, 2, 3), function(y) x^y, tolerance = .Machine$double.eps)
 
   whole <- c(-50:50, .Machine$integer.max, -.Machine$integer.max, NA)
   small <- x[abs(x) < 1e9 | !is.finite(x)]
@@ -96,12 +139,42 @@ test_that("vector forms of functions agree with R, at their edges too", {
   expect_like_sapply(c(1L, 7L, -3L, 0L), rounded, tolerance = 0)
 })
 
+test_that("vector forms of the saddle-point densities and tails agree with the scalar forms", {
+  skip_without_device()
+  withr::local_options(clstats.staging = "plain")
+  k <- c(0:40, 99, 1e3, 1e6, -1, 0.5, Inf, NA)
+  x <- c(1:50 / 7, 11:40, 1e-8, 300, 5e3, 1e6 + 1:3 * 700, 0, -1, Inf, NA)
+  # Flags that are known only while running keep the fast paths away.
+  functions <- function(a, lower, log) {
+    c(dpois(k, a, log), dbinom(k, 40, 1 / a, log), dbinom(k, k + 1, 1 / a, log), dnbinom(k, a, 0.3, log = log),
+      dnbinom(k, a, mu = 7, log = log), dgamma(x, a, 3, log = log), pgamma(x, a, 1, lower.tail = lower, log.p = log),
+      pchisq(x, a, lower.tail = lower, log.p = log), pt(x - 3, a, lower.tail = lower, log.p = log))
+  }
+  cases <- expand.grid(a = c(0.2, 0.5, 1, 2.5, 11.9, 12, 30, 1e6, 0, Inf, NA), lower = 0:1, log = 0:1)
+  program <- function(i) functions(cases$a[[i]], cases$lower[[i]] == 1, cases$log[[i]] == 1)
+  expect_match(with_schedule("vector", plan_of(1:44, program))[[1]]$source, "dpoisN.*dnbinom_muN.*pgammaN.*ptN")
+  by <- function(schedule) with_schedule(schedule, suppressWarnings(cl_sapply(1:44, program)))
+  expect_length(differences(by("vector"), by("item"), 1e-12), 0)
+
+  source <- with_schedule("vector", plan_of(1:1e5, function(i) sum(dbinom(x > 3, 1, plogis(x / i), TRUE))))
+  expect_no_match(tail(source, 1)[[1]]$source, "dbinomN") # a fast path leaves it only the edges
+})
+
+test_that("the vector log1p() is within two units in the last place", {
+  skip_without_device()
+  withr::local_options(clstats.schedule = "vector", clstats.staging = "plain")
+  x <- withr::with_seed(1, c(runif(3000, -1, 2), 2^runif(1000, -1074, 1023), -2^runif(1000, -80, 0)))
+  x <- c(x, 0, -1, -2, .Machine$double.xmax, Inf, -Inf, NA, NaN)
+  expect_match(plan_of(1:2, function(i) log1p(x / i))[[1]]$source, "log1pN")
+  expect_like_sapply(1:2, function(i) log1p(x / i), tolerance = 2 * .Machine$double.eps)
+})
+
 test_that("the vector exp() is within a unit in the last place, to both ends of its range", {
   skip_without_device()
   withr::local_options(clstats.schedule = "vector", clstats.staging = "plain")
   x <- c(withr::with_seed(1, runif(4000, -708, 709)), seq(-1, 1, 1 / 64))
   x <- c(709.78, 709.79, -746, -1e300, Inf, -Inf, NA, NaN, x)
-  expect_match(plan_of(1:2, function(i) exp(x / i))[[1]]$source, "exp8")
+  expect_match(plan_of(1:2, function(i) exp(x / i))[[1]]$source, "expN")
   expect_like_sapply(1:2, function(i) exp(x / i), tolerance = .Machine$double.eps)
   tiny <- seq(-746, -708, length.out = 200)
   expect_lte(max(abs(cl_sapply(0:1, function(i) exp(tiny - i)) - sapply(0:1, function(i) exp(tiny - i)))), 2^-1073)

@@ -3,7 +3,7 @@
 
 // The lanes from `first` that are below n, and their values.
 #define FOR_EACH_VECTOR(first, n, mask) \
-  _Pragma("unroll 1") for (uint first = 0; mask = lanes_below(n - first), first < n; first += 8)
+  _Pragma("unroll 1") for (uint first = 0; mask = lanes_below(n - first), first < n; first += VECTOR_WIDTH)
 
 bool array_where_in_vectors(lane_group group, int step, int n, int_array flags, int_array indices, int* count) {
   int found = 0;
@@ -15,8 +15,9 @@ bool array_where_in_vectors(lane_group group, int step, int n, int_array flags, 
   return false;
 }
 
-int8 draw_below8(draw_pairs* pairs, ulong key, int element, long call, int first, int8 bounds) {
-  return scale_bits8(draw_bits8(pairs, true, (long)key, element, call, first + LANE_NUMBERS), bounds);
+__attribute__((always_inline)) intN draw_belowN(draw_pairs* pairs, ulong key, int element, long call, int first,
+                                                intN bounds) {
+  return scale_bitsN(draw_bitsN(pairs, true, (long)key, element, call, first + LANE_NUMBERS), bounds);
 }
 
 void array_shuffle_in_vectors(int n, int population, int k, ulong key, int element, long call, int_array indices) {
@@ -24,11 +25,11 @@ void array_shuffle_in_vectors(int n, int population, int k, ulong key, int eleme
   const bool is_whole = n == population;
   for (int i = 0; is_whole && i < n; ++i) taken[i] = i;
   draw_pairs pairs = DRAW_PAIRS_EMPTY;
-  for (int count = 0, first = 0; count < k; first += 8) {
-    const int8 skipped = is_whole ? first + LANE_NUMBERS : (int8)0;
-    const int8 picks = skipped + draw_below8(&pairs, key, element, call, first, population - skipped);
+  for (int count = 0, first = 0; count < k; first += VECTOR_WIDTH) {
+    const intN skipped = is_whole ? first + LANE_NUMBERS : (intN)0;
+    const intN picks = skipped + draw_belowN(&pairs, key, element, call, first, population - skipped);
 #pragma unroll 1
-    for (int part = 0; part < 8 && count < k; ++part) {
+    for (int part = 0; part < VECTOR_WIDTH && count < k; ++part) {
       const int pick = LANE(int, picks, part);
       if (is_whole) {
         const int index = taken[pick];
@@ -36,8 +37,8 @@ void array_shuffle_in_vectors(int n, int population, int k, ulong key, int eleme
         taken[count++] = index;
         continue;
       }
-      long8 mask, is_seen = 0;
-      FOR_EACH_VECTOR(i, count, mask) is_seen |= mask & convert_long8(load_int(taken + i, mask) == pick);
+      longN mask, is_seen = 0;
+      FOR_EACH_VECTOR(i, count, mask) is_seen |= mask & convert_longN(load_int(taken + i, mask) == pick);
       if (!any_lane(is_seen)) taken[count++] = pick;
     }
   }
@@ -48,15 +49,15 @@ void array_shuffle_in_vectors(int n, int population, int k, ulong key, int eleme
 // Copies those of the keys to `kept` that lie near the ones of rank k and k + 1, by a histogram of their range. Gives
 // their count, and takes those below them from k.
 int select_narrow(int n, global const double* keys, int* k, global double* kept) {
-  long8 mask;
-  double8 least = keys[0], most = keys[0];
+  longN mask;
+  doubleN least = keys[0], most = keys[0];
   FOR_EACH_VECTOR(i, n, mask) {
-    const double8 key = load_double(keys + i, mask);
+    const doubleN key = load_double(keys + i, mask);
     least = mask && key < least ? key : least;
     most = mask && key > most ? key : most;
   }
   double low = least.s0, high = most.s0;
-  for (int part = 1; part < 8; ++part) {
+  for (int part = 1; part < VECTOR_WIDTH; ++part) {
     low = LANE(double, least, part) < low ? LANE(double, least, part) : low;
     high = LANE(double, most, part) > high ? LANE(double, most, part) : high;
   }
@@ -72,7 +73,7 @@ int select_narrow(int n, global const double* keys, int* k, global double* kept)
 
   int count = 0;
   FOR_EACH_VECTOR(i, n, mask) {
-    const double8 place = (load_double(keys + i, mask) - low) * scale;
+    const doubleN place = (load_double(keys + i, mask) - low) * scale;
     FOR_EACH_LANE(mask && place >= (double)first && place < (double)end) kept[count++] = keys[i + part];
   }
   return count;

@@ -13,16 +13,16 @@ long order_code(double key) {
 }
 
 void order_by_counting(int n, global const double* keys, global int* indices) {
-  long codes[ORDER_SHORT_RUN + 8];
+  long codes[ORDER_SHORT_RUN + VECTOR_WIDTH];
   int given[ORDER_SHORT_RUN];
 #pragma unroll 1
   for (int i = 0; i < n; ++i) codes[i] = order_code(keys[given[i] = indices[i]]);
-  vstore8((long8)0, 0, codes + n);
+  vstoreN((longN)0, 0, codes + n);
 #pragma unroll 1
-  for (int first = 0; first < n; first += 8) {
-    const long8 own = vload8(0, codes + first);
-    const int end = min(first + 8, n);
-    long8 places = 0;  // a comparison gives -1
+  for (int first = 0; first < n; first += VECTOR_WIDTH) {
+    const longN own = vloadN(0, codes + first);
+    const int end = min(first + VECTOR_WIDTH, n);
+    longN places = 0;  // a comparison gives -1
 #pragma unroll 2
     for (int j = 0; j < first; ++j) places -= codes[j] <= own;
 #pragma unroll 1
@@ -93,7 +93,7 @@ bool order_deal(int n, global const double* keys, global int* indices, global in
 void order_head(int n, global const double* keys, int k, global int* indices) {
   double worst = NAN;
   int kept = 0;
-  long8 mask;
+  longN mask;
   FOR_EACH_VECTOR(first, n, mask) {
     FOR_EACH_LANE(mask && !(load_double(keys + first, mask) >= worst)) {
       const long code = order_code(keys[first + part]);
