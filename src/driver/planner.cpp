@@ -23,6 +23,10 @@ double negligible_seconds(const ir::Target& target) { return target.cpu ? 0.05 :
 constexpr double kSmallJobSeconds = 1.5e-3;
 
 constexpr double kNegligibleRatio = 1.25;
+/// Where elements keep every core busy, fission can only let a part run in a gang. The model overrates that, and a CPU
+/// builds the stages one after another.
+constexpr int kElementsThatFillACore = 4;
+constexpr double kFilledCpuHandicap = 3;
 /// A While often takes many times what the model supposes.
 constexpr double kOpenEndedFactor = 4;
 /// What each further stage is charged for its build, which many calls share.
@@ -215,7 +219,9 @@ Strategy Planner::choose_afresh(const Job& job) {
   }
   Strategy best = std::ranges::min(fresh, {}, [&](const Strategy& each) {
     // Stages take memory too.
-    const double handicap = each.plan == split || each.plan == with_products ? kNegligibleRatio : 1;
+    double handicap = each.plan == split || each.plan == with_products ? kNegligibleRatio : 1;
+    if (each.plan == split && target_.cpu && job.count >= kElementsThatFillACore * target_.compute_units)
+      handicap = kFilledCpuHandicap;
     return each.seconds * handicap + stage_seconds(target_) * static_cast<double>(each.schedules.size());
   });
   if (!is_free) return best;

@@ -82,7 +82,7 @@ class FastPathTaker : public Rewriter {
       Value value = b_.call(call.callee, Scalar::Double, x);
       return Values{value, b_.apply(Op::IsNan, {value})};
     };
-    const Values result = b_.branch(formula.holds, in_short, in_full);
+    const Values result = b_.branch(formula.holds, in_short, in_full, {.is_likely = true});
     bind_result(call, rule, result[0], result[1]);
   }
 
@@ -136,7 +136,8 @@ class FastPathTaker : public Rewriter {
       is_as_written_ = false;
       return copies_of(sum.results);
     };
-    bind(sum.results, b_.branch(b_.apply(Op::IsNan, {tried[0]}), as_written, [&] { return tried; }));
+    Value holds = b_.invert(b_.apply(Op::IsNan, {tried[0]}));
+    bind(sum.results, b_.branch(holds, [&] { return tried; }, as_written, {.is_likely = true}));
   }
 
   Builder& b_;
