@@ -84,6 +84,8 @@ class Steps {
     if (node.blocks.empty() && node.kind != Kind::Pack) return vector_cost_of(node, *divergence_);
     if (node.kind == Kind::If && divergence_->varies(node.operands[0]))
       return 4 + of(*node.blocks[0], 1) + (node.is_likely ? 0 : of(*node.blocks[1], 1));
+    if (node.kind == Kind::Scan && node.parent == divergence_->counter()->block)  // across the lanes
+      return (std::log2(machine_.vector_width) + 1) * of(node.combiner(), 1);
     const bool is_ragged = is_loop(node.kind) && (divergence_->is_masked({&node, Join::Place::Exit}) ||
                                                   (node.kind != Kind::While && divergence_->varies(node.operands[0])));
     return of_scalar_code(node, 1) * (is_ragged ? kRaggedness : 1);

@@ -42,6 +42,12 @@ bool has_vector_code(const Node& node) {
   }
 }
 
+/// A block serves two positions: neighbouring lanes, or one lane in two iterations of a loop.
+bool wastes_half_a_block(const Node& call, const Divergence& divergence) {
+  return call.style == CallStyle::PairedGenerator && !draws_in_order(call, divergence) &&
+         (divergence.varies(call.operands[3]) || constant_of(call.operands[3]) != nullptr);
+}
+
 Stride stride_of_op(const Node& node, const Divergence& divergence, int depth);
 
 Stride stride_of(Value index, const Divergence& divergence, int depth) {
@@ -150,8 +156,7 @@ double vector_cost_of(const Node& node, const Divergence& divergence) {
       if (vector_form(node, divergence) == VectorForm::None && fast_path_for(node) == nullptr)
         return kCallByLanes + Schedule::kWideVector * scalar;
       if (has_long_form(node) && fast_path_for(node) == nullptr) return kLongCall * scalar;
-      // A block that serves two positions is half wasted on one.
-      return kOp * scalar * (node.style == CallStyle::PairedGenerator && !draws_in_order(node, divergence) ? 2 : 1);
+      return kOp * scalar * (wastes_half_a_block(node, divergence) ? 2 : 1);
     case Kind::Read:
     case Kind::Update: {
       if (!divergence.varies(node.operands[1])) return kLoad;

@@ -13,8 +13,6 @@
 namespace clstats::ir {
 namespace {
 
-/// A block of 4 by 4 takes 8 reads for 16 products, and its totals fit in registers.
-constexpr int kBlock = 4;
 /// Written out, a loop makes up to this many cells: a triangle of 7 columns.
 constexpr int kMaxSide = 7;
 constexpr int kMaxCells = 28;
@@ -23,8 +21,8 @@ bool is_gram(const Node& node) { return node.kind == Kind::Run && node.routine =
 
 class GramExpander : public Rewriter {
  public:
-  GramExpander(const Function& function, int most_written_out)
-      : Rewriter(function), b_(builder()), most_written_out_(most_written_out) {}
+  GramExpander(const Function& function, GramShape shape)
+      : Rewriter(function), b_(builder()), most_written_out_(shape.most_written_out), block_(shape.block) {}
 
   void visit(const Node& node) override {
     if (!is_gram(node)) return copy(node);
@@ -92,24 +90,24 @@ class GramExpander : public Rewriter {
   Value in_a_loop() {
     Value order = x_[4];
     const auto column = [&](Value block, int k) {
-      return b_.min(b_.add(b_.mul(block, b_.integer(kBlock)), k), b_.add(order, -1));
+      return b_.min(b_.add(b_.mul(block, b_.integer(block_)), k), b_.add(order, -1));
     };
-    Value blocks = b_.apply(Op::Quotient, {b_.add(order, kBlock - 1), b_.integer(kBlock)});
+    Value blocks = b_.apply(Op::Quotient, {b_.add(order, block_ - 1), b_.integer(block_)});
     return b_.loop(
         blocks, {b_.generate(x_[0], [&](Value) { return b_.real(0); })}, [&](Value across, const Values& outer) {
           return b_.loop(b_.add(across, 1), outer, [&](Value down, const Values& inner) {
             Cells cells;
-            for (int k = 0; k < kBlock * kBlock; ++k)
-              cells.emplace_back(column(down, k % kBlock), column(across, k / kBlock));
+            for (int k = 0; k < block_ * block_; ++k)
+              cells.emplace_back(column(down, k % block_), column(across, k / block_));
             Value totals = b_.pack(Scalar::Double, sum(cells));
             return b_.loop(b_.length(totals), inner, [&](Value k, const Values& result) {
               const auto digit = [&](int unit, int base) {
                 return b_.apply(Op::Remainder, {b_.apply(Op::Quotient, {k, b_.integer(unit)}), b_.integer(base)});
               };
               const auto line = [&](Value block, int unit) {
-                return b_.min(b_.add(column(block, 0), digit(unit, kBlock)), b_.add(order, -1));
+                return b_.min(b_.add(column(block, 0), digit(unit, block_)), b_.add(order, -1));
               };
-              Value cell = b_.add(line(down, 2), b_.mul(line(across, 2 * kBlock), order));
+              Value cell = b_.add(line(down, 2), b_.mul(line(across, 2 * block_), order));
               return Values{b_.update(result[0], b_.add(b_.add(cell, cell), digit(1, 2)), b_.read(totals, k))};
             });
           });
@@ -117,14 +115,14 @@ class GramExpander : public Rewriter {
   }
 
   Builder& b_;
-  int most_written_out_;
+  int most_written_out_, block_;
   Values x_;  ///< the routine's operands
 };
 
 }  // namespace
 
-Function expand_grams(const Function& function, int most_written_out) {
-  return has_node(function, is_gram) ? GramExpander(function, most_written_out).run() : function;
+Function expand_grams(const Function& function, GramShape shape) {
+  return has_node(function, is_gram) ? GramExpander(function, shape).run() : function;
 }
 
 }  // namespace clstats::ir

@@ -4,8 +4,13 @@
 
 namespace clstats::ir {
 
-/// Rewrites each Routine::Gram as Reduces over the rows, each for a block of its cells. With a constant number of
-/// columns, up to `most_written_out`, each block has code of its own and makes no cell in vain.
-Function expand_grams(const Function& function, int most_written_out);
+struct GramShape {
+  /// With a constant number of columns, up to this many, each block has code of its own and makes no cell in vain.
+  int most_written_out;
+  int block;  ///< the side of any other block
+};
+
+/// Rewrites each Routine::Gram as Reduces over the rows, each for a block of its cells.
+Function expand_grams(const Function& function, GramShape shape);
 
 }  // namespace clstats::ir

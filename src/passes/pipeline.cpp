@@ -23,12 +23,13 @@
 namespace clstats::ir {
 namespace {
 
-/// More would take a driver for a CPU long to build, and would not repay that for a small job.
-constexpr int kFewGramColumns = 4;
-constexpr int kManyGramColumns = 14;
+/// More columns would take a CPU's driver long to build, which a small job would not repay either. A larger block's
+/// totals would not fit its registers.
+constexpr GramShape kSmallGrams{.most_written_out = 4, .block = 3};
+constexpr GramShape kLargeGrams{.most_written_out = 14, .block = 4};
 
-Function expand_matrices(const Function& function, int gram_columns) {
-  return eliminate_dead_code(expand_small_matrices(expand_grams(expand_products(function), gram_columns)));
+Function expand_matrices(const Function& function, GramShape grams) {
+  return eliminate_dead_code(expand_small_matrices(expand_grams(expand_products(function), grams)));
 }
 
 int count_loops(const Function& function) {
@@ -40,8 +41,8 @@ int count_loops(const Function& function) {
 /// Each of these passes uncovers work for the others. Only the `chosen` Generates are fused.
 Function optimize_loops(Function function, Evaluator& sizes, const Target& target, const Chooser& chosen) {
   constexpr int kMostRounds = 5;
-  function = fuse(expand_matrices(tile_products(share_common_loops(function), sizes),
-                                  target.cpu ? kFewGramColumns : kManyGramColumns),
+  function = fuse(expand_matrices(tile_products(share_common_loops(function), sizes, target.cpu),
+                                  target.cpu ? kSmallGrams : kLargeGrams),
                   is_view, &sizes, target.cpu);
   for (int round = 0, before = -1; round < kMostRounds && (round < 2 || count_loops(function) != before); ++round) {
     before = count_loops(function);
@@ -74,7 +75,7 @@ Plan stage(const Function& function, const Tuning& tuning) {
 
 Plan optimize_plainly(Plan plan) {
   plan.transform([](const Function& function, bool) {
-    return shorten_sorts(fuse(parallelize_stores(expand_matrices(function, kFewGramColumns), nullptr)));
+    return shorten_sorts(fuse(parallelize_stores(expand_matrices(function, kSmallGrams), nullptr)));
   });
   return plan;
 }

@@ -10,6 +10,8 @@ namespace {
 
 /// With fewer rows or columns, the cells can all be summed in a few passes, in registers.
 constexpr std::int64_t kMinTiledSide = 13;
+/// A CPU's tiles are smaller, and its vector code would gather the factors of a product too large to write out.
+constexpr std::int64_t kMinTiledSideOnCpu = 8;
 
 /// A product with few cells and long sums, as X'X is, has too few tiles to share out. Its sums are cut into slabs.
 constexpr std::int64_t kSlabDepth = 512;
@@ -51,11 +53,12 @@ class Expander : public Rewriter {
 
 }  // namespace
 
-Function tile_products(const Function& function, Evaluator& sizes) {
+Function tile_products(const Function& function, Evaluator& sizes, bool is_for_cpu) {
   const auto is_large = [&](const Node& node) {
-    return node.kind == Kind::Product && std::ranges::all_of(std::span(node.operands).subspan(2), [&](Value side) {
-             return sizes.bound(side).value_or(kIntMax) >= kMinTiledSide;
-           });
+    if (node.kind != Kind::Product) return false;
+    const auto side = [&](std::size_t k) { return sizes.bound(node.operands[k]).value_or(kIntMax); };
+    const bool has_many_cells = side(2) * side(4) > (kMinTiledSide - 1) * (kMinTiledSide - 1);
+    return std::min({side(2), side(3), side(4)}) >= (is_for_cpu && has_many_cells ? kMinTiledSideOnCpu : kMinTiledSide);
   };
   if (!has_node(function, is_large)) return function;
   return replace_nodes(function, is_large, [&](Rewriter& r, const Node& product) {

@@ -11,7 +11,7 @@ constexpr int kSmallInnerDimension = 8;
 /// those that it accepts.
 Function expand_products(const Function& function, const Chooser& chosen = {});
 
-/// Gives the products that are large in every dimension to the tiled routine.
-Function tile_products(const Function& function, Evaluator& sizes);
+/// Gives the products that are large in every dimension to the tiled routine. A CPU takes narrower ones.
+Function tile_products(const Function& function, Evaluator& sizes, bool is_for_cpu);
 
 }  // namespace clstats::ir

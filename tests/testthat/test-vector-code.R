@@ -219,6 +219,20 @@ test_that("a lone work-item's blocked factorisations agree with LAPACK's", {
   expect_equal(cl_sapply(1:2, factors), sapply(1:2, factors), tolerance = 1e-11)
 })
 
+test_that("on a CPU, a narrow product with many cells is blocked", {
+  skip_without_cpu()
+  withr::local_options(clstats.staging = "tuned")
+  x <- matrix(sin(1:3000), 300)
+  layer <- function(i) sum(tanh(crossprod(tanh(cos(x * i) %*% matrix(1:90 / i, 10)), x)))
+  expect_match(tail(cl_explain(1:1e4, layer)$stages, 1)[[1]]$source, "matrix_multiply")
+  expect_like_sapply(1:3, layer, tolerance = 1e-9)
+})
+
+test_that("a running total across the lanes costs more than one in each", {
+  skip_without_cpu()
+  expect_match(cl_explain(1:1e5, function(i) max(cumsum(rnorm(300))))$stages[[1]]$schedule, "a lane per task")
+})
+
 test_that("on a CPU, gathered values that are read again are stored", {
   skip_without_cpu()
   m <- matrix(0, 1e4, 100)

@@ -3,7 +3,7 @@
 //
 // OpenCL C has no masked access, and PoCL tests a mask lane by lane. So on x86 these name the instructions.
 
-#if defined(POCL_DEVICE_ADDRESS_BITS) && defined(__AVX512DQ__) && defined(__AVX512VL__) && VECTOR_WIDTH > 4
+#if defined(POCL_DEVICE_ADDRESS_BITS) && defined(__AVX512DQ__) && defined(__AVX512VL__) && VECTOR_WIDTH != 4
 #define X86_VECTOR_BITS 512
 #elif defined(POCL_DEVICE_ADDRESS_BITS) && defined(__AVX2__)
 #define X86_VECTOR_BITS 256
