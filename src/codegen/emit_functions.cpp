@@ -214,6 +214,8 @@ void Emitter::emit_task_loop() {
   // A core takes a run of neighbouring tasks, so that no two write to the same cache line.
   if (schedule_.group_size == 1)
     head = "for (long next = run_start(task_count, 0), end = run_start(task_count, 1); next < end; ++next)";
+  const bool takes_runs = schedule_.has_vectors() && !schedule_.is_resumable;
+  if (takes_runs) head = "FOR_EACH_RUN(task_count, run_from, run_to) for (long next = run_from; next < run_to; ++next)";
   if (schedule_.refills)
     head =
         "for (long next = resume_at ? 0 : take_task(status); next < task_count; next = resume_at ? 0 : "

@@ -282,12 +282,10 @@ void Emitter::fold_lanes(const Node& reduce) {
   for (Value total : reduce.results) line(name(total) + " = " + partials[total->index] + ".s0;");
 }
 
-/// A work-item takes a run of whole gangs. A fault narrows its run, and the task at the new end is the one that failed.
+/// A work-item takes runs of whole gangs. A fault narrows its run, and the task at the new end is the one that failed.
 void Emitter::emit_gangs(const Action& task) {
   vector_.emplace(VectorCode{nullptr, Divergence(function_), "narrowed"});
-  line("const long gangs = (task_count - 1L + VECTOR_WIDTH) / VECTOR_WIDTH;");
-  line("const uint last = min(VECTOR_WIDTH * run_start(gangs, 1), (long)task_count);");
-  for_each_vector("VECTOR_WIDTH * run_start(gangs, 0)", "last", false, [&] {
+  const auto gang = [&] {
     line("task = first;");
     line("const intN tasks = task + LANE_NUMBERS;");
     if (warns_) line("intN task_warnings = 0;");
@@ -295,9 +293,13 @@ void Emitter::emit_gangs(const Action& task) {
     if (!warns_) return;
     nest("FOR_EACH_LANE(convert_longN(task_warnings != 0))",
          [&] { emit_log({"upsample(task + (int)part, LANE(uint, task_warnings, part))"}); });
+  };
+  nest("FOR_EACH_RUN((task_count - 1L + VECTOR_WIDTH) / VECTOR_WIDTH, run_from, run_to)", [&] {
+    line("const uint last = min(VECTOR_WIDTH * run_to, (long)task_count);");
+    for_each_vector("VECTOR_WIDTH * run_from", "last", false, gang);
+    line("task = end;");
+    if (used_labels_.contains("narrowed")) line("if (end != last) " + go_to_landing());
   });
-  line("task = end;");
-  if (used_labels_.contains("narrowed")) line("if (end != last) " + go_to_landing());
   vector_.reset();
 }
 

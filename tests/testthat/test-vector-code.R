@@ -51,6 +51,18 @@ test_that("the width suits the device's registers, and the function's", {
   expect_identical(width_of(function(i) lm.fit(matrix(rnorm(1e4), 1e3), rnorm(1e3))$coefficients), 8)
 })
 
+test_that("cores that take runs of tasks as they come miss none, and find the lowest failure", {
+  skip_without_device()
+  uneven <- function(i, bad) if (i %in% bad) stop("no") else sum(sqrt(seq_len(i %% 97)))
+  for (schedule in c("vector", "gang")) {
+    with_schedule(schedule, {
+      expect_match(tail(plan_of(1:9, uneven, c(0, -1)), 1)[[1]]$source, "FOR_EACH_RUN")
+      for (n in c(2, 17, 1031)) expect_like_sapply(seq_len(n), uneven, bad = c(0, -1))
+      expect_identical(tryCatch(cl_sapply(1:1031, uneven, c(1030, 611:900)), error = function(e) e$element), 611L)
+    })
+  }
+})
+
 test_that("a gang takes what it can, and leaves routines to the vector schedule", {
   for (program in divergent_programs()) {
     expect_match(with_schedule("gang", plan_of(program$X, program$FUN))[[1]]$schedule, "a lane per task")
@@ -60,7 +72,7 @@ test_that("a gang takes what it can, and leaves routines to the vector schedule"
 
 test_that("the cost model gives recurrences a gang, and long vectors to vector loops", {
   skip_without_cpu()
-  x <- numeric(1e5)
+  m <- matrix(0, 2000, 500)
   chain <- function(u, n) {
     for (k in seq_len(n)) u <- u * (1 - u) * 3.7
     u
@@ -68,7 +80,7 @@ test_that("the cost model gives recurrences a gang, and long vectors to vector l
   schedule_of <- function(...) cl_explain(...)$stages[[1]]$schedule
   expect_match(schedule_of(1:1e5 / 2e5, chain, n = 1000), "a lane per task")
   expect_match(schedule_of(1:100 / 200, chain, n = 1e9), "with pauses")
-  expect_match(schedule_of(1:1e4, function(i) sum(cumsum(x + i) * rev(cumsum(x - i)))), "with vectors")
+  expect_match(schedule_of(rep(1:500, 100), function(j) sum(abs(m[, j]))), "with vectors")
 })
 
 test_that("on a CPU, elements that fill the cores stay in one stage", {

@@ -92,6 +92,12 @@ long take_task(global task_status* status) { return atomic_inc(&status->tasks_ta
 // The first task of this work-item's run of neighbours, or of the run `ahead` of it.
 #define run_start(task_count, ahead) ((long)(task_count) * (long)(WORK_ITEM + (ahead)) / (long)WORK_ITEMS)
 
+// The head of a loop over the runs `from` `to` that this work-item takes, in order, of those that are left. Cores then
+// finish together, and each keeps to the arena that is in its cache, as the work-items that start late find none.
+#define FOR_EACH_RUN(count, from, to)                                 \
+  for (long runs = min((long)(count), 4 * WORK_ITEMS), run, from, to; \
+       runs > 0 && (run = take_task(status)) < runs && (from = (count)*run / runs, to = (count) * (run + 1) / runs);)
+
 // x / n, for scalars or vectors; see src/passes/divisions.cpp. A residual of 0 or NaN leaves the product as it is.
 #define DIV_RESIDUAL(x, n, reciprocal) fma((x) * (reciprocal), n, -(x))
 #define DIV_BY_COUNT(x, n, reciprocal)                                          \
