@@ -35,8 +35,9 @@ failure_condition <- function(task, failure, call) {
   indices <- vapply(task$indices, function(name) {
     quote_code(call("=", as.name(name), task$mapped[[name]][[failure$element]]))
   }, "")
+  aside <- if (length(indices) > 0) paste0(" (", toString(indices), ")")
   place <- c(
-    if (has_elements) paste0("at element ", failure$element, if (length(indices) > 0) paste0(" (", toString(indices), ")")),
+    if (has_elements) paste0("at element ", failure$element, aside),
     if (!is.null(code)) paste0("in ", quote_code(code), describe_place(failure$place))
   )
   message <- paste0(
@@ -54,9 +55,10 @@ counted_warning <- function(text, raised, count, call) {
 }
 
 failures_warning <- function(errors, count, call) {
-  simpleWarning(sprintf(
-    "%d of %d elements failed, and gave NA. The first was element %d: %s\nSee `cl_last_run()$errors`, and `cl_replay(%d)`.",
-    nrow(errors), count, errors$element[1], errors$message[1], errors$element[1]
+  first <- errors$element[1]
+  simpleWarning(paste0(
+    nrow(errors), " of ", count, " elements failed, and gave NA. The first was element ", first, ": ",
+    errors$message[1], "\nSee `cl_last_run()$errors`, and `cl_replay(", first, ")`."
   ), call)
 }
 

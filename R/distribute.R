@@ -37,9 +37,10 @@ await_shares <- function(futures, stretches) {
   report <- progress_reporter(environment())
   done <- numeric(length(futures))
   note <- function(progress) done[[progress$share]] <<- progress$done
+  is_over <- function(future) tryCatch(future::resolved(future), error = function(error) TRUE)
   withCallingHandlers(clstats_progress = note, {
     pause <- 0.001
-    while (!all(vapply(futures, function(future) tryCatch(future::resolved(future), error = function(error) TRUE), NA))) {
+    while (!all(vapply(futures, is_over, NA))) {
       report(sum(done) / max(unlist(stretches)))
       Sys.sleep(pause)
       pause <- min(pause * 1.2, 0.2)
@@ -50,7 +51,8 @@ await_shares <- function(futures, stretches) {
 
 # future passes such a condition on while its worker is still busy.
 send_progress <- function(share, done) {
-  signalCondition(structure(list(share = share, done = done), class = c("clstats_progress", "immediateCondition", "condition")))
+  classes <- c("clstats_progress", "immediateCondition", "condition")
+  signalCondition(structure(list(share = share, done = done), class = classes))
 }
 
 worker_count <- function(call) {
@@ -112,7 +114,8 @@ run_share <- function(shared, own, share, request, version) {
   if (is.null(.Call(C_choose_device, request))) return(list(no_device = .Call(C_why_no_better_device)))
   task <- c(unpack_on_worker(shared), list(mapped = unpack_on_worker(own), share = share))
   count <- length(task$mapped[[1]])
-  .Call(C_run_task, task, request, function(fraction) if (!is.na(fraction)) send_progress(share$number, fraction * count))
+  report <- function(fraction) if (!is.na(fraction)) send_progress(share$number, fraction * count)
+  .Call(C_run_task, task, request, report)
 }
 
 blaming_worker <- function(expr, stretch, call) {

@@ -1,38 +1,51 @@
-# Makes a loop's body a function of one iteration. See R/for-roles.R for the terms.
+# Makes a loop's body a function of one iteration. R/for-roles.R has the terms.
 #
-# A write to an output is a *site*. The function keeps the site's operands in variables, and returns those as its
-# `fields`. What is left is the site's `statement`, which R runs afterwards:
-#
-#   if (p < 0.05) hits[i, ] <- c(b, p)     if (p < 0.05) { .v1 <- c(b, p); .done2 <- TRUE }     hits[i, ] <- (.v1)
-#
-# If an iteration may come to a site many times, it returns a log of all its sites instead.
+# The function returns its `results`: the operands of the body's writes to outputs, and flags for what it came to. They
+# come back as `fields`, each with a value for every iteration. The `loop` is an environment that collects all this.
 
-rewrite_loop <- function(nest, env, call) {
-  statements <- c(nest$setup, statements_of(nest$body))
-  whole <- with_helpers(statements, names(nest$indices), env)
+rewrite_loop <- function(nest, env) {
+  whole <- with_helpers(c(nest$setup, statements_of(nest$body)), names(nest$indices), env)
   attr(whole$body, "srcref") <- source_of_statements(nest$body, length(whole$body))
   loop <- list2env(list(
-    env = env, roles = roles_in(whole$body, whole$writes, nest$indices, env), indices = nest$indices,
-    own = assigned_in(whole$body, c("<-", "=", "for")), varying = c(names(nest$indices), names(whole$writes), whole$helpers),
-    mapped = nest$indices, scope = new.env(parent = env), count = 0, prologue = list(), epilogue = list(), results = list(),
-    sites = list(), rewritten = list(), marks = list(), shapes = list(), flags = list(), footprints = list(), row_reads = list(),
-    slice_reads = list()
+    env = env, indices = nest$indices, roles = roles_in(whole$body, whole$writes, nest$indices, env),
+    own = assigned_in(whole$body, c("<-", "=", "for")), writes = first_writes(whole$writes),
+    varying = c(names(nest$indices), names(whole$writes), whole$helpers),
+    hidden = union(names(nest$indices), names(whole$writes)),
+    mapped = nest$indices, scope = new.env(parent = env), count = 0, prologue = list(), epilogue = list(),
+    results = list(), sites = list(), rewritten = list(), marks = list(), flags = list(), footprints = list(),
+    shapes = list(), slice_reads = list()
   ))
   for (name in names(loop$roles)) prepare_variable(loop, name)
+  loop$to_rewrite <- c(names(loop$roles)[fields_of(loop$roles, "role") != "temporary"], names(loop$flags), "<<-")
   loop$is_logged <- any(vapply(loop$roles, function(variable) isTRUE(variable$is_logged), NA))
-  if (loop$is_logged) add_result(loop, list(), "log")
+  if (loop$is_logged) loop$log <- add_result(loop, "log", list())
 
-  body <- rewrite_code(loop, whole$body, body_position())
+  body <- rewrite_code(loop, without_removals(loop, whole$body), body_position())
   if (leaves_by(body, "next")) body <- bquote(for (.once in 1L) .(body))
   for (name in names(loop$roles)) finish_variable(loop, name)
-  results <- lapply(c(names(loop$results), if (length(loop$results) == 0) ".none"), as.name)
-  code <- c(loop$prologue, if (length(loop$results) == 0) quote(.none <- NA), body, loop$epilogue, as.call(c(quote(base::list), results)))
-  loop$fun <- as.function(c(lapply(loop$mapped, function(x) substitute()), as.call(c(quote(`{`), code))), loop$scope)
-  loop$fields <- c(as.logical(loop$results), if (length(loop$results) == 0) TRUE)
-  loop$writes <- first_writes(whole$writes)
-  loop$hidden <- union(names(nest$indices), names(whole$writes))
-  loop$temporaries <- names(Filter(function(variable) variable$role %in% c("temporary", "scratch"), loop$roles))
+  if (length(loop$results) == 0) add_result(loop, "none", NA)
+  results <- as.call(c(quote(base::list), lapply(names(loop$results), as.name)))
+  formals <- lapply(loop$mapped, function(x) substitute())
+  loop$fun <- as.function(c(formals, block_of(loop$prologue, body, loop$epilogue, results)), loop$scope)
+  loop$fields <- as.logical(loop$results)
+  is_temporary <- fields_of(loop$roles, "role") %in% c("temporary", "scratch")
+  loop$temporaries <- setdiff(names(loop$roles)[is_temporary], loop$removed)
   loop
+}
+
+# `rm()` of temporaries that the rest of the body has no use for waits for the end of the loop.
+without_removals <- function(loop, body) {
+  temporaries <- names(loop$roles)[fields_of(loop$roles, "role") == "temporary"]
+  if (!"rm" %in% all.names(body) || leaves_by(body, "next")) return(body)
+  for (k in which(vapply(as.list(body), called_name, "") == "rm")) {
+    names <- as.character(body[[k]][-1])
+    rest <- c(as.list(body)[-seq_len(k)], Filter(function(code) "function" %in% all.names(code), as.list(body)))
+    if (is.null(names(body[[k]])) && all(names %in% setdiff(temporaries, all.names(block_of(rest))))) {
+      loop$removed <- c(loop$removed, names)
+      body[k] <- list(NULL)
+    }
+  }
+  body
 }
 
 # The references to the source of the body's statements, for a block that has more before them.
@@ -42,16 +55,16 @@ source_of_statements <- function(body, length) {
 }
 
 new_variable <- function(loop, stem, initial) {
-  name <- as.name(paste0(".", stem, loop$count <- loop$count + 1))
+  loop$count <- loop$count + 1
+  name <- as.name(paste0(".", stem, loop$count))
   if (!missing(initial)) loop$prologue <- c(loop$prologue, call("<-", name, initial))
   name
 }
 
 # A variable that the function returns. Unless it `simplifies`, each iteration's value comes back on its own.
-add_result <- function(loop, initial, stem, simplifies = TRUE) {
+add_result <- function(loop, stem, initial, simplifies = TRUE) {
   name <- new_variable(loop, stem, initial)
   loop$results[[as.character(name)]] <- simplifies
-  if (stem == "log") loop$log <- name
   name
 }
 
@@ -64,19 +77,24 @@ add_constant <- function(loop, value, stem) {
 
 set_at <- function(at, target, value) call(if (at$is_inner) "<<-" else "<-", target, value)
 
-block_of <- function(...) as.call(c(quote(`{`), unlist(list(...))))
+# Messages quote the user's code for ours.
+standing_for <- function(loop, new, code) {
+  if (is.call(new) && !identical(new, code)) loop$rewritten <- c(loop$rewritten, list(list(new, code)))
+  new
+}
 
 prepare_variable <- function(loop, name) {
   variable <- loop$roles[[name]]
   is_certain <- vapply(variable$writes, function(write) write$at$is_certain, NA)
-  repeats <- vapply(variable$writes, function(write) write$at$repeats, NA)
+  repeats <- is_repeated(variable$writes)
   if (variable$role == "temporary") {
-    if (!any(is_certain) && !name %in% names(loop$indices)) loop$flags[[name]] <- add_result(loop, FALSE, "set")
+    if (!any(is_certain) && !name %in% names(loop$indices)) loop$flags[[name]] <- add_result(loop, "set", FALSE)
     return()
   }
   if (variable$role == "counter") {
     variable$start <- new_variable(loop, "start")
-    loop$mapped[[as.character(variable$start)]] <- variable$before + (seq_along(loop$indices[[1]]) - 1L) * variable$step
+    steps <- (seq_along(loop$indices[[1]]) - 1L) * variable$step
+    loop$mapped[[as.character(variable$start)]] <- variable$before + steps
     loop$prologue <- c(loop$prologue, call("<-", as.name(name), variable$start))
   } else {
     variable$copy <- add_constant(loop, variable$before, "before")
@@ -84,9 +102,9 @@ prepare_variable <- function(loop, name) {
   if (variable$role == "scratch") variable <- prepare_scratch(loop, name, variable)
   if (variable$role == "output") {
     is_sum <- vapply(variable$writes, function(write) write$kind == "add" && is.symbol(as_target(write$code)), NA)
-    if (any(repeats) && all(is_sum)) variable$part <- new_variable(loop, "part", 0L)
-    if (variable$needs_slice && !is.null(variable$key)) variable <- prepare_slice(loop, variable, any(repeats))
-    variable$is_logged <- any(repeats) && is.null(variable$part) && is.null(variable$slice_flag)
+    if (repeats && all(is_sum)) variable$part <- new_variable(loop, "part", 0L)
+    if (variable$needs_slice && !is.null(variable$key)) variable <- prepare_slice(loop, variable, repeats)
+    variable$is_logged <- repeats && is.null(variable$part) && is.null(variable$slice_flag)
   }
   loop$roles[[name]] <- variable
 }
@@ -96,15 +114,27 @@ prepare_slice <- function(loop, variable, repeats) {
   is_frame <- is.data.frame(variable$before)
   subscripts <- rep(list(substitute()), if (is_frame) 2 else length(key$access$subscripts))
   subscripts[key$positions] <- key$subscripts
-  variable$slice_of <- function(root) as.call(c(quote(`[`), if (is_frame) root else path_of(key$access, root), subscripts))
+  variable$slice_of <- function(root) {
+    as.call(c(quote(`[`), if (is_frame) root else path_of(key$access, root), subscripts))
+  }
   taken <- variable$slice_of(variable$copy)
   if (length(subscripts) > 1) taken$drop <- FALSE
+  holder <- if (!is_frame) value_at_path(key$access, variable$before)
+  is_empty_list <- is.list(holder) && is.null(attributes(holder)) && all(vapply(holder, is.null, NA))
+  if (is_empty_list && length(key$positions) == 1) taken <- quote(base::list(NULL))
   variable$slice <- new_variable(loop, "own", taken)
   # The slice goes back whole, in place of each write to it.
-  if (repeats && !is_frame && !is.null(eval(path_of(key$access, variable$copy), loop$scope))) {
-    variable$slice_flag <- new_variable(loop, "changed", FALSE)
+  if (repeats && is.atomic(holder) && !is.null(holder)) variable$slice_flag <- new_variable(loop, "changed", FALSE)
+  if (length(key$positions) == 0) {
+    path <- path_of(key$access)
+    note_shape(loop, call("length", path), key$access$variable, variable$reads[[1]]$code)
   }
   variable
+}
+
+# The value of this code must be the same after the loop as before it, or else the `read` was a dependence.
+note_shape <- function(loop, code, variable, read = code) {
+  loop$shapes <- c(loop$shapes, list(list(code = code, variable = variable, read = read)))
 }
 
 # The access of a slice that stands for this one of its variable.
@@ -136,7 +166,7 @@ finish_variable <- function(loop, name) {
 }
 
 rewrite_code <- function(loop, code, at) {
-  if (!any(all.names(code) %in% names(loop$roles))) return(code)
+  if (!any(all.names(code) %in% loop$to_rewrite)) return(code)
   outer_marks <- loop$marks
   if (at$is_statement) {
     loop$marks <- list()
@@ -144,7 +174,7 @@ rewrite_code <- function(loop, code, at) {
   }
   name <- if (is.call(code)) written_variable(code, at, loop$env, loop$own) else ""
   new <- if (name %in% names(loop$roles)) rewrite_write(loop, code, name, at) else rewrite_read(loop, code, at)
-  if (is.call(new) && !identical(new, code)) loop$rewritten <- c(loop$rewritten, list(list(new, code)))
+  standing_for(loop, new, code)
   if (at$is_statement) {
     if (length(loop$marks) > 0) new <- block_of(unique(loop$marks), new)
     loop$marks <- outer_marks
@@ -169,18 +199,19 @@ rewrite_read <- function(loop, code, at) {
   inner <- function(subscript, k) rewrite_code(loop, subscript, operand_position(at))
   if (at$is_masked) return(code)
   if (asks_shape) {
-    loop$shapes <- c(loop$shapes, list(list(code = code, variable = name)))
+    note_shape(loop, code, name)
     return(`[[<-`(code, 2, with_access(code[[2]], variable$copy)))
   }
+  is_frame <- is.data.frame(variable$before)
   if (!is_written(variable, access)) {
-    if (is.data.frame(variable$before)) loop$shapes <- c(loop$shapes, list(list(code = call("nrow", as.name(name)), variable = name, read = code)))
-    return(with_access(code, variable$copy, inner, inner))
+    if (is_frame) note_shape(loop, call("nrow", as.name(name)), name, code)
+    return(with_access(code, variable$copy, inner))
   }
-  if (is.null(variable$slice) || !has_key(access, variable$key, variable) || any(unlist(lapply(variable$key$subscripts, all.vars)) %in% at$bound)) return(code)
+  # What is left as it is, the compiler refuses.
+  if (is.null(variable$slice) || !has_key(access, variable$key, variable)) return(code)
+  if (any(unlist(lapply(variable$key$subscripts, all.vars)) %in% at$bound)) return(code)
   if (!isTRUE(variable$has_been_stored)) loop$slice_reads[[name]] <- code
-  if (is.data.frame(variable$before) && length(access$fields) == 0) {
-    loop$shapes <- c(loop$shapes, list(list(code = call("names", as.name(name)), variable = name, read = code)))
-  }
+  if (is_frame && length(access$fields) == 0) note_shape(loop, call("names", as.name(name)), name, code)
   in_slice(loop, code, variable, at)
 }
 
@@ -201,86 +232,23 @@ rewrite_write <- function(loop, code, name, at) {
   value_of <- function(part) rewrite_code(loop, part, operand_position(at))
   unknown <- if (at$is_used) as.call(list(add_constant(loop, .running_value, "unusable"), name))
   if (!is.null(variable$part)) {
-    return(block_of(set_at(at, variable$part, call("+", variable$part, value_of(addend_of(target, code[[3]])))), unknown))
+    sum <- call("+", variable$part, value_of(addend_of(target, code[[3]])))
+    return(block_of(set_at(at, variable$part, sum), unknown))
   }
   if (!is.null(variable$slice)) kind <- "store"
   if (!is.null(variable$slice_flag)) {
     value <- new_variable(loop, "v")
-    return(block_of(call("<-", value, value_of(code[[3]])), set_at(at, in_slice(loop, target, variable, at), value),
-                    set_at(at, variable$slice_flag, TRUE), if (at$is_used) value))
+    store <- standing_for(loop, set_at(at, in_slice(loop, target, variable, at), value), code)
+    return(block_of(
+      call("<-", value, value_of(code[[3]])), store, set_at(at, variable$slice_flag, TRUE), if (at$is_used) value
+    ))
   }
   site <- rewrite_site(loop, code, variable, kind, at)
-  if (at$is_certain && kind == "store" && !access_of(target)$is_deeper && length(variable$key$positions) == length(variable$key$access$subscripts)) {
+  fills_slice <- length(variable$key$positions) == length(variable$key$access$subscripts)
+  if (at$is_certain && kind == "store" && fills_slice && !target_access(target)$is_deeper) {
     loop$roles[[name]]$has_been_stored <- TRUE
   }
   block_of(site, if (kind != "store") unknown)
-}
-
-# The code that notes a site's operands. The site itself is added to the loop's.
-rewrite_site <- function(loop, code, variable, kind, at) {
-  target <- as_target(code)
-  name <- assigned_name(code)
-  outputs <- names(Filter(function(each) each$role == "output", loop$roles))
-  steps <- list()
-  operands <- character()
-  # The operand's value as R will find it.
-  note <- function(part, simplifies = TRUE) {
-    if (length(all.vars(part)) == 0 && calls_only(part, arithmetic_functions)) return(part)
-    is_kept <- !loop$is_logged
-    own <- if (!is_kept) new_variable(loop, "v") else if (at$is_certain) add_result(loop, stem = "v", simplifies = simplifies) else add_result(loop, NA, "v", simplifies)
-    step <- call(if (at$is_inner && is_kept) "<<-" else "<-", own, rewrite_code(loop, part, operand_position(at)))
-    loop$rewritten <- c(loop$rewritten, list(list(step, code)))
-    steps <<- c(steps, step)
-    operands <<- c(operands, as.character(own))
-    call("(", own)
-  }
-  # R computes what it can of a subscript: the indices, and what the outputs themselves hold.
-  note_subscript <- function(part, k) {
-    on_device <- c(setdiff(loop$varying, c(outputs, setdiff(names(loop$indices), names(loop$roles)))), at$bound)
-    if (!any(all.vars(part) %in% on_device) && calls_only(part, plain_functions)) {
-      is_cheap <- is.symbol(part) || calls_only(part, arithmetic_functions) || !any(all.vars(part) %in% names(loop$indices))
-      if (is_cheap || is.character(tryCatch(eval(part, lapply(loop$indices, `[[`, 1), loop$env), error = function(error) NULL)) || any(all.vars(part) %in% outputs)) return(part)
-    }
-    if (called_name(part) %in% arithmetic_functions && any(all.vars(part) %in% outputs)) {
-      return(as.call(c(part[[1]], lapply(as.list(part)[-1], note_subscript))))
-    }
-    note(part)
-  }
-
-  holds_any_type <- !is.atomic(tryCatch(eval(path_of(access_of(target), quote(x)), list(x = variable$before)), error = function(error) list())) &&
-    !is.data.frame(variable$before)
-  value <- code[[3]]
-  aliases <- list()
-  if (kind == "store") value <- note(value, !holds_any_type && !access_of(target)$is_deeper)
-  if (kind == "add") value <- note(addend_of(target, value))
-  for (k in if (kind == "fold") which(!vapply(as.list(value), identical, NA, target))[-1]) {
-    # rbind() names a row after its variable.
-    is_named <- is.symbol(value[[k]]) && called_name(value) %in% c("rbind", "cbind")
-    noted <- note(value[[k]], !holds_any_type)
-    if (is_named) aliases[[as.character(value[[k]])]] <- noted else value[k] <- list(noted)
-  }
-  place <- with_access(target, as.name(name), note_subscript, note_subscript)
-  whole <- switch(kind, store = value, add = call("+", place, value),
-    fold = as.call(lapply(as.list(value), function(part) if (identical(part, target)) place else part)))
-  site <- list(
-    variable = name, kind = kind, target = place, value = if (kind == "fold") whole[[length(whole)]] else value, operands = operands, aliases = aliases,
-    statement = block_of(Map(function(name, value) call("<-", as.name(name), value), names(aliases), aliases, USE.NAMES = FALSE), call("<-", place, whole)),
-    fold = if (kind == "fold") whole, is_keyed = !is.null(variable$key), code = code
-  )
-  if (length(aliases) > 0) site$value <- aliases[[length(aliases)]]
-
-  if (!is.null(variable$slice)) {
-    steps <- c(steps, set_at(at, in_slice(loop, place, variable, at), value))
-  }
-  if (loop$is_logged) {
-    entry <- as.call(c(quote(base::list), length(loop$sites) + 1L, lapply(operands, as.name)))
-    steps <- c(steps, set_at(at, bquote(.(loop$log)[[base::length(.(loop$log)) + 1L]]), entry))
-  } else if (!at$is_certain) {
-    site$flag <- as.character(add_result(loop, FALSE, "done"))
-    steps <- c(steps, set_at(at, as.name(site$flag), TRUE))
-  }
-  loop$sites <- c(loop$sites, list(site))
-  block_of(steps, if (at$is_used && kind == "store") value)
 }
 
 # The value of `total <- total + x`, which no iteration knows. The compiler has its own, and this serves a replay.

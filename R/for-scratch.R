@@ -17,17 +17,19 @@ prepare_scratch <- function(loop, name, variable) {
   variable
 }
 
-shadows_under <- function(variable, access) Filter(function(shadow) paths_overlap(shadow$access, access), variable$shadows)
+shadows_under <- function(variable, access) {
+  Filter(function(shadow) paths_overlap(shadow$access, access), variable$shadows)
+}
 
 cells_of <- function(shadow, access) as.call(c(quote(`[`), shadow$marks, access$subscripts))
 
 read_scratch <- function(loop, code, access, variable, asks_shape, at) {
   shadows <- shadows_under(variable, access)
   if (called_name(code) %in% c("nrow", "NROW") && is.data.frame(variable$before)) shadows <- NULL
-  is_exact <- length(shadows) == 1 && identical(shadows[[1]]$access$fields, access$fields) && !is.null(access$operator) &&
-    !at$is_masked && all(vapply(access$subscripts, calls_only, NA, plain_functions))
+  is_exact <- length(shadows) == 1 && identical(shadows[[1]]$access$fields, access$fields) &&
+    !is.null(access$operator) && !at$is_masked && all(vapply(access$subscripts, calls_only, NA, plain_functions))
   inner <- function(subscript, k) rewrite_code(loop, subscript, operand_position(at))
-  if (!asks_shape) code <- with_access(code, as.name(access$variable), inner, inner)
+  if (!asks_shape) code <- with_access(code, as.name(access$variable), inner)
   if (is_exact) {
     cells <- cells_of(shadows[[1]], access)
     return(block_of(set_at(at, cells, bquote(2L - (.(cells) %in% 1L))), code))
@@ -61,7 +63,7 @@ write_scratch <- function(loop, code, variable, at) {
 # Each footprint is a result: whether there was a conflict, and then where the runs of written cells start and end.
 finish_scratch <- function(loop, name, variable) {
   lapply(variable$shadows, function(shadow) {
-    footprint <- add_result(loop, stem = "footprint")
+    footprint <- add_result(loop, "footprint")
     loop$footprints[[as.character(footprint)]] <- name
     bquote(.(footprint) <- base::c(
       .(variable$conflict) || .(shadow$seen) < base::length(.(shadow$marks)),

@@ -48,16 +48,19 @@ position_inside <- function(code, name, k, at) {
 visit_parts <- function(code, at, visit) {
   name <- called_name(code)
   parts <- switch(name,
-    "function" = , "$" = , "@" = if (name == "function") 3 else 2,
+    "function" = 3,
+    "$" = , "@" = 2,
     "for" = 3:4,
     "quote" = , "::" = , ":::" = NULL,
     seq_along(code)[seq_along(code) > 1 | is.call(code[[1]])]
   )
   for (k in parts) {
-    if (!is_empty_argument(code, k) && is.language(code[[k]])) code[[k]] <- visit(code[[k]], position_inside(code, name, k, at))
+    if (has_code_at(code, k)) code[[k]] <- visit(code[[k]], position_inside(code, name, k, at))
   }
   code
 }
+
+has_code_at <- function(call, k) !is_empty_argument(call, k) && is.language(call[[k]])
 
 # Whether the code holds this jump, other than for a loop or function of its own.
 leaves_by <- function(code, jump) {
@@ -76,9 +79,12 @@ assigned_name <- function(code, operators = c("<-", "=", "<<-", "for")) {
 }
 
 assigned_in <- function(code, operators = c("<-", "=", "<<-", "for")) {
-  if (!is.call(code) || !any(operators %in% all.names(code))) return(character())
-  if (called_name(code) == "function" && !"<<-" %in% operators) return(character())
-  setdiff(c(assigned_name(code, operators), unlist(lapply(as.list(code), assigned_in, operators))), "")
+  collect <- function(code) {
+    if (!is.call(code) || !any(operators %in% all.names(code))) return(NULL)
+    if (called_name(code) == "function" && !"<<-" %in% operators) return(NULL)
+    c(assigned_name(code, operators), unlist(lapply(as.list(code), collect)))
+  }
+  remembering(list(operators, code), setdiff(as.character(collect(code)), ""))
 }
 
 # The caller's variable that this call assigns to, or "". `own` are those that the body itself assigns.
@@ -92,6 +98,17 @@ written_variable <- function(code, at, env, own) {
 
 # For each assignment to a variable of `env`: its `variable`, its `code` and its position `at`.
 find_writes <- function(body, env) {
+  if ("<<-" %in% all.names(body)) writes_in(body, env) else remembering(list("writes", body), writes_in(body, env))
+}
+
+# A loop inside a loop is read again for each outer iteration, and reading takes as long as a small run.
+remembering <- function(key, value) {
+  if (is.null(the$readings) || utils::numhash(the$readings) > 200) the$readings <- utils::hashtab()
+  if (is.null(the$readings[[key]])) the$readings[[key]] <- value
+  the$readings[[key]]
+}
+
+writes_in <- function(body, env) {
   own <- assigned_in(body, c("<-", "=", "for"))
   writes <- list()
   visit <- function(code, at) {
@@ -107,8 +124,8 @@ find_writes <- function(body, env) {
 
 first_writes <- function(writes) lapply(writes, function(each) each[[1]]$code)
 
-# Takes `d$x[i, 2]$y` apart into its `variable`, its constant `fields`, its first `subscripts` with their `operator`, and
-# whether it goes `deeper`. NULL if the code is no such thing. `is_frame(name)` says whether `d[i, "x"]` is `d$x[i]`.
+# Takes `d$x[i, 2]$y` apart into its `variable`, its constant `fields`, its first `subscripts` with their `operator`,
+# and whether it `is_deeper`. NULL if the code is no such thing. `is_frame(name)` says whether `d[i, "x"]` is `d$x[i]`.
 access_of <- function(code, is_frame = function(name) FALSE) {
   if (is.symbol(code)) return(list(variable = as.character(code), fields = character(), is_deeper = FALSE))
   operator <- called_name(code)
@@ -124,26 +141,46 @@ access_of <- function(code, is_frame = function(name) FALSE) {
     access$fields <- subscripts[[2]]
     if (!is_empty_argument(subscripts, 1)) access[c("operator", "subscripts")] <- list("[", subscripts[1])
   } else {
-    access[c("operator", "subscripts")] <- list(operator, subscripts[!seq_along(subscripts) %in% which(names(subscripts) == "drop")])
+    subscripts$drop <- NULL
+    access[c("operator", "subscripts")] <- list(operator, subscripts)
   }
   access
 }
 
+# The same for what is assigned to, which may also be some of a variable's labels, as in `names(x)[i]`.
+target_access <- function(code, is_frame = function(name) FALSE) {
+  labels <- if (called_name(code) %in% c("[", "[[")) code[[2]]
+  if (!called_name(labels) %in% c("names", "rownames", "colnames") || !is.symbol(labels[[2]])) {
+    return(access_of(code, is_frame))
+  }
+  replace(access_of(labels[[2]]), "is_deeper", TRUE)
+}
+
+as_target <- function(assignment) if (is.character(assignment[[2]])) as.name(assignment[[2]]) else assignment[[2]]
+
 # The code for the variable's fields, without the subscripts.
-path_of <- function(access, root = as.name(access$variable)) Reduce(function(code, field) call("[[", code, field), access$fields, root)
+path_of <- function(access, root = as.name(access$variable)) {
+  Reduce(function(code, field) call("[[", code, field), access$fields, root)
+}
+
+# What those fields hold in this value of the variable, or an empty list if there is no such thing.
+value_at_path <- function(access, value) {
+  tryCatch(eval(path_of(access, quote(value))), error = function(error) list())
+}
 
 paths_overlap <- function(a, b) {
   shared <- seq_len(min(length(a$fields), length(b$fields)))
   identical(a$fields[shared], b$fields[shared])
 }
 
-# The same access with another root, and other subscripts from `change(subscript, k)` for those of the first brackets.
-with_access <- function(code, root, change = function(subscript, k) subscript, change_deeper = function(subscript, k) subscript) {
+# The same access with another root. Its first subscripts are put through `change(subscript, k)`, and the later ones
+# through `change_deeper()`.
+with_access <- function(code, root, change = function(subscript, k) subscript, change_deeper = change) {
   if (is.symbol(code)) return(root)
-  is_first <- is.null(access_of(code[[2]])$operator)
+  change_here <- if (is.null(access_of(code[[2]])$operator)) change else change_deeper
   code[[2]] <- with_access(code[[2]], root, change, change_deeper)
   for (k in if (called_name(code) != "$") seq_along(code)[-(1:2)]) {
-    if (!is_empty_argument(code, k) && is.language(code[[k]])) code[[k]] <- (if (is_first) change else change_deeper)(code[[k]], k - 2)
+    if (has_code_at(code, k)) code[[k]] <- change_here(code[[k]], k - 2)
   }
   code
 }
@@ -159,17 +196,19 @@ addend_of <- function(target, value) {
 }
 
 # Functions that take the value so far, and an iteration's part.
-folding_functions <- c("c", "append", "rbind", "cbind", "bind_rows", "bind_cols", "rbind.data.frame", "rbind.fill", "max", "min")
+folding_functions <- c(
+  "c", "append", "rbind", "cbind", "bind_rows", "bind_cols", "rbind.data.frame", "rbind.fill", "max", "min"
+)
 
 # What a write does: "set" the whole variable, "store" in a part of it, "add" to it or a part, or "fold" it with more.
 kind_of_write <- function(write) {
   code <- write$code
   if (called_name(code) == "for") return("set")
-  target <- if (is.character(code[[2]])) as.name(code[[2]]) else code[[2]]
-  if (is.null(access_of(target))) return("set")
+  target <- as_target(code)
+  if (is.null(target_access(target))) return("set")
   is_apart <- function(part) !write$variable %in% all.vars(part)
   addend <- addend_of(target, code[[3]])
-  is_repeatable <- is.symbol(target) || all(all.names(target) %in% c(all.vars(target), "$", "[[", "[", plain_functions))
+  is_repeatable <- calls_only(target, plain_functions)
   if (!is.null(addend) && is_apart(addend) && is_repeatable) return("add")
   if (called_name(code[[3]]) %in% folding_functions && is_repeatable) {
     parts <- as.list(code[[3]])[-1]
@@ -180,7 +219,9 @@ kind_of_write <- function(write) {
 }
 
 arithmetic_functions <- c("+", "-", "*", "/", "^", "(", "%%", "%/%")
-shape_functions <- c("length", "nrow", "ncol", "NROW", "NCOL", "dim", "seq_along", "names", "colnames", "rownames", "dimnames")
+shape_functions <- c(
+  "length", "nrow", "ncol", "NROW", "NCOL", "dim", "seq_along", "names", "colnames", "rownames", "dimnames"
+)
 # These neither draw nor take long, so R may evaluate them at another time than the loop would.
 plain_functions <- c(
   arithmetic_functions, shape_functions, ":", "c", "seq", "seq_len", "[", "[[", "$", "min", "max", "floor", "ceiling",
@@ -190,7 +231,10 @@ plain_functions <- c(
 
 calls_only <- function(code, functions) {
   if (!is.call(code)) return(TRUE)
-  is.symbol(code[[1]]) && called_name(code) %in% functions && all(vapply(as.list(code)[-1], calls_only, NA, functions))
+  is_listed <- is.symbol(code[[1]]) && called_name(code) %in% functions
+  is_listed && all(vapply(as.list(code)[-1], calls_only, NA, functions))
 }
 
 statements_of <- function(body) if (called_name(body) == "{") as.list(body)[-1] else list(body)
+
+block_of <- function(...) as.call(c(quote(`{`), unlist(list(...), use.names = FALSE)))

@@ -61,8 +61,8 @@ hiding_variables <- function(names, env, expr) {
   for (name in names) {
     was <- attr(undo, "saved")[[name]]
     if (exists(name, env, inherits = FALSE)) rm(list = name, envir = env)
-    is_function <- is.function(was$value)
-    makeActiveBinding(name, structure(function(value) read_unknown(), class = c(if (!is_function) "loop_data", "loop_variable")), env)
+    classes <- c(if (!is.function(was$value)) "loop_data", "loop_variable")
+    makeActiveBinding(name, structure(function(value) read_unknown(), class = classes), env)
   }
   expr
 }
@@ -97,7 +97,10 @@ replay_iteration <- function(last, k) {
   values <- iteration_variables(last, k)
   stored <- list()
   for (site in loop$sites) {
-    if (is.null(site$flag) || isTRUE(values[[site$flag]])) stored[deparse1(site$target)] <- list(eval(site$value, values))
+    is_reached <- is.null(site$flag) || isTRUE(values[[site$flag]])
+    if (is_reached && all(site$operands %in% names(values))) {
+      stored[deparse1(site$target)] <- list(eval(site$value, values))
+    }
   }
   c(values[intersect(c(last$task$indices, loop$temporaries), names(values))], stored)
 }

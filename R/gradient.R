@@ -61,7 +61,8 @@ cl_gradient <- function(f, value = FALSE, .device = NULL) {
   task <- new_task(list(), fun, arguments, frame)
   task$store <- settings$.store
   task$remedy <- "Rewrite that, compute it before the call, or let the optimiser use finite differences."
-  found <- run_task(task, run_options(call, settings$.on_device), in_r = function() stop(no_gradient_on_host(call)), sole_result)
+  in_r <- function() stop(no_gradient_on_host(call))
+  found <- run_task(task, run_options(call, settings$.on_device), in_r, sole_result)
   attributes(found$gradient) <- attributes(x)
   if (value) found else found$gradient
 }

@@ -20,7 +20,10 @@ run_in_r <- function(task, stream = NULL, elements = seq_along(task$mapped[[1]])
   list(listed = do.call(c, listed), failed = failed, device = "host", compiled = 0L, seconds = seconds)
 }
 
-stream_after <- function(stream, count) Reduce(function(stream, k) parallel::nextRNGStream(stream), seq_len(count), stream)
+stream_after <- function(stream, count) {
+  for (k in seq_len(count)) stream <- parallel::nextRNGStream(stream)
+  stream
+}
 
 fall_back <- function(task, refusal) {
   # On a worker, such an assignment would be lost.
@@ -58,7 +61,9 @@ run_share_in_r <- function(shared, own, stream, elements_before) {
 }
 
 assigns_outside <- function(refusal) {
-  is_effect <- function(each) !is.null(each$variable) || grepl("none can assign|an environment", paste(each$reason, each$cause))
+  is_effect <- function(each) {
+    !is.null(each$variable) || grepl("none can assign|an environment", paste(each$reason, each$cause))
+  }
   any(vapply(refusal$refusals, is_effect, NA))
 }
 

@@ -17,7 +17,7 @@ run_foreach <- function(call, env, how) {
     return(combine_results(foreach_results(mapped, count, body, call, env, how), loop$combineInfo, loop$evalenv))
   }
 
-  if (is_plain) loop$args <- as.call(lapply(given, enquote))
+  if (is_plain) loop$args <- lapply(given, enquote)
   iterator <- iterators::iter(loop)
   accumulate <- foreach::makeAccum(iterator)
   rows <- as.list(iterator)
@@ -49,7 +49,7 @@ foreach_results <- function(mapped, count, body, call, env, how) {
 
 # As foreach's manual says: `.combine` takes the value so far and up to `.maxcombine` less one results.
 combine_results <- function(results, how, env) {
-  if (identical(how$fun, foreach::foreach(1)$combineInfo$fun, ignore.environment = TRUE) && !isTRUE(how$has.init && length(eval(how$init, env)) > 0)) {
+  if (identical(how$fun, foreach::foreach(1)$combineInfo$fun, ignore.environment = TRUE)) {
     value <- results
   } else {
     names(results) <- paste0("result.", seq_along(results))

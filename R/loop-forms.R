@@ -84,7 +84,7 @@ run_purrr_form <- function(call, env, how) {
   family <- sub("_.*", "", name)
   ending <- substring(name, nchar(family) + 2)
   take <- function(inputs, f, arguments) {
-    own <- c(".progress", ".options", ".env_globals", if (grepl("^df[r]?$", ending)) ".id", if (ending == "vec") ".ptype")
+    own <- c(".progress", ".options", ".env_globals", switch(ending, df = , dfr = ".id", vec = ".ptype"))
     is_own <- seq_along(arguments) %in% which(names(arguments) %in% own)
     finish <- function(values) {
       finisher <- getExportedValue("purrr", sub("^[a-z2]+", "map", name))
@@ -105,8 +105,9 @@ map_on_device <- function(inputs, f, arguments, ending, finish, how, env) {
   sizes <- lengths(inputs)
   count <- max(sizes, 0)
   # Picking out fields is no work, and purrr has its own errors for sizes that do not fit.
-  if (!(is.function(f) || inherits(f, "formula")) || min(sizes, count) == 0 || !all(sizes %in% c(1, count))) return(in_r())
-  if (!is.function(f)) f <- as.function(c(formals(function(..., .x = ..1, .y = ..2, . = ..1) NULL), f[[2]]), environment(f))
+  is_work <- (is.function(f) || inherits(f, "formula")) && min(sizes, count) > 0 && all(sizes %in% c(1, count))
+  if (!is_work) return(in_r())
+  if (!is.function(f)) f <- as.function(c(alist(... = , .x = ..1, .y = ..2, . = ..1), f[[2]]), environment(f))
   labels <- if (!is.null(names(inputs[[1]]))) rep_len(names(inputs[[1]]), count)
   mapped <- lapply(inputs, function(x) if (length(x) == count) x else x[rep(1L, count)])
   type <- c(dbl = "double", int = "integer", lgl = "logical", chr = "character")[ending]
@@ -150,7 +151,8 @@ run_boot <- function(call, env, how) {
   data <- given$data
   generate <- if (is.null(given$ran.gen)) function(data, mle) data else given$ran.gen
   mle <- given$mle
-  fun <- if (is_parametric) function(.r, ...) statistic(generate(data, mle), ...) else function(.i, ...) statistic(data, .i, ...)
+  fun <- function(.i, ...) statistic(data, .i, ...)
+  if (is_parametric) fun <- function(.r, ...) statistic(generate(data, mle), ...)
   task <- new_task(list(if (is_parametric) seq_along(resamples) else resamples), fun, arguments, env, simplify = TRUE)
   task$template <- observed
   values <- run_task(task, how, function() .mapply(fun, task$mapped, arguments), function(outcome) {

@@ -14,8 +14,8 @@
 #'
 #' @section For loops:
 #' Iterations run at the same time, so none may read what another writes. They may store at their own places, as in
-#' `out[i] <-`, `m[i, ] <-`, `res[[i]] <-` and `d$x[i] <-`; append with `c()`, `rbind()` and their like; and add to sums and
-#' counts. Anything else that passes from one iteration to the next is refused, and so is `break`.
+#' `out[i] <-`, `m[i, ] <-`, `res[[i]] <-` and `d$x[i] <-`; append with `c()`, `rbind()` and their like; and add to sums
+#' and counts. Anything else that passes from one iteration to the next is refused, and so is `break`.
 #'
 #' Afterwards the variables are as R would leave them. The body's temporaries are computed when they are first read, by
 #' a [replay][cl_replay()] of the last iteration that set them. After an error or an interrupt no variable has changed.

@@ -78,7 +78,9 @@ is_on_workers <- function(env) {
   isNamespace(env) || identical(env, baseenv()) || identical(env, emptyenv()) || identical(env, prelude())
 }
 
-is_method_name <- function(name) is.function(peek_at(name, globalenv())$value) && utils::isS3method(name, envir = globalenv())
+is_method_name <- function(name) {
+  is.function(peek_at(name, globalenv())$value) && utils::isS3method(name, envir = globalenv())
+}
 
 can_be_name <- function(text) !is.na(text) && nzchar(text) && nchar(text, "bytes") <= 10000
 

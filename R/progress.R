@@ -15,7 +15,7 @@ progress_reporter <- function(owner) {
     status <- if (is.na(fraction)) "building" else "running"
     if (has_estimate) status <- time_left(gained[["seconds"]] * (1 - fraction) / gained[["done"]])
     if (is.null(bar)) {
-      format <- "clstats {if (cli::pb_current > 0) paste(cli::pb_bar, cli::pb_percent, '| ')}{cli::pb_status}"
+      format <- "clstats {cli::pb_bar} {cli::pb_percent} | {cli::pb_status}"
       bar <<- cli::cli_progress_bar("clstats", status = status, total = 1000, format = format, .envir = owner)
     }
     # A build reports nothing until it ends, so its bar cannot wait to see if it is slow.

@@ -2,8 +2,9 @@
 
 #' Ask whether a loop would compile
 #'
-#' `cl_check()` compiles the first loop of `expr` as [cl_loop()] would, but builds and runs nothing, and needs no device.
-#' `expr` may also call [cl_sapply()] or its kin. Code that comes before the loop is run, and its assignments are undone.
+#' `cl_check()` compiles the first loop of `expr` as [cl_loop()] would, but builds and runs nothing, and needs no
+#' device. `expr` may also call [cl_sapply()] or its kin. Code that comes before the loop is run, and its assignments
+#' are undone.
 #'
 #' A few refusals depend on values that only the run meets, and come then.
 #'
@@ -27,7 +28,9 @@ cl_check <- function(expr) {
   })
   the$is_checking <- TRUE
   refusals <- keeping_random_state(withRestarts(clstats_end_check = identity, {
-    tryCatch(eval(code, given$env), clstats_unsupported = function(error) invokeRestart("clstats_end_check", error$refusals))
+    tryCatch(eval(code, given$env), clstats_unsupported = function(error) {
+      invokeRestart("clstats_end_check", error$refusals)
+    })
     stop(no_loop_error(given$code, call))
   }))
   if (length(refusals) == 0) TRUE else structure(FALSE, reasons = describe_refusals(refusals))
@@ -50,6 +53,8 @@ task_refusal <- function(task, refusals, call) {
   refusal_condition(refusals, call, if (all(is_dependence)) dependence_remedy else task$remedy)
 }
 
+usual_remedy <- "Rewrite that, compute it before the call, or run in base R with `.fallback = TRUE`."
+
 dependence_remedy <- paste(
   "Iterations run at the same time, so each must set what it reads. Keep a recurrence inside one iteration, or run it",
   "in plain R."
@@ -65,9 +70,7 @@ refusal_condition <- function(refusals, call, remedy = NULL) {
       if (others > 0) paste("* and", others, "more, which `cl_check()` lists.\n")
     )
   }
-  if (is.null(remedy)) {
-    remedy <- "Rewrite that, compute it before the call, or run in base R with `.fallback = TRUE` or `.device = \"host\"`."
-  }
+  if (is.null(remedy)) remedy <- usual_remedy
   message <- paste0("cannot compile ", paste(problems, collapse = ""), remedy)
   new_error("clstats_unsupported", message, call, code = refusals[[1]]$code, refusals = refusals)
 }
@@ -81,16 +84,26 @@ describe_refusals <- function(refusals) {
 }
 
 # What does the job of a function that the device lacks, or the usual part of it.
-substitutes <- c(
-  arima = "ar() for an autoregression", ar.ols = "lm() on embed()", Arima = "ar() for an autoregression",
-  loess = "lm() with poly()", lowess = "lm() with poly()", smooth.spline = "lm() with poly()", gam = "glm() with poly()",
-  gls = "lm() on whitened data, or lme()", geeglm = "glm() with sandwich::vcovCL()", lm_robust = "lm() with sandwich::vcovHC()",
-  lrm = "glm()", cph = "coxph()", survreg = "optim() on the likelihood", polr = "optim() on the likelihood",
-  fitdistr = "optim() on the likelihood", mle = "optim()", optimx = "optim()", constrOptim = "optim() with L-BFGS-B",
-  glmmTMB = "glmer()", glmmPQL = "glmer()", lm.ridge = "solve() on crossprod()", princomp = "prcomp()",
-  ode = "a for loop of Runge-Kutta steps", lsoda = "a for loop of Runge-Kutta steps",
-  spline = "approx()", splinefun = "approxfun()", fft = "a product with sin() and cos()", convolve = "stats::filter()",
-  pairwise.t.test = "t.test() with p.adjust()", pairwise.wilcox.test = "wilcox.test() with p.adjust()",
-  Anova = "drop1()", step = "drop1() and AIC()", stepAIC = "drop1() and AIC()", rdirichlet = "rgamma() over its sum",
-  get = "a list, with `[[`", eval = "a function", new.env = "a list", nlevels = "length(levels())"
-)
+substitutes <- local({
+  each <- function(advice, ...) stats::setNames(rep(advice, ...length()), c(...))
+  c(
+    each("ar() for an autoregression", "arima", "Arima", "ar.ols"),
+    each("lm() with poly()", "loess", "lowess", "smooth.spline", "gam"),
+    each("lme(), or lm() on whitened data", "gls"),
+    each("lm() or glm(), with sandwich::vcovHC()", "geeglm", "lm_robust"),
+    each("glm()", "lrm", "bayesglm"),
+    each("coxph()", "cph"),
+    each("optim() on the likelihood", "survreg", "polr", "fitdistr", "mle", "optimx", "constrOptim"),
+    each("glmer()", "glmmTMB", "glmmPQL"),
+    each("solve() on crossprod()", "lm.ridge"),
+    each("prcomp()", "princomp"),
+    each("a for loop of Runge-Kutta steps", "ode", "lsoda"),
+    each("approx()", "spline", "splinefun"),
+    each("a product with sin() and cos()", "fft"),
+    each("stats::filter()", "convolve"),
+    each("t.test() or wilcox.test(), with p.adjust()", "pairwise.t.test", "pairwise.wilcox.test"),
+    each("anova() or AIC() of two fits", "Anova", "drop1", "step", "stepAIC"),
+    each("rgamma() over its sum", "rdirichlet"),
+    each("a list", "new.env")
+  )
+})

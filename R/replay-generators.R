@@ -4,8 +4,8 @@
 prelude_generators <- c(
   "sample.int", "rmultinom", "rWishart", "max.col", "MASS::mvrnorm", "mvtnorm::rmvnorm",
   paste0("r", c(
-    "beta", "binom", "cauchy", "chisq", "exp", "f", "gamma", "geom", "hyper", "lnorm", "logis", "nbinom", "norm", "pois",
-    "signrank", "t", "unif", "weibull", "wilcox"
+    "beta", "binom", "cauchy", "chisq", "exp", "f", "gamma", "geom", "hyper", "lnorm", "logis", "nbinom", "norm",
+    "pois", "signrank", "t", "unif", "weibull", "wilcox"
   ))
 )
 
@@ -59,7 +59,7 @@ replay_primitives <- function(next_place) {
     .draw = draw, .draw_paired = draw,
     .sample_with_replacement = sampler(TRUE), .sample_without_replacement = sampler(FALSE),
     .likely = identity, .known = function(x, what) x, .refuse = stop, .bare = as.vector, .take = `[`, .order = order,
-    .pick = function(test, yes, no) ifelse(test, yes, no), .as_columns = function(x, rows, columns) matrix(x, rows, columns),
+    .pick = ifelse, .as_columns = matrix,
     .recycle = function(x, length, each = 1) rep_len(rep(x, each = each), length),
     .count_below = function(bounds, x, is_strict) findInterval(x, bounds, left.open = is_strict),
     .library = function(name, x) switch(name, nm_log = log(x)), .choice = function(x, ...) match.arg(x, c(...)),

@@ -14,7 +14,8 @@ mirror_scopes <- function(variables, replacements = NULL) {
     if (!is.null(mirrors[[env]])) return(mirrors[[env]])
     mirror <- mirrors[[env]] <- new.env(parent = new.env(parent = env))
     for (k in which(read_from(env))) {
-      if (!is_for_r || !is.symbol(variables$values[[k]])) bind(mirror, as.character(variables$names[[k]]), variables$values[[k]])
+      value <- variables$values[[k]]
+      if (!is_for_r || !is.symbol(value)) bind(mirror, as.character(variables$names[[k]]), value)
     }
     if (is_for_r) {
       for (operator in c("::", ":::")) assign(operator, qualifier(get(operator)), parent.env(mirror))
@@ -22,6 +23,7 @@ mirror_scopes <- function(variables, replacements = NULL) {
     mirror
   }
   bind <- function(mirror, name, value, is_inside = FALSE) {
+    force(value)
     force(is_inside)
     delayedAssign(name, copy(value, is_inside), assign.env = if (is.function(value)) parent.env(mirror) else mirror)
   }
@@ -41,12 +43,14 @@ mirror_scopes <- function(variables, replacements = NULL) {
     twin <- `environment<-`(fun, mirror)
     if (isdebugged(fun)) debug(twin)
     # UseMethod() looks for methods where the generic was called.
-    if (is_inside && "UseMethod" %in% all.names(body(fun))) `environment<-`(eval(bquote(function(...) .(twin)(...))), mirror) else twin
+    if (!is_inside || !"UseMethod" %in% all.names(body(fun))) return(twin)
+    eval(bquote(function(...) .(twin)(...)), mirror)
   }
   # The compiler has not read what is in skipped code, or in an edited function.
   bind_called <- function(fun, mirror, is_inside) {
     home <- environment(fun)
-    for (name in setdiff(if (is_inside) callees_that_draw(fun, replacements) else called_in(body(fun)), names(parent.env(mirror)))) {
+    called <- if (is_inside) callees_that_draw(fun, replacements) else called_in(body(fun))
+    for (name in setdiff(called, names(parent.env(mirror)))) {
       found <- peek_at(name, home, inherits = TRUE)$value
       if (typeof(found) == "closure" && !exists(name, mirror, inherits = FALSE)) bind(mirror, name, found, is_inside)
     }
@@ -57,7 +61,9 @@ mirror_scopes <- function(variables, replacements = NULL) {
       if (is.null(copies[[value]])) copies[[value]] <- copy_closure(value, is_inside)
       return(copies[[value]])
     }
-    if (inherits(value, "formula") && is.environment(environment(value))) environment(value) <- mirror_of(environment(value))
+    if (inherits(value, "formula") && is.environment(environment(value))) {
+      environment(value) <- mirror_of(environment(value))
+    }
     if (is.environment(value) && any(read_from(value))) return(mirror_of(value))
     if (typeof(value) == "list" && !is.data.frame(value) && (is_for_r || !inherits(value, "lm"))) {
       parts <- unclass(value)
@@ -86,8 +92,8 @@ callees_that_draw <- function(fun, replacements, depth = 3) {
   }
   Filter(function(name) {
     callee <- if (nzchar(name)) get0(name, home, mode = "function")
-    typeof(callee) == "closure" && (!is.null(replacements[[callee]]) || (
-      depth > 0 && identical(environment(callee), home) && length(callees_that_draw(callee, replacements, depth - 1)) > 0
-    ))
+    if (typeof(callee) != "closure") return(FALSE)
+    is_near <- depth > 0 && identical(environment(callee), home)
+    !is.null(replacements[[callee]]) || (is_near && length(callees_that_draw(callee, replacements, depth - 1)) > 0)
   }, names)
 }

@@ -87,8 +87,8 @@ logged_draws <- function(last, k) {
   draws
 }
 
-# A function that hands out the places of the logged draws. R may evaluate arguments in another order than the device did, so each of
-# the user's calls has a queue of its own, and a draw goes to the innermost that is under way.
+# A function that hands out the places of the logged draws. R may evaluate arguments in another order than the device
+# did, so each of the user's calls has a queue of its own, and a draw goes to the innermost that is under way.
 draw_source <- function(draws) {
   queues <- utils::hashtab()
   for (k in seq_along(draws$generators)) {

@@ -20,12 +20,13 @@ with_failed_elements <- function(outcome, task, count) {
   fill <- function(results) {
     block <- results$side_by_side
     if (is.matrix(block)) return(list(side_by_side = block[, positions, drop = FALSE]))
-    if (!is.null(block)) return(list(side_by_side = stats::setNames(block[positions], names(block)[pmax(cumsum(has_result), 1)])))
-    listed <- results$listed[positions]
-    listed[!has_result] <- list(missing_like(if (is.null(task$template)) results$listed else list(task$template), task$simplify))
-    list(listed = listed)
+    if (!is.null(block)) {
+      return(list(side_by_side = stats::setNames(block[positions], names(block)[pmax(cumsum(has_result), 1)])))
+    }
+    models <- if (is.null(task$template)) results$listed else list(task$template)
+    list(listed = replace(results$listed[positions], !has_result, list(missing_like(models, task$simplify))))
   }
-  if (is.null(outcome$by_field)) fill(outcome) else list(by_field = lapply(outcome$by_field, fill), failed = outcome$failed)
+  if (is.null(outcome$by_field)) fill(outcome) else list(by_field = lapply(outcome$by_field, fill))
 }
 
 missing_like <- function(results, simplify) {

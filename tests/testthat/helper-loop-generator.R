@@ -40,6 +40,11 @@ independent_statements <- function() {
     frame <- rbind(frame, data.frame(i, v = S())), bag[[length(bag) + 1]] <- u, bag <- append(bag, list(S())),
     total <- total + S(), total <- S() + total - 1, hits <- hits + L(), sums <- sums + c(S(), 1), top <- max(top, S()),
     counts[i %% 3 + 1] <- counts[i %% 3 + 1] + 1L, own[i] <- own[i] * S(), fixed[2] <- S(),
+    names(out)[i] <- paste0("o", i),
+    {
+      spots[x > a] <- S()
+      b <- sum(spots[x > a])
+    },
     {
       k <- k + 1
       packed[k] <- S()
@@ -93,7 +98,7 @@ dependent_statements <- function() {
 
 loop_setup <- quote({
   x <- c(3, -1, 2, 4.5, 0, 1)
-  out <- numeric(6)
+  out <- spots <- numeric(6)
   own <- 1:6
   flags <- rep(NA, 6)
   grown <- kept <- rows <- columns <- packed <- NULL

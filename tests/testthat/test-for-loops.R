@@ -82,6 +82,33 @@ test_that("an inner loop may fill a vector that the outer one summarises", {
   expect_identical(cl_replay(200)$r, 200L)
 })
 
+test_that("a recurrence along a row stays inside that row's iteration", {
+  expect_like_r(setup = n <- matrix(1, 3, 5), for (r in 1:3) for (t in 2:5) n[r, t] <- n[r, t - 1] * r + 1)
+})
+
+test_that("an iteration may read back what it has stored, label it, and remove its temporaries", {
+  expect_like_r(setup = {
+    folds <- c(1, 2, 1, 3, 2)
+    fitted <- rep(NA, 5)
+    errors <- res <- NULL
+    lists <- list()
+  }, for (k in 1:3) {
+    held <- folds == k
+    fitted[held] <- mean(folds[!held]) + which(held)
+    errors[k] <- sum(fitted[held]^2)
+    names(errors)[k] <- paste0("fold", k)
+    lists[[k]] <- list(size = sum(held))
+    lists[[k]]$twice <- 2 * lists[[k]]$size
+    rm(held)
+  })
+  expect_dependence(setup = x <- out <- numeric(3), texts = "`x`", for (i in 1:3) {
+    j <- i
+    x[j] <- i
+    j <- 1
+    out[i] <- x[j]
+  })
+})
+
 test_that("a temporary keeps the value of the last iteration that set it", {
   expect_like_r(setup = never <- "before", for (i in 1:5) {
     if (i %% 2 == 0) even <- i * 1.5
