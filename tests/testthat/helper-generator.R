@@ -1,7 +1,7 @@
 # A seeded generator of random R programs. Each is a function of a number `n` from 1 to 6 that mixes types, lengths,
 # subscripts, loops, branches, lists, classes, helpers and caught errors, and gives all its variables back. Its numbers
-# are small dyadic fractions, so that rounding cannot decide a branch.
-random_program <- function() {
+# are small dyadic fractions, so that rounding cannot decide a branch. So are its draws, if it `draws`.
+random_program <- function(draws = FALSE) {
   # Expands S(), V(), L(), I() and B() in a template: a scalar, a vector, a condition, a subscript and a statement.
   expand <- function(code, depth) {
     if (!is.call(code)) return(code)
@@ -11,7 +11,8 @@ random_program <- function() {
   choose <- function(depth, leaves, branches) expand(sample(c(leaves, if (depth > 0) branches), 1)[[1]], depth)
 
   scalar <- function(depth) {
-    choose(depth, expression(a, b, n, 2L, 0.5, TRUE), expression(
+    random <- if (draws) expression(rpois(1, n), round(4 * rnorm(1)) / 4, sample(4L, 1), rbinom(1, 3, 0.4))
+    choose(depth, c(expression(a, b, n, 2L, 0.5, TRUE), random), expression(
       S() + S(), S() - S(), S() * 2L, (S() + 1) %% 3, S() %/% 2L, abs(S()), sum(V()), sum(V(), na.rm = TRUE),
       length(V()), max(V(), S()), min(c(V(), 9L), na.rm = TRUE), median(V()), c(V(), 0L)[n], if (L()) S() else S(),
       m[n %% 3 + 1, 2], sum(sapply(1:n, function(j) j + S())), twice(S()), as.integer(S()), s$p,
@@ -26,7 +27,8 @@ random_program <- function() {
     ))
   }
   vector <- function(depth) {
-    choose(depth, expression(u, v, x, seq_len(n), m[, 2]), expression(
+    random <- if (draws) expression(sample(x), ceiling(runif(n, 0, 5)), sample(3L, n, TRUE, 1:3))
+    choose(depth, c(expression(u, v, x, seq_len(n), m[, 2]), random), expression(
       V() + S(), V() - V(), -V(), V() > S(), c(V(), S()), c(S(), S(), S()), V()[I()], rev(V()), sort(V()), cumsum(V()),
       order(V()), which(V() > S()), rep(V(), 2), pmax(V(), S()), ifelse(V() > 1, S(), 0L), if (L()) V() else V(),
       head(V(), 3), diff(V()), n:2, twice(V()), as.vector(m %*% c(S(), 1)), is.na(V()), s$q, sets[[n %% 3 + 1]],
@@ -120,13 +122,14 @@ program_globals <- function() {
   })
 }
 
-# What is wrong with the program of this seed on the device, if anything.
-check_random_program <- function(seed, way) {
+# What is wrong with the program of this seed on the device, if anything. If it `draws`, its replay is the oracle.
+check_random_program <- function(seed, way, draws = FALSE) {
   withr::local_options(clstats.schedule = way[1], clstats.staging = way[2])
-  program <- withr::with_seed(seed, random_program())
-  attempt <- function(apply) tryCatch(suppressWarnings(apply(1:6, program, simplify = FALSE)), error = identity)
-  expected <- attempt(sapply)
-  actual <- attempt(cl_sapply)
+  withr::local_seed(seed)
+  program <- random_program(draws)
+  attempt <- function(apply, fun) tryCatch(suppressWarnings(apply(1:6, fun, simplify = FALSE)), error = identity)
+  actual <- attempt(cl_sapply, program)
+  expected <- attempt(sapply, if (draws && !inherits(actual, "clstats_unsupported")) cl_replay else program)
   problems <- if (inherits(expected, "error")) {
     if (!inherits(actual, "clstats_error")) paste("no error where R has", conditionMessage(expected))
   } else if (inherits(actual, "error")) {

@@ -7,6 +7,14 @@ test_that("random programs give R's results", {
   }
 })
 
+test_that("random programs that draw give the results of their replays", {
+  skip_without_device()
+  ways <- ways_on_this_device(c(ways_to_run(), ways_in_lanes()))
+  for (seed in seq_len(as.integer(Sys.getenv("CLSTATS_TEST_PROGRAMS", "3")))) {
+    expect_null(check_random_program(seed, ways[[seed %% length(ways) + 1]], draws = TRUE))
+  }
+})
+
 test_that("random programs on data frames give R's results", {
   skip_without_device()
   ways <- ways_on_this_device()
