@@ -11,8 +11,9 @@ prelude_generators <- c(
 
 # These draw through the functions above, in the order that our own versions do. So R's code for them can run.
 drawing_functions <- c(
-  "sample", "rank", "arima.sim", "kmeans", "simulate", "binomial", "poisson", "boot::boot", "dplyr::slice_sample",
-  "dplyr::sample_n", "dplyr::sample_frac"
+  "sample", "rank", "arima.sim", "kmeans", "simulate", "binomial", "poisson",
+  paste0("boot::", c("boot", "boot.ci", "boot.array", "empinf")),
+  paste0("dplyr::", c("slice_sample", "sample_n", "sample_frac"))
 )
 
 # A table from R's functions to those that take their places, or to TRUE for the `drawing_functions`.

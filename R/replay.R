@@ -39,19 +39,46 @@ replay <- function(last, k, fun = NULL) {
   if (!is.null(fun) && !is.null(task$FUN_in_r)) task$arguments$.f <- fun
   if (is.null(last$request)) return(keeping_random_state(replay_from_r(task, k, last$state, last$stream)))
 
-  next_place <- draw_source(if (last$draws) logged_draws(last, k))
-  mirror <- mirror_scopes(last$variables, replayed_generators(next_place))
+  draws <- tied_to_seed(draw_source(if (last$draws) logged_draws(last, k)))
+  mirror <- mirror_scopes(last$variables, replayed_generators(draws$next_place))
   on.exit(mirror$release())
   task$mapped <- lapply(task$mapped, function(x) list(mirror$copy(x[[k]])))
   task[c("FUN", "arguments")] <- mirror$copy(task[c("FUN", "arguments")])
   keeping_random_state({
-    before <- random_state()
+    draws$start()
     value <- call_element(task, 1)
-    if (!identical(before, random_state())) {
+    if (draws$has_strayed()) {
       text <- paste("the replay of element", k, "made other random calls than the device did, so some draws differ.")
       warning(warningCondition(text, class = "clstats_other_draws"))
     }
     value
+  })
+}
+
+# Code that puts R's seed back, as boot.array() does, expects the same draws again. So each draw leaves R's generator in
+# a state of its own, which leads to the next. Any other state shows that R's generator has been used.
+tied_to_seed <- function(next_place) {
+  force(next_place)
+  steps <- utils::hashtab()
+  has_strayed <- FALSE
+  state <- function() utils::head(random_state(), 4)
+  new_state <- function() {
+    set.seed(utils::numhash(steps))
+    steps[[state()]] <- list()
+    utils::numhash(steps) - 1L
+  }
+  check <- function() has_strayed <<- has_strayed || is.null(steps[[state()]])
+  list(start = new_state, has_strayed = check, next_place = function(generator) {
+    before <- state()
+    step <- steps[[before]]
+    if (!identical(step$generator, generator)) {
+      step <- list(generator = generator, place = next_place(generator))
+      check()
+      step$seed <- new_state()
+      steps[[before]] <- step
+    }
+    set.seed(step$seed)
+    step$place
   })
 }
 

@@ -33,6 +33,15 @@ test_that("a replay follows loops, helpers, caught errors and R's order of evalu
   })
 })
 
+test_that("a replay of boot() has the resamples that boot.ci() draws again", {
+  skip_if_not_installed("boot")
+  expect_replays(function(i) {
+    x <- rexp(8)
+    fit <- boot::boot(x, function(d, j) mean(d[j]), R = 99)
+    c(boot::boot.ci(fit, 0.8, "bca")$bca, runif(1))
+  })
+})
+
 test_that("a replay sees the variables as they were, prints, and leaves R's generator alone", {
   shift <- 10
   results <- suppressMessages(cl_sapply(1:3, function(i) {
