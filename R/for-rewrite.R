@@ -102,14 +102,21 @@ prepare_variable <- function(loop, name) {
   if (variable$role == "scratch") variable <- prepare_scratch(loop, name, variable)
   if (variable$role == "output") {
     is_sum <- vapply(variable$writes, function(write) write$kind == "add" && is.symbol(as_target(write$code)), NA)
-    if (repeats && all(is_sum)) variable$part <- new_variable(loop, "part", 0L)
-    if (variable$needs_slice && !is.null(variable$key)) variable <- prepare_slice(loop, variable, repeats)
+    # Repeated writes can be made as one, unless R is to find a subscript from the values between them.
+    merges <- repeats && !name %in% in_subscripts(loop$roles)
+    if (merges && all(is_sum)) variable$part <- new_variable(loop, "part", 0L)
+    if (variable$needs_slice && !is.null(variable$key)) variable <- prepare_slice(loop, variable, merges)
     variable$is_logged <- repeats && is.null(variable$part) && is.null(variable$slice_flag)
   }
   loop$roles[[name]] <- variable
 }
 
-prepare_slice <- function(loop, variable, repeats) {
+in_subscripts <- function(roles) {
+  writes <- unlist(fields_of(roles, "writes"), recursive = FALSE)
+  unlist(lapply(writes, function(write) all.vars(write$code[[2]], unique = FALSE)[-1]))
+}
+
+prepare_slice <- function(loop, variable, merges) {
   key <- variable$key
   is_frame <- is.data.frame(variable$before)
   subscripts <- rep(list(substitute()), if (is_frame) 2 else length(key$access$subscripts))
@@ -124,7 +131,7 @@ prepare_slice <- function(loop, variable, repeats) {
   if (is_empty_list && length(key$positions) == 1) taken <- quote(base::list(NULL))
   variable$slice <- new_variable(loop, "own", taken)
   # The slice goes back whole, in place of each write to it.
-  if (repeats && is.atomic(holder) && !is.null(holder)) variable$slice_flag <- new_variable(loop, "changed", FALSE)
+  if (merges && is.atomic(holder) && !is.null(holder)) variable$slice_flag <- new_variable(loop, "changed", FALSE)
   if (length(key$positions) == 0) {
     path <- path_of(key$access)
     note_shape(loop, call("length", path), key$access$variable, variable$reads[[1]]$code)

@@ -169,7 +169,8 @@ key_of <- function(variable, indices, varying, env) {
 # no positions, so the slice is a whole copy.
 forwarding_key <- function(variable, body) {
   store <- variable$writes[[1]]
-  statements <- statements_of(body)
+  flatten <- function(code) if (called_name(code) == "{") unlist(lapply(statements_of(code), flatten)) else list(code)
+  statements <- flatten(body)
   k <- Position(function(code) identical(code, store$code), statements)
   subscripts <- as.call(c(quote(c), store$access$subscripts))
   if (length(variable$writes) > 1 || store$kind != "store" || is.na(k) || !calls_only(subscripts, plain_functions)) {

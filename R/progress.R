@@ -3,6 +3,7 @@
 progress_reporter <- function(owner) {
   bar <- NULL
   start <- NULL
+  has_shown <- FALSE
   function(fraction) {
     now <- c(seconds = proc.time()[["elapsed"]], done = fraction)
     # The estimate leaves out the builds, and starts over when the job does.
@@ -18,8 +19,11 @@ progress_reporter <- function(owner) {
       format <- "clstats {cli::pb_bar} {cli::pb_percent} | {cli::pb_status}"
       bar <<- cli::cli_progress_bar("clstats", status = status, total = 1000, format = format, .envir = owner)
     }
-    # A build reports nothing until it ends, so its bar cannot wait to see if it is slow.
-    is_urgent <- is.na(fraction) && is.finite(getOption("cli.progress_show_after", 2))
+    # cli looks at the clock only now and then, and a build reports nothing until it ends.
+    wait <- getOption("cli.progress_show_after", 2)
+    is_due <- !has_shown && isTRUE(gained[["seconds"]] >= wait)
+    has_shown <<- has_shown || is_due
+    is_urgent <- is_due || (is.na(fraction) && is.finite(wait))
     cli::cli_progress_update(set = done, status = status, id = bar, force = is_urgent, .envir = owner)
   }
 }

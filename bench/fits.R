@@ -1,4 +1,5 @@
 # Times a simulation as researchers write it: a data frame, a glm() inside tryCatch(), and a row of its summary.
+# Then it times `logistic_power` of bench/models.R against the same job written with glm() and summary().
 # sapply() is timed on a slice and scaled. Set CLSTATS_CACHE_DIR to an empty folder to time the first call.
 #
 # Usage: Rscript bench/fits.R [ELEMENTS]
@@ -12,10 +13,23 @@ replication <- function(i, n = 60) {
 
 elements <- as.integer(c(commandArgs(TRUE), 1e5)[[1]])
 slice <- min(elements, 1000)
-seconds_of <- function(apply, n) system.time(apply(seq_len(n), replication))[["elapsed"]]
+seconds_of <- function(apply, count, fun = replication, ...) {
+  system.time(apply(seq_len(count), fun, ...), gcFirst = FALSE)[["elapsed"]]
+}
 
 first <- seconds_of(clstats::cl_sapply, elements)
 warm <- median(replicate(5, seconds_of(clstats::cl_sapply, elements)))
 in_r <- seconds_of(sapply, slice) * elements / slice
 cat(sprintf("%d elements on %s: first call %.1f s, warm %.3f s, sapply %.0f s, %.0fx\n",
             elements, clstats::cl_last_run()$device, first, warm, in_r, in_r / warm))
+
+with_glm <- function(i, n) {
+  x <- cbind(1, rbinom(n, 1, 0.5), matrix(rnorm(3 * n), n))
+  y <- rbinom(n, 1, plogis(x %*% c(-0.5, 0.5, 0.3, -0.3, 0)))
+  summary(glm(y ~ x[, -1], binomial))$coefficients[2, 3]
+}
+by_hand <- source("bench/models.R")$value$logistic_power()$FUN
+warm <- sapply(c(with_glm, by_hand), function(fun) {
+  min(replicate(4, seconds_of(clstats::cl_sapply, elements, fun, n = 400)))
+})
+cat(sprintf("Logistic power: %.3f s with glm(), %.3f s by hand, %.2fx\n", warm[1], warm[2], warm[1] / warm[2]))

@@ -98,7 +98,7 @@ test_that("conditions are those of one call", {
   x <- c(1, 2, 3, 4, 500, 6, 700, 8, 9)
   error <- expect_error(cl_sapply(x, f, .distribute = TRUE), "500\nRaised at element 5", class = "clstats_error")
   expect_equal(error$element, 5)
-  expect_equal(capture_warnings(cl_sapply(-x, f, .distribute = TRUE)), "NaNs produced")
+  expect_equal(capture_warnings(cl_sapply(-x, f, .distribute = TRUE)), "NaNs produced (in 9 of 9 elements)")
   expect_error(cl_sapply(x, function(x) Sys.time(), .distribute = TRUE), class = "clstats_unsupported")
 })
 

@@ -51,7 +51,7 @@ test_that("warnings are raised once, even from values that are not used", {
     if (i > 3) warning("large")
     i
   }))
-  expect_setequal(outcome$warnings, c("NaNs produced", "large"))
+  expect_setequal(without_counts(outcome$warnings), c("NaNs produced", "large"))
 })
 
 test_that("R that cannot be compiled is refused before it runs, with the expression", {

@@ -92,6 +92,10 @@ test_that("sandwich covariances and their tests are the packages'", {
          coefci(fit, vcov. = vcovHC(fit)))
   })
   expect_same_outcomes(function(i) coeftest(glm(k ~ x, poisson, data_set(i)), vcovHC, type = "HC1")[, ], 1e-7)
+  expect_same_outcomes(function(i) {
+    d <- na.omit(data_set(i))
+    unlist(lrtest(glm(k ~ 1, poisson, d), glm(k ~ x, poisson, d)), use.names = FALSE)
+  }, 1e-7)
 })
 
 test_that("tidy() and glance() are broom's", {

@@ -66,6 +66,16 @@ test_that("nested loops make a grid, with a running row number", {
   expect_like_r(setup = m <- diag(4), for (i in 1:3) for (j in (i + 1):4) m[i, j] <- m[j, i] <- i / j)
 })
 
+test_that("an inner loop may step a row number by a varying amount", {
+  expect_like_r(setup = packed <- k <- 0, for (i in 1:4) {
+    half <- sqrt(i)
+    for (j in seq_len(i %% 3 + half)) {
+      k <- k + 1
+      packed[k] <- half * j
+    }
+  })
+})
+
 test_that("an inner loop may fill a vector that the outer one summarises", {
   expect_like_r(setup = {
     p <- numeric(5)

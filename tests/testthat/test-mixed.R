@@ -78,6 +78,8 @@ test_that("anova() makes fits again by maximum likelihood", {
 })
 
 test_that("lmerTest's degrees of freedom and broom.mixed's table are theirs", {
+  skip_if_not_installed("lmerTest")
+  skip_if_not_installed("broom.mixed")
   loadNamespace("broom.mixed")
   expect_same_optima(function(i) {
     fit <- lmerTest::lmer(y ~ x + arm + (1 | g), data_set(i))

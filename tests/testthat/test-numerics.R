@@ -38,6 +38,7 @@ test_that("nlminb() and nlm() reach R's optimum", {
     found <- nlm(normal_loss, c(0, 0), y = ys[, i], hessian = TRUE)
     c(found$minimum, diag(found$hessian))
   }, 1e-4)
+  expect_same_outcomes(function(i) diag(optimHess(c(a = 1, b = 0), normal_loss, y = ys[, i])), 1e-6)
 })
 
 test_that("integrate() has R's values, and fails where it does", {

@@ -7,7 +7,10 @@ test_that("a refusal quotes the user's call and line, not a package's insides, a
   expect_match(conditionMessage(error), "line 3", fixed = TRUE)
   expect_lt(nchar(conditionMessage(error)), 500)
 
-  many <- function(i) c(fft(i), lowess(i), spline(i), convolve(i, i), splinefun(i), loess(i), arima(i))
+  many <- function(i) {
+    x <- runif(5)
+    c(fft(x), lowess(x), spline(x), convolve(x, x), princomp(x), loess(x), arima(x))
+  }
   error <- expect_refused(many, "and 2 more, which `cl_check()` lists")
   expect_lt(count_matches("\n", conditionMessage(error)), 10)
   expect_length(attr(cl_check(sapply(1:2, many)), "reasons"), 7)
@@ -76,18 +79,19 @@ test_that("`.fallback` runs a refused function in R, with the same streams on an
 
 test_that("the progress bar says when it is building, and a log gets only estimates", {
   shown <- function(show_after, fractions) {
-    withr::local_options(cli.progress_show_after = show_after, cli.dynamic = FALSE)
-    capture_messages(local({
-      report <- progress_reporter(environment())
-      for (fraction in fractions) {
-        Sys.sleep(0.02)
-        cli::cli_tick_reset()
-        report(fraction)
-      }
+    run_in_new_process(bquote({
+      options(cli.progress_show_after = .(show_after))
+      local({
+        report <- asNamespace("clstats")$progress_reporter(environment())
+        for (fraction in .(fractions)) {
+          Sys.sleep(0.02)
+          report(fraction)
+        }
+      })
     }))
   }
   expect_match(shown(0, NA)[1], "building")
   expect_length(shown(0.001, c(NA, 0, 0)), 0)
-  expect_match(shown(0.001, c(NA, 0, 0.25, 0.5))[1], "% | ETA: [0-9]+ s")
+  expect_match(shown(0.001, c(NA, 0, 0.25, 0.5))[1], "25% \\| ETA: [0-9]+ s")
   expect_identical(time_left(c(119, 600, 9000)), c("ETA: 119 s", "ETA: 10 min", "ETA: 3 h"))
 })
