@@ -18,6 +18,7 @@ cl_last_run()
 \item \code{estimate}: the seconds that the cost model expected the kernels to take.
 \item \code{device_bytes}: the most device memory in use during the call, with that of any \code{\link[=cl_array]{cl_array()}}.
 \item \code{in_r}: the functions that R evaluated before the run, since their arguments were known.
+\item \code{errors}: with \code{.on_error = "na"}, a data frame of each \code{element} that failed, and its \code{message}.
 }
 
 After a distributed call, \code{device} has a name for each worker, \code{compiled} and \code{launches} are totals, and \code{seconds}

@@ -16,10 +16,20 @@ cl_sapply(
   simplify = TRUE,
   USE.NAMES = TRUE,
   .device = NULL,
-  .distribute = FALSE
+  .distribute = FALSE,
+  .on_error = "stop",
+  .fallback = FALSE
 )
 
-cl_lapply(X, FUN, ..., .device = NULL, .distribute = FALSE)
+cl_lapply(
+  X,
+  FUN,
+  ...,
+  .device = NULL,
+  .distribute = FALSE,
+  .on_error = "stop",
+  .fallback = FALSE
+)
 
 cl_vapply(
   X,
@@ -28,7 +38,9 @@ cl_vapply(
   ...,
   USE.NAMES = TRUE,
   .device = NULL,
-  .distribute = FALSE
+  .distribute = FALSE,
+  .on_error = "stop",
+  .fallback = FALSE
 )
 
 cl_mapply(
@@ -38,7 +50,9 @@ cl_mapply(
   SIMPLIFY = TRUE,
   USE.NAMES = TRUE,
   .device = NULL,
-  .distribute = FALSE
+  .distribute = FALSE,
+  .on_error = "stop",
+  .fallback = FALSE
 )
 
 cl_apply(
@@ -48,10 +62,20 @@ cl_apply(
   ...,
   simplify = TRUE,
   .device = NULL,
-  .distribute = FALSE
+  .distribute = FALSE,
+  .on_error = "stop",
+  .fallback = FALSE
 )
 
-cl_replicate(n, expr, simplify = "array", .device = NULL, .distribute = FALSE)
+cl_replicate(
+  n,
+  expr,
+  simplify = "array",
+  .device = NULL,
+  .distribute = FALSE,
+  .on_error = "stop",
+  .fallback = FALSE
+)
 }
 \arguments{
 \item{X}{A vector, a factor, a list or a data frame. For \code{cl_apply()}, a matrix, a 3-d array or a data frame.}
@@ -66,6 +90,12 @@ anything outside itself.}
 \item{.device}{The device for this call, as in \code{\link[=cl_use_device]{cl_use_device()}}.}
 
 \item{.distribute}{Whether to split the elements over the workers of the current \code{\link[future:plan]{future::plan()}}.}
+
+\item{.on_error}{With \code{"na"}, an element that fails gives \code{NA} and the others go on. One warning counts them, and
+\code{\link[=cl_last_run]{cl_last_run()}} has their indices and messages.}
+
+\item{.fallback}{With \code{TRUE}, a function that is refused runs in base R, and one message says why. It uses the
+workers of the current \code{\link[future:plan]{future::plan()}}, and gives each element a random stream of its own.}
 
 \item{n}{The number of replications.}
 
@@ -89,12 +119,12 @@ With no usable device the call runs in base R, and says so once.
 R that cannot be compiled is refused with an error of class \code{clstats_unsupported}, which lists every such
 part; its \code{code} field holds the first. An error that the function does not catch raises a \code{clstats_error} with R's
 message; its \code{element} field is the lowest failing index, and \code{code} the expression. Each kind of warning is raised
-once.
+once, and says how many elements raised it. \code{\link[=cl_replay]{cl_replay()}} runs one element in base R.
 }
 
 \section{Options}{
 
-To compare ways of running a function, set \code{clstats.schedule} to \code{"item"}, \code{"group"} or \code{"vector"}, and
+To compare ways of running a function, set \code{clstats.schedule} to \code{"item"}, \code{"group"}, \code{"vector"} or \code{"gang"}, and
 \code{clstats.staging} to \code{"plain"}, \code{"tuned"} or \code{"spread"}. On a GPU, \code{clstats.lanes} is the size of a group, from 32,
 128, 256 and 512, and \code{clstats.arena} is \code{"global"} or \code{"local"}; both hold only where they fit. By default a cost
 model chooses them all. \code{clstats.launch_steps} makes every loop pause after about that many instructions.
@@ -117,5 +147,5 @@ mean(cl_replicate(1000, max(rnorm(10))))
 cl_vapply(split(mtcars, mtcars$cyl), function(cars) cor(cars$wt, cars$mpg), numeric(1))
 }
 \seealso{
-\code{\link[=cl_explain]{cl_explain()}}, \code{\link[=cl_last_run]{cl_last_run()}}
+\code{\link[=cl_loop]{cl_loop()}}, \code{\link[=cl_check]{cl_check()}}, \code{\link[=cl_explain]{cl_explain()}}, \code{\link[=cl_last_run]{cl_last_run()}}
 }

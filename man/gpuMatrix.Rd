@@ -37,8 +37,9 @@ and a value that is out of the type's range is an error. A \code{bool} is stored
 }
 \value{
 \code{gpuMatrix()} gives a \code{gpuMatrix}, and \code{gpuEmptMatrix()} one of zeros. \code{upload()} writes the host's copy to
-the device, and gives \code{x}. \code{download()} gives \code{x} with the device's values; it gives a plain matrix if
-\code{gpuMatrix()} made \code{x} with no \code{type}, and no kernel has had it. \code{getSize()} gives the bytes on the device.
+the device, and gives \code{x}. \code{download()} gives \code{x} with the device's values; it gives the host's, as a plain
+matrix, if \code{gpuMatrix()} made \code{x} with no \code{type} and no kernel has had it. \code{getSize()} gives the bytes on the
+device.
 }
 \description{
 A \code{gpuMatrix} has two copies. R, and so \code{\link[=gpuSapply]{gpuSapply()}}, sees and changes the host's, which is an ordinary matrix.

@@ -62,6 +62,15 @@
   )
 }
 
+# A function of the means. Of a binary response, each row needs one logarithm and not two.
+.deviance_function <- function(family, y, weights) {
+  is_binary <- family$kind == "binomial" && all(y == 0 | y == 1)
+  function(mu) {
+    if (is_binary) return(-2 * sum(weights * suppressWarnings(log(.pick(y == 1, mu, 1 - mu) + 0))))
+    sum(.unit_deviances(family, y, mu, weights))
+  }
+}
+
 # With 2 more where there is a dispersion to estimate.
 .minus_twice_likelihood <- function(family, observed, fit) {
   y <- observed$y

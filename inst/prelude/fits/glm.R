@@ -107,25 +107,26 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
   link <- family$link
   y <- observed$y
   if (length(y) == 0L) stop("0 (non-NA) cases")
+  deviance_at <- .deviance_function(family, y, observed$weights)
   beta <- if (is.null(start)) numeric(ncol(x)) else .numbers(start)
   eta <- if (is.null(start)) .link(link, observed$start) else .combination(x, beta) + offset
   mu <- .link_inverse(link, eta)
   if (!.is_in_range(family, eta, mu)) stop("cannot find valid starting values: please specify some")
-  deviance <- sum(.unit_deviances(family, y, mu, observed$weights))
+  deviance <- deviance_at(mu)
   boundary <- FALSE
   iter <- 0L
   repeat {
     iter <- iter + 1L
     derivative <- .link_derivative(link, eta)
     root <- sqrt(observed$weights * derivative^2 / .variance_function(family, mu))
-    fit <- .least_squares(x * root, (eta - offset + (y - mu) / derivative) * root, min(1e-7, control$epsilon / 1000))
+    fit <- .scoring_step(x, eta - offset + (y - mu) / derivative, root, min(1e-7, control$epsilon / 1000))
     previous <- list(beta = beta, deviance = deviance)
     beta <- .or_zero(fit$coefficients)
     halvings <- 0L
     repeat {
       eta <- .combination(x, beta) + offset
       mu <- .link_inverse(link, eta)
-      deviance <- sum(.unit_deviances(family, y, mu, observed$weights))
+      deviance <- deviance_at(mu)
       if (is.finite(deviance) && .is_in_range(family, eta, mu)) break
       if (iter == 1L && is.null(start)) {
         stop("no valid set of coefficients has been found: please supply starting values")
@@ -146,6 +147,28 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
     coefficients = .pick(is.na(fit$coefficients), NA_real_, beta) + 0, eta = eta, mu = mu, deviance = deviance,
     weights = root^2, qr = fit$qr, iter = iter, converged = converged, boundary = boundary
   )
+}
+
+# Least squares with rows scaled by `root`. The normal equations in plain doubles take a tenth of the work, and lose as
+# many digits as the sum of the columns' variance inflation factors has. So they serve where that is small.
+.scoring_step <- function(x, z, root, tol) {
+  p <- ncol(x)
+  if (!.differentiating()) {
+    both <- c(.bare(x), z)
+    products <- crossprod(.as_columns(both * .recycle(root, length(both)), nrow(x), p + 1L))
+    inner <- seq_len(p)
+    squares <- .diagonal(products)
+    triangle <- .cholesky(products[inner, inner, drop = FALSE])
+    inverse <- .substitute(triangle, diag(1, p), upper = TRUE)
+    # The tiny terms rule out products that underflow.
+    inflation <- crossprod(.bare(inverse)^2, .recycle(squares[inner] + 1e-200, p * p))[[1L]]
+    if (isTRUE(inflation + 1e-200 / squares[[p + 1L]] < 1e4) && is.finite(squares[[p + 1L]])) {
+      effects <- crossprod(inverse, products[inner, p + 1L, drop = FALSE])
+      qr <- list(triangle = triangle, effects = effects, is_aliased = logical(p), rank = p)
+      return(list(coefficients = .bare(inverse %*% effects), qr = qr))
+    }
+  }
+  .least_squares(x * root, z * root, tol)
 }
 
 .plain_null_deviance <- function(frame, observed, family) {
