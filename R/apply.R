@@ -18,8 +18,8 @@
 #' To compare ways of running a function, set `clstats.schedule` to `"item"`, `"group"`, `"vector"` or `"gang"`, and
 #' `clstats.staging` to `"plain"`, `"tuned"` or `"spread"`. On a GPU, `clstats.lanes` is the size of a group, from 32,
 #' 128, 256 and 512, and `clstats.arena` is `"global"` or `"local"`; both hold only where they fit. In vector code,
-#' `clstats.lanes` is the width of a vector, from 4, 8 and 16. By default a cost
-#' model chooses them all. `clstats.launch_steps` makes every loop pause after about that many instructions.
+#' `clstats.lanes` is the width of a vector, from 4, 8 and 16. By default a cost model chooses them all.
+#' `clstats.launch_steps` makes every loop pause after about that many instructions.
 #'
 #' @section Several devices:
 #' With `.distribute = TRUE`, each worker of the current [future::plan()] runs one stretch of `X`, on a device of its

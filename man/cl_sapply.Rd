@@ -127,8 +127,8 @@ once, and says how many elements raised it. \code{\link[=cl_replay]{cl_replay()}
 To compare ways of running a function, set \code{clstats.schedule} to \code{"item"}, \code{"group"}, \code{"vector"} or \code{"gang"}, and
 \code{clstats.staging} to \code{"plain"}, \code{"tuned"} or \code{"spread"}. On a GPU, \code{clstats.lanes} is the size of a group, from 32,
 128, 256 and 512, and \code{clstats.arena} is \code{"global"} or \code{"local"}; both hold only where they fit. In vector code,
-\code{clstats.lanes} is the width of a vector, from 4, 8 and 16. By default a cost
-model chooses them all. \code{clstats.launch_steps} makes every loop pause after about that many instructions.
+\code{clstats.lanes} is the width of a vector, from 4, 8 and 16. By default a cost model chooses them all.
+\code{clstats.launch_steps} makes every loop pause after about that many instructions.
 }
 
 \section{Several devices}{

@@ -6,7 +6,8 @@ skip_without_cpu <- function() {
   skip_without_device()
   cl_sapply(1:2, identity)
   devices <- cl_devices()
-  skip_if_not(grepl("Portable", devices$platform[match(cl_last_run()$device, devices$name)]), "The device is not PoCL's")
+  platform <- devices$platform[match(cl_last_run()$device, devices$name)]
+  skip_if_not(grepl("Portable", platform), "The device is not PoCL's")
 }
 
 test_that("lanes that part ways give R's answers, and the first failure", {
