@@ -75,8 +75,8 @@ qr.solve <- function(a, b, tol = 1e-7) {
 .triangular_system <- function(r, effects, is_aliased) {
   p <- length(is_aliased)
   on_diagonal <- .recycle(seq_len(p), length(r)) == .by_columns(seq_len(p), r)
-  list(triangle = r + (on_diagonal & is_aliased), effects = effects, is_aliased = is_aliased,
-       rank = p - sum(is_aliased))
+  ones <- on_diagonal & .recycle(is_aliased, length(r))
+  list(triangle = r + ones, effects = effects, is_aliased = is_aliased, rank = p - sum(is_aliased))
 }
 
 # A column for each response. Coefficients that the fit left out become `aliased`.
