@@ -43,7 +43,6 @@ std::string Emitter::greatest(Value count) const {
 }
 
 bool Emitter::emit_vector_node(const Node& node) {
-  const Values& x = node.operands;
   switch (node.kind) {
     case Kind::Scope:
     case Kind::If: emit_masked_branches(node); return true;
