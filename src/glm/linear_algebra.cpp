@@ -1,13 +1,8 @@
 #include "glm/linear_algebra.hpp"
 
-// Eigen 3.3 would use std::result_of, which C++20 removed.
-#define EIGEN_HAS_STD_RESULT_OF 0
-
-#include <Eigen/Cholesky>
-#include <Eigen/QR>
-#include <Eigen/SVD>
 #include <numeric>
 
+#include "glm/eigen.hpp"
 #include "glm/threads.hpp"
 #include "runtime/fresh_memory.hpp"
 
