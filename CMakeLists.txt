@@ -94,10 +94,11 @@ add_subdirectory(cli)
 include(cmake/package.cmake)
 
 if(CLSTATS_TESTS)
-  # Only R uses these three. They are built here for their warnings and tests.
+  # Only R uses these four. They are built here for their warnings and tests.
   clstats_folder(exec runtime link passes)
   clstats_folder(rlang passes)
   clstats_folder(driver exec rlang)
+  clstats_folder(replay)
 
   enable_testing()
   add_subdirectory(tests/cpp)

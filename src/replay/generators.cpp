@@ -6,24 +6,6 @@
 
 #include "replay/nmath.hpp"
 
-namespace clstats::nmath {
-namespace {
-
-using int_array = int*;  // NOLINT(readability-identifier-naming): the kernels' name.
-#define ITEM(array, index) (array)[index]
-
-ulong upsample(uint high, uint low) { return ulong{high} << 32 | low; }
-ulong mul_hi(ulong a, ulong b) { return static_cast<ulong>(__uint128_t{a} * b >> 64); }
-
-// clang-format off
-#include "../../inst/cl/kernel/factorials.cl"
-#include "../../inst/cl/kernel/draw.cl"
-#include "../../inst/cl/kernel/sample.cl"
-// clang-format on
-
-}  // namespace
-}  // namespace clstats::nmath
-
 namespace clstats::replay {
 namespace {
 

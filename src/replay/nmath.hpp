@@ -1,15 +1,25 @@
-// The statistical library, compiled as C++. Each file needs only those before it.
+// The statistical library and the kernels' draws, compiled as C++. Each file needs only those before it. These are
+// definitions, so only one unit of a program may include them.
 #pragma once
 
 #include "glm/opencl_c.hpp"
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunused-function"
-#pragma GCC diagnostic ignored "-Wattributes"  // OpenCL C has `always_inline` without `inline`
+// As on the device. Compilers would otherwise contract wherever the processor has fma, as all of Apple's own do.
+#ifdef __clang__
+#pragma STDC FP_CONTRACT OFF
+#else
+#pragma GCC optimize("fp-contract=off")
+#endif
 
 namespace clstats::nmath {
-namespace {
 
+using int_array = int*;  // NOLINT(readability-identifier-naming): the kernels' name.
+#define ITEM(array, index) (array)[index]
+
+inline ulong upsample(uint high, uint low) { return ulong{high} << 32 | low; }
+inline ulong mul_hi(ulong a, ulong b) { return static_cast<ulong>(__uint128_t{a} * b >> 64); }
+
+#define always_inline  // NOLINT(readability-identifier-naming): GCC takes it only with `inline`.
 #ifdef _WIN32
 #define long std::int64_t  // OpenCL's has 64 bits, and that of Windows 32.
 #endif
@@ -55,11 +65,13 @@ namespace {
 #include "../../inst/cl/nmath/tukey.cl"
 #include "../../inst/cl/nmath/modified_bessel.cl"
 #include "../../inst/cl/nmath/bessel.cl"
+#include "../../inst/cl/kernel/factorials.cl"
+#include "../../inst/cl/kernel/draw.cl"
+#include "../../inst/cl/kernel/sample.cl"
 // clang-format on
 
 #undef long
+#undef always_inline
+#undef ITEM
 
-}  // namespace
 }  // namespace clstats::nmath
-
-#pragma GCC diagnostic pop

@@ -28,6 +28,13 @@ double draw_uniform(draw_pair* pair, ulong key, int element, long call, int posi
   return (isnan(width) ? NAN : low) + width * rng_unit(draw_bits(pair, key, element, call, position));
 }
 
+// The host compiles this file too, and GCC does not know the pragma.
+#ifdef __cplusplus
+#define DRAW_UNROLL
+#else
+#define DRAW_UNROLL _Pragma("unroll")
+#endif
+
 // The point of the unit circle at some `turns`, for scalars and vectors. The angle is a number of right angles,
 // and a rest that is small enough for Taylor's series.
 #define DRAW_ON_CIRCLE(real, turns, x, y)                            \
@@ -35,7 +42,7 @@ double draw_uniform(draw_pair* pair, ulong key, int element, long call, int posi
   const real rest = M_PI_2 * (4 * (turns)-quarters);                 \
   real cosine = INVERSE_FACTORIALS[16];                              \
   real sine = INVERSE_FACTORIALS[17];                                \
-  _Pragma("unroll") for (int k = 14; k >= 0; k -= 2) {               \
+  DRAW_UNROLL for (int k = 14; k >= 0; k -= 2) {                     \
     cosine = fma(-rest * rest, cosine, (real)INVERSE_FACTORIALS[k]); \
     sine = fma(-rest * rest, sine, (real)INVERSE_FACTORIALS[k + 1]); \
   }                                                                  \
