@@ -26,6 +26,14 @@ either <- function(i, k) {
 # So many observations give each face of the envelope a work-group.
 tall_fit <- function(device) withr::with_seed(1, coef(cl_glm(y ~ x, poisson, tall, draws = 200, .device = device)))
 
+# The means of so many draws are within a few hundredths of a standard deviation.
+check_chains <- function() {
+  draws <- function(...) withr::with_seed(1, as.matrix(cl_glm(am ~ wt + hp, binomial, mtcars, draws = 20000, ...)))
+  exact <- draws(method = "exact", .device = "host")
+  gaps <- abs(colMeans(draws(method = "hmc")) - colMeans(exact)) / apply(exact, 2, sd)
+  if (!isTRUE(all(gaps < 0.1))) paste("the means are off by", toString(signif(gaps, 2)))
+}
+
 problems <- unlist(c(
   list(
     many_columns = compare(1:3, function(i) coef(lm(y ~ ., wide[-i, ]))),
@@ -33,7 +41,8 @@ problems <- unlist(c(
     long_sort = compare(1:2, function(i) sort(long * i)[c(1, 1e5, 3e5)]),
     results_beyond_a_buffer = compare(1:60, function(i) long * i),
     two_short_vectors = withr::with_options(list(clstats.schedule = "item"), compare(1:6 + 0, either, k = 3L)),
-    tall_glm = differences(tall_fit(NULL), tall_fit("host"), 1e-6)
+    tall_glm = differences(tall_fit(NULL), tall_fit("host"), 1e-6),
+    chains = check_chains()
   ),
   lapply(schedule_programs(), check_program, ways_on_this_device())
 ))
