@@ -37,6 +37,7 @@ check_chains <- function() {
 problems <- unlist(c(
   list(
     many_columns = compare(1:3, function(i) coef(lm(y ~ ., wide[-i, ]))),
+    draft = compare(1:3, function(i) coef(glm(am ~ wt, binomial, mtcars[-i, ]))),
     large_product = compare(1:100, function(j) square %*% square[, j]),
     long_sort = compare(1:2, function(i) sort(long * i)[c(1, 1e5, 3e5)]),
     results_beyond_a_buffer = compare(1:60, function(i) long * i),

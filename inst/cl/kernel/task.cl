@@ -4,12 +4,15 @@
 #define FAULT_OUT_OF_ROOM (-2)
 #define NO_FAULT (-3)
 
-// PoCL's fabs() masks the bits of an integer, and LLVM 15 can crash when it vectorises that.
+// PoCL's fabs() masks the bits of an integer, and LLVM 15 can crash when it vectorises that. This is no macro because
+// in a draft's own code LLVM 19 makes the builtin a call to C's library, which PoCL cannot link.
+__attribute__((always_inline)) double scalar_fabs(double x) {
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define scalar_fabs __builtin_fabs
+  return __builtin_fabs(x);
 #else
-#define scalar_fabs fabs
+  return fabs(x);
 #endif
+}
 
 // Intel's CPU runtime runs a group's work-items in vectors. Where both arms of a uniform branch read a private array,
 // as in `n < 3 ? a[n] : b[n - 3]`, it gives every work-item the first one's value.
