@@ -9,7 +9,7 @@ trap 'rm -rf "$work"' EXIT
 git clone --quiet "$(dirname "$0")/../.." "$work/clstats"
 cd "$work"
 
-jobs=$(getconf _NPROCESSORS_ONLN)
+jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
 export dist CLSTATS_CACHE_DIR=$work/cache MAKEFLAGS=-j$jobs CMAKE_BUILD_PARALLEL_LEVEL=$jobs
 # Each package is compiled more than once, in folders of different names.
 export CCACHE_BASEDIR=${work%/*} CCACHE_NOHASHDIR=1
