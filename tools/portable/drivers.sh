@@ -12,6 +12,7 @@ for driver in gpu narrow least intel pocl; do
   echo "Driver: $driver"
   bash tools/portable/with.sh "$driver" Rscript tools/portable/jobs.R
   for folder in kernel tensor; do
+    [[ $driver/$folder != least/kernel ]] || continue # Its kernels ask for wider groups, and are refused.
     PROGRAMS_FOLDER='' bash tools/portable/with.sh "$driver" "build/cpp/tests/cpp/${folder}_test" --gtest_brief=1
   done
 done

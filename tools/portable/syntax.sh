@@ -3,7 +3,7 @@
 #
 #   syntax.sh quick|all
 #
-# The quick check leaves out the compiler, which asks nothing of the system, and macOS on Intel's processors.
+# The quick check takes only what depends on the system or shares OpenCL C's types, and no macOS on Intel's processors.
 source "$(dirname "$0")/common.sh"
 
 python3 -m venv "$tools/zig"
@@ -28,7 +28,7 @@ macos() {
 }
 
 systems=(windows 'macos arm64')
-units=(src/{runtime,probe,glm/host.cpp})
+units=(src/{runtime,probe,replay,glm/host.cpp})
 if [[ $1 == all ]]; then
   systems+=('macos x86_64')
   units=(src/init.cpp src/glm/host.cpp src/*/)
