@@ -91,6 +91,14 @@ class Steps {
     return of_scalar_code(node, 1) * (is_ragged ? kRaggedness : 1);
   }
 
+  static double iterations_of(const Node& loop) {
+    const auto mostly_leaves = [&](const Node& node) {
+      return node.is_likely && node.body().terminator().kind == Kind::Exit && node.body().terminator().target == &loop;
+    };
+    if (contains(loop, mostly_leaves)) return 1;
+    return loops_between(loop, nullptr).empty() ? kUnknownIterations : kUnknownInnerIterations;
+  }
+
   double of_scalar_code(const Node& node, int width) {
     switch (node.kind) {
       case Kind::Scope:
@@ -102,9 +110,7 @@ class Steps {
       }
       case Kind::If: return 1 + std::max(of(*node.blocks[0], width), node.is_likely ? 0 : of(*node.blocks[1], width));
       case Kind::For: return likely(node.operands[0]) * (2 + of(node.body(), width));
-      case Kind::While:
-        return (loops_between(node, nullptr).empty() ? kUnknownIterations : kUnknownInnerIterations) *
-               (2 + of(node.body(), width));
+      case Kind::While: return iterations_of(node) * (2 + of(node.body(), width));
       case Kind::Read:
         return access(node.operands[0]) *
                (access(node.operands[0]) > kNearAccess && is_strided(node.operands[1]) ? kScattering : 1);

@@ -101,11 +101,12 @@ RValue Interpreter::join(Target& target, const State& before) {
   return std::exchange(state_.value, {});
 }
 
-RValue Interpreter::branch(Value condition, const Path& yes, const Path& no) {
+RValue Interpreter::branch(Value condition, const Path& yes, const Path& no, bool is_likely) {
   if (const ir::Literal* known = ir::constant_of(condition)) return known->bits != 0 ? yes() : no();
   const auto taken = [&] { return cx_.holds(condition) ? yes() : no(); };
   if (recovery_ != nullptr && ir::is_uniform(condition)) return taken();
   Target target{.node = &start(ir::Kind::If, {condition}), .use = Use::Result};
+  target.node->is_likely = is_likely;
   const State before = state_;
   const auto roll_back = checkpoint();
   try {

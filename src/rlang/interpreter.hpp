@@ -127,7 +127,7 @@ class Interpreter {
 
   // control.cpp
   using Path = std::function<RValue()>;
-  RValue branch(Value condition, const Path& yes, const Path& no);
+  RValue branch(Value condition, const Path& yes, const Path& no, bool is_likely = false);
   /// Takes the path at this `position`, which is below `count`.
   RValue choose(Value position, std::size_t count, const std::function<RValue(std::size_t)>& path);
   /// `path` never comes back.

@@ -66,8 +66,11 @@
 .deviance_function <- function(family, y, weights) {
   is_binary <- family$kind == "binomial" && all(y == 0 | y == 1)
   function(mu) {
-    if (is_binary) return(-2 * sum(weights * suppressWarnings(log(.pick(y == 1, mu, 1 - mu) + 0))))
-    sum(.unit_deviances(family, y, mu, weights))
+    if (.usually(is_binary)) {
+      -2 * sum(weights * suppressWarnings(log(.pick(y == 1, mu, 1 - mu) + 0)))
+    } else {
+      sum(.unit_deviances(family, y, mu, weights))
+    }
   }
 }
 

@@ -127,7 +127,7 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
       eta <- .combination(x, beta) + offset
       mu <- .link_inverse(link, eta)
       deviance <- deviance_at(mu)
-      if (is.finite(deviance) && .is_in_range(family, eta, mu)) break
+      if (.usually(is.finite(deviance) && .is_in_range(family, eta, mu))) break
       if (iter == 1L && is.null(start)) {
         stop("no valid set of coefficients has been found: please supply starting values")
       }
@@ -152,23 +152,24 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
 # Least squares with rows scaled by `root`. The normal equations in plain doubles take a tenth of the work, and lose as
 # many digits as the sum of the columns' variance inflation factors has. So they serve where that is small.
 .scoring_step <- function(x, z, root, tol) {
+  exactly <- function() .least_squares(x * root, z * root, tol)
+  if (.differentiating()) return(exactly())
   p <- ncol(x)
-  if (!.differentiating()) {
-    both <- c(.bare(x), z)
-    products <- crossprod(.as_columns(both * .recycle(root, length(both)), nrow(x), p + 1L))
-    inner <- seq_len(p)
-    squares <- .diagonal(products)
-    triangle <- .cholesky(products[inner, inner, drop = FALSE])
-    inverse <- .substitute(triangle, diag(1, p), upper = TRUE)
-    # The tiny terms rule out products that underflow.
-    inflation <- crossprod(.bare(inverse)^2, .recycle(squares[inner] + 1e-200, p * p))[[1L]]
-    if (isTRUE(inflation + 1e-200 / squares[[p + 1L]] < 1e4) && is.finite(squares[[p + 1L]])) {
-      effects <- crossprod(inverse, products[inner, p + 1L, drop = FALSE])
-      qr <- list(triangle = triangle, effects = effects, is_aliased = logical(p), rank = p)
-      return(list(coefficients = .bare(inverse %*% effects), qr = qr))
-    }
+  inner <- seq_len(p)
+  both <- c(.bare(x), z)
+  products <- crossprod(.as_columns(both * .recycle(root, length(both)), nrow(x), p + 1L))
+  squares <- .diagonal(products)
+  triangle <- .cholesky(products[inner, inner, drop = FALSE])
+  inverse <- .substitute(triangle, diag(1, p), upper = TRUE)
+  # The tiny terms rule out products that underflow.
+  inflation <- crossprod(.bare(inverse)^2, .recycle(squares[inner] + 1e-200, p * p))[[1L]] + 1e-200 / squares[[p + 1L]]
+  if (.usually(isTRUE(inflation < 1e4) && is.finite(squares[[p + 1L]]))) {
+    effects <- crossprod(inverse, products[inner, p + 1L, drop = FALSE])
+    qr <- list(triangle = triangle, effects = effects, is_aliased = logical(p), rank = p)
+    list(coefficients = .bare(inverse %*% effects), qr = qr)
+  } else {
+    exactly()
   }
-  .least_squares(x * root, z * root, tol)
 }
 
 .plain_null_deviance <- function(frame, observed, family) {

@@ -90,11 +90,11 @@ RValue lower_if(Call& call) {
     if (only_refuses(call.code(k)) && cx.speculate(k == 1 ? cx.invert(condition) : condition, "is supported"))
       condition = cx.boolean(k != 1);
   }
+  const auto otherwise = [&] {
+    return call.dots().size() > 2 ? conclude(call, 2) : call.use == Use::Result ? null(call.cx) : RValue{};
+  };
   return call.interpreter.branch(
-      condition, [&] { return conclude(call, 1); },
-      [&] { return call.dots().size() > 2    ? conclude(call, 2)
-                   : call.use == Use::Result ? null(call.cx)
-                                             : RValue{}; });
+      condition, [&] { return conclude(call, 1); }, otherwise, call.code(0).is_call_to(".usually"));
 }
 
 RValue lower_short_circuit(Call& call) {
@@ -255,6 +255,8 @@ Builtins language_builtins() {
       // The same, but otherwise FALSE, so that only one branch is compiled. With `everywhere`, a failure counts for all
       // of the user's calls, which saves a build for each. A `case` number tells apart those of one expression.
       {".assumed", Formals{"condition", "everywhere", "case"}, lower_assumed},
+      // As the condition of an `if`, it tells the cost model which branch counts.
+      {".usually", Formals{"condition"}, [](Call& call) { return call.value("condition"); }},
       // The condition as a constant if the call's arguments settle it, and otherwise as it is.
       {".settled", Formals{"condition"},
        [](Call& call) {
