@@ -100,7 +100,8 @@ void Emitter::for_each_run(const Node& sum, int step, const Run& run) {
 void Emitter::emit_per_lane_loop(const Node& loop) {
   const std::string index = name(loop.body().parameters[0]);
   const auto iterations = [&](const std::string& from, const std::string& to, const std::string& plain_sum) {
-    if (seldom_runs(loop)) {  // unrolled, it would take registers from the rest
+    // Unrolled, code that seldom runs would take registers from the rest. `nest` unrolls nothing in a large kernel.
+    if (!is_large_ && seldom_runs(loop)) {
       line("#pragma unroll 1");
     } else if (!plain_sum.empty() && !is_large_ && !vector_ && is_straight_line(loop.body())) {
       line("#pragma unroll 4");
