@@ -154,7 +154,13 @@ std::vector<runtime::Buffer> Execution::run_stages(std::int32_t count) {
     if (stage.role == Role::Routine) {
       results = launcher_.run_steps(stage, *programs_[k], elements);
     } else {
-      const exec::Batch batch{done_, elements * sizes_[k][0], k + 1 == kernels_.size() ? resident_ : nullptr};
+      exec::Batch batch{done_, elements * sizes_[k][0]};
+      if (k + 1 == kernels_.size()) {
+        batch.destination = resident_;
+        batch.lend = [&](std::size_t result) {
+          return delivery_.lend(launcher_, *kernels_[k], result, {done_, count});
+        };
+      }
       results = launcher_.run(*kernels_[k], batch, status_, stage.runs_once ? exec::Meanwhile{} : make_room);
       if (status_.first_failed != exec::Status::kNone) break;
       warnings_.add(launcher_.log(), stage.runs_once ? std::nullopt : std::optional(sizes_[k][0]));

@@ -2,9 +2,36 @@
 
 #include <algorithm>
 
+#include "runtime/opencl.hpp"
 #include "runtime/stopwatch.hpp"
+#include "runtime/system.hpp"
 
 namespace clstats::exec {
+
+Delivery::~Delivery() {
+  try {
+    if (has_lent_) device_.wait();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a device that has failed writes nothing
+  }
+}
+
+/// `take` still downloads the buffer, which OpenCL asks for, and which is free where the driver has made no copy.
+runtime::Buffer Delivery::lend(Launcher& launcher, const Kernel& kernel, std::size_t result, const Batch& batch) {
+  namespace cl = runtime::cl;
+  constexpr std::int64_t kFewValues = 1 << 17;
+  constexpr cl::Ulong kUseHostPointer = 1 << 3;
+  if (device_.info().type != runtime::DeviceType::Cpu || !device_.info().shares_host_memory ||
+      result + ragged_.size() >= kernel.memory.outputs.size() || ragged_.contains(result) ||
+      batch.tasks * launcher.capacity(kernel, kernel.memory.outputs[result]) <= kFewValues)
+    return {};
+  const std::span<std::byte> bytes = room(launcher, kernel, result, batch);
+  if (bytes.size() > device_.info().max_allocation) return {};
+  runtime::prefer_huge_pages(bytes);
+  has_lent_ = true;
+  return device_.adopt(cl::create("lend memory to the device", cl::api().CreateBuffer, device_.handles().context,
+                                  cl::kMemoryReadWrite | kUseHostPointer, bytes.size(), bytes.data())
+                           .get());
+}
 
 std::span<std::byte> Delivery::room(Launcher& launcher, const Kernel& kernel, std::size_t result, const Batch& batch) {
   const int slot = kernel.memory.outputs[result];

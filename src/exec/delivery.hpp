@@ -1,5 +1,6 @@
-// Brings a job's results home, batch by batch. Those of one length go straight into the client's memory. Those whose
-// length varies are padded on the device, and packed end to end here, so that one long result costs only its own room.
+// Brings a job's results home, batch by batch. Those of one length go straight into the client's memory, where a CPU
+// device writes large ones itself. Those whose length varies are padded on the device, and packed end to end here, so
+// that one long result costs only its own room.
 #pragma once
 
 #include "exec/launcher.hpp"
@@ -13,7 +14,13 @@ class Delivery {
   Delivery(runtime::Device& device, Client& client, Report& report, const std::map<std::size_t, std::size_t>& ragged,
            std::int32_t elements)
       : device_(device), client_(client), report_(report), ragged_(ragged), elements_(elements) {}
+  Delivery(const Delivery&) = delete;
+  Delivery& operator=(const Delivery&) = delete;
+  /// Waits for any launch that may be writing the client's memory, as one is after an interrupt.
+  ~Delivery();
 
+  /// The client's memory for one result of a batch, as a buffer. It is empty unless the device can write there.
+  runtime::Buffer lend(Launcher& launcher, const Kernel& kernel, std::size_t result, const Batch& batch);
   /// Readies the client's memory for a batch while it runs.
   void prepare(Launcher& launcher, const Kernel& kernel, const Batch& batch);
   void take(Launcher& launcher, Kernel& kernel, const std::vector<runtime::Buffer>& results, const Batch& batch);
@@ -37,6 +44,7 @@ class Delivery {
   std::map<std::size_t, std::span<std::byte>> rooms_;
   std::map<std::size_t, Packed> packed_;
   std::vector<std::vector<std::future<void>>> touches_;
+  bool has_lent_ = false;
 };
 
 }  // namespace clstats::exec

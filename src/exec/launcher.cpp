@@ -336,7 +336,10 @@ std::vector<runtime::Buffer> Launcher::run(Kernel& kernel, const Batch& batch, S
   for (status = {};; poll_()) {
     std::vector<runtime::Buffer> outputs;
     for (const int slot : kernel.memory.outputs) {
-      if (batch.destination == nullptr) outputs.push_back(device_.allocate(batch.tasks * slot_bytes(kernel, slot)));
+      if (batch.destination != nullptr) break;
+      const auto bytes = static_cast<std::size_t>(batch.tasks * slot_bytes(kernel, slot));
+      runtime::Buffer lent = batch.lend ? batch.lend(outputs.size()) : runtime::Buffer{};
+      outputs.push_back(bytes > 0 && lent.size() == bytes ? std::move(lent) : device_.allocate(bytes));
     }
     if (batch.tasks == 0) return outputs;
     const auto needed = launch(kernel, batch, outputs, status, meanwhile);

@@ -16,6 +16,8 @@ struct Batch {
   std::int64_t tasks = 0;
   /// Takes the kernel's only result, at the elements' places in the whole job.
   const runtime::Buffer* destination = nullptr;
+  /// Gives the buffer for a result, or an empty one to have it allocated.
+  std::function<runtime::Buffer(std::size_t result)> lend{};
 };
 
 /// Work for the host while a launch runs.

@@ -246,6 +246,16 @@ test_that("a running total across the lanes costs more than one in each", {
   expect_match(cl_explain(1:1e5, function(i) max(cumsum(rnorm(300))))$stages[[1]]$schedule, "a lane per task")
 })
 
+test_that("a large kernel builds with the loops that its fast paths fall back on", {
+  skip_without_device()
+  withr::local_options(clstats.schedule = "item", clstats.staging = "plain")
+  x <- c(1:30, Inf)
+  terms <- lapply(1:14, function(k) bquote(sum(dnorm(x[seq_len(.(k + 17))], i, .(k), log = TRUE))))
+  likelihoods <- function(i) NULL
+  body(likelihoods) <- as.call(c(as.name("c"), terms))
+  expect_like_sapply(1:2, likelihoods)
+})
+
 test_that("on a CPU, gathered values that are read again are stored", {
   skip_without_cpu()
   m <- matrix(0, 1e4, 100)
@@ -268,6 +278,30 @@ test_that("a CPU device reads a large input where it is", {
   before <- peak_kb()
   expect_identical(cl_sapply(1:2000, function(j) m[j, j]), rep(1, 2000))
   expect_lt(peak_kb() - before, 64e3)
+})
+
+test_that("a CPU device writes a large result where it belongs", {
+  skip_without_cpu()
+  x <- as.double(1:2001)
+  expect_identical(cl_sapply(1:4001, function(i) x * i), outer(x, 1:4001))
+  mixed <- function(i) list(x > i, seq_len(i %% 5), 1:999 + i, if (i == bad) stop("no") else i / 2)
+  bad <- 0
+  expect_identical(cl_lapply(1:400, mixed), lapply(1:400, mixed))
+  bad <- 300
+  expect_identical(tryCatch(cl_lapply(1:400, mixed), error = function(e) e$element), 300L)
+
+  skip_if_not(file.access("/proc/self/clear_refs", 2) == 0)
+  growth_kb <- run_in_new_process(quote({
+    peak_kb <- function() as.numeric(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)))
+    options(clstats.schedule = "vector", clstats.staging = "plain")
+    column <- function(i, n) as.double(seq_len(n) + i)
+    small <- cl_sapply(1:2, column, n = 9)
+    cat(5, file = "/proc/self/clear_refs")
+    before <- peak_kb()
+    large <- cl_sapply(1:2, column, n = 1e7)
+    cat(peak_kb() - before)
+  }))
+  expect_lt(as.numeric(growth_kb), 1.3 * 160e3)
 })
 
 test_that("PoCL generates a kernel's code once, and a large one's without optimising it until that pays", {
