@@ -20,23 +20,41 @@ __attribute__((always_inline)) intN draw_belowN(draw_pairs* pairs, ulong key, in
   return scale_bitsN(draw_bitsN(pairs, true, (long)key, element, call, first + LANE_NUMBERS), bounds);
 }
 
+#define SHUFFLE_CHUNK 256
+
+// The picks are drawn well ahead of their swaps, which then never wait to learn an address.
+void shuffle_whole(int n, int k, ulong key, int element, long call, global int* taken) {
+  for (int i = 0; i < n; ++i) taken[i] = i;
+  draw_pairs pairs = DRAW_PAIRS_EMPTY;
+  intN picks[SHUFFLE_CHUNK / VECTOR_WIDTH];
+  for (long start = 0; start < k; start += SHUFFLE_CHUNK) {
+    const int count = min(k - start, (long)SHUFFLE_CHUNK);
+#pragma unroll 1
+    for (int v = 0; v * VECTOR_WIDTH < count; ++v) {
+      const int first = start + v * VECTOR_WIDTH;
+      picks[v] = first + LANE_NUMBERS + draw_belowN(&pairs, key, element, call, first, n - first - LANE_NUMBERS);
+    }
+#pragma unroll 4
+    for (int i = 0; i < count; ++i) {
+      const int pick = LANE(int, picks, i), index = taken[pick];
+      taken[pick] = taken[start + i];
+      taken[start + i] = index;
+    }
+  }
+}
+
 void array_shuffle_in_vectors(int n, int population, int k, ulong key, int element, long call, int_array indices) {
   global int* const taken = indices.values;
-  const bool is_whole = n == population;
-  for (int i = 0; is_whole && i < n; ++i) taken[i] = i;
+  if (n == population) {
+    shuffle_whole(n, k, key, element, call, taken);
+    return;
+  }
   draw_pairs pairs = DRAW_PAIRS_EMPTY;
   for (int count = 0, first = 0; count < k; first += VECTOR_WIDTH) {
-    const intN skipped = is_whole ? first + LANE_NUMBERS : (intN)0;
-    const intN picks = skipped + draw_belowN(&pairs, key, element, call, first, population - skipped);
+    const intN picks = draw_belowN(&pairs, key, element, call, first, population);
 #pragma unroll 1
     for (int part = 0; part < VECTOR_WIDTH && count < k; ++part) {
       const int pick = LANE(int, picks, part);
-      if (is_whole) {
-        const int index = taken[pick];
-        taken[pick] = taken[count];
-        taken[count++] = index;
-        continue;
-      }
       longN mask, is_seen = 0;
       FOR_EACH_VECTOR(i, count, mask) is_seen |= mask & convert_longN(load_int(taken + i, mask) == pick);
       if (!any_lane(is_seen)) taken[count++] = pick;
