@@ -97,8 +97,8 @@ if(CLSTATS_TESTS)
   # Only R uses these four. They are built here for their warnings and tests.
   clstats_folder(exec runtime link passes)
   clstats_folder(rlang passes)
-  clstats_folder(driver exec rlang)
   clstats_folder(replay)
+  clstats_folder(driver exec rlang replay)
 
   enable_testing()
   add_subdirectory(tests/cpp)

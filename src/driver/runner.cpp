@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "driver/dry_run.hpp"
 #include "driver/execution.hpp"
 #include "ir/print.hpp"
 #include "passes/items.hpp"
@@ -25,6 +26,7 @@ struct Compiled {
   /// For an expression whose items can be tasks of their own.
   std::optional<Planner> items, rest;
   ir::Value item_count = nullptr;
+  bool has_passed_dry_run = false;
 };
 
 /// Functions that print alike share their kernels.
@@ -134,7 +136,10 @@ void run_job(runtime::Device& device, const Job& job, Client& client, Report& re
   report.lengths.clear();
   const runtime::Stopwatch compiling;
   const auto compiled = functions[{&device, job.is_expression}].find(job, exec::target_of(device.info()));
+  if (!compiled->has_passed_dry_run && !job.logged_element) report.failure = dry_run(job);
   report.seconds.compile += compiling.seconds();
+  if (report.failure) return;
+  compiled->has_passed_dry_run = true;
   Runner(device, client, report).run(*compiled, job);
 }
 

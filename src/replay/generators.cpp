@@ -30,19 +30,28 @@ Generator generator_of(decltype(nmath::draw_normal)* function) {
 #define GENERATOR(name) \
   { #name, generator_of(nmath::name) }
 
-const Generator& generator_named(const std::string& name) {
+const std::map<std::string, Generator>& generators() {
   static const std::map<std::string, Generator> kGenerators{
       GENERATOR(draw_normal), GENERATOR(draw_uniform), GENERATOR(rbeta),  GENERATOR(rbinom),    GENERATOR(rcauchy),
       GENERATOR(rchisq),      GENERATOR(rexp),         GENERATOR(rf),     GENERATOR(rgamma),    GENERATOR(rgeom),
       GENERATOR(rhyper),      GENERATOR(rlnorm),       GENERATOR(rlogis), GENERATOR(rnbinom),   GENERATOR(rnbinom_mu),
       GENERATOR(rnchisq),     GENERATOR(rnorm),        GENERATOR(rpois),  GENERATOR(rsignrank), GENERATOR(rt),
       GENERATOR(rweibull),    GENERATOR(rwilcox)};
-  const auto found = kGenerators.find(name);
-  if (found == kGenerators.end()) throw InternalError("the host has no generator " + name);
-  return found->second;
+  return kGenerators;
+}
+
+const Generator& generator_named(const std::string& name) {
+  if (!is_generator(name)) throw InternalError("the host has no generator " + name);
+  return generators().at(name);
 }
 
 }  // namespace
+
+bool is_generator(const std::string& name) { return generators().contains(name); }
+
+double draw_one(const std::string& generator, Place place, int position, std::span<const double> parameters) {
+  return generator_named(generator)(place, position, parameters.data());
+}
 
 std::vector<double> draw(const std::string& generator, Place place,
                          std::span<const std::span<const double>> parameters) {
@@ -56,21 +65,29 @@ std::vector<double> draw(const std::string& generator, Place place,
   return values;
 }
 
+std::int64_t bits(Place place, int position) {
+  nmath::draw_pair pair DRAW_PAIR_EMPTY;
+  return nmath::draw_bits(&pair, place.key, static_cast<int>(place.element), place.call, position);
+}
+
+std::int64_t fork_key(Place place, int iteration) {
+  return nmath::draw_fork(place.key, static_cast<int>(place.element), place.call, iteration);
+}
+
+std::vector<int> shuffle(Place place, int length, int population, int size) {
+  std::vector<int> indices(length);
+  nmath::array_shuffle_alone(length, population, size, place.key, static_cast<int>(place.element), place.call,
+                             indices.data());
+  indices.resize(size);
+  return indices;
+}
+
 /// It chooses its method as lower_sample() does.
 std::vector<int> sample(Place place, int population, int size, bool replaces) {
-  const auto element = static_cast<int>(place.element);
   const bool is_sparse = static_cast<double>(size) * size < 4.0 * population && size < population / 2;
-  std::vector<int> indices(replaces || is_sparse ? size : population);
-  if (replaces) {
-    nmath::draw_pair pair DRAW_PAIR_EMPTY;
-    for (int i = 0; i < size; ++i)
-      indices[i] =
-          static_cast<int>(nmath::mul_hi(nmath::draw_bits(&pair, place.key, element, place.call, i), population));
-  } else {
-    nmath::array_shuffle_alone(static_cast<int>(indices.size()), population, size, place.key, element, place.call,
-                               indices.data());
-  }
-  indices.resize(size);
+  if (!replaces) return shuffle(place, is_sparse ? size : population, population, size);
+  std::vector<int> indices(size);
+  for (int i = 0; i < size; ++i) indices[i] = static_cast<int>(nmath::mul_hi(bits(place, i), population));
   return indices;
 }
 

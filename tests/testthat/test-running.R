@@ -120,3 +120,24 @@ test_that("Ctrl-C stops the compiler", {
   }))
   expect_identical(output, "stopped 1")
 })
+
+test_that("speculations that fail in the first elements cost no launch", {
+  skip_without_device()
+  x <- c(3, 1, 4, 1, 5)
+  # Each subscript is 0 or negative for some element, by way of one kind of node.
+  subscripts <- function(i) {
+    total <- 0
+    while (total < i) total <- total + 2
+    y <- x
+    y[i] <- 9
+    list(x[total - 4], x[cumsum(y)[2] - 10], x[order(-y)[1] - 3], x[median(y) - 4], x[sum(y[y > 3]) - 18],
+         x[tryCatch(if (i > 2) stop("no") else 1, error = function(e) -1)], x[qnorm(i / 6) * 9])
+  }
+  expect_like_sapply(1:5, subscripts)
+  expect_identical(cl_last_run()$launches, 1L)
+
+  set.seed(1)
+  drawn <- cl_lapply(1:30, function(i) list(x[rpois(1, 1)], x[sample(3)[1] - 2], x[sample(3, 1) - 2], x[rnorm(1) + 1]))
+  expect_identical(cl_last_run()$launches, 1L)
+  expect_identical(as.character(replay_differences(drawn)), character())
+})

@@ -14,7 +14,10 @@ typedef struct {
 #define ONE_LANE ((lane_group){0, 1, 0, 0, 1, 0})
 
 // A kernel with no groups must hold no barrier at all: even a dead one slows CPU drivers.
-#if LANES_PER_TASK > 1
+#if LANES_PER_TASK > 1 && HAS_SHUFFLES
+#define group_barrier(group) \
+  if ((group).width > 1) unaligned_barrier()
+#elif LANES_PER_TASK > 1
 #define group_barrier(group) \
   if ((group).width > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #else

@@ -3,6 +3,10 @@
 
 #define WARP 32
 
+// NVIDIA's barrier() needs a warp's lanes to come to it in step, and in a large kernel its compiler does not always see
+// to that. The device is then lost. This one lets them come in any order.
+#define unaligned_barrier() __asm__ volatile("barrier.sync 0;" ::: "memory")
+
 // The value that another lane holds.
 
 #if HAS_SHUFFLES
