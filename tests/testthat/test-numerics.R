@@ -35,7 +35,8 @@ test_that("nlminb() and nlm() reach R's optimum", {
     nlminb(c(shape = 1, rate = 1), gamma_loss, y = ys[, i], lower = 0.001)[c("par", "objective", "convergence")]
   }, 1e-4)
   expect_same_outcomes(function(i) {
-    found <- nlm(normal_loss, c(0, 0), y = ys[, i], hessian = TRUE)
+    # R's warnings are of the points that its own method visits.
+    found <- suppressWarnings(nlm(normal_loss, c(0, 0), y = ys[, i], hessian = TRUE))
     c(found$minimum, diag(found$hessian))
   }, 1e-4)
   expect_same_outcomes(function(i) diag(optimHess(c(a = 1, b = 0), normal_loss, y = ys[, i])), 1e-6)

@@ -156,8 +156,21 @@
   units <- c(.of_each(terms, function(term) .recycle(1 / sqrt(term$count), length(term$places))),
              .recycle(1, length(more)))
   probe <- .prober(function(x) criterion(x * units), NULL, function(x) 1e-4 * pmax(abs(x), 1), FALSE)
-  found <- .variable_metric(probe, c(is_diagonal, more) / units, list(maxit = 1000L, abstol = -Inf, reltol = 1e-14))
-  list(x = found$x * units, value = found$value, units = units)
+  is_scale <- c(is_diagonal, .recycle(0, length(more))) == 1
+  best <- list(x = c(is_diagonal, more) / units, value = Inf)
+  start <- best$x
+  is_first <- TRUE
+  # The criterion is even in a scale, and so flat at zero even where it falls beyond. A search that ends there gets a
+  # second start.
+  repeat {
+    found <- .variable_metric(probe, start, list(maxit = 1000L, abstol = -Inf, reltol = 1e-14))
+    if (is_first || found$value < best$value - 1e-9) best <- list(x = .bare(found$x), value = found$value)
+    is_flat <- is_scale & abs(best$x) < 0.01
+    if (.usually(!is_first || !any(is_flat))) break
+    is_first <- FALSE
+    start <- .pick(is_flat, 0.5, best$x) + 0
+  }
+  list(x = best$x * units, value = best$value, units = units)
 }
 
 # A term's lambda in the units of its own columns, with no diagonal entry below zero. One that is all but zero becomes
