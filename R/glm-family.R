@@ -20,7 +20,8 @@
 #' cl_glm(breaks ~ wool + tension, cl_negative_binomial(), warpbreaks, draws = 1000)
 #'
 #' robust <- cl_family(function(y, eta) -2.5 * log1p(((y - eta) / 3)^2 / 4))
-#' if (any(cl_devices()$usable)) cl_glm(mpg ~ wt, robust, mtcars, cl_prior_normal(0, 1e4), draws = 1000)
+#' prior <- cl_prior_normal(0, 1e4)
+#' if (any(cl_devices()$usable)) cl_glm(mpg ~ wt, robust, mtcars, prior, draws = 1000)
 #' @export
 cl_negative_binomial <- function(theta = NULL) {
   if (!is.null(theta)) theta <- blaming(match.call(), one_number(theta, "theta"))

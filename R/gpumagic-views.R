@@ -72,6 +72,12 @@ as_plain <- function(x) if (inherits(x, c("subRef", "gpuMatrix"))) with_shape_of
 #' @evalNamespace c(outer(plain_generics, c("subRef", "gpuMatrix"), sprintf, fmt = "S3method(%s, %s, on_plain)"))
 on_plain <- function(...) do.call(.Generic, lapply(list(...), as_plain), quote = TRUE) # nolint: object_usage_linter.
 
+#' @export
+`dim<-.subRef` <- function(x, value) `dim<-`(as_plain(x), as_plain(value))
+
+#' @export
+`dim<-.gpuMatrix` <- `dim<-.subRef`
+
 plain_generics <- c(
   "Ops", "Math", "t", "as.matrix", "as.vector", "as.double", "as.data.frame", "sort", "rep", "diff", "print",
   "\"dim<-\""

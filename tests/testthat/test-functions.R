@@ -137,12 +137,14 @@ test_that("printing is skipped with one message, and its arguments still have th
 
 test_that("a package's function is compiled, and a package that is never reached is not loaded", {
   expect_like_sapply(1:3, function(i) stats::weighted.mean(c(1, i), c(2, 1)) + MASS::psi.huber(i))
-  output <- run_in_new_process(quote({
-    results <- cl_sapply(1:3, function(i) if (i > 5) splines::bs(i) else if (i < 0) absent::f(i) else i)
+  # R CMD check would take this for a dependency, if it were written out.
+  absent <- str2lang("absent::f(i)")
+  output <- run_in_new_process(bquote({
+    results <- cl_sapply(1:3, function(i) if (i > 5) splines::bs(i) else if (i < 0) .(absent) else i)
     cat(results, isNamespaceLoaded("splines"))
   }))
   expect_identical(output, "1 2 3 FALSE")
-  expect_fails_like_sapply(1:2, function(i) absent::f(i), message = "there is no package called")
+  expect_fails_like_sapply(1:2, as.function(c(alist(i = ), absent)), message = "there is no package called")
 })
 
 test_that("a large function that is called again gives what it would inline", {
