@@ -79,8 +79,7 @@ on_plain <- function(...) do.call(.Generic, lapply(list(...), as_plain), quote =
 `dim<-.gpuMatrix` <- `dim<-.subRef`
 
 plain_generics <- c(
-  "Ops", "Math", "t", "as.matrix", "as.vector", "as.double", "as.data.frame", "sort", "rep", "diff", "print",
-  "\"dim<-\""
+  "Ops", "Math", "t", "as.matrix", "as.vector", "as.double", "as.data.frame", "sort", "rep", "diff", "print"
 )
 
 #' @rdname subRef
