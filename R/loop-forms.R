@@ -100,6 +100,9 @@ run_purrr_form <- function(call, env, how) {
   ))
 }
 
+# Those of the function that purrr makes of a formula.
+formula_formals <- alist(... = , .x = ..1, .y = ..2, . = ..1)
+
 map_on_device <- function(inputs, f, arguments, ending, finish, how, env) {
   in_r <- function() finish(do.call(purrr::pmap, c(list(inputs, f), arguments), quote = TRUE))
   sizes <- lengths(inputs)
@@ -107,7 +110,7 @@ map_on_device <- function(inputs, f, arguments, ending, finish, how, env) {
   # Picking out fields is no work, and purrr has its own errors for sizes that do not fit.
   is_work <- (is.function(f) || inherits(f, "formula")) && min(sizes, count) > 0 && all(sizes %in% c(1, count))
   if (!is_work) return(in_r())
-  if (!is.function(f)) f <- as.function(c(alist(... = , .x = ..1, .y = ..2, . = ..1), f[[2]]), environment(f))
+  if (!is.function(f)) f <- as.function(c(formula_formals, f[[2]]), environment(f))
   labels <- if (!is.null(names(inputs[[1]]))) rep_len(names(inputs[[1]]), count)
   mapped <- lapply(inputs, function(x) if (length(x) == count) x else x[rep(1L, count)])
   type <- c(dbl = "double", int = "integer", lgl = "logical", chr = "character")[ending]
@@ -151,8 +154,11 @@ run_boot <- function(call, env, how) {
   data <- given$data
   generate <- if (is.null(given$ran.gen)) function(data, mle) data else given$ran.gen
   mle <- given$mle
-  fun <- function(.i, ...) statistic(data, .i, ...)
-  if (is_parametric) fun <- function(.r, ...) statistic(generate(data, mle), ...)
+  fun <- if (is_parametric) {
+    function(.r, ...) statistic(generate(data, mle), ...)
+  } else {
+    function(.i, ...) statistic(data, .i, ...)
+  }
   task <- new_task(list(if (is_parametric) seq_along(resamples) else resamples), fun, arguments, env, simplify = TRUE)
   task$template <- observed
   values <- run_task(task, how, function() .mapply(fun, task$mapped, arguments), function(outcome) {
