@@ -212,7 +212,7 @@ test_that("a lone work-item's sorts and selections are exact on any spread of ke
   sorted <- function(j, keys, k) order(keys[, j])[seq_len(k)]
   with_missing <- replace(keys, seq(1, length(keys), 7), c(NA, NaN))
   expect_match(plan_of(1:3, sorted, keys, 9)[[1]]$source, "array_order_in_vectors")
-  for (k in c(9, 500, n)) {
+  for (k in c(1, 9, 32, 500, n)) {
     expect_identical(cl_sapply(1:10, sorted, with_missing, k), sapply(1:10, sorted, with_missing, k))
   }
   ranked <- function(j) c(quantile(keys[, j], c(0, 0.1, 1), names = FALSE, type = 1), median(keys[-1, j]))

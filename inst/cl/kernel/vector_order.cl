@@ -89,13 +89,38 @@ bool order_deal(int n, global const double* keys, global int* indices, global in
   return true;
 }
 
-// As order_shortlist(), but it passes over vectors in which no key beats the worst one kept.
+#define ORDER_COMBS 32
+
+// A value that k keys do not exceed, or NaN. Each *comb*, of every 32nd key, has a least one: it is the kth of those.
+double order_bound(int n, global const double* keys, int k) {
+  if (k > ORDER_COMBS || n < 4 * ORDER_COMBS) return NAN;
+#define EACH_COMB _Pragma("unroll") for (int v = 0; v < ORDER_COMBS / VECTOR_WIDTH; ++v)
+  doubleN least[ORDER_COMBS / VECTOR_WIDTH];
+  EACH_COMB least[v] = INFINITY;
+#pragma unroll 1
+  for (int first = 0; first <= n - ORDER_COMBS; first += ORDER_COMBS) {
+    EACH_COMB least[v] = vloadN(v, keys + first) < least[v] ? vloadN(v, keys + first) : least[v];
+  }
+  double bound = INFINITY;
+#pragma unroll 1
+  for (int comb = 0; comb < ORDER_COMBS; ++comb) {
+    const double own = LANE(double, least, comb);
+    int count = 0;
+    EACH_COMB count += popcount(lane_bits(least[v] <= own));
+    bound = fmin(bound, count >= k ? own : INFINITY);
+  }
+  return bound < INFINITY ? bound : NAN;
+}
+
+// As order_shortlist(), but it passes over vectors in which no key is within the bound and beats the worst one kept.
 void order_head(int n, global const double* keys, int k, global int* indices) {
+  const double bound = order_bound(n, keys, k);
   double worst = NAN;
   int kept = 0;
   longN mask;
   FOR_EACH_VECTOR(first, n, mask) {
-    FOR_EACH_LANE(mask && !(load_double(keys + first, mask) >= worst)) {
+    const doubleN key = load_double(keys + first, mask);
+    FOR_EACH_LANE(mask && !(key >= worst || key > bound)) {
       const long code = order_code(keys[first + part]);
       if (kept == k && code >= order_code(worst)) continue;
       int place = kept == k ? k - 1 : kept++;
