@@ -50,6 +50,7 @@ struct Machine {
   bool shares_elements = false;
   bool has_vectors = false;
   int vector_width = 1;
+  bool has_short_loops = false;             ///< see Load::is_least
   double cache_bytes = kCacheBytesPerUnit;  ///< what the arenas leave of it
   Value task = nullptr;                     ///< if neighbouring lanes have neighbouring tasks
 };
@@ -91,12 +92,17 @@ class Steps {
     return of_scalar_code(node, 1) * (is_ragged ? kRaggedness : 1);
   }
 
-  static double iterations_of(const Node& loop) {
+  double iterations_of(const Node& loop) const {
+    if (loop.kind == Kind::For) {
+      const bool is_guess = machine_.has_short_loops && is_metered(loop) && !sizes_->bound(loop.operands[0]);
+      return is_guess ? kUnknownInnerIterations : likely(loop.operands[0]);
+    }
     const auto mostly_leaves = [&](const Node& node) {
       return node.is_likely && node.body().terminator().kind == Kind::Exit && node.body().terminator().target == &loop;
     };
     if (contains(loop, mostly_leaves)) return 1;
-    return loops_between(loop, nullptr).empty() ? kUnknownIterations : kUnknownInnerIterations;
+    const bool is_short = machine_.has_short_loops || !loops_between(loop, nullptr).empty();
+    return is_short ? kUnknownInnerIterations : kUnknownIterations;
   }
 
   double of_scalar_code(const Node& node, int width) {
@@ -109,7 +115,7 @@ class Steps {
         return subroutines_.at(key);
       }
       case Kind::If: return 1 + std::max(of(*node.blocks[0], width), node.is_likely ? 0 : of(*node.blocks[1], width));
-      case Kind::For: return likely(node.operands[0]) * (2 + of(node.body(), width));
+      case Kind::For:
       case Kind::While: return iterations_of(node) * (2 + of(node.body(), width));
       case Kind::Read:
         return access(node.operands[0]) *
@@ -304,7 +310,7 @@ std::set<const Node*> choose_vector_loops(const Function& function, int width) {
 
 Estimate estimate_time(const Function& function, const Load& load, const Schedule& schedule, const Target& target,
                        Evaluator& sizes) {
-  const auto [tasks, shares_elements, arena_share] = load;
+  const auto [tasks, shares_elements, arena_share, is_least] = load;
   const bool is_gang = schedule.style == Schedule::Style::Gang;
   const double lanes = is_gang ? std::ceil(tasks / schedule.vector_width) : tasks * schedule.lanes_per_task();
   double at_once = lanes_at_once(target);
@@ -313,7 +319,8 @@ Estimate estimate_time(const Function& function, const Load& load, const Schedul
                   .has_matrix_units = schedule.has_matrix_units,
                   .shares_elements = shares_elements,
                   .has_vectors = schedule.style == Schedule::Style::Vector,
-                  .vector_width = schedule.vector_width};
+                  .vector_width = schedule.vector_width,
+                  .has_short_loops = is_least};
   if (is_gang && static_cast<double>(arena_share) > kCacheBytesPerUnit) machine.access = kFarAccess;
   if (!target.cpu) {
     if (schedule.lanes_per_task() == 1) machine.task = function.task();

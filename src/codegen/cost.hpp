@@ -36,6 +36,7 @@ struct Load {
   double tasks;
   bool shares_elements;      ///< each element has several tasks, which read the same results of earlier stages
   std::int64_t arena_share;  ///< in bytes for each work-group
+  bool is_least = false;     ///< metered loops of unknown length are taken to be short
 };
 
 Estimate estimate_time(const Function& function, const Load& load, const Schedule& schedule, const Target& target,

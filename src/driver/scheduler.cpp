@@ -120,6 +120,12 @@ ir::Estimate Scheduler::estimate(const ir::Stage& stage, const ir::Schedule& sch
   if ((expects_long_tasks || job.overrides.steps_per_launch) && has_loops) time.wave_seconds = INFINITY;
   // Local memory does not last from one launch to the next, and a gang cannot pause.
   if ((is_local || is_gang) && time.wave_seconds > kLongWaveSeconds) return {INFINITY, 0};
+  // Pauses make a kernel far slower to build. So a guess alone does not call for them, and a loop that proves long
+  // does.
+  if (time.wave_seconds > kLongWaveSeconds && std::isfinite(time.wave_seconds)) {
+    const ir::Load least{work, stage_sizes[0] > 1, *share, true};
+    time.wave_seconds = estimate_time(stage.function, least, schedule, target_, sizes).wave_seconds;
+  }
   const double workers = is_local ? 0 : std::min(work, static_cast<double>(resident_workers(target_, schedule)));
   return {batches * time.seconds * (1 + workers * static_cast<double>(*share) / kVastArenaBytes), time.wave_seconds};
 }

@@ -18,12 +18,12 @@ double optimizing_seconds(const ir::KernelSource& source) {
 bool is_worth_a_draft(const ir::KernelSource& source, const runtime::DeviceInfo& device, double estimate) {
   constexpr double kLeastSeconds = 0.7;
   // The model is far too high for loops of unknown length, so it rules out only the longest jobs.
-  constexpr double kLongJobSeconds = 5;
+  constexpr double kLongJobSeconds = 5, kLongJobBuilds = 4;
   // A draft keeps every variable on the stack.
   constexpr std::size_t kLongestSource = 2 << 20;
   return device.platform == "Portable Computing Language" && device.type == runtime::DeviceType::Cpu &&
          optimizing_seconds(source) > kLeastSeconds && source.kernel.size() < kLongestSource &&
-         estimate < kLongJobSeconds;
+         estimate < std::max(kLongJobSeconds, kLongJobBuilds * optimizing_seconds(source));
 }
 
 bool is_worth_optimizing(const Buildable& kernel, double fraction_done) {

@@ -82,3 +82,8 @@ test_that("a second call of a fit adds a call, and not a copy", {
   expect_all(code["loops", ] == code["loops", 1])
   expect_lt(code["size", 3] - code["size", 2], code["size", 1] / 4)
 })
+
+test_that("a table of intervals has its names when it becomes a data frame", {
+  expect_like_sapply(1:2, function(i) as.data.frame(confint(lm(mpg * i ~ wt, mtcars))), simplify = FALSE,
+                     tolerance = 1e-9)
+})

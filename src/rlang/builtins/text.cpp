@@ -145,8 +145,13 @@ RValue lower_wording_of(Call& call) {
 
 RValue lower_in_r(Call& call) {
   const auto result = call.interpreter.host_evaluation().call(call.text(".function"), call.dots());
-  if (!result && call.has(".otherwise")) call.cx.refuse(call.text(".otherwise"));
-  return result.value_or(null(call.cx));
+  if (result || !call.has(".otherwise")) return result.value_or(null(call.cx));
+  // Strings may be unknown only for want of a demand, which asking for their domain makes.
+  for (const Actual& actual : call.dots()) {
+    const auto* x = std::get_if<Vector>(&actual.value);
+    if (x != nullptr && x->storage == Mode::Character) call.cx.domain_of(x->data, x->storage);
+  }
+  call.cx.refuse(call.text(".otherwise"));
 }
 
 /// The values that the items can have, in no order.
