@@ -144,7 +144,7 @@ test_that("a package's function is compiled, and a package that is never reached
     cat(results, isNamespaceLoaded("splines"))
   }))
   expect_identical(output, "1 2 3 FALSE")
-  expect_fails_like_sapply(1:2, as.function(c(alist(i = ), absent)), message = "there is no package called")
+  expect_fails_like_sapply(1:2, eval(bquote(function(i) .(absent))), message = "there is no package called")
 })
 
 test_that("a large function that is called again gives what it would inline", {

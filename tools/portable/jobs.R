@@ -5,7 +5,10 @@ source("tests/testthat/helper-compare.R")
 source("tests/testthat/helper-programs.R")
 
 compare <- function(X, FUN, ...) {
-  problems <- tryCatch(differences(cl_sapply(X, FUN, ...), sapply(X, FUN, ...), 1e-9), error = conditionMessage)
+  problems <- tryCatch(
+    differences(cl_sapply(X, FUN, ...), sapply(X, FUN, ...), 1e-9), # nolint: object_usage_linter.
+    error = conditionMessage
+  )
   c(problems, if (cl_last_run()$device == "host") "it ran on the host")
 }
 
