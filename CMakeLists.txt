@@ -97,7 +97,7 @@ if(CLSTATS_TESTS)
   # Only R uses these four. They are built here for their warnings and tests.
   clstats_folder(exec runtime link passes)
   clstats_folder(rlang passes)
-  clstats_folder(replay)
+  clstats_folder(replay ir)
   clstats_folder(driver exec rlang replay)
 
   enable_testing()
