@@ -1,11 +1,15 @@
 # Commits the sites of one output for all iterations at once, with R's vector operations. Each function here gives NULL
 # or FALSE where that might not come to the same as doing them in order.
 
-# The first iteration goes in order, since that may make the output or change its kind.
+# The first iteration goes in order if it may make the output or change its kind.
 commit_at_once <- function(loop, sites, iterations, fields, ledger) {
   if (all(lengths(iterations) == 0)) return(TRUE)
+  is_settled <- function(site) {
+    holder <- value_at_path(target_access(site$target), get0(site$variable, ledger))
+    site$kind != "fold" && is.atomic(holder) && length(holder) > 0
+  }
   firsts <- vapply(iterations, `[`, 0L, 1L)
-  starts <- firsts %in% min(firsts, na.rm = TRUE)
+  starts <- firsts %in% min(firsts, na.rm = TRUE) & !all(vapply(sites, is_settled, NA))
   commit_in_order(loop, sites[starts], as.list(firsts[starts]), fields, ledger)
   for (k in which(lengths(iterations) > starts)) {
     site <- sites[[k]]
@@ -57,12 +61,24 @@ store_at_once <- function(holder, operator, subscripts, values) {
 
   block <- values$side_by_side
   if (is.null(block) || !is.atomic(holder) || is.object(holder)) return(NULL)
+  if (is_by_row && length(dim(holder)) == 2) return(store_matrix_rows(holder, each[[1]], subscripts[[2]]$fixed, block))
   offsets <- offsets_in(holder, subscripts)
   within <- Reduce(function(a, b) c(outer(a, b, `+`)), offsets[!varies], 1)
   if (is.matrix(block) && nrow(block) != length(within)) return(NULL)
-  if (is.matrix(block) && is_by_row) return(`[<-`(holder, each[[1]], subscripts[[2]]$fixed, t(block)))
   cells <- rep(Reduce(`+`, offsets[varies]), each = length(within)) + within
   `[<-`(holder, cells, if (is.matrix(block)) block else rep(block, each = length(within)))
+}
+
+are_all_in_order <- function(places, count) {
+  is.integer(places) && length(places) == count && places[[count]] == count && !is.unsorted(places, strictly = TRUE)
+}
+
+store_matrix_rows <- function(holder, rows, columns, block) {
+  if (!is.matrix(block)) return(`[<-`(holder, rows, columns, block))
+  if (nrow(block) != ncol(holder[0, columns, drop = FALSE])) return(NULL)
+  is_whole <- isTRUE(columns) && are_all_in_order(rows, nrow(holder))
+  if (!is_whole || typeof(c(holder[0], block[0])) != typeof(block)) return(`[<-`(holder, rows, columns, t(block)))
+  `attributes<-`(t(block), attributes(holder))
 }
 
 store_items <- function(holder, operator, places, values) {
@@ -73,10 +89,8 @@ store_items <- function(holder, operator, places, values) {
   } else if (is.null(block) || is.matrix(block) || is.list(holder)) {
     return(NULL)
   }
-  is_all <- is.integer(places) && length(places) == length(holder) && places[length(places)] == length(holder) &&
-    !is.unsorted(places, strictly = TRUE)
-  is_alike <- typeof(block) == typeof(holder) && is.null(attributes(holder)) && is.null(attributes(block))
-  if (is_all && is_alike) block else `[<-`(holder, places, block)
+  is_alike <- typeof(c(holder[0], block[0])) == typeof(block) && is.null(c(attributes(holder), attributes(block)))
+  if (is_alike && are_all_in_order(places, length(holder))) block else `[<-`(holder, places, block)
 }
 
 # For each dimension, how far into the array its subscripts lead.

@@ -12,10 +12,12 @@ long_inner_loop <- 100
 short_outer_loop <- 64
 
 run_for_loop <- function(call, env, how) {
-  call[[3]] <- enquote(eval(call[[3]], env))
+  items <- eval(call[[3]], env)
   if (!isTRUE(the$is_checking)) the$last_call <- NULL
+  call[3] <- list(NULL)
   changed <- names(find_writes(call, env))
   check_writable(intersect(changed, assigned_in(call, c("<-", "=", "for"))), env, how$call)
+  call[[3]] <- enquote(items)
   nests <- nests_of(call, env, changed)
   nest <- nests[[1]]
   in_r <- function() all_or_nothing(changed, env, run_nest_in_r(call, nest, env, how))

@@ -141,7 +141,11 @@ subscript_for_all <- function(code, indices, varying, env) {
 }
 
 is_position <- function(x) {
-  !anyNA(x) && (if (is.character(x)) all(nzchar(x)) else is.numeric(x) && min(x) >= 1 && max(x) < 2^31)
+  if (is.character(x)) return(!anyNA(x) && all(nzchar(x)))
+  if (!is.numeric(x) || length(x) == 0 || anyNA(x)) return(FALSE)
+  # R knows without a look that a sequence is sorted.
+  ends <- if (is.unsorted(x)) range(x) else x[c(1, length(x))]
+  ends[1] >= 1 && ends[2] < 2^31
 }
 
 # The `subscripts` that give every iteration a part of the variable to itself, by their `positions`; or NULL. The key of

@@ -185,6 +185,17 @@ test_that("after an error no variable has changed, and the message names the ite
   }
 })
 
+test_that("a loop may be split over workers", {
+  skip_if_not_installed("future")
+  before <- future::plan(future::multisession, workers = 2)
+  withr::defer(future::plan(before))
+  expect_identical(loop_differences(.distribute = TRUE, setup = quote(out <- total <- 0), quote(for (i in 1:5) {
+    root <- sqrt(i)
+    if (i != 2) out[i] <- root
+    total <- total + root
+  })), character())
+})
+
 test_that("a refused loop falls back in order", {
   x <- numeric(4)
   expect_message(cl_loop(for (i in 2:4) x[i] <- x[i - 1] + 1, .fallback = TRUE), "Running in base R, since")
