@@ -57,7 +57,7 @@ combine_results <- function(results, how, env) {
     waiting <- lapply(names(results), as.name)
     if (how$has.init) scope$accum <- eval(how$init, env)
     batches <- split(waiting, (seq_along(waiting) - 1 - !how$has.init) %/% (how$max.combine - 1))
-    if (!how$has.init) batches <- c(list(do.call(c, unname(batches[1:min(2, length(batches))]))), batches[-(1:2)])
+    if (!how$has.init) batches <- c(list(do.call(c, unname(utils::head(batches, 2)))), batches[-(1:2)])
     for (batch in batches) {
       arguments <- c(if (exists("accum", scope, inherits = FALSE)) quote(accum), batch)
       scope$accum <- eval(if (length(arguments) == 1) arguments[[1]] else as.call(c(quote(fun), arguments)), scope)

@@ -58,8 +58,8 @@ mirror_scopes <- function(variables, replacements = NULL) {
   copy <- function(value, is_inside = FALSE) {
     if (typeof(value) == "closure" && !isS4(value)) {
       if (is_for_r && is.function(replacements[[value]])) return(replacements[[value]])
-      if (is.null(copies[[value]])) copies[[value]] <- copy_closure(value, is_inside)
-      return(copies[[value]])
+      if (is.null(utils::gethash(copies, value))) utils::sethash(copies, value, copy_closure(value, is_inside))
+      return(utils::gethash(copies, value))
     }
     if (inherits(value, "formula") && is.environment(environment(value))) {
       environment(value) <- mirror_of(environment(value))

@@ -25,7 +25,7 @@ cat(sprintf("%d elements on %s: first call %.1f s, warm %.3f s, sapply %.0f s, %
 
 with_glm <- function(i, n) {
   x <- cbind(1, rbinom(n, 1, 0.5), matrix(rnorm(3 * n), n))
-  y <- rbinom(n, 1, plogis(x %*% c(-0.5, 0.5, 0.3, -0.3, 0)))
+  y <- rbinom(n, 1, plogis(x %*% c(-0.5, 0.5, 0.3, -0.3, 0))) # nolint: object_usage_linter. The formula reads it.
   summary(glm(y ~ x[, -1], binomial))$coefficients[2, 3]
 }
 by_hand <- source("bench/models.R")$value$logistic_power()$FUN

@@ -49,7 +49,13 @@ as.list.data.frame <- function(x) {
 }
 
 length.data.frame <- function(x) length(.parts(x)$.data)
-names.data.frame <- function(x) if (.certain(length(x) == 0L)) character() else names(.parts(x)$.data)
+
+# As constants, they stay known where paths with R's columns and with computed ones meet.
+names.data.frame <- function(x) {
+  labels <- if (.certain(length(x) == 0L)) character() else names(.parts(x)$.data)
+  if (.is_known(labels) && !is.null(labels)) .known(labels) else labels
+}
+
 colnames.data.frame <- names.data.frame
 dim.data.frame <- function(x) c(.parts(x)$.height, length(x))
 nrow.data.frame <- function(x) .parts(x)$.height
@@ -107,6 +113,10 @@ dimnames.data.frame <- function(x) list(rownames(x), names(x))
     names(columns) <- .in_r("make.unique", names(columns), .otherwise = unknown)
   }
   .frame_like(x, columns, rows = .parts(x)$.rows, attributes = if (.is_tibble(x)) .other_attributes(x))
+}
+
+.with_all_columns <- function(x) {
+  if (.is_tibble(x)) x else .frame_like(x, .parts(x)$.data, rows = .parts(x)$.rows, attributes = NULL)
 }
 
 .rows_named <- function(x, i) {

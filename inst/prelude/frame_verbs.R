@@ -3,6 +3,8 @@
 subset <- function(x, subset, select, drop = FALSE) {
   if (!is.data.frame(x) && !is.matrix(x)) return(x[.as_flags(subset)])
   rows <- if (missing(subset)) .recycle(TRUE, nrow(x)) else .as_flags(.value_among(if (is.list(x)) x, .quoted(subset)))
+  # R takes the columns too, which leaves a plain data frame no other attributes.
+  if (is.data.frame(x)) x <- .with_all_columns(x)
   if (missing(select)) return(x[rows, , drop = drop])
   places <- setNames(.unroll(ncol(x), identity), colnames(x))
   x[rows, .value_among(places, .quoted(select)), drop = drop]

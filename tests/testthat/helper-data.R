@@ -89,7 +89,7 @@ data_calls <- list(
       u <- x * 2
       v <- u + n
     }),
-    na.omit(na.omit(d)),
+    na.omit(na.omit(d)), subset(na.omit(d), x > 1),
     na.omit(d), na.omit(d$x), mean(na.omit(d$x)), tail(na.omit(d$n), 1), na.omit(cbind(d$x, d$n)), na.omit(d$f),
     complete.cases(d), complete.cases(d$x, d$f), merge(d, lookup, by = "s"), merge(d, lookup),
     merge(d, lookup, by = "s", all = TRUE), merge(d, lookup, by = "n", all.x = TRUE),
@@ -185,7 +185,7 @@ data_calls <- list(
     `$<-`(as_tibble(d), y, 1), `$<-`(as_tibble(d), y, 1:2), `[<-`(as_tibble(d), 1, "n", value = 7),
     `[<-`(as_tibble(d), 1, "n", value = 0.5), rbind(as_tibble(d), d), cbind(as_tibble(d), k = 1:2),
     head(as_tibble(d), 2), subset(as_tibble(d), x > 1), na.omit(as_tibble(d)), crossing(a = d$s, d$n),
-    crossing(d["b"], k = d$f),
+    crossing(d["b"], k = d$f), as_tibble(na.omit(d)), count(na.omit(d), f), distinct(na.omit(d), f, .keep_all = TRUE),
     expand_grid(a = d$n, b = 1:2), drop_na(d), drop_na(d, x), d$x %>% sum(), d$x %>% rev %>% .[1], d %>% {
       .$x + .$n
     },

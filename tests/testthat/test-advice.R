@@ -7,7 +7,7 @@ d <- data.frame(x, g, z = sin(1:8))
 m <- matrix(c(2, 1, 1, 3), 2)
 
 expect_advice <- function(advice, refused, advised) {
-  as_function <- function(code) eval(call("function", as.pairlist(alist(i = )), code), environment(expect_advice))
+  as_function <- function(code) eval(bquote(function(i) .(code)), environment(expect_advice))
   expect_error(cl_sapply(1:2, as_function(substitute(refused))), advice, fixed = TRUE, class = "clstats_unsupported")
   # A plan also tries the speculations, and builds nothing.
   expect_no_error(plan_of(1:2, as_function(substitute(advised))))

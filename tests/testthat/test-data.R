@@ -105,3 +105,12 @@ test_that("the prelude defines each name once", {
   defined <- unlist(lapply(files, function(file) vapply(parse(file), function(line) as.character(line[[2]]), "")))
   expect_identical(defined[duplicated(defined)], character())
 })
+
+test_that("columns stay known where a loop has replaced one of R's data frames", {
+  skip_without_device()
+  d <- data.frame(x = c(1, NA, 3), k = 3:1)
+  expect_like_sapply(1:2, simplify = FALSE, function(n) {
+    for (j in seq_len(n - 1)) d <- na.omit(cbind(d[-2], k = d$k * j)[names(d)])
+    with(d, x * k)
+  })
+})

@@ -43,7 +43,7 @@
 `tibble::as_tibble` <- function(x) {
   if (is.table(x)) x <- as.data.frame(x, responseName = "n", stringsAsFactors = FALSE)
   if (is.matrix(x) && !is.null(colnames(x))) x <- as.data.frame(x)
-  if (is.data.frame(x)) return(.tibble(.parts(x)$.data, nrow(x), .parts(x)$.rows))
+  if (is.data.frame(x)) return(.with_omissions_of(x, .tibble(.parts(x)$.data, nrow(x), .parts(x)$.rows)))
   if (!is.list(x) || is.null(names(x))) {
     .refuse("as_tibble() takes a data frame, a table, or a list or matrix with names")
   }
@@ -100,4 +100,11 @@ cbind.grouped_df <- function(...) `dplyr::bind_cols`(...)
 `tidyr::drop_na` <- function(data, ...) {
   checked <- if (...length() == 0L) data else .ungrouped(data)[.selected(data, .quoted_arguments(...))]
   .tidy_rows(data, .which(complete.cases(checked)))
+}
+
+# What na.omit() has noted of x.
+.with_omissions_of <- function(x, result) {
+  notes <- .other_attributes(x)
+  if (!is.null(notes[["na.action"]])) result <- .with_part(result, "na.action", notes[["na.action"]])
+  if (is.null(notes[[".omitted"]])) result else .with_part(result, ".omitted", notes[[".omitted"]])
 }

@@ -100,7 +100,9 @@
   labels <- .column_labels(quoted)
   .unroll(length(quoted), function(k) {
     is_column <- is_plain[[k]] && !.is_tagged(quoted, k)
-    if (is_column && !.in_r("%in%", labels[[k]], names(data))) stop("Must group by variables found in `.data`.")
+    if (is_column && !.in_r("%in%", labels[[k]], names(data), .otherwise = "the columns must be known")) {
+      stop("Must group by variables found in `.data`.")
+    }
     value <- if (!is_column) .for_rows(quoted[[k]], data, NULL)
     if (!is_column) data <<- .frame_like(data, .with_result(.columns(data), quoted, labels, k, value))
     by <<- .in_r("union", by, if (is.data.frame(value)) names(value) else labels[[k]])
@@ -111,7 +113,8 @@
 `dplyr::group_by` <- function(.data, ..., .add = FALSE, .drop = TRUE) {
   if (!.known(.drop)) .refuse("`.drop = FALSE` is not supported")
   keyed <- .with_keys(.tidy_input(.data), .quoted_arguments(...))
-  .grouped_by(keyed$data, if (.known(.add)) .in_r("union", .group_names(.data), keyed$by) else keyed$by)
+  by <- if (.known(.add)) .in_r("union", .group_names(.data), keyed$by) else keyed$by
+  .with_omissions_of(.data, .grouped_by(keyed$data, by))
 }
 
 `dplyr::ungroup` <- function(x) .ungrouped(.tidy_input(x))
@@ -149,7 +152,9 @@
     summaries <- .map_fields(summaries, function(each) .gathered(each, seq_len(groups$count)))
   }
   result <- .tibble(c(.group_keys(x, by, groups), summaries), groups$count)
-  if (.in_r("anyDuplicated", names(result)) > 0L) .refuse("a summary cannot have the name of a group's key")
+  if (.known(.in_r("anyDuplicated", names(result), .otherwise = "the columns must be known")) > 0L) {
+    .refuse("a summary cannot have the name of a group's key")
+  }
   .grouped_by(result, switch(kept, drop = character(), keep = by, .in_r("head", by, -1L)))
 }
 `dplyr::summarize` <- `dplyr::summarise`
@@ -175,7 +180,7 @@
   keyed <- .with_keys(.tidy_input(x), .quoted_arguments(...))
   by <- .in_r("union", .group_names(x), keyed$by)
   result <- .counted(keyed$data, by, if (!missing(wt)) .quoted_arguments(wt)[[1L]], sort, name)
-  if (.is_grouped(x)) .grouped_by(result, .group_names(x)) else result
+  if (.is_grouped(x)) .grouped_by(result, .group_names(x)) else .with_omissions_of(x, result)
 }
 
 `dplyr::tally` <- function(x, wt = NULL, sort = FALSE, name = NULL) {
@@ -188,7 +193,7 @@
   by <- if (...length() == 0L) names(.data) else .in_r("union", .group_names(.data), keyed$by)
   x <- keyed$data
   rows <- sort(.first_members(.groups_by(x, by)))
-  if (!.known(.keep_all)) x <- x[.known(.in_r("distinct_names", names(x), by))]
+  x <- if (.known(.keep_all)) .with_all_columns(x) else x[.known(.in_r("distinct_names", names(x), by))]
   if (.is_grouped(.data)) .grouped_by(.tidy_rows(x, rows), .group_names(.data)) else .tidy_rows(x, rows)
 }
 
