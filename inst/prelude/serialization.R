@@ -85,7 +85,11 @@
 .serialize.data.frame <- function(x) {
   if (inherits(x, "data.table")) .refuse("a data.table cannot be returned; use as.data.frame()")
   attributes <- .other_attributes(x)
-  if (inherits(x, "grouped_df")) attributes <- list(.by = .group_names(x), .finish = "with_groups")
+  if (inherits(x, "grouped_df")) {
+    attributes$groups <- NULL
+    attributes$.by <- .group_names(x)
+    attributes$.finish <- "with_groups"
+  }
   labels <- .row_names(x)
   row_names <- .serialize(if (is.null(labels)) c(NA, -nrow(x)) else .bare(labels))
   columns <- if (.is_hosts(.parts(x)$.data)) as.list(x) else .columns(x)

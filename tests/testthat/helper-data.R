@@ -186,6 +186,7 @@ data_calls <- list(
     `[<-`(as_tibble(d), 1, "n", value = 0.5), rbind(as_tibble(d), d), cbind(as_tibble(d), k = 1:2),
     head(as_tibble(d), 2), subset(as_tibble(d), x > 1), na.omit(as_tibble(d)), crossing(a = d$s, d$n),
     crossing(d["b"], k = d$f), as_tibble(na.omit(d)), count(na.omit(d), f), distinct(na.omit(d), f, .keep_all = TRUE),
+    group_by(na.omit(d), f),
     expand_grid(a = d$n, b = 1:2), drop_na(d), drop_na(d, x), d$x %>% sum(), d$x %>% rev %>% .[1], d %>% {
       .$x + .$n
     },
