@@ -71,7 +71,7 @@ bool has_effects(const std::string& name) {
   static const auto kNames = words(
       "<<- set.seed sample sample.int print cat writeLines Sys.time proc.time message flush.console txtProgressBar "
       "setTxtProgressBar browser str "
-      "dplyr::slice_sample dplyr::sample_n dplyr::sample_frac dplyr::across dplyr::cur_group_id dplyr::n max.col "
+      "dplyr::slice_sample dplyr::sample_n dplyr::sample_frac dplyr::across max.col "
       "setWinProgressBar close gc do.call match.fun get exists Recall UseMethod NextMethod nargs missing on.exit "
       "invokeRestart match.arg match.call sys.call subRef rmultinom "
       "rWishart arima.sim simulate kmeans MASS::mvrnorm mvtnorm::rmvnorm boot::boot ");
