@@ -8,9 +8,10 @@ rbind.data.frame <- function(..., deparse.level, make.row.names = TRUE, stringsA
   if (length(parts) == 0L) return(.frame(list(), 0L, NULL))
   are_frames <- .known(unlist(.map_fields(unname(parts), is.data.frame)))
   model <- if (.known(any(are_frames))) parts[are_frames][[1L]]
+  are_vectors <- .known(unlist(.map_fields(unname(parts), function(part) !is.list(part) && !is.matrix(part))))
   parts <- .map_fields(parts, function(part) .as_new_rows(part, model))
   whole <- Reduce(function(above, y) .for_each_kind(above, function(x) .one_above(x, y)), parts)
-  row_names <- if (make.row.names) .bound_row_names(parts, nrow(whole))
+  row_names <- if (make.row.names) .bound_row_names(parts, nrow(whole), are_vectors)
   .for_each_kind(whole, function(x) .with_row_names(x, row_names))
 }
 
@@ -81,12 +82,17 @@ rbind.data.frame <- function(..., deparse.level, make.row.names = TRUE, stringsA
   .form_of_result(function(k) .for_each_kind(parts[[k]], function(part) if (!is_numbered(part)) 0))$is_null
 }
 
-.bound_row_names <- function(parts, height) {
+.bound_row_names <- function(parts, height, are_vectors = NULL) {
   if (is.null(names(parts)) && .are_numbered(parts)) return(NULL)
   .on_demand(height, {
     heights <- vapply(parts, .height_of, 0L, USE.NAMES = FALSE)
     ids <- .stacked_row_ids(parts, heights, is.null(names(parts)))
     numbers <- ids$numbers
+    # A row that was a vector is named after its place.
+    if (!is.null(are_vectors) && is.null(names(parts))) {
+      places <- cumsum(heights)[are_vectors]
+      numbers[places] <- places
+    }
     if (is.null(names(parts)) && .likely(all(is.na(ids$labels)) && all(tabulate(numbers) <= 1L))) {
       if (!all(numbers == seq_along(numbers))) numbers
     } else {

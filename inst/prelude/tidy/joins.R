@@ -78,7 +78,7 @@
   first <- parts[[1L]]
   if (!is.data.frame(first)) return(whole)
   if (!.likely(nrow(first) == nrow(whole)) && !.is_tibble(first)) .refuse("put the longest data frame first")
-  .frame_like(first, .columns(whole), nrow(whole))
+  .frame_like(first, .columns(whole), nrow(whole), if (.holds_strings(.typed_row_ids(first))) .row_names(first))
 }
 
 # The keys of x and then those of y, for each pair of key columns; and how they match.
