@@ -1,4 +1,4 @@
-# Times three `for` loops through cl_loop() against the same jobs through cl_sapply(), as the best of nine warm calls.
+# Times three `for` loops through cl_loop() against the same jobs through cl_sapply(), as the best of ten calls.
 #
 # Usage: Rscript bench/loops.R [ELEMENTS]
 library(clstats)
