@@ -27,8 +27,9 @@ run_for_loop <- function(call, env, how) {
     # A recurrence in an inner loop stays inside one element of a shallower nest.
     ways <- lapply(nests, function(nest) function() run_nest(nest, env, how))
     for (each in nests) {
-      if (max(inner_counts(each, env), 0) < max(long_inner_loop, each$count)) next
-      inside <- inner_loops_on_device(call, each, changed, env, how)
+      counts <- inner_counts(each, env)
+      if (max(counts, 0) < max(long_inner_loop, each$count)) next
+      inside <- inner_loops_on_device(call, each, counts >= long_inner_loop, changed, env, how)
       ways <- append(ways, inside, if (each$depth == nest$depth && each$count <= short_outer_loop) 0 else length(ways))
     }
     first_that_compiles(ways)
@@ -60,10 +61,9 @@ fall_back_in_order <- function(how, in_r, on_device) {
   })
 }
 
-# A function that runs the nest in R, and each long loop of its body on the device.
-inner_loops_on_device <- function(loop, nest, changed, env, how) {
+# A function that runs the nest in R, and each statement of its body that `is_long` on the device.
+inner_loops_on_device <- function(loop, nest, is_long, changed, env, how) {
   statements <- statements_of(nest$body)
-  is_long <- inner_counts(nest, env) >= long_inner_loop
   statements[is_long] <- lapply(statements[is_long], redirect_loops, env, how)
   loop <- with_innermost_body(loop, nest$depth, block_of(statements))
   function() all_or_nothing(changed, env, eval(loop, env))
