@@ -9,14 +9,33 @@ plan_model <- function(formula, columns) {
   code <- as.list(attr(terms, "variables"))[-1]
   factors <- attr(terms, "factors")
   scope <- environment(formula)
+  # The terms of a fit say how to make its variables again.
+  remade <- attr(terms, "predvars")
+  lacks_bases <- identical(remade, unknown_bases)
+  evaluated <- if (is.null(remade) || lacks_bases) code else as.list(remade)[-1]
   list(
-    variables = stats::setNames(lapply(code, one_sided, scope), vapply(code, deparse1, "")),
+    variables = stats::setNames(lapply(evaluated, one_sided, scope), vapply(code, deparse1, "")),
+    lacks_bases = lacks_bases, whole = stats::formula(terms),
     factors = if (length(factors) > 0) factors else matrix(0, length(code), 0),
     offsets = as.integer(attr(terms, "offset")), has_response = attr(terms, "response") == 1,
     has_intercept = attr(terms, "intercept") == 1, labels = attr(terms, "term.labels"), formula = stats::formula(terms),
-    scaled = lapply(code,
+    scaled = lapply(evaluated,
                     function(each) if (is_call_to(each, "scale") && length(each) == 2) one_sided(each[[2]], scope))
   )
+}
+
+unknown_bases <- quote(stop("these terms lack what poly(), scale() or a spline took from the data", call. = FALSE))
+
+terms_of <- function(plan) {
+  terms <- stats::terms(plan$formula)
+  code <- attr(terms, "variables")
+  structure(terms, predvars = if (any(vapply(as.list(code), remembers_data, NA))) unknown_bases else code)
+}
+
+# Whether a variable's value for one row depends on the other rows, in a way that R keeps for predict().
+remembers_data <- function(code) {
+  is_raw <- is_call_to(code, "poly") && (isTRUE(code$raw) || identical(code$raw, as.name("T")))
+  !is_raw && any(setdiff(all.names(code), all.vars(code)) %in% c("poly", "polym", "scale", "ns", "bs", "pspline"))
 }
 
 is_call_to <- function(code, name) is.call(code) && sub(".*::", "", deparse1(code[[1]])) == name
@@ -24,16 +43,14 @@ is_call_to <- function(code, name) is.call(code) && sub(".*::", "", deparse1(cod
 # The name of R's own function for missing values, or "" for any other. As in model.frame(), the call's comes first,
 # then that of the data, and then the option.
 na_policy <- function(given, of_data) {
-  action <- if (length(given) > 0) given[[1]] else if (is.null(of_data) || is.numeric(of_data)) {
-    getOption("na.action", stats::na.fail)
-  } else {
-    of_data
-  }
+  action <- c(given, of_data, list(getOption("na.action", stats::na.fail)))[[1]]
   if (is.null(action)) return("na.pass")
   if (is.character(action)) action <- get0(action, asNamespace("stats"), mode = "function")
   own <- mget(c("na.omit", "na.exclude", "na.fail", "na.pass"), asNamespace("stats"))
   c(names(Filter(function(each) identical(each, action), own)), "")[[1]]
 }
+
+is_in_terms <- function(plan) unname(rowSums(plan$factors) > 0)
 
 # For each term, its variables, and whether each has a column for every level or only for its contrasts.
 plan_terms <- function(plan, is_discrete) {
@@ -50,65 +67,16 @@ plan_terms <- function(plan, is_discrete) {
 # How to make each variable for new data. One with a basis, such as poly(x, 2), is made from its first argument. One
 # that needs nothing of the function that made the fit can be evaluated after that has returned.
 plan_prediction <- function(plan, has_basis, columns) {
-  remembers_data <- c("poly", "polym", "scale", "ns", "bs", "pspline")
   is_predictor <- seq_along(has_basis) > 1
   codes <- Map(function(variable, has_basis) if (has_basis) variable[[2]][[2]] else variable[[2]],
                plan$variables[is_predictor], has_basis[is_predictor])
-  is_raw <- function(code) is_call_to(code, "poly") && (isTRUE(code$raw) || identical(code$raw, as.name("T")))
-  calls <- unlist(lapply(Filter(Negate(is_raw), codes), function(code) setdiff(all.names(code), all.vars(code))))
   scope <- environment(plan$formula)
   detached <- function(code) {
     needs_scope <- is.null(attr(scope, "clstats_frame")) || any(setdiff(all.names(code), columns) %in% names(scope))
     one_sided(code, if (needs_scope) scope else parent.env(scope))
   }
-  list(variables = lapply(codes, detached), can_predict = !any(calls %in% remembers_data))
-}
-
-# Code from the call of a fit, to be evaluated where its formula was made, or else where the user now calls.
-revived <- function(text, formula = NULL) {
-  one_sided(str2lang(text), if (is.null(formula)) parent.frame() else environment(formula))
-}
-
-updated_formula <- function(old, new) stats::update.formula(old, new)
-
-# The fields of one of our records, for a fit of lm() or glm() that was made before the call.
-describe_fit <- function(fit) {
-  frame <- stats::model.frame(fit)
-  x <- stats::model.matrix(fit)
-  plan <- plan_model(stats::formula(fit), NULL)
-  variables <- frame[seq_along(plan$variables)]
-  example <- function(x, name) {
-    if (!is.factor(x) && !is.character(x)) return(NCOL(x))
-    structure(factor(NULL, levels(factor(x)), ordered = is.ordered(x)), contrasts = fit$contrasts[[name]])
-  }
-  basis <- function(code) {
-    if (is_call_to(code, "poly") && is.numeric(code$coefs$alpha)) return(code$coefs)
-    if (is_call_to(code, "scale") && is.numeric(code$center) && is.numeric(code$scale)) {
-      as.list(code)[c("center", "scale")]
-    }
-  }
-  is_aliased <- unname(is.na(fit$coefficients))
-  kept <- seq_len(fit$rank)
-  triangle <- diag(as.double(is_aliased), ncol(x))
-  triangle[!is_aliased, !is_aliased] <- qr.R(fit$qr)[kept, kept]
-  effects <- replace(numeric(ncol(x)), !is_aliased, fit$effects[kept])
-  model <- list(
-    plan = plan, examples = Map(example, variables, names(variables)), has_offset_argument = !is.null(fit$call$offset),
-    bases = lapply(as.list(attr(stats::terms(fit), "predvars"))[-1], basis), padding = NULL,
-    kept = setdiff(seq_len(nrow(x) + length(fit$na.action)), fit$na.action), x = matrix(x, nrow(x)),
-    assign = attr(x, "assign")
-  )
-  arguments <- as.list(fit$call)[-1]
-  hidden <- list(
-    .qr = list(triangle = triangle, effects = matrix(effects), is_aliased = is_aliased, rank = fit$rank),
-    .model = model, .call = list(data = if (!is.null(arguments$data)) deparse1(arguments$data),
-                 is_plain = all(names(arguments) %in% c("formula", "data", "family")))
-  )
-  if (inherits(fit, "glm")) hidden <- c(hidden, list(.family = describe_family(fit$family), .control = fit$control))
-  absent <- setdiff(c("weights", "offset"), names(fit))
-  fields <- c(Filter(is.atomic, unclass(fit)), fit["family"][inherits(fit, "glm")], sapply(absent, function(name) NULL))
-  is_plain <- !inherits(fit$na.action, "exclude") && !isFALSE(hidden$.family$is_standard)
-  list(fields = c(fields, hidden), is_plain = is_plain)
+  list(variables = lapply(codes, detached), can_predict = !any(vapply(codes, remembers_data, NA)),
+       is_fixed = (is_in_terms(plan) | seq_along(has_basis) %in% plan$offsets)[is_predictor])
 }
 
 interaction_names <- function(term, parts) {
@@ -132,6 +100,8 @@ interval_names <- function(level) {
   paste(format(50 * c(1 - level, 1 + level), trim = TRUE, scientific = FALSE, digits = 3), "%")
 }
 
+standard_links <- c("identity", "logit", "probit", "cauchit", "cloglog", "log", "sqrt", "inverse", "1/mu^2")
+
 # A family is standard if its functions are those that its names promise.
 describe_family <- function(family) {
   if (is.character(family)) family <- get(family, mode = "function", envir = parent.frame())
@@ -143,17 +113,18 @@ describe_family <- function(family) {
   is_quasi <- startsWith(family$family, "quasi")
   kind <- if (!is.null(theta)) "negbin" else
     if (family$family == "quasi") unname(variances[family$varfun]) else sub("^quasi", "", family$family)
-  own <- function() {
-    if (!is.null(theta)) return(do.call(MASS::negative.binomial, list(theta, family$link)))
-    do.call(family$family, c(list(family$link), variance = family$varfun), envir = asNamespace("stats"))
-  }
-  links <- c("identity", "logit", "probit", "cauchit", "cloglog", "log", "sqrt", "inverse", "1/mu^2")
+  recipe <- list(name = family$family, link = family$link, variance = family$varfun, theta = theta)
   list(
-    object = family, kind = kind, link = family$link, theta = theta, is_quasi = is_quasi,
+    object = family, recipe = recipe, kind = kind, link = family$link, theta = theta, is_quasi = is_quasi,
     is_bare = family$family == "quasi", has_dispersion = !family$family %in% c("binomial", "poisson"),
-    is_standard = kind %in% c(variances, "negbin") && family$link %in% links &&
-      identical(family, own(), ignore.environment = TRUE)
+    is_standard = kind %in% c(variances, "negbin") && family$link %in% standard_links &&
+      identical(family, family_from(recipe), ignore.environment = TRUE)
   )
+}
+
+family_from <- function(recipe) {
+  if (!is.null(recipe$theta)) return(do.call(MASS::negative.binomial, list(recipe$theta, recipe$link)))
+  do.call(recipe$name, c(list(recipe$link), variance = recipe$variance), envir = asNamespace("stats"))
 }
 
 describe_control <- function(control) {
@@ -174,7 +145,7 @@ table_heading <- function(kind, plans, family = NULL) {
   title <- paste("Analysis of", if (is.null(family)) "Variance" else "Deviance", "Table")
   formulas <- vapply(plans, function(plan) paste(deparse(plan$formula), collapse = "\n"), "")
   response <- names(plans[[1]]$variables)[[1]]
-  if (kind == "deletions") return(c("Single term deletions", "\nModel:", deparse(plans[[1]]$formula)))
+  if (kind == "deletions") return(c("Single term deletions", "\nModel:", deparse(plans[[1]]$whole)))
   if (length(plans) > 1) {
     return(c(paste0(title, "\n"), paste0("Model ", format(seq_along(plans)), ": ", formulas, collapse = "\n")))
   }
@@ -183,9 +154,22 @@ table_heading <- function(kind, plans, family = NULL) {
          "\n\nTerms added sequentially (first to last)\n\n")
 }
 
+right_side_text <- function(formula) deparse1(formula[[length(formula)]])
+test_labels <- function(count) c("", paste(seq_len(count - 1), "vs", seq_len(count - 1) + 1))
+
+# A column of the labels for each width.
 padded_labels <- function(plan) {
-  format(c(if (plan$has_intercept) "(Intercept)", plan$labels,
-           "Residuals"))[seq_len(length(plan$labels) + 1) + plan$has_intercept]
+  labels <- c(plan$labels, "Residuals")
+  widths <- nchar(labels, "width")
+  list(widths = widths, texts = outer(labels, seq_len(max(widths, 11)), Vectorize(function(label, width) {
+    format(label, width = width)
+  }, USE.NAMES = FALSE)))
+}
+
+# A term's variables, and the terms that are made of no others.
+tukey_term <- function(plan, label) {
+  has <- if (label %in% plan$labels) plan$factors[, label] > 0 else FALSE
+  list(variables = unname(which(has)), margins = unname(which(colSums(plan$factors > 0 & !has) == 0)))
 }
 
 # The numbers of the terms that drop1() tries.
@@ -196,9 +180,9 @@ droppable_terms <- function(plan, scope) {
   match(scope, plan$labels)
 }
 
-plan_aov <- function(formula, columns) {
-  plan <- plan_model(formula, columns)
-  c(plan, if ("Error" %in% all.names(plan$formula)) list(refusal = "aov() takes no `Error()` term on the device"))
+kind_of_psi <- function(psi) {
+  kinds <- c("psi.huber", "psi.bisquare")
+  c(Filter(function(kind) identical(psi, kind) || identical(psi, getExportedValue("MASS", kind)), kinds), "")[[1]]
 }
 
 sides_of <- function(formula) {

@@ -1,4 +1,4 @@
-# Plans for the formulas of survival and mixed models, whose special terms are taken out before R expands the rest.
+# Plans for the formulas of aov(), survival and mixed models, whose special terms are taken out before R expands the rest.
 
 summands <- function(code) {
   if (is_call_to(code, "+") && length(code) == 3) return(c(summands(code[[2]]), summands(code[[3]])))
@@ -8,8 +8,9 @@ summands <- function(code) {
 # The plan of the formula with these terms on its right.
 plan_of_terms <- function(formula, terms, columns) {
   join <- function(sum, term) if (is_call_to(term, "-")) call("-", sum, term[[2]]) else call("+", sum, term)
-  formula[[length(formula)]] <- if (length(terms) > 0) Reduce(join, terms[-1], terms[[1]]) else 1
-  plan_model(formula, columns)
+  part <- formula
+  part[[length(part)]] <- if (length(terms) > 0) Reduce(join, terms[-1], terms[[1]]) else 1
+  replace(plan_model(part, columns), "whole", list(formula))
 }
 
 # The plan with more variables, which are in none of its terms.
@@ -24,20 +25,45 @@ with_variables <- function(plan, codes) {
 
 places_of <- function(codes, plan) match(vapply(codes, deparse1, ""), names(plan$variables))
 
+# A plan of other terms, over all the variables of the model.
+plan_within <- function(own, plan) {
+  factors <- matrix(0, length(plan$variables), ncol(own$factors), dimnames = list(names(plan$variables), NULL))
+  factors[places_of(codes_of(own), plan), ] <- own$factors
+  c(own[c("has_intercept", "formula", "labels")], list(factors = factors))
+}
+
+codes_of <- function(plan) unname(lapply(plan$variables, `[[`, 2))
+
+plan_aov <- function(formula, columns) {
+  formula <- stats::as.formula(formula, env = parent.frame())
+  if (!"Error" %in% all.names(formula)) return(plan_model(formula, columns))
+  terms <- summands(formula[[length(formula)]])
+  is_error <- vapply(terms, is_call_to, NA, "Error")
+  if (sum(is_error) != 1) return(list(refusal = "aov() takes one `Error()`, as a term of its own"))
+  error <- plan_model(one_sided(terms[is_error][[1]][[2]], environment(formula)), NULL)
+  plan <- with_variables(plan_of_terms(formula, terms[!is_error], columns), codes_of(error))
+  if (!plan$has_intercept || !error$has_intercept) return(list(refusal = "aov() needs an intercept with `Error()`"))
+  c(plan, list(error = plan_within(error, plan)))
+}
+
 plan_survival <- function(formula, columns) {
   formula <- stats::as.formula(formula, env = parent.frame())
   terms <- summands(formula[[length(formula)]])
-  is_strata <- vapply(terms, is_call_to, NA, "strata")
-  strata <- unlist(lapply(terms[is_strata], function(term) as.list(term)[-1]), recursive = FALSE)
-  plan <- plan_of_terms(formula, terms[!is_strata], columns)
-  calls <- unlist(lapply(terms[!is_strata], function(term) setdiff(all.names(term), all.vars(term))))
-  if (any(grepl("^(strata|cluster|tt|frailty.*|pspline|ridge)$", calls)) || any(nzchar(names(strata)))) {
-    return(list(refusal = "of survival's special terms, only a plain strata() is supported on the device"))
+  is_special <- vapply(terms, function(term) is_call_to(term, "strata") || is_call_to(term, "cluster"), NA)
+  arguments_of <- function(name) {
+    as.list(do.call(c, lapply(Filter(function(term) is_call_to(term, name), terms), function(term) as.list(term)[-1])))
   }
-  groups <- which(rowSums(plan$factors) > 0)
-  plan <- with_variables(plan, as.list(strata))
+  strata <- arguments_of("strata")
+  cluster <- arguments_of("cluster")
+  plan <- plan_of_terms(formula, terms[!is_special], columns)
+  calls <- unlist(lapply(terms[!is_special], function(term) setdiff(all.names(term), all.vars(term))))
+  if (any(grepl("^(strata|cluster|tt|frailty.*|pspline|ridge)$", calls), nzchar(names(strata)), length(cluster) > 1)) {
+    return(list(refusal = "of survival's special terms, only a plain strata() and cluster() are supported"))
+  }
+  groups <- which(is_in_terms(plan))
+  plan <- with_variables(plan, c(strata, cluster))
   plan$has_intercept <- TRUE
-  c(plan, list(groups = unname(groups), strata = places_of(strata, plan)))
+  c(plan, list(groups = groups, strata = places_of(strata, plan), cluster = places_of(cluster, plan)))
 }
 
 ratio_interval_names <- function(level) paste0(c("lower .", "upper ."), round(100 * level, 2))
@@ -74,16 +100,11 @@ plan_mixed <- function(formula, columns, bars = NULL) {
   is_random <- vapply(terms, is_bar, NA)
   random <- unlist(lapply(c(terms[is_random], bars), random_terms, environment(formula)), recursive = FALSE)
   if (length(random) == 0) stop("No random effects terms specified in formula")
-  codes_of <- function(term) unname(lapply(term$plan$variables, `[[`, 2))
-  plan <- plan_of_terms(formula, terms[!is_random], columns)
-  plan <- with_variables(plan, unlist(lapply(random, function(term) c(codes_of(term), term$groups)), recursive = FALSE))
+  codes <- lapply(random, function(term) c(codes_of(term$plan), term$groups))
+  plan <- with_variables(plan_of_terms(formula, terms[!is_random], columns), unlist(codes, recursive = FALSE))
   labels <- vapply(random, function(term) paste(vapply(term$groups, deparse1, ""), collapse = ":"), "")
-  # Each term's plan is over all the variables of the model.
   plan$random <- stats::setNames(Map(function(term, grouping) {
-    factors <- matrix(0, length(plan$variables), ncol(term$plan$factors), dimnames = list(names(plan$variables), NULL))
-    factors[places_of(codes_of(term), plan), ] <- term$plan$factors
-    list(plan = list(factors = factors, has_intercept = term$plan$has_intercept), groups = places_of(term$groups, plan),
-         grouping = grouping)
+    list(plan = plan_within(term$plan, plan), groups = places_of(term$groups, plan), grouping = grouping)
   }, random, match(labels, unique(labels))), labels)
   plan
 }
@@ -96,29 +117,4 @@ plan_lme <- function(formula, columns, random) {
     return(list(refusal = "`random` must be a formula such as `~ x | g` or `~ 1 | a / b` on the device"))
   }
   plan_mixed(stats::as.formula(formula, env = parent.frame()), columns, list(random[[length(random)]]))
-}
-
-known_groups <- function(variables) {
-  groups <- interaction(variables, drop = TRUE, lex.order = TRUE)
-  list(codes = as.integer(groups), count = nlevels(groups))
-}
-
-# Which of lme4's checks of the data stop the fit; or NULL, if one would do anything else.
-mixed_checks <- function(control) {
-  actions <- c(few_levels = "check.nlev.gtr.1", many_levels = "check.nobs.vs.nlev", many_effects = "check.nobs.vs.nRE")
-  actions <- vapply(actions, function(name) c(control$checkControl[[name]], "stop")[[1]], "")
-  singular <- c(control$checkConv$check.conv.singular$action, "message")[[1]]
-  if (!all(actions %in% c("stop", "ignore")) || !singular %in% c("message", "ignore")) return(NULL)
-  c(as.list(actions == "stop"), singular = singular == "message",
-    rank = identical(control$checkControl$check.rankX, "stop.deficient"))
-}
-
-is_plain_lme_control <- function(control) !isTRUE(control$sigma > 0)
-
-variance_labels <- function(count, has_scale) {
-  c(sprintf(".sig%02d", seq_len(count - has_scale)), if (has_scale) ".sigma")
-}
-
-tidy_effects <- function(effects) {
-  if ("fixed" %in% effects && all(effects %in% c("fixed", "ran_pars"))) list(has_variances = "ran_pars" %in% effects)
 }

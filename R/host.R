@@ -6,6 +6,15 @@ name_of_function <- function(fun, home) {
   for (name in sort(exported, decreasing = TRUE, method = "radix")) {
     if (identical(get0(name, home, inherits = FALSE), fun)) return(name)
   }
+  name_of_link_function(fun)
+}
+
+# Those of make.link() have no names of their own, so they get such as `.logit$linkinv`, which the prelude defines.
+name_of_link_function <- function(fun) {
+  for (link in standard_links) {
+    is_part <- vapply(stats::make.link(link)[c("linkfun", "linkinv", "mu.eta")], identical, NA, fun)
+    if (any(is_part)) return(paste0(".", link, "$", names(which(is_part))[[1]]))
+  }
   "<internal>"
 }
 
@@ -21,6 +30,7 @@ deparse_code <- function(wrapped) deparse1(wrapped[[1]], backtick = TRUE)
 
 # One of R's functions, or a helper of the prelude's.
 function_named <- function(name) {
+  if (grepl("^[.].+[$]", name)) return(stats::make.link(sub("^[.](.*)[$].*", "\\1", name))[[sub(".*[$]", "", name)]])
   if (grepl(".::", name) && name != ":::") return(eval(str2lang(name)))
   for (package in c("base", "stats", "utils", "clstats", "tools", "splines")) {
     found <- get0(name, asNamespace(package), mode = "function", inherits = FALSE)

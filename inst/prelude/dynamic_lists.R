@@ -82,8 +82,20 @@ unlist.dynamic <- function(x, recursive = TRUE, use.names = TRUE) {
 .named_after <- function(part, name) {
   if (length(part) == 0L) return(part)
   setNames(part, .on_demand(length(part), {
-    if (.likely(length(part) == 1L && is.null(names(part)))) name else .unlisted_names(part)
+    if (.assumed(length(part) == 1L && is.null(names(part)))) name else .tagged_names(part, name)
   }))
+}
+
+.tagged_names <- function(part, tag) {
+  own <- if (is.null(names(part))) character(length(part)) else names(part)
+  if (.assumed(length(part) == 1L || all(own != ""))) return(.joined_names(.recycle(tag, length(own)), own))
+  tags <- .pick(own == "" & tag != "" & length(own) > 1L, paste0(tag, seq_along(own)), tag)
+  .joined_names(tags, own)
+}
+
+# The names that unlist() gives single values, from those of the list and their own.
+.joined_names <- function(outer, inner) {
+  .on_demand(length(outer), .pick(inner == "", outer, .pick(outer == "", inner, paste(outer, inner, sep = "."))))
 }
 
 # Of `values`, the first `filled` count. Their room doubles when it runs out, so that they are seldom copied.

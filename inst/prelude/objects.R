@@ -80,6 +80,7 @@ I <- function(x) if (inherits(x, "AsIs")) x else `class<-`(x, c("AsIs", oldClass
 
 attr <- function(x, which, exact = FALSE) {
   which <- .known(which, "an attribute's name")
+  if (.representation(x) == "formula") return(.in_r("attr", x, which, exact, .otherwise = "the formula must be known"))
   value <- .other_attributes(x)[[which, exact = exact]]
   switch(which,
     class = oldClass(x),
@@ -173,5 +174,13 @@ is.vector.object <- function(x) {
 `[[.record` <- function(x, i, exact = TRUE) {
   if (inherits(x, "condition") && .field_name(i) == "message") return(.message_of(.parts(x)$.text))
   value <- .parts(x)[[.field_name(i), exact = exact]]
-  if (.likely(!is.null(value))) value else .refuse("this field is not computed on the device")
+  if (.certain(is.null(value))) .further_field(x, i) else if (.likely(!is.null(value))) value else .not_computed()
 }
+
+# Some fields are made only when they are read.
+.further_field <- function(x, name) {
+  if (.has_whole_form(x)) .field_of_lm(x, name) else if (inherits(x, "coxph")) .field_of_cox(x, name) else
+    .not_computed()
+}
+
+.not_computed <- function() .refuse("this field is not computed on the device")

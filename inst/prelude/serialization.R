@@ -14,7 +14,7 @@
 }
 
 .serialize <- function(x) {
-  if (.representation(x) != "atomic") .refuse("the function must return data, and not a function or a formula")
+  if (.representation(x) != "atomic") .refuse("the function must return data, and not a function")
   .check_titles(x)
   items <- c(.mode_number(x), length(x), .cells(x), .serialize_names(names(x)))
   if (is.array(x)) .with_serialized(items, .serialized_axes(x, NULL)) else items
@@ -56,6 +56,7 @@
   omitted <- attributes[[".omitted"]]
   attributes$.omitted <- NULL
   if (!is.null(attributes[[".call"]])) attributes$.finish <- "with_call"
+  if (is.data.frame(x) && !is.null(attributes[["terms"]])) attributes$.finish <- "with_predictors"
   serialized <- .map_fields(c(attributes, list(class = oldClass(x))), function(value) .serialize(value))
   if (is.null(omitted)) return(serialized)
   latest <- if (length(omitted) > 0L) structure(omitted, class = "omit") else attributes[["na.action"]]
@@ -98,8 +99,17 @@
   )
 }
 
+.serialize.formula <- function(x) {
+  .serialize(.object(.in_r("formula_as_text", x, .otherwise = "a formula must be known"),
+                     list(.finish = "formula_from_text"), NULL))
+}
+
 .serialize.record <- function(x) {
   if (inherits(x, "htest")) return(.serialize(.whole_test(x)))
-  if (!inherits(x, "condition")) .refuse("the function cannot return a whole fit; take its fields with `$`")
+  if (.has_whole_form(x)) return(.serialize(.whole_fit(x)))
+  if (inherits(x, c("summary.lm", "summary.glm")) && .has_whole_form(x$.fit)) return(.serialize(.whole_summary(x)))
+  if (!inherits(x, "condition")) {
+    .refuse("of fits, only those of lm(), glm() and aov() can be returned whole; take its fields with `$`")
+  }
   .with_serialized(.serialize(list(message = .parts(x)$.text, call = NULL)), .serialized_attributes(x, list()))
 }

@@ -128,15 +128,17 @@ as.character <- function(x) {
 # as.numeric() and its kin.
 .parsed <- function(name, x) {
   is_number <- .spelling(x) %in% .spellings("numbers")
-  if (.defers_strings() && name != "as.logical" && .assumed(all(is_number | is.na(x)))) {
-    # The numbers follow the headers of the serialised call and of its first argument.
+  may_be_numbers <- .defers_strings() && name != "as.logical"
+  numbers <- function() {
+    # They follow the headers of the serialised call and of its first argument.
     at <- .or_missing(.pool()$starts[.or_missing(.batch(x) + 1L, is_number)] + 5L + .place_in_batch(x), is_number)
-    return(get(name)(signif(.pool()$cells[at], 15L)))
+    get(name)(signif(.pool()$cells[at], 15L))
   }
-  set <- .enumerated_strings(x)
+  if (may_be_numbers && .assumed(all(is_number | is.na(x)))) return(numbers())
+  set <- .enumerated_strings(if (may_be_numbers) .pick(is_number, NA_character_, x) else x)
   table <- .in_r("parse_strings", name, set$values)
   if (any(.take(table$warns, set$at))) warning("NAs introduced by coercion")
-  .take(table$values, set$at)
+  if (may_be_numbers) .pick(is_number, numbers(), .take(table$values, set$at)) else .take(table$values, set$at)
 }
 
 # Numbers in the order that R gives the strings: the user's locale's, or with the `method` "radix" that of C.

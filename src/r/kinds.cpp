@@ -32,7 +32,9 @@ rlang::Object::Kind kind_of(SEXP object) {
   using enum rlang::Object::Kind;
   if (object == R_NilValue) return Vector;
   if (Rf_isFunction(object) != 0) return Closure;
-  if (TYPEOF(object) == LANGSXP && classes_of(object) == rlang::Classes{"formula"}) return Formula;
+  if (TYPEOF(object) == LANGSXP &&
+      (classes_of(object) == rlang::Classes{"formula"} || classes_of(object) == rlang::Classes{"terms", "formula"}))
+    return Formula;
   if (Rf_isS4(object) != 0) return Unsupported;
   const bool is_list = TYPEOF(object) == VECSXP;
   if (!is_list && mode_of(object) == rlang::Mode::Null) return Unsupported;

@@ -211,12 +211,13 @@ Object Session::inspect_data(SEXP data) {
   if (data == loop_variable()) return {.name = "a variable of the loop", .is_loop_variable = true};
   if (data == active_binding())
     return unsupported("an active binding (assign its value to a variable before the call)");
-  if (kind_of(data) == Object::Kind::Unsupported) return unsupported(describe_unsupported(data));
+  if (kind_of(data) == Object::Kind::Unsupported)
+    return {.name = describe_unsupported(data), .classes = Rf_isS4(data) != 0 ? classes_of(data) : rlang::Classes{}};
   Object object{.kind = kind_of(data), .mode = mode_of(data), .length = static_cast<std::size_t>(Rf_xlength(data))};
   if (data == R_NilValue) return object;
   if (object.kind == Object::Kind::Formula) {
     const cpp11::list scope(helper("scope_of_formula")(cpp11::writable::list({data})));
-    return {.kind = object.kind, .environment = keep(scope[0]), .frame = cpp11::as_cpp<int>(scope[1])};
+    return {.kind = object.kind, .classes = classes_of(data), .environment = keep(scope[0]), .frame = cpp11::as_cpp<int>(scope[1])};
   }
   inspect_attributes(data, object);
   if (object.length == 1 && object.mode != Mode::Character && TYPEOF(data) != VECSXP) {

@@ -12,6 +12,7 @@
 #include "rlang/generics.hpp"
 #include "rlang/import.hpp"
 #include "rlang/purity.hpp"
+#include "rlang/scoped.hpp"
 
 namespace clstats::rlang {
 namespace {
@@ -169,6 +170,8 @@ RValue Interpreter::dispatch(Dispatch call, Use use) {
     const std::string own = stands_in ? known->name : call.generic + "." + name;
     if (is_explicit && is_defined(own) &&
         (stands_in || (name != "default" && std::ranges::count(kRepresentations, name) == 0))) {
+      // A package's generic is not to blame for what our method refuses.
+      const Scoped blamed(cx_.where.package_function, frame_of(call.frame).package_function);
       if (representation == "record" || representation == "formula" || name == "condition")
         return call_definition(own, call.actuals, call.frame, use);
       if (representation == "object" && is_defined(".as_record." + all[0])) {

@@ -89,7 +89,11 @@ RValue import_value(Context& cx, Handle handle, bool compile_in) {
       return whole(
           make_factor(import_vector(cx, handle, object, false), import_object(cx, object.levels), object.classes));
     case Object::Kind::DataFrame: return whole(import_data_frame(cx, handle, object));
-    case Object::Kind::Formula: return make_formula({&cx.host().syntax_of(handle), object.frame, object.environment});
+    case Object::Kind::Formula: {
+      Instance formula = make_formula({&cx.host().syntax_of(handle), object.frame, object.environment});
+      formula.classes = object.classes;
+      return formula;
+    }
     case Object::Kind::Closure:
       // A package's function is named `package::function`, and we may have our own in its place.
       if (find_builtin(object.name) != nullptr ||
@@ -97,8 +101,14 @@ RValue import_value(Context& cx, Handle handle, bool compile_in) {
         return BuiltinFunction{object.name};
       return Closure{&cx.host().syntax_of(handle), -1, object.environment, handle};
     case Object::Kind::Builtin: return BuiltinFunction{object.name, true};
-    default: return Unusable{object.name, handle};
+    default: break;
   }
+  // Of an S4 object, the methods of its class can ask R what they need, if the prelude knows how.
+  const Unusable opaque{object.name, handle};
+  if (object.classes.empty() || cx.host().find_in_prelude(".as_record." + object.classes[0]) == nullptr) return opaque;
+  Instance instance{"object", {{".data"}, {opaque}}, object.classes};
+  instance.source = handle;
+  return instance;
 }
 
 /// A part of the host's list, made once. It is static, so every path sees it.

@@ -1,16 +1,5 @@
 # Tables that compare nested fits, as in chapters 4 to 6 of Chambers and Hastie (1992), Statistical Models in S.
 
-aov <- function(formula, data = NULL, projections = FALSE, qr, contrasts = NULL, ..., weights, subset, na.action) {
-  if (projections || ...length() > 0L) .refuse("aov() takes only `contrasts`, `weights`, `subset` and `na.action`")
-  call <- .fit_call(.deparsed(data), missing(data), nargs() - 1L)
-  na_action <- if (!missing(na.action)) list(na.action)
-  frame <- .model(formula, data, .quoted(weights), .quoted(subset), NULL, na_action, contrasts, planner = "plan_aov")
-  .extended(.linear_fit(frame, call), c("aov", "lm"), .variables = frame$variables)
-}
-
-coef.aov <- function(object) .where(object$coefficients, !is.na(object$coefficients))
-vcov.aov <- function(object) summary.lm(object)$cov.unscaled * .residual_variance(object)
-
 .anova_table <- function(columns, row_names, kind, fits) {
   plans <- lapply(fits, function(fit) fit$.model$plan)
   family <- if (inherits(fits[[1L]], "glm")) fits[[1L]]$family
@@ -37,14 +26,6 @@ vcov.aov <- function(object) summary.lm(object)$cov.unscaled * .residual_varianc
   )
 }
 
-summary.aov <- function(object) {
-  .omits("na.action")
-  if (!.likely(object$df.residual > 0L)) .refuse("summary() of aov() needs residual degrees of freedom")
-  table <- .sequential_squares(object, .in_r("padded_labels", object$.model$plan, .otherwise = "unknown terms"))
-  table$columns$Df <- as.double(table$columns$Df)
-  .object(list(.result_table(table$columns, table$labels, "anova")), list(), c("summary.aov", "listof"))
-}
-
 anova.lm <- function(object, ..., test = "F") {
   if (...length() > 0L) return(.compare_linear(list(object, ...), test))
   if (deviance(object) < 1e-10 * sum(.prior_weights(object) * .bare(object$fitted.values)^2)) {
@@ -54,7 +35,7 @@ anova.lm <- function(object, ..., test = "F") {
   .anova_table(table$columns, table$labels, "sequence", list(object))
 }
 
-.of_each <- function(fits, f) unlist(lapply(unname(fits), f))
+.of_each <- function(fits, f, ...) unlist(lapply(unname(fits), f, ...))
 .drops <- function(x) c(NA, -diff(x))
 
 .check_comparable <- function(fits) {
@@ -78,10 +59,11 @@ anova.lm <- function(object, ..., test = "F") {
 }
 
 # The columns of a `test` of these changes in the deviance.
-.nested_tests <- function(change, df, dispersion, dispersion_df, test) {
+.nested_tests <- function(change, df, dispersion, dispersion_df, test, scores = NULL) {
   if (is.null(test)) return(list())
   test <- .known(.choice(test, "Chisq", "LRT", "F", "Rao", "Cp"), "`test`")
-  if (test == "Rao" || test == "Cp") .refuse("`test` must be \"Chisq\", \"LRT\" or \"F\" on the device")
+  if (test == "Cp" || (test == "Rao" && is.null(scores))) .refuse("this `test` is not supported on the device")
+  if (test == "Rao") return(c(list(Rao = scores), .nested_tests(scores, df, dispersion, dispersion_df, "Chisq")))
   statistic <- change / dispersion / if (test == "F") df else sign(df)
   statistic <- .pick(!is.na(df) & (df == 0 | (!is.na(statistic) & statistic < 0)), NA_real_, statistic)
   if (test != "F") return(list(`Pr(>Chi)` = .chisq_tail(statistic, abs(df))))
@@ -96,6 +78,10 @@ anova.glm <- function(object, ..., test = .default_deviance_test(object)) {
     deviances <- .of_each(fits, function(fit) deviance(fit))
     columns <- list(`Resid. Df` = df, `Resid. Dev` = deviances, Df = .drops(df), Deviance = .drops(deviances))
     labels <- .row_labels(length(fits))
+    scores <- if (identical(test, "Rao")) c(NA, unlist(.unroll(...length(), function(k) {
+      score <- function(small, large) .score_statistic(small$residuals, small$weights, large$.model$x, object)
+      if (df[[k]] > df[[k + 1L]]) score(fits[[k]], fits[[k + 1L]]) else -score(fits[[k + 1L]], fits[[k]])
+    })))
   } else {
     labels <- c("NULL", object$.model$plan$labels)
     df <- c(object$df.null, .recycle(object$df.residual, length(labels) - 1L))
@@ -106,6 +92,9 @@ anova.glm <- function(object, ..., test = .default_deviance_test(object)) {
       deviances[[k + 1L]] <- fit$deviance
     }
     columns <- list(Df = .drops(df), Deviance = pmax(.drops(deviances), 0), `Resid. Df` = df, `Resid. Dev` = deviances)
+    scores <- if (identical(test, "Rao")) c(NA, vapply(seq_len(length(labels) - 1L), function(k) {
+      .score_without(object, object$.model$assign < k, object$.model$assign <= k)
+    }, 0))
   }
   largest <- if (...length() > 0L) which.min(df) else 1L
   dispersion <- .of_each(fits, .dispersion)[[largest]]
@@ -113,17 +102,34 @@ anova.glm <- function(object, ..., test = .default_deviance_test(object)) {
   if (identical(test, "F") && !has_dispersion) {
     warning("using F test with a '", object$family$family, "' family is inappropriate")
   }
-  tests <- .nested_tests(columns$Deviance, columns$Df, dispersion, if (has_dispersion) min(df) else Inf, test)
+  tests <- .nested_tests(columns$Deviance, columns$Df, dispersion, if (has_dispersion) min(df) else Inf, test, scores)
   .anova_table(c(columns, tests), labels, "sequence", fits)
+}
+
+# Rao's statistic is what the columns of x explain of a smaller fit's working residuals (Pregibon, 1982).
+.score_statistic <- function(residuals, weights, x, like) {
+  root <- sqrt(.bare(weights))
+  effects <- .least_squares(x * root, .bare(residuals) * root, 1e-11)$qr$effects
+  sum(effects^2) - like$.model$plan$has_intercept * effects[[1L]]^2
+}
+
+.score_without <- function(object, in_small, in_large) {
+  small <- .refit(object, in_small)
+  residuals <- (.bare(object$y) - small$mu) / .link_derivative(object$.family$link, small$eta)
+  .score_statistic(residuals, small$weights, object$.model$x * .by_columns(in_large, object$.model$x), object)
 }
 
 .default_deviance_test <- function(object) {
   if (.anova_tests_by_default) if (object$.family$has_dispersion) "F" else "Chisq"
 }
 
+.droppable_terms <- function(fit, scope) {
+  .in_r("droppable_terms", fit$.model$plan, scope, .otherwise = "`scope` must be known before the run")
+}
+
 # The rank and deviance of the fit itself, and then without each term.
 .deletions <- function(object, scope, refit) {
-  terms <- .in_r("droppable_terms", object$.model$plan, scope, .otherwise = "`scope` must be known before the run")
+  terms <- .droppable_terms(object, scope)
   ranks <- .recycle(object$rank, length(terms) + 1L)
   deviances <- .recycle(deviance(object), length(terms) + 1L)
   for (k in seq_along(terms)) {
@@ -150,7 +156,7 @@ drop1.lm <- function(object, scope = NULL, ..., test = "none", k = 2) {
   if (...length() > 0L) .refuse("drop1() takes only `scope`, `test` and `k` on the device")
   root <- sqrt(.prior_weights(object))
   x <- object$.model$x * root
-  y <- (.bare(object$residuals) + .bare(object$fitted.values) - .offset_of(.parts(object))) * root
+  y <- .linear_target(object) * root
   fits <- .deletions(object, scope, function(is_kept) {
     fit <- .least_squares(x * .by_columns(is_kept, x), y, 1e-7)
     list(qr = fit$qr, deviance = sum((y - .combination(x, .or_zero(fit$coefficients)))^2))
@@ -163,7 +169,7 @@ drop1.lm <- function(object, scope = NULL, ..., test = "none", k = 2) {
 
 drop1.glm <- function(object, scope = NULL, ..., test = "none", k = 2) {
   if (...length() > 0L) .refuse("drop1() takes only `scope`, `test` and `k` on the device")
-  test <- .known(.choice(test, "none", "LRT", "Chisq", "F"), "`test`")
+  test <- .known(.choice(test, "none", "LRT", "Chisq", "F", "Rao"), "`test`")
   family <- object$.family
   fits <- .deletions(object, scope, function(is_kept) .refit(object, is_kept))
   n <- length(object$y)
@@ -172,39 +178,15 @@ drop1.glm <- function(object, scope = NULL, ..., test = "none", k = 2) {
   columns <- list(Df = fits$df, Deviance = fits$deviances)
   if (!family$is_quasi) columns$AIC <- fit - fit[[1L]] + k * fits$ranks + object$aic - 2 * object$rank
   if (test == "LRT" || test == "Chisq") columns[[if (family$has_dispersion) "scaled dev." else "LRT"]] <- ratio
+  if (test == "Rao") {
+    ratio <- c(NA, vapply(.droppable_terms(object, scope), function(k) {
+      .score_without(object, object$.model$assign != k, TRUE) / .dispersion(object)
+    }, 0))
+    columns[[if (family$has_dispersion) "scaled Rao sc." else "Rao score"]] <- ratio
+  }
   if (test == "F" && !family$has_dispersion) warning("F test assumes 'quasi", family$kind, "' family")
   fits$change <- pmax(fits$change, 0)
   .anova_table(c(columns, .deletion_tests(object, fits, test, ratio)), fits$labels, "deletions", list(object))
-}
-
-TukeyHSD.aov <- function(x, which = x$.model$plan$labels, ordered = FALSE, conf.level = 0.95) {
-  if (ordered || !is.null(.parts(x)$weights)) .refuse("TukeyHSD() takes neither `ordered` nor weights on the device")
-  which <- .known(which, "`which`")
-  tables <- .unroll(length(which), function(k) {
-    groups <- x$.variables[[which[[k]]]]
-    if (!is.factor(groups)) .refuse("TukeyHSD() compares the levels of single factors; name them in `which`")
-    .tukey_table(x, groups, match(which[[k]], x$.model$plan$labels), conf.level)
-  })
-  .instance("record", setNames(tables, which), c("TukeyHSD", "multicomp"))
-}
-
-`[[.TukeyHSD` <- function(x, i, exact = TRUE) .parts(x)[[i, exact = exact]]
-
-# A level's effect is the mean, over its rows, of what the term adds to the fitted values.
-.tukey_table <- function(fit, groups, term, level) {
-  added <- fit$.qr
-  added$effects <- added$effects * (fit$.model$assign == term)
-  count <- nlevels(groups)
-  n <- tabulate(groups, count)
-  means <- .totals_by(.combination(fit$.model$x, .coefficients(added, 0)), as.integer(groups), count) / n
-  is_pair <- .bare(lower.tri(diag(1, count)))
-  differences <- .bare(outer(means, means, "-"))[is_pair]
-  errors <- sqrt(.residual_variance(fit) / 2 * .bare(outer(1 / n, 1 / n, "+"))[is_pair])
-  reach <- .optional(qtukey(level, count, fit$df.residual)) * errors
-  p <- .optional(ptukey(abs(differences) / errors, count, fit$df.residual, lower.tail = FALSE))
-  names(differences) <- .on_demand(length(errors), .crossed_labels(levels(groups), levels(groups), "-")[is_pair])
-  .table_by_term(differences, c("diff", "lwr", "upr", "p adj"), .bare(differences) - reach, .bare(differences) + reach,
-                 p)
 }
 
 `lmtest::lrtest.default` <- function(object, ...) {

@@ -136,3 +136,10 @@
     log = pmax(exp(eta), .epsilon), sqrt = 2 * eta, inverse = -1 / eta^2, .recycle(1, length(eta))
   )
 }
+
+# A family's own functions, such as `binomial()$linkinv`, under the names that R/host.R gives them.
+for (.name in clstats:::standard_links) {
+  assign(paste0(".", .name, "$linkfun"), eval(bquote(function(mu) .link(.(.name), mu))))
+  assign(paste0(".", .name, "$linkinv"), eval(bquote(function(eta) .link_inverse(.(.name), eta))))
+  assign(paste0(".", .name, "$mu.eta"), eval(bquote(function(eta) .link_derivative(.(.name), eta))))
+}

@@ -2,14 +2,16 @@
 # starting values, the stopping rule and the warnings are those of R, so that the same fits are kept and dropped.
 
 glm <- function(formula, family = "gaussian", data = NULL, weights, subset, na.action, start = NULL, ..., offset,
-                control = list(...), model, x, y, contrasts = NULL) {
-  call <- .fit_call(.deparsed(data), missing(data), nargs() - 1L - !missing(family))
+                control = list(...), model, x = FALSE, y, contrasts = NULL) {
+  call <- .written_call("glm")
   if (!missing(control) && ...length() > 0L) .refuse("give glm() either `control` or its parts")
   family <- .family(family)
   control <- .glm_control(control)
   na_action <- if (!missing(na.action)) list(na.action)
   frame <- .model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset), na_action, contrasts)
-  .generalised_fit(frame, family, start, control, call)
+  fit <- .extended(.generalised_fit(frame, family, start, control, call), c("glm", "lm"), .data = data)
+  if (.known(x, "`x`")) fit$x <- model.matrix(fit)
+  fit
 }
 
 glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, family = "gaussian", control = list(),
@@ -30,7 +32,7 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
   family <- .in_r("describe_family", family, .otherwise = "`family` must be known before the run")
   if (!family$is_standard) .refuse("the family must be one of R's own or MASS's negative.binomial(), with a named link")
   c(list(kind = .known(family$kind, "the family"), link = .known(family$link, "the link")),
-    family[c("object", "theta", "is_quasi", "is_bare", "has_dispersion")])
+    family[c("object", "recipe", "theta", "is_quasi", "is_bare", "has_dispersion")])
 }
 
 .glm_control <- function(control) {
@@ -60,7 +62,8 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
   } else {
     .plain_null_deviance(frame, observed, family)
   })
-  hidden <- list(.qr = fit$qr, .family = family, .control = control, .model = .kept_of(frame), .call = call)
+  hidden <- list(.qr = fit$qr, .family = family, .control = control, .model = .kept_of(frame), .call = call,
+                 .working = fit$working)
   fields <- .glm_fields(frame, observed, fit, family, null_deviance)
   .instance("record", c(fields, list(offset = frame$offset), hidden), c("glm", "lm"))
 }
@@ -119,7 +122,8 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
     iter <- iter + 1L
     derivative <- .link_derivative(link, eta)
     root <- sqrt(observed$weights * derivative^2 / .variance_function(family, mu))
-    fit <- .scoring_step(x, eta - offset + (y - mu) / derivative, root, min(1e-7, control$epsilon / 1000))
+    working <- eta - offset + (y - mu) / derivative
+    fit <- .scoring_step(x, working, root, .aliasing_tolerance(control))
     previous <- list(beta = beta, deviance = deviance)
     beta <- .or_zero(fit$coefficients)
     halvings <- 0L
@@ -145,9 +149,11 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
   }
   list(
     coefficients = .pick(is.na(fit$coefficients), NA_real_, beta) + 0, eta = eta, mu = mu, deviance = deviance,
-    weights = root^2, qr = fit$qr, iter = iter, converged = converged, boundary = boundary
+    weights = root^2, working = working, qr = fit$qr, iter = iter, converged = converged, boundary = boundary
   )
 }
+
+.aliasing_tolerance <- function(control) min(1e-7, control$epsilon / 1000)
 
 # Least squares with rows scaled by `root`. The normal equations in plain doubles take a tenth of the work, and lose as
 # many digits as the sum of the columns' variance inflation factors has. So they serve where that is small.
@@ -197,7 +203,7 @@ summary.glm <- function(object, dispersion = NULL) {
     dispersion = dispersion, df = c(object$rank, object$df.residual, length(object$coefficients)),
     aliased = is.na(object$coefficients), deviance.resid = .optional(residuals(object)), family = object$family,
     deviance = object$deviance, aic = object$aic, df.residual = object$df.residual,
-    null.deviance = object$null.deviance, df.null = object$df.null, iter = object$iter
+    null.deviance = object$null.deviance, df.null = object$df.null, iter = object$iter, .fit = object
   )
 }
 
@@ -205,7 +211,8 @@ residuals.glm <- function(object, type = "deviance") {
   y <- object$y
   mu <- .bare(object$fitted.values)
   w <- .bare(object$prior.weights)
-  values <- switch(.choice(type, "deviance", "pearson", "working", "response"),
+  values <- switch(.choice(type, "deviance", "pearson", "working", "response", "partial"),
+    partial = .refuse("partial residuals are not supported on the device"),
     deviance = (2 * (y > mu) - 1) * sqrt(pmax(.unit_deviances(object$.family, .bare(y), mu, w), 0)) *
       (object$df.residual > 0L),
     pearson = (y - mu) * sqrt(w) / sqrt(.variance_function(object$.family, mu)),

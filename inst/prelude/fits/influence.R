@@ -71,6 +71,10 @@ cooks.distance.glm <- cooks.distance.lm
   if (.assumed(all(is_kept))) covariance else covariance[is_kept, is_kept, drop = FALSE]
 }
 
+.totals_by_row <- function(x, codes, count) {
+  .as_columns(.bare(sapply(seq_len(ncol(x)), function(j) .totals_by(x[, j], codes, count))), count, ncol(x))
+}
+
 .score_weights <- function(fit) .influence_weights(fit) * .bare(fit$residuals)
 
 # Zeileis (2004), Journal of Statistical Software 11(10), and Cribari-Neto and da Silva (2011).
@@ -102,10 +106,10 @@ cooks.distance.glm <- cooks.distance.lm
   n <- nrow(scores)
   if (.representation(cluster) == "formula") {
     variables <- .in_r("plan_model", cluster, NULL, .otherwise = "the formula must be known")$variables
-    if (length(variables) != 1L || is.null(x$.call$data)) {
+    if (length(variables) != 1L || is.na(x$.call["data"])) {
       .refuse("give vcovCL() the `cluster` itself, and not a formula")
     }
-    cluster <- .among(.data_of(x, formula(x)), variables[[1L]])[x$.model$kept]
+    cluster <- .among(.among(NULL, .argument_of(x, "data")), variables[[1L]])[x$.model$kept]
   }
   if (is.null(cluster)) cluster <- seq_len(n)
   if (is.list(cluster) || is.matrix(cluster)) .refuse("vcovCL() takes one variable of clusters")
@@ -115,8 +119,7 @@ cooks.distance.glm <- cooks.distance.lm
   if (anyNA(cluster)) stop("cannot handle NAs in 'cluster': either refit the model without the NA observations")
   codes <- .dense_codes(cluster)
   count <- if (is.factor(cluster)) nlevels(cluster) else max(codes)
-  totals <- sapply(seq_len(ncol(scores)), function(j) .totals_by(scores[, j], codes, count))
-  .sandwich(x, .as_columns(.bare(totals), count, ncol(scores))) * (if (cadjust) count / (count - 1) else 1) *
+  .sandwich(x, .totals_by_row(scores, codes, count)) * (if (cadjust) count / (count - 1) else 1) *
     if (type == "HC1") (n - 1) / x$df.residual else 1
 }
 

@@ -1,19 +1,29 @@
 # Linear models. A fit is a record; its hidden `.qr` is what .triangular_form() gave, and `.model` what predict() needs.
 
-lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", model, x, y, qr, singular.ok = TRUE,
-               contrasts = NULL, offset) {
+lm <- function(formula, data = NULL, subset, weights, na.action, method = "qr", model, x = FALSE, y = FALSE, qr,
+               singular.ok = TRUE, contrasts = NULL, offset) {
+  call <- .written_call("lm")
   if (method != "qr") .refuse("lm() has only the method \"qr\"")
-  call <- .fit_call(.deparsed(data), missing(data), nargs() - 1L)
   na_action <- if (!missing(na.action)) list(na.action)
-  fit <- .linear_fit(.model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset), na_action, contrasts),
-                     call)
+  frame <- .model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset), na_action, contrasts)
+  if (!.assumed(NCOL(frame$response) == 1L)) return(.fit_of_responses(frame))
+  fit <- .linear_fit(frame, call)
   if (!singular.ok && anyNA(fit$coefficients)) stop("singular fit encountered")
+  if (.known(x, "`x`")) fit$x <- model.matrix(fit)
+  if (.known(y, "`y`")) fit$y <- setNames(frame$response, frame$rows)
   fit
 }
 
-# What update() needs of a call: the code of its data, and whether that is the only one of its `further` arguments.
-.fit_call <- function(data, lacks_data, further) {
-  list(data = data, is_plain = further == !lacks_data && is.null(data) == lacks_data)
+# A column of coefficients for each column of the response. It has no hidden fields, so other methods refuse it.
+.fit_of_responses <- function(frame) {
+  is_plain <- is.null(frame$weights) && is.null(frame$offset) && is.null(frame$padding)
+  if (!is_plain || !.likely(NCOL(frame$response) > 1L)) {
+    .refuse("a fit of several responses takes no weights, offset or `na.exclude` on the device")
+  }
+  y <- `rownames<-`(frame$response, frame$rows)
+  fit <- lm.fit(`colnames<-`(frame$x, frame$names), y)
+  .instance("record", .parts(fit)[c("coefficients", "residuals", "rank", "fitted.values", "df.residual")],
+            c("mlm", "lm"))
 }
 
 .linear_fit <- function(frame, call) {
@@ -107,7 +117,7 @@ summary.lm <- function(object) {
     df = c(object$rank, df, length(object$coefficients)), residuals = .optional(object$residuals * sqrt(w)),
     aliased = is.na(object$coefficients), r.squared = r_squared,
     adj.r.squared = if (has_terms) 1 - (1 - r_squared) * ((as.double(df) + object$rank - intercept) / df) else 0,
-    fstatistic = if (has_terms) {
+    .fit = object, fstatistic = if (has_terms) {
       numdf <- object$rank - intercept
       c(value = explained / numdf / variance, numdf = numdf, dendf = df)
     }
@@ -122,7 +132,8 @@ fitted <- function(object) .padded(object, object$fitted.values)
 fitted.values <- function(object) fitted(object)
 
 residuals.lm <- function(object, type = "working") {
-  type <- .choice(type, "working", "response", "deviance", "pearson")
+  type <- .choice(type, "working", "response", "deviance", "pearson", "partial")
+  if (type == "partial") .refuse("partial residuals are not supported on the device")
   is_raw <- type == "working" || type == "response"
   .padded(object, if (is_raw) object$residuals else object$residuals * sqrt(.prior_weights(object)))
 }
@@ -140,14 +151,25 @@ logLik.lm <- function(object) {
   .object(value, list(nall = n, nobs = n, df = object$rank + 1), "logLik")
 }
 
-AIC <- function(object, ..., k = 2) {
-  if (...length() > 0L) .refuse("AIC() takes one fit at a time on the device")
-  likelihood <- logLik(object)
-  -2 * .contents(likelihood) + k * attr(likelihood, "df")
+AIC <- function(object, ..., k = 2) .criteria("AIC", function(n) k, object, ...)
+BIC <- function(object, ...) .criteria("BIC", log, object, ...)
+
+.criteria <- function(.name, .penalty, ...) {
+  likelihoods <- lapply(unname(list(...)), function(fit) logLik(fit))
+  df <- .of_each(likelihoods, function(each) as.double(attr(each, "df")))
+  values <- -2 * .of_each(likelihoods, .contents) + df * .penalty(.of_each(likelihoods, attr, "nobs"))
+  if (...length() == 1L) return(values)
+  sizes <- .of_each(likelihoods, attr, "nobs")
+  if (any(sizes != sizes[[1L]])) warning("models are not all fitted to the same number of observations")
+  .result_table(setNames(list(df, values), c("df", .name)), .argument_labels(...))
 }
 
-BIC <- function(object) AIC(object, k = log(attr(logLik(object), "nobs")))
-formula.lm <- function(x) x$.model$plan$formula
+.argument_labels <- function(...) {
+  written <- unname(.code_texts(.quoted_arguments(...)))
+  .on_demand(...length(), if (anyNA(written)) .refuse("the rows are named only if the fits are in the call") else written)
+}
+
+formula.lm <- function(x) x$.model$plan$whole
 formula.glm <- formula.lm
 
 weights.lm <- function(object) .padded(object, .parts(object)$weights)
@@ -183,26 +205,3 @@ confint.default <- function(object, parm, level = 0.95) .intervals(object, if (!
 }
 
 .as_record.glm <- .as_record.lm
-
-update <- function(object, formula., data) {
-  is_ours <- .representation(object) == "record" || identical(class(object), "lm") ||
-    identical(class(object), c("glm", "lm"))
-  if (!is_ours || !inherits(object, "lm")) .refuse("update() takes a formula, or a fit of lm(), glm() or aov()")
-  if (.representation(object) != "record") object <- .as_record.lm(object)
-  call <- object$.call
-  if (!call$is_plain) .refuse("update() takes a fit whose call gives only `formula`, `data` and `family`")
-  formula <- formula(object)
-  if (!missing(formula.)) formula <- update.formula(formula, formula.)
-  if (missing(data)) data <- .data_of(object) else call <- .fit_call(.deparsed(data), FALSE, 1L)
-  fit <- if (inherits(object, "glm")) glm(formula, object$family, data) else
-    if (inherits(object, "aov")) aov(formula, data) else lm(formula, data)
-  .with_part(fit, ".call", call)
-}
-
-update.formula <- function(old, new) .in_r("updated_formula", old, new, .otherwise = "the formulas must be known")
-
-.data_of <- function(fit, ...) {
-  if (!is.null(fit$.call$data)) {
-    .among(NULL, .in_r("revived", fit$.call$data, ..., .otherwise = "the fit's call must be known"))
-  }
-}

@@ -41,15 +41,13 @@
     fit$.eta
 }
 
-`lme4::predict.merMod` <- function(object, ..., type = "link") {
-  if (...length() > 0L) .refuse("predict() of a mixed model takes only `type` on the device")
-  if (.choice(type, "link", "response") == "link") .padded(object, object$.eta) else fitted(object)
-}
 
 `lme4::residuals.merMod` <- function(object, type = if (inherits(object, "glmerMod")) "deviance" else "response") {
   mu <- .mixed_means(object)
   raw <- object$.y - mu
-  if (.choice(type, "response", "deviance", "pearson") == "response") return(.padded(object, raw))
+  type <- .choice(type, "response", "deviance", "pearson", "working", "partial")
+  if (type == "working" || type == "partial") .refuse("a mixed model has response, deviance and pearson residuals")
+  if (type == "response") return(.padded(object, raw))
   if (!inherits(object, "glmerMod")) {
     return(.padded(object, raw * sqrt(if (is.null(object$.model$weights)) 1 else object$.model$weights)))
   }
@@ -70,11 +68,13 @@
   values[if (all(diff(counts) <= 0L)) seq_along(counts) else rev(order(counts))]
 }
 
+.covariance_of_term <- function(fit, k) tcrossprod(fit$.lambdas[[k]]) * fit$.sigma^2
+
 `lme4::VarCorr.merMod` <- function(x) {
   terms <- x$.model$design$terms
   covariances <- .in_lme4_order(x, .unroll(length(terms), function(k) {
     labelled <- function(cells) .with_axes(cells, dim(cells), list(terms[[k]]$names, terms[[k]]$names))
-    covariance <- tcrossprod(x$.lambdas[[k]]) * x$.sigma^2
+    covariance <- .covariance_of_term(x, k)
     spreads <- sqrt(.diagonal(covariance))
     correlation <- .pick(row(covariance) == col(covariance), 1, covariance / outer(spreads, spreads))
     .object(labelled(covariance),
@@ -119,10 +119,7 @@
   .unroll(length(terms), function(k) {
     term <- terms[[k]]
     columns <- .unroll(ncol(term$z), function(j) fit$.effects[[k]][, j])
-    levels <- .on_demand(term$count,
-                         if (is.null(term$groups)) .refuse("the levels of a nested grouping are not kept") else
-                           levels(factor(term$groups)))
-    .result_table(setNames(columns, .known(term$names, "the names of the random effects")), levels)
+    .result_table(setNames(columns, .known(term$names, "the names of the random effects")), .level_labels(term))
   })
 }
 
@@ -143,97 +140,78 @@
   .object(.in_lme4_order(object, lapply(.effect_tables(object), .with_fixed_effects, object)), list(), "coef.mer")
 }
 
-`lme4::summary.merMod` <- function(object) {
+`lme4::ngrps.merMod` <- function(object) {
+  counts <- unlist(.in_lme4_order(object, lapply(object$.model$design$terms, function(term) as.double(term$count))))
+  counts[!duplicated(names(counts))]
+}
+
+`lme4::formula.merMod` <- function(x, fixed.only = FALSE) if (fixed.only) x$.model$plan$formula else x$.model$plan$whole
+`lme4::model.matrix.merMod` <- function(object) .labelled_design(object$.model, object$.model$rows, names(object$.beta))
+
+# The lower triangles of the lambdas, by columns.
+.theta <- function(fit) {
+  terms <- fit$.model$design$terms
+  do.call(c, unname(.in_lme4_order(fit, .unroll(length(terms), function(k) {
+    cells <- fit$.lambdas[[k]][lower.tri(fit$.lambdas[[k]], TRUE)]
+    setNames(cells, .in_r("theta_names", names(terms)[[k]], terms[[k]]$names, .otherwise = "unknown random effects"))
+  }))))
+}
+
+`lme4::getME.merMod` <- function(object, name) {
+  switch(.known(name, "`name`"),
+    theta = .theta(object), beta = .bare(object$.beta), fixef = object$.beta, sigma = object$.sigma,
+    X = model.matrix(object), y = object$.y, mu = .bare(.mixed_means(object)), N = , n = nobs(object),
+    p = length(object$.beta),
+    .refuse("getME() gives only theta, beta, fixef, sigma, X, y, mu, N, n and p on the device")
+  )
+}
+
+# `@`. Of lme4's checks of convergence, only that for a singular fit is made.
+.slot <- function(fit, name) {
+  switch(name,
+    beta = .bare(.mixed(fit)$.beta), theta = .bare(.theta(.mixed(fit))), optinfo = .optimiser_report(.mixed(fit)),
+    .refuse("`@` takes only `beta`, `theta` and `optinfo` of a mixed model on the device")
+  )
+}
+
+.optimiser_report <- function(fit) {
+  checks <- if (fit$.is_reported_singular) list(messages = .singular_message) else list()
+  .record(NULL, conv = list(opt = 0, lme4 = checks), warnings = list())
+}
+
+`lme4::summary.merMod` <- function(object, correlation) {
   errors <- sqrt(.diagonal(object$.covariance))
   table <- .wald_table(object$.beta, errors, if (!inherits(object, "glmerMod")) Inf)
   .record("summary.merMod",
     coefficients = if (inherits(object, "glmerMod")) table else table[, 1:3, drop = FALSE], sigma = object$.sigma,
-    vcov = object$.covariance, varcor = .optional(`lme4::VarCorr.merMod`(object)), logLik = logLik(object)
+    vcov = object$.covariance, varcor = .optional(`lme4::VarCorr.merMod`(object)), logLik = logLik(object),
+    ngrps = .optional(`lme4::ngrps.merMod`(object)), optinfo = .optimiser_report(object),
+    residuals = .optional(residuals(object, "pearson") / object$.sigma),
+    AICtab = if (object$.is_restricted) c(REML = object$.criterion) else
+      c(AIC = AIC(object), BIC = BIC(object), logLik = -object$.criterion / 2, deviance = object$.criterion,
+        df.resid = df.residual(object))
   )
 }
 
-`lmerTest::summary.lmerModLmerTest` <- function(object) {
-  table <- .wald_table(object$.beta, sqrt(.diagonal(object$.covariance)), object$.df)
+`lmerTest::summary.lmerModLmerTest` <- function(object, ddf = "Satterthwaite", correlation) {
+  if (.is_lme4_ddf(ddf)) return(`lme4::summary.merMod`(object))
+  df <- .optional(.coefficient_df(object))
+  table <- .wald_table(object$.beta, sqrt(.diagonal(object$.covariance)), df)
   summary <- `lme4::summary.merMod`(object)
   summary$coefficients <- .table_by_term(object$.beta, c("Estimate", "Std. Error", "df", "t value", "Pr(>|t|)"),
-                                         .bare(table[, 2L]), object$.df, .bare(table[, 3:4]))
+                                         .bare(table[, 2L]), df, .bare(table[, 3:4]))
   summary
 }
 
-`lme4::confint.merMod` <- function(object, parm = NULL, level = 0.95, method = "profile") {
+`lme4::confint.merMod` <- function(object, parm = NULL, level = 0.95, method = "profile", quiet) {
   if (method != "Wald") .refuse("confint() of a mixed model has only `method = \"Wald\"` on the device")
   count <- .known(.parameter_count(object) - length(object$.beta), "the number of variance parameters")
   labels <- .in_r("variance_labels", count, !inherits(object, "glmerMod"), .otherwise = "unknown parameters")
   if (is.character(parm) && identical(parm, "beta_")) parm <- names(object$.beta)
-  if (!.likely(length(parm) <= 1L || identical(parm, names(object$.beta)))) {
-    .refuse("`parm` must be one parameter, or \"beta_\"")
+  estimate <- c(setNames(.recycle(NA_real_, count), labels), object$.beta)
+  if (!.likely(is.null(parm) || isTRUE(all(diff(.numbered_like(estimate)[parm]) > 0L)))) {
+    .refuse("`parm` must name parameters in the order of the fit, or be \"beta_\"")
   }
   variances <- c(.recycle(NA_real_, count), .diagonal(object$.covariance))
-  estimate <- c(setNames(.recycle(NA_real_, count), labels), object$.beta)
   .intervals(object, parm, level, qnorm, estimate, diag(variances, length(variances)))
-}
-
-# Fits by REML are made again by maximum likelihood.
-`lme4::anova.merMod` <- function(object, other, ..., test = "Chisq") {
-  if (missing(other) || ...length() > 0L) .refuse("anova() compares two mixed models on the device")
-  labels <- .on_demand(2L, c(.data_name(.deparsed(object)), .data_name(.deparsed(other))))
-  .omits("heading")
-  fits <- list(object, .mixed(other))
-  if (nobs(other) != nobs(object)) stop("models were not all fitted to the same size of dataset")
-  at <- order(.of_each(fits, .parameter_count))
-  counts <- as.double(.of_each(fits, .parameter_count))[at]
-  by_likelihood <- function(fit) if (fit$.is_restricted) .lmer_fit(fit$.model, FALSE, "lmerMod") else fit
-  deviances <- .of_each(fits, function(fit) by_likelihood(fit)$.criterion)[at]
-  ratio <- pmax(.drops(deviances), 0)
-  df <- -.drops(counts)
-  .result_table(list(
-    npar = counts, AIC = deviances + 2 * counts, BIC = deviances + log(nobs(object)) * counts, logLik = -deviances / 2,
-    deviance = deviances, Chisq = ratio, Df = df, `Pr(>Chisq)` = .chisq_tail(ratio, .pick(df > 0, df, NA_real_) + 0)
-  ), labels[at], "anova")
-}
-
-`lmerTest::anova.lmerModLmerTest` <- `lme4::anova.merMod`
-
-`nlme::fixef.lme` <- `lme4::fixef.merMod`
-`nlme::vcov.lme` <- `lme4::vcov.merMod`
-`nlme::sigma.lme` <- `lme4::sigma.merMod`
-`nlme::nobs.lme` <- `lme4::nobs.merMod`
-
-`nlme::logLik.lme` <- function(object) {
-  n <- nobs(object)
-  counts <- list(nall = n, nobs = n - object$.is_restricted * length(object$.beta),
-                 df = as.double(.parameter_count(object)))
-  .object(object$logLik, counts, "logLik")
-}
-
-.sole_effects <- function(fit) {
-  if (length(fit$.lambdas) > 1L) .refuse("ranef() and coef() of lme() need a single grouping on the device")
-  .omits(c("effectNames", "label", "level", "standardized", "grpNames"))
-  .effect_tables(fit)[[1L]]
-}
-
-`nlme::ranef.lme` <- function(object) `class<-`(.sole_effects(object), c("ranef.lme", "data.frame"))
-
-`nlme::coef.lme` <- function(object) {
-  `class<-`(.with_fixed_effects(.sole_effects(object), object), c("coef.lme", "ranef.lme", "data.frame"))
-}
-
-`nlme::coef.summary.lme` <- function(object) object$tTable
-
-`nlme::summary.lme` <- function(object) {
-  n <- nobs(object)
-  errors <- sqrt(.diagonal(object$varFix) * if (object$.is_restricted) 1 else n / (n - length(object$.beta)))
-  ratio <- .bare(object$.beta) / errors
-  df <- .bare(object$fixDF$X)
-  table <- .table_by_term(object$.beta, c("Value", "Std.Error", "DF", "t-value", "p-value"), errors, df, ratio,
-                          2 * pt(-abs(ratio), df))
-  .extended(object, c("summary.lme", "lme"), tTable = table, AIC = AIC(object), BIC = BIC(object))
-}
-
-`nlme::intervals.lme` <- function(object, level = 0.95, which = "all") {
-  .omits("label")
-  reach <- qt((1 + level) / 2, .bare(object$fixDF$X)) * sqrt(.diagonal(object$varFix))
-  if (which != "fixed") .refuse("intervals() has only `which = \"fixed\"` on the device")
-  .record("intervals.lme", fixed = .table_by_term(object$.beta - reach, c("lower", "est.", "upper"),
-                                                  .bare(object$.beta), .bare(object$.beta) + reach))
 }

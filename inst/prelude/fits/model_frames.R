@@ -1,86 +1,155 @@
-# From a formula and its data to a design matrix. R works out the terms before the run, in R/host-models.R.
+# From a formula and its data to its variables. R works out the terms before the run, in R/host-models.R.
 
 # The variables of a formula, in the rows that are kept. `extras`, such as the weights, and `subset` are quoted.
 # `na_action` is a list of that argument, if it was given. `finish` is called while the formula is still a single one.
-.model_frame <- function(formula, data, extras, subset, na_action, finish = identity, planner = "plan_model", ...) {
+.model_frame <- function(formula, data, extras, subset, na_action, finish = identity, planner = "plan_model", ...,
+                         passes_missing = FALSE) {
   if (is.array(data)) stop("'data' must be a data.frame, not a matrix or an array")
-  among <- function(quoted) if (is.list(quoted)) quoted[[1L]] else if (!is.null(quoted)) .among(data, quoted)
+  among <- function(quoted) if (!is.null(quoted)) .value_among(data, quoted)
   extras <- lapply(extras, among)
   subset <- among(subset)
-  policy <- .na_policy(na_action, data)
+  is_evaluated <- !is.null(.other_attributes(data)[[".is_evaluated"]])
+  policy <- if (is_evaluated) "na.pass" else .na_policy(na_action, data)
   .for_each_case(formula, function(formula) {
     plan <- .in_r(planner, formula, names(data), ..., .otherwise = "a formula must be known, or be one of a few")
     if (!is.null(plan$refusal)) .refuse(plan$refusal)
-    given <- .map_fields(plan$variables, function(variable) .among(data, variable))
+    given <- if (is_evaluated) .evaluated_variables(plan, data) else .evaluate_variables(plan, data)
     variables <- .model_variables(given)
     n <- if (length(variables) > 0L) NROW(variables[[1L]]) else nrow(data)
-    labels <- .model_rows(data, if (plan$has_response) variables[[1L]], n)
+    ids <- .model_row_ids(data, if (plan$has_response) variables[[1L]], n)
     columns <- c(variables, extras)
     .check_heights(columns, n)
     columns <- c(columns, list(`(rows)` = seq_len(n)))
-    if (!is.null(subset)) columns <- lapply(columns, .at_rows, seq_len(n)[subset])
-    is_complete <- Reduce(`&`, lapply(columns, .is_complete))
-    padding <- if (policy == "na.exclude") {
-      setNames(.pick(is_complete, cumsum(is_complete), NA_integer_), .take(labels, columns$`(rows)`))
+    if (!is.null(subset)) {
+      selected <- seq_len(n)[subset]
+      columns <- lapply(columns, .at_rows, selected)
+      ids <- .names_of_rows(.frame(list(), n, ids), selected, FALSE)
     }
+    is_complete <- Reduce(`&`, lapply(columns, .is_complete))
+    if (policy == "na.pass") {
+      if (!passes_missing && !.likely(all(is_complete))) .refuse("missing values cannot be passed to a fit")
+      is_complete <- .recycle(TRUE, length(is_complete))
+    }
+    labels <- .labels_of_rows(ids, length(is_complete))
+    padding <- if (policy == "na.exclude") setNames(.pick(is_complete, cumsum(is_complete), NA_integer_), labels)
     if (!.assumed(all(is_complete), everywhere = TRUE)) {
-      if (policy == "na.pass") .refuse("missing values cannot be passed to a fit")
       if (policy == "na.fail" && !all(is_complete)) stop("missing values in object")
       columns <- lapply(columns, .at_rows, which(is_complete))
+      labels <- .take(labels, which(is_complete))
     }
     variables <- columns[seq_along(variables)]
     finish(list(
       plan = plan, variables = variables, response = if (plan$has_response) variables[[1L]], kept = columns$`(rows)`,
-      rows = .take(labels, columns$`(rows)`), weights = columns[["(weights)"]], padding = padding,
+      rows = labels, weights = columns[["(weights)"]], padding = padding,
       offset = .total_offset(plan, variables, columns[["(offset)"]]),
       has_offset_argument = !is.null(extras[["(offset)"]]),
-      bases = .unroll(length(given), function(k) .basis(given[[k]], plan$scaled[[k]], data)),
+      bases = .unroll(length(given), function(k) .basis(given[[k]], if (!is_evaluated) plan$scaled[[k]], data)),
+      origin = list(columns = c(given, extras), ids = ids, is_complete = is_complete),
       censoring = if (plan$has_response && inherits(given[[1L]], "Surv")) attr(given[[1L]], "type")
     ))
   })
+}
+
+.evaluate_variables <- function(plan, data) {
+  if (plan$lacks_bases) .refuse("these terms lack what poly() or scale() took from the data; use predict() on the fit")
+  .map_fields(plan$variables, function(variable) .among(data, variable))
+}
+
+# A model frame has a column for each variable, such as `log(x)`.
+.as_evaluated <- function(frame) .with_part(frame, ".is_evaluated", TRUE)
+
+.evaluated_variables <- function(plan, frame) {
+  labels <- .known(names(plan$variables))
+  if (!all(labels %in% names(frame))) stop("model frame and formula mismatch in model.matrix()")
+  setNames(.unroll(length(labels), function(k) frame[[labels[[k]]]]), labels)
+}
+
+model.frame <- function(formula, ...) model.frame.formula(formula, ...)
+
+model.frame.formula <- function(formula, data = NULL, subset, na.action, drop.unused.levels = FALSE, ..., weights,
+                                offset) {
+  if (...length() > 0L) .refuse("model.frame() takes no `xlev`, nor further variables but `weights` and `offset`")
+  extras <- list(`(weights)` = .quoted(weights), `(offset)` = .quoted(offset))
+  .model_frame(formula, data, extras, .quoted(subset), if (!missing(na.action)) list(na.action), passes_missing = TRUE,
+               function(frame) .frame_of(frame, .known(drop.unused.levels, "`drop.unused.levels`")))
+}
+
+model.frame.lm <- function(formula) .frame_of(formula$.model, TRUE)
+model.frame.glm <- model.frame.lm
+
+# R's model frame, whose columns keep their types and attributes.
+.frame_of <- function(model, drops_levels) {
+  given <- model$origin$columns
+  if (is.null(given)) .refuse("take the model frame of this fit before the call")
+  columns <- .unroll(length(given), function(k) {
+    x <- given[[k]]
+    if (.representation(x) == "object") return(.with_part(x, ".data", .at_rows(.contents(x), model$kept)))
+    x <- .at_rows(x, model$kept)
+    basis <- if (k <= length(model$bases)) model$bases[[k]]
+    if (!is.null(basis)) x <- .object(x, setNames(basis, c("scaled:center", "scaled:scale")), NULL)
+    if (drops_levels) .without_unused_levels(x) else x
+  })
+  columns <- setNames(columns, names(given))[.known(unlist(lapply(unname(given), Negate(is.null))))]
+  ids <- model$origin$ids
+  is_complete <- model$origin$is_complete
+  if (!.assumed(all(is_complete), everywhere = TRUE) && !all(is_complete)) {
+    ids <- .names_of_rows(.frame(list(), length(is_complete), ids), which(is_complete), TRUE)
+  }
+  .frame(columns, length(model$kept), ids, attributes = list(terms = .terms_of(model), na.action = .omissions(model)))
+}
+
+.terms_of <- function(model) .in_r("terms_of", model$plan, .otherwise = "the formula must be known")
+terms.lm <- function(x) .terms_of(x$.model)
+
+# R's `na.action`.
+.omissions <- function(model) {
+  is_complete <- model$origin$is_complete
+  if (is.null(is_complete)) .refuse("take the `na.action` of this fit before the call")
+  if (!.assumed(all(is_complete), everywhere = TRUE) && !all(is_complete)) {
+    gone <- which(!is_complete)
+    labels <- .take(.labels_of_rows(model$origin$ids, length(is_complete)), gone)
+    .object(setNames(gone, labels), list(), if (is.null(model$padding)) "omit" else "exclude")
+  }
+}
+
+model.response <- function(data, type = "any") {
+  terms <- .other_attributes(data)[["terms"]]
+  if (is.null(terms)) stop("invalid 'data' argument")
+  if (attr(terms, "response") == 0L) return(NULL)
+  y <- data[[1L]]
+  if (!is.null(oldClass(y)) && !is.factor(y) || type != "any" && !is.numeric(y)) {
+    .refuse("model.response() takes a response of numbers or a factor; use `[[1]]`")
+  }
+  if (type != "any") y <- y + 0
+  if (.assumed(NCOL(y) == 1L)) return(setNames(if (is.factor(y)) y else .bare(y), rownames(data)))
+  if (is.null(rownames(y))) `rownames<-`(y, rownames(data)) else y
+}
+
+model.weights <- function(x) x[["(weights)"]]
+
+model.offset <- function(x) {
+  .total_offset(list(offsets = as.integer(attr(attr(x, "terms"), "offset"))), as.list(x), x[["(offset)"]])
 }
 
 # The same with the design matrix of a fit, which has a response and no unused levels.
 .model <- function(formula, data, weights, subset, offset, na_action, contrasts = NULL, finish = identity, ...) {
   .model_frame(formula, data, list(`(weights)` = weights, `(offset)` = offset), subset, na_action, function(frame) {
     if (!frame$plan$has_response) .refuse("the formula needs a response")
-    variables <- .with_contrasts(lapply(frame$variables, .without_unused_levels), contrasts)
-    frame$variables <- variables
-    frame["response"] <- list(variables[[1L]])
-    examples <- lapply(variables, function(x) if (is.factor(x)) x[0L] else NCOL(x))
-    finish(c(frame, .design(frame$plan, variables, length(frame$kept)), list(examples = examples)))
+    frame$variables <- .with_contrasts(lapply(frame$variables, .without_unused_levels), contrasts)
+    frame["response"] <- list(frame$variables[[1L]])
+    finish(.with_design(frame))
   }, ...)
+}
+
+# The `examples` are what predict() needs of each variable: an empty factor, or its number of columns.
+.with_design <- function(frame) {
+  examples <- lapply(frame$variables, function(x) if (is.factor(x)) x[0L] else NCOL(x))
+  c(frame, .design(frame$plan, frame$variables, length(frame$kept)), list(examples = examples))
 }
 
 # What a fit's methods need of its frame.
 .kept_of <- function(frame) {
-  frame[c("plan", "examples", "bases", "has_offset_argument", "padding", "kept", "x", "assign")]
-}
-
-.with_contrasts <- function(variables, contrasts) {
-  .unroll(length(contrasts), function(k) {
-    name <- .known(names(contrasts)[[k]], "the names of `contrasts`")
-    if (!is.factor(variables[[name]])) .refuse("`contrasts` must name factors of the model")
-    variables[[name]] <<- .with_part(variables[[name]], "contrasts", contrasts[[k]])
-  })
-  variables
-}
-
-model.matrix <- function(object, ...) .refuse("model.matrix() takes a formula or a fit")
-model.matrix.lm <- function(object) {
-  .labelled_design(object$.model$x, names(object$residuals), names(object$coefficients))
-}
-
-model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL) {
-  .model_frame(object, data, list(), NULL, NULL, function(frame) {
-    design <- .design(frame$plan, .with_contrasts(frame$variables, contrasts.arg), length(frame$kept))
-    .labelled_design(design$x, frame$rows, design$names)
-  })
-}
-
-.labelled_design <- function(x, rows, columns) {
-  .omits(c("assign", "contrasts"))
-  .with_axes(x, dim(x), list(rows, columns))
+  frame[c("plan", "examples", "bases", "has_offset_argument", "padding", "kept", "x", "assign", "origin")]
 }
 
 .result_table <- function(columns, row_names = NULL, classes = NULL) {
@@ -89,7 +158,9 @@ model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL) {
 
 .na_policy <- function(given, data) {
   unknown <- "`na.action` must be na.omit, na.exclude, na.fail or na.pass, in the call and as an option"
-  policy <- .known(.in_r("na_policy", given, .other_attributes(data)[["na.action"]], .otherwise = unknown))
+  own <- .other_attributes(data)[["na.action"]]
+  # Numbers there are only the rows that were dropped before.
+  policy <- .known(.in_r("na_policy", given, if (!is.numeric(own)) own, .otherwise = unknown))
   if (policy == "") .refuse(unknown) else policy
 }
 
@@ -112,12 +183,13 @@ model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL) {
   }), names(given))
 }
 
-.model_rows <- function(data, response, n) {
-  .on_demand(n, {
-    own <- if (is.matrix(response)) rownames(response) else names(response)
-    if (is.data.frame(data) && nrow(data) == n) rownames(data) else if (is.null(own)) .row_labels(n) else own
-  })
+# As a data frame's: integers, strings, or NULL if they are automatic.
+.model_row_ids <- function(data, response, n) {
+  if (is.data.frame(data) && .assumed(nrow(data) == n)) return(.row_names(data))
+  if (is.matrix(response)) rownames(response) else names(response)
 }
+
+.labels_of_rows <- function(ids, n) .on_demand(n, if (is.null(ids)) .row_labels(n) else as.character(ids))
 
 .check_heights <- function(columns, n) {
   .unroll(length(columns), function(k) {
@@ -137,59 +209,3 @@ model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL) {
 }
 
 offset <- function(object) object
-
-.design <- function(plan, variables, n) {
-  is_discrete <- function(x) .known(is.factor(x) || is.logical(x), "the type of a model's variable")
-  terms <- .in_r("plan_terms", plan, unlist(lapply(unname(variables), is_discrete)), .otherwise = "unknown terms")
-  blocks <- .unroll(length(terms), function(k) .term(terms[[k]], variables, n))
-  blocks <- .unroll(length(blocks), function(k) c(blocks[[k]], list(assign = .recycle(k, length(blocks[[k]]$names)))))
-  if (plan$has_intercept) blocks <- c(list(list(values = .recycle(1, n), names = "(Intercept)", assign = 0L)), blocks)
-  if (length(blocks) == 0L) .refuse("the model needs a term or an intercept")
-  joined <- function(part) do.call(c, lapply(blocks, `[[`, part))
-  list(x = .as_columns(joined("values"), n, length(joined("names"))), names = joined("names"),
-       assign = joined("assign"))
-}
-
-# The columns of a term are the products of its variables' columns, of which the first variable's change fastest.
-.term <- function(term, variables, n) {
-  parts <- .unroll(length(term), function(k) .coded(variables[[term[[k]]$variable]], term[[k]]$has_all_levels, n))
-  if (length(term) == 1L) return(list(values = parts[[1L]]$values, names = .column_names(term[[1L]], parts[[1L]])))
-  product <- Reduce(function(a, b) {
-    width <- a$width * b$width
-    at <- .recycle(seq_len(n), n * width) + n * .recycle(seq_len(b$width) - 1L, n * width, n * a$width)
-    list(values = .recycle(a$values, n * width) * .take(b$values, at), width = width)
-  }, parts)
-  list(values = product$values, names = .on_demand(product$width, {
-    known <- .in_r("interaction_names", term, lapply(parts, `[`, c("suffixes", "width")))
-    if (!is.null(known)) known else
-      Reduce(.crossed_labels, .unroll(length(term), function(k) .column_names(term[[k]], parts[[k]])))
-  }))
-}
-
-.column_names <- function(variable, part) {
-  .recycle(if (part$is_plain) variable$label else .prefixed(variable$label, part$suffixes, part$width), part$width)
-}
-
-.crossed_labels <- function(a, b, sep = ":") {
-  paste(.recycle(a, length(a) * length(b)), .recycle(b, length(a) * length(b), length(a)), sep = sep)
-}
-
-.coded <- function(x, has_all_levels, n) {
-  if (is.logical(x)) x <- .factor(as.integer(x) + 1L, c("FALSE", "TRUE"))
-  if (!is.factor(x)) {
-    width <- if (.likely(!is.matrix(x))) 1L else NCOL(x)
-    return(list(values = .numbers(x), width = width, suffixes = if (width != 1L) colnames(x), is_plain = width == 1L))
-  }
-  if (nlevels(x) < 2L) stop("contrasts can be applied only to factors with 2 or more levels")
-  given <- .other_attributes(x)[["contrasts"]]
-  unknown <- "these contrasts need levels that are known before the run"
-  if (has_all_levels || (is.null(given) && .in_r("uses_treatment_contrasts", is.ordered(x), .otherwise = unknown))) {
-    shown <- seq_len(nlevels(x) - !has_all_levels) + !has_all_levels
-    size <- n * length(shown)
-    values <- as.double(.recycle(as.integer(x), size) == .recycle(shown, size, n))
-    return(list(values = values, width = length(shown), suffixes = .take(levels(x), shown), is_plain = FALSE))
-  }
-  coding <- .in_r("contrast_matrix", levels(x), is.ordered(x), given, .otherwise = unknown)
-  values <- .numbers(coding[as.integer(x), , drop = FALSE])
-  list(values = values, width = ncol(coding), suffixes = colnames(coding), is_plain = FALSE)
-}

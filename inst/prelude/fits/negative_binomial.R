@@ -2,6 +2,7 @@
 
 `MASS::glm.nb` <- function(formula, data = NULL, weights, subset, na.action, ..., control = list(...), model, x, y,
                            contrasts = NULL) {
+  call <- .written_call("MASS::glm.nb")
   control <- .glm_control(control)
   na_action <- if (!missing(na.action)) list(na.action)
   frame <- .model(formula, data, .quoted(weights), .quoted(subset), NULL, na_action, contrasts)
@@ -26,7 +27,7 @@
     if (rounds >= control$maxit || abs(last - before) / unit + abs(shape$theta - family$theta) <= control$epsilon) break
   }
   if (rounds >= control$maxit) warning("alternation limit reached")
-  fields <- .parts(.glm_record(frame, observed, fit, family, control, list(is_plain = FALSE)))
+  fields <- .parts(.glm_record(frame, observed, fit, family, control, call))
   fields$aic <- 2 * (fit$qr$rank + 1 - last)
   fields <- c(fields, list(theta = shape$theta, SE.theta = shape$error, twologlik = 2 * last))
   .instance("record", fields, c("negbin", "glm", "lm"))
@@ -65,3 +66,22 @@
 `MASS::logLik.negbin` <- function(object) {
   .object(object$twologlik / 2, list(df = object$rank + 1L, nobs = length(object$y)), "logLik")
 }
+
+`MASS::anova.negbin` <- function(object, ..., test = "Chisq") {
+  if (...length() == 0L) .refuse("anova() compares two or more fits of glm.nb() on the device")
+  .omits("heading")
+  fits <- list(object, ...)
+  .check_comparable(fits)
+  at <- order(-.of_each(fits, df.residual))
+  of_fits <- function(f) .of_each(fits, f)[at]
+  df <- of_fits(df.residual)
+  likelihoods <- of_fits(function(fit) fit$twologlik)
+  .result_table(list(
+    Model = of_fits(function(fit) .in_r("right_side_text", formula(fit), .otherwise = "the formulas must be known")),
+    theta = of_fits(function(fit) fit$theta), `Resid. df` = df, `   2 x log-lik.` = likelihoods,
+    Test = .test_labels(length(fits)), `   df` = .drops(df), `LR stat.` = -.drops(likelihoods),
+    `Pr(Chi)` = .chisq_tail(-.drops(likelihoods), .drops(df))
+  ), NULL, "Anova")
+}
+
+.test_labels <- function(count) .in_r("test_labels", count, .otherwise = "the number of fits must be known")

@@ -87,3 +87,10 @@ summary.nls <- function(object) {
     parameters = table, cov.unscaled = .covariance_of(object$.estimate, object$.qr)
   )
 }
+
+logLik.nls <- function(object) {
+  n <- nobs(object)
+  logs <- .recycle(log(object$.root + (object$.root == 0)), length(object$.fitted))
+  value <- sum(logs) - n * (log(2 * pi) + 1 - log(n) + log(deviance(object))) / 2
+  .object(value, list(df = length(object$.estimate) + 1L, nall = n, nobs = n), "logLik")
+}

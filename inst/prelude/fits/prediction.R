@@ -5,7 +5,7 @@ predict.lm <- function(object, newdata = NULL, se.fit = FALSE, ..., interval = "
   if (...length() > 0L) {
     .refuse("predict() takes only `newdata`, `se.fit`, `interval`, `level` and `type` on the device")
   }
-  .choice(type, "response")
+  if (.choice(type, "response", "terms") == "terms") .refuse("predict() has no `type = \"terms\"` on the device")
   interval <- .known(.choice(interval, "none", "confidence", "prediction"), "`interval`")
   new <- .prediction(object, newdata, object$fitted.values)
   fit <- new$padded(new$values)
@@ -28,7 +28,9 @@ predict.lm <- function(object, newdata = NULL, se.fit = FALSE, ..., interval = "
 }
 
 predict.glm <- function(object, newdata = NULL, type = "link", se.fit = FALSE) {
-  is_link <- .choice(type, "link", "response") == "link"
+  type <- .choice(type, "link", "response", "terms")
+  if (type == "terms") .refuse("predict() has no `type = \"terms\"` on the device")
+  is_link <- type == "link"
   new <- .prediction(object, newdata, object$linear.predictors)
   eta <- .bare(new$values)
   link <- object$.family$link
@@ -47,7 +49,7 @@ predict.glm <- function(object, newdata = NULL, type = "link", se.fit = FALSE) {
       padded = function(values) .padded(object, setNames(.bare(values), names(own)))
     ))
   }
-  new <- .new_design(object$.model, data)
+  new <- .new_design(object, data)
   if (ncol(new$x) != length(object$coefficients)) stop("non-conformable arguments")
   if (object$rank < ncol(new$x)) warning("prediction from a rank-deficient fit may be misleading")
   list(
@@ -59,21 +61,40 @@ predict.glm <- function(object, newdata = NULL, type = "link", se.fit = FALSE) {
 .leverages <- function(x, qr) rowSums((x %*% .inverse_triangle(qr, 0))^2)
 
 # Missing values give missing predictions.
-.new_design <- function(model, data) {
-  if (model$has_offset_argument) .refuse("predict() takes an offset only as a term of the formula")
+.new_design <- function(fit, data) {
+  model <- fit$.model
+  variables <- .new_variables(model, data, .plan_prediction(model, data)$is_fixed)
+  n <- .new_height(variables, data)
+  offset <- if (model$has_offset_argument) .among(data, .argument_of(fit, "offset"))
+  list(
+    x = .design(model$plan, variables, n)$x, offset = .total_offset(model$plan, variables, offset),
+    rows = .labels_of_rows(.model_row_ids(data, NULL, n), n)
+  )
+}
+
+.plan_prediction <- function(model, data) {
   has_basis <- unlist(lapply(model$bases, Negate(is.null)))
   plan <- .in_r("plan_prediction", model$plan, has_basis, names(data), .otherwise = "the fit's formula must be known")
   if (!plan$can_predict) .refuse("predict() can make only poly() and scale() again for new data, as whole variables")
-  predictors <- .model_variables(.map_fields(plan$variables, function(variable) .among(data, variable)))
-  n <- if (length(predictors) > 0L) NROW(predictors[[1L]]) else nrow(data)
-  .check_heights(predictors, n)
-  variables <- c(list(0), .unroll(length(predictors), function(k) {
-    .like_example(.in_basis(predictors[[k]], model$bases[[k + 1L]]), model$examples[[k + 1L]], names(predictors)[[k]])
-  }))
-  list(
-    x = .design(model$plan, variables, n)$x, offset = .total_offset(model$plan, variables, NULL),
-    rows = .model_rows(data, NULL, n)
-  )
+  plan
+}
+
+# The model's variables for new data, with NULL for the response and for predictors that are not wanted.
+.new_variables <- function(model, data, is_wanted) {
+  codes <- .plan_prediction(model, data)$variables
+  is_wanted <- .known(is_wanted)
+  c(list(NULL), setNames(.unroll(length(codes), function(k) {
+    if (!is_wanted[[k]]) return(NULL)
+    x <- .model_variables(setNames(list(.among(data, codes[[k]])), names(codes)[[k]]))[[1L]]
+    .like_example(.in_basis(x, model$bases[[k + 1L]]), model$examples[[k + 1L]], names(codes)[[k]])
+  }), names(codes)))
+}
+
+.new_height <- function(variables, data) {
+  heights <- .of_each(variables, function(x) if (!is.null(x)) NROW(x))
+  n <- if (is.null(heights)) nrow(data) else heights[[1L]]
+  .check_heights(variables, n)
+  n
 }
 
 .like_example <- function(x, example, label) {
@@ -156,22 +177,33 @@ poly <- function(x, ..., degree = 1, coefs = NULL, raw = FALSE, simple = FALSE) 
 }
 
 simulate.lm <- function(object, nsim = 1) {
-  .omits("seed")
   mu <- .bare(object$fitted.values)
-  kind <- if (inherits(object, "glm")) object$family$family else "gaussian"
+  kind <- .known(if (inherits(object, "glm")) object$family$family else "gaussian", "the family")
   w <- if (inherits(object, "glm")) .bare(object$prior.weights) else .prior_weights(object)
-  if (kind != "gaussian" && (is.factor(object$.model$examples[[1L]]) || !.likely(object$.model$examples[[1L]] == 1L))) {
-    .refuse("simulate() needs a response that is a vector of numbers")
+  .simulations(object, nsim, names(object$fitted.values), function() {
+    if (kind == "gaussian") rnorm(length(mu), mu, sqrt(deviance(object) / object$df.residual / w)) else
+      .drawn_responses(kind, object$.model, mu, w)
+  })
+}
+
+.simulations <- function(fit, count, rows, draw) {
+  .omits("seed")
+  if (!is.null(fit$.model$padding)) .refuse("simulate() does not take a fit with `na.exclude`")
+  count <- .known(as.integer(count), "`nsim`")
+  .result_table(setNames(.unroll(count, function(k) draw()), paste0("sim_", seq_len(count))), rows)
+}
+
+# In the form of the fit's own response: numbers, a factor, or successes and failures.
+.drawn_responses <- function(kind, model, mu, w) {
+  like <- model$examples[[1L]]
+  if (kind == "poisson") return(if (.likely(all(w == 1))) rpois(length(mu), mu) else .refuse("counts take no weights"))
+  if (kind != "binomial") .refuse("simulate() takes the gaussian, binomial and poisson families")
+  if (any(w != round(w))) stop("cannot simulate from non-integer prior.weights")
+  successes <- rbinom(length(mu), w, mu)
+  if (is.factor(like)) {
+    if (!.likely(all(w == 1) && nlevels(like) == 2L)) .refuse("simulate() takes a factor of two levels, with no weights")
+    return(.with_codes(like, successes + 1L))
   }
-  if (!is.null(object$.model$padding)) .refuse("simulate() does not take a fit with `na.exclude`")
-  count <- .known(as.integer(nsim), "`nsim`")
-  n <- length(mu)
-  draws <- switch(.known(kind, "the family"),
-    gaussian = rnorm(n * count, mu, sqrt(deviance(object) / object$df.residual / w)),
-    poisson = if (.likely(all(w == 1))) rpois(n * count, mu) else .refuse("simulate() cannot weight counts"),
-    binomial = rbinom(n * count, w, mu) / w,
-    .refuse("simulate() takes the gaussian, binomial and poisson families")
-  )
-  columns <- .unroll(count, function(k) .take(draws, (k - 1L) * n + seq_len(n)))
-  .result_table(setNames(columns, paste0("sim_", seq_len(count))), names(object$fitted.values))
+  if (.known(like == 1L, "the form of the response")) return(successes / w)
+  .with_axes(c(successes, w - successes), c(length(mu), 2L), list(NULL, colnames(model$origin$columns[[1L]])))
 }

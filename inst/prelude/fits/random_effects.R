@@ -21,7 +21,7 @@
     list(
       z = design$x / .by_columns(scales, design$x), scales = scales, names = design$names, codes = codes, count = count,
       places = used - (q * (q + 1L)) %/% 2L + seq_len((q * (q + 1L)) %/% 2L), grouping = term$grouping,
-      groups = if (length(term$groups) == 1L) frame$variables[[term$groups]]
+      groups = unname(frame$variables[term$groups])
     )
   })
 }
@@ -128,7 +128,7 @@
 }
 
 .random_predictor <- function(design, factors, effects) {
-  main <- rowSums(design$z * .take_rows(t(factors$main %*% effects$main), design$codes))
+  main <- .term_predictor(design$z, t(factors$main %*% effects$main), design$codes)
   if (is.null(design$dense)) main else main + .combination(design$dense, .dense_effects(factors, effects))
 }
 
@@ -144,6 +144,19 @@
       .as_columns(.take(.dense_effects(factors, effects), cells - q * term$count + seq_len(q * term$count)), q,
                   term$count)
     t(values / term$scales)
+  })
+}
+
+# What the effects of a term add to each row.
+.term_predictor <- function(z, effects, codes) rowSums(z * .take_rows(effects, codes))
+.own_columns <- function(term) term$z * .by_columns(term$scales, term$z)
+
+# A row of each group.
+.members <- function(term) match(seq_len(term$count), term$codes)
+
+.level_labels <- function(term, sep = ":", groups = term$groups) {
+  .on_demand(term$count, {
+    do.call(paste, c(lapply(groups, function(x) as.character(x[.members(term)])), list(sep = sep)))
   })
 }
 

@@ -1,10 +1,13 @@
 # M-estimates of regression by reweighting, with the scale from the median residual (Huber, 1981, chapter 7).
 
-`MASS::rlm.formula` <- function(formula, data = NULL, ..., subset, na.action, method = "M", k = 1.345, maxit = 20,
-                                acc = 1e-4, contrasts = NULL) {
-  if (...length() > 0L || method != "M") {
-    .refuse("rlm() has only Huber's M-estimate on the device, with `k`, `maxit` and `acc`")
+`MASS::rlm.formula` <- function(formula, data = NULL, ..., subset, na.action, method = "M", psi = "psi.huber",
+                                k = 1.345, c = 4.685, maxit = 20, acc = 1e-4, contrasts = NULL) {
+  call <- .written_call("MASS::rlm")
+  kind <- .in_r("kind_of_psi", psi, .otherwise = "`psi` must be known before the run")
+  if (...length() > 0L || method != "M" || kind == "") {
+    .refuse("rlm() has only the M-estimates of Huber and Tukey on the device, with `k`, `c`, `maxit` and `acc`")
   }
+  psi <- list(is_huber = .known(kind == "psi.huber"), limit = if (kind == "psi.huber") k else c)
   frame <- .model(formula, data, NULL, .quoted(subset), NULL, if (!missing(na.action)) list(na.action), contrasts)
   x <- frame$x
   y <- .numbers(frame$response) - .offset_of(frame)
@@ -22,23 +25,26 @@
     scale <- median(abs(residuals)) / 0.6745
     converged <- scale == 0
     if (converged) break
-    w <- pmin(1, k / abs(residuals / scale))
+    w <- .robust_weights(psi, residuals / scale)
     steps <- steps + 1L
   }
   if (!converged) warning("'rlm' failed to converge in ", maxit, " steps")
   .record(c("rlm", "lm"),
     coefficients = setNames(fit$coefficients, frame$names), residuals = setNames(residuals, frame$rows), w = w,
     s = scale, fitted.values = setNames(.numbers(frame$response) - residuals, frame$rows), rank = ncol(x),
-    converged = converged, .k = k, .qr = fit$qr, .model = .kept_of(frame)
+    converged = converged, .psi = psi, .qr = fit$qr, .model = .kept_of(frame), .call = call
   )
 }
+
+.robust_weights <- function(psi, u) if (psi$is_huber) pmin(1, psi$limit / abs(u)) else pmax(1 - (u / psi$limit)^2, 0)^2
 
 `MASS::summary.rlm` <- function(object) {
   u <- .bare(object$residuals) / object$s
   n <- length(u)
   p <- object$rank
-  slopes <- as.double(abs(u) <= object$.k)
-  spread <- object$s * sqrt(sum(pmin(abs(u), object$.k)^2) / (n - p))
+  squares <- pmin((u / object$.psi$limit)^2, 1)
+  slopes <- if (object$.psi$is_huber) as.double(abs(u) <= object$.psi$limit) else (1 - squares) * (1 - 5 * squares)
+  spread <- object$s * sqrt(sum((u * .robust_weights(object$.psi, u))^2) / (n - p))
   stddev <- spread * (1 + p * var(slopes) / (n * mean(slopes)^2)) / mean(slopes)
   unscaled <- .covariance_of(object$coefficients, .least_squares(object$.model$x, u, 1e-7)$qr)
   errors <- sqrt(.diagonal(unscaled)) * stddev

@@ -1,29 +1,38 @@
-# Right-censored survival times, from Therneau and Grambsch (2000), Modeling Survival Data, chapters 2 and 3.
+# Survival times, from Therneau and Grambsch (2000), Modeling Survival Data, chapters 2 and 3.
 
-`survival::Surv` <- function(time, time2, event, type = "right") {
-  if (type != "right" || (!missing(time2) && !missing(event))) {
-    .refuse("Surv() takes only right-censored times on the device")
-  }
-  if (!is.numeric(time)) stop("Time variable is not numeric")
+`survival::Surv` <- function(time, time2, event, type) {
+  has_entry <- !missing(time2) && !missing(event)
+  kind <- if (has_entry) "counting" else "right"
+  if (!missing(type) && type != kind) .refuse("Surv() takes right-censored times, or `(start, stop]`, on the device")
+  if (!is.numeric(time) || (has_entry && !is.numeric(time2))) stop("Time variable is not numeric")
   status <- if (!missing(event)) event else if (!missing(time2)) time2 else .recycle(1, length(time))
   if (is.factor(status)) .refuse("Surv() takes no factor of states on the device")
+  if (has_entry && length(time2) != length(time)) stop("Start and stop are different lengths")
   if (length(status) != length(time)) stop("Time and status are different lengths")
+  times <- .numbers(time)
+  if (has_entry) {
+    is_empty <- (times >= .numbers(time2)) %in% TRUE
+    if (any(is_empty)) warning("Stop time must be > start time, NA created")
+    times <- c(.pick(is_empty, NA_real_, times), .numbers(time2))
+  }
   status <- .numbers(status)
   status <- status - (max(status, 0, na.rm = TRUE) == 2)
   is_invalid <- !is.na(status) & status != 0 & status != 1
   if (any(is_invalid)) warning("Invalid status value, converted to NA")
-  cells <- c(.numbers(time), .pick(is_invalid, NA_real_, status))
-  .object(.with_axes(cells, c(length(time), 2L), list(NULL, c("time", "status"))), list(type = "right"), "Surv")
+  columns <- c(if (has_entry) c("start", "stop") else "time", "status")
+  cells <- c(times, .pick(is_invalid, NA_real_, status))
+  .object(.with_axes(cells, c(length(time), length(columns)), list(NULL, columns)), list(type = kind), "Surv")
 }
 
-# A frame with its `time` and `status`.
-.survival_frame <- function(formula, data, subset, na_action, finish) {
-  .model_frame(formula, data, list(), subset, na_action, planner = "plan_survival", finish = function(frame) {
+# A frame with its `time` and `status`, and the times of `entry` if it has any.
+.survival_frame <- function(formula, data, extras, subset, na_action, finish) {
+  .model_frame(formula, data, extras, subset, na_action, planner = "plan_survival", finish = function(frame) {
     if (is.null(frame$censoring)) stop("Response must be a survival object")
-    if (frame$censoring != "right") .refuse("only right-censored times are supported on the device")
-    n <- length(frame$kept)
-    if (n == 0L) stop("No (non-missing) observations")
-    finish(c(frame, list(time = .bare(frame$response[, 1L]), status = .bare(frame$response[, 2L]))))
+    has_entry <- .known(frame$censoring == "counting")
+    if (frame$censoring != "right" && !has_entry) .refuse("only right-censored times are supported on the device")
+    if (length(frame$kept) == 0L) stop("No (non-missing) observations")
+    column <- function(k) .bare(frame$response[, k + has_entry])
+    finish(c(frame, list(entry = if (has_entry) column(0L), time = column(1L), status = column(2L))))
   })
 }
 
@@ -41,7 +50,8 @@
   gaps <- function(x) .take(x, .take(at, pmin(seq_len(n) + 1L, n))) - .take(x, at)
   ends_stratum <- seq_len(n) == n | if (is.null(strata)) FALSE else gaps(strata) != 0L
   tolerance <- 2^-26 * max(sum(.pick(is.finite(time), abs(time), 0)) / n, 1)
-  list(at = at, ends_stratum = ends_stratum, ends_time = ends_stratum | (!is.na(gaps(time)) & gaps(time) > tolerance))
+  list(at = at, tolerance = tolerance, ends_stratum = ends_stratum,
+       ends_time = ends_stratum | (!is.na(gaps(time)) & gaps(time) > tolerance))
 }
 
 .strata_of <- function(frame) {
@@ -49,13 +59,15 @@
 }
 
 .groups_of <- function(frame) {
-  if (!is.null(frame$offset)) .refuse("only coxph() takes an offset on the device")
+  if (!is.null(frame$offset) || !is.null(frame$entry) || length(frame$plan$cluster) > 0L) {
+    .refuse("only coxph() takes an offset, clusters or times of entry on the device")
+  }
   .combined_codes(frame$variables[frame$plan$groups], length(frame$time))
 }
 
 # The weights are those of Harrington and Fleming (1982).
 `survival::survdiff` <- function(formula, data = NULL, subset, na.action, rho = 0) {
-  .survival_frame(formula, data, .quoted(subset), if (!missing(na.action)) list(na.action), function(frame) {
+  .survival_frame(formula, data, list(), .quoted(subset), if (!missing(na.action)) list(na.action), function(frame) {
     if (length(frame$plan$groups) == 0L) stop("No groups to test")
     strata <- .strata_of(frame)
     groups <- .groups_of(frame)
@@ -72,13 +84,19 @@
     .record("survdiff",
       obs = if (is.null(strata)) sums$observed, exp = if (is.null(strata)) sums$expected, var = sums$variance,
       chisq = statistic, pvalue = .chisq_tail(statistic, sum(is_used) - 1L),
-      n = .unknown_counts(tabulate(groups, k))
+      n = .counts_by_group(frame, groups, groups)
     )
   })
 }
 
-.unknown_counts <- function(counts) {
-  setNames(counts, .unknown_names(length(counts), "the groups are not named; use as.vector()"))
+# How often each group is among the `codes`, with names such as "arm=1".
+.counts_by_group <- function(frame, groups, codes) {
+  count <- max(groups)
+  variables <- frame$variables[frame$plan$groups]
+  setNames(tabulate(codes, count), .on_demand(count, {
+    if (length(variables) > 1L) .unknown_names(count, "groups of several variables are not named; use as.vector()") else
+      paste0(names(variables), "=", as.character(variables[[1L]][match(seq_len(count), groups)]))
+  }))
 }
 
 .log_rank <- function(rows, status, groups, k, strata, rho) {
@@ -115,7 +133,7 @@
 `survival::survfit.formula` <- function(formula, data = NULL, ..., subset, na.action, conf.int = 0.95,
                                         conf.type = "log") {
   if (...length() > 0L) .refuse("survfit() takes only `subset`, `na.action`, `conf.int` and `conf.type` on the device")
-  .survival_frame(formula, data, .quoted(subset), if (!missing(na.action)) list(na.action), function(frame) {
+  .survival_frame(formula, data, list(), .quoted(subset), if (!missing(na.action)) list(na.action), function(frame) {
     if (length(frame$plan$strata) > 0L) .refuse("give survfit() its groups without strata()")
     groups <- .groups_of(frame)
     rows <- .risk_order(frame$time, groups)
@@ -127,14 +145,21 @@
     deaths <- diff(c(0, .take(cumsum(.take(frame$status, rows$at)), ends)))
     survival <- .running(1 - deaths / at_risk, curve, `*`)
     error <- sqrt(.running(deaths / (at_risk * (at_risk - deaths)), curve, `+`))
-    limits <- .optional(.survival_limits(survival, error, conf.int, .choice(conf.type, "log", "log-log", "plain")))
-    .record("survfit",
-      n = sizes, time = .take(frame$time, .take(rows$at, ends)), n.risk = at_risk, n.event = deaths,
-      n.censor = leaving - deaths, surv = survival, std.err = error, cumhaz = .running(deaths / at_risk, curve, `+`),
-      strata = if (length(frame$plan$groups) > 0L) .unknown_counts(tabulate(curve, length(sizes))),
-      lower = limits$lower, upper = limits$upper, conf.int = conf.int, .curve = curve
-    )
+    fit <- .curves("survfit", sizes, curve, .take(frame$time, .take(rows$at, ends)), at_risk, deaths, leaving - deaths,
+                   survival, error, .running(deaths / at_risk, curve, `+`), conf.int, conf.type)
+    if (length(frame$plan$groups) > 0L) fit$strata <- .counts_by_group(frame, groups, curve)
+    fit
   })
+}
+
+# `error` is that of the cumulative hazard.
+.curves <- function(classes, sizes, curve, time, at_risk, deaths, censored, survival, error, hazard, level, type) {
+  type <- .known(.choice(type, "log", "log-log", "plain", "none", "logit", "arcsin"), "`conf.type`")
+  limits <- .optional(.survival_limits(survival, error, level, type))
+  .record(classes,
+    n = sizes, time = time, n.risk = at_risk, n.event = deaths, n.censor = censored, surv = survival, std.err = error,
+    cumhaz = hazard, lower = limits$lower, upper = limits$upper, conf.int = level, .curve = curve
+  )
 }
 
 .running <- function(values, curve, combine) {
@@ -149,7 +174,8 @@
     switch(type,
       log = .pick(survival == 0, NA_real_, pmin(survival * exp(z * error), 1)),
       plain = pmax(pmin(survival + z * error * survival, 1), 0),
-      .pick(survival == 0 | survival == 1, NA_real_, survival^exp(z * error / log(survival)))
+      `log-log` = .pick(survival == 0 | survival == 1, NA_real_, survival^exp(z * error / log(survival))),
+      .unknown_number("`conf.type` must be \"log\", \"log-log\" or \"plain\" for limits on the device") + survival
     )
   }
   list(lower = at(qnorm((1 - level) / 2)), upper = at(qnorm((1 + level) / 2)))
@@ -161,6 +187,7 @@
   if (is.null(times)) {
     last <- following <- which(object$n.event > 0)
     time <- object$time[last]
+    own <- curve[last]
   } else {
     time <- .recycle(sort(.numbers(times)), length(times) * length(object$n))
     own <- .recycle(seq_along(object$n), length(time), length(times))
@@ -169,11 +196,19 @@
     following <- vapply(seq_along(time), function(k) .first_where(curve == own[[k]] & object$time >= time[[k]]), 0L)
     is_shown <- extend | following <= length(curve)
     time <- time[is_shown]
+    own <- own[is_shown]
     last <- last[is_shown]
     following <- pmin(following[is_shown], length(curve) + 1L)
   }
   at_last <- function(values, first) c(first, values)[last + 1L]
+  since_before <- function(counts) {
+    totals <- at_last(.running(counts, curve, `+`), 0)
+    totals - c(0, totals)[seq_along(totals)] * (c(0L, own)[seq_along(own)] == own)
+  }
+  strata <- .parts(object)$strata
   .record("summary.survfit",
+    n.event = .optional(since_before(object$n.event)), n.censor = .optional(since_before(object$n.censor)),
+    strata = if (!is.null(strata)) .factor(own, names(strata)),
     n = object$n, time = time, n.risk = c(object$n.risk, 0)[following], surv = at_last(object$surv, 1),
     std.err = at_last(object$std.err * object$surv, 0), cumhaz = at_last(object$cumhaz, 0),
     lower = at_last(object$lower, 1), upper = at_last(object$upper, 1), table = .optional(.survival_table(object))
@@ -189,8 +224,8 @@
     beyond <- rev(cumsum(rev(of(fit$surv) * diff(c(time, horizon)))))
     hazards <- of(.pick(fit$n.risk > fit$n.event, fit$n.event / (fit$n.risk * (fit$n.risk - fit$n.event)), 0))
     c(.recycle(as.double(fit$n[[k]]), 3L), sum(of(fit$n.event)), time[[1L]] + beyond[[1L]],
-      sqrt(sum(beyond^2 * hazards)), .median_time(time, of(fit$surv)), .median_time(time, of(fit$lower)),
-      .median_time(time, of(fit$upper)))
+      sqrt(sum(beyond^2 * hazards)), .time_at(time, of(fit$surv), 0.5), .time_at(time, of(fit$lower), 0.5),
+      .time_at(time, of(fit$upper), 0.5))
   }))
   limits <- .on_demand(2L, paste0(fit$conf.int, c("LCL", "UCL")))
   colnames(table) <- c("records", "n.max", "n.start", "events", "rmean", "se(rmean)", "median", limits)
@@ -199,11 +234,26 @@
   table
 }
 
-# Where a curve stays at a half, it is the middle of that stretch.
-.median_time <- function(time, survival) {
-  first <- .first_where(!is.na(survival) & survival < 0.5 + 2^-26)
+# When a curve falls to `height`. Where it stays there, it is the middle of that stretch, which may last to `end`.
+.time_at <- function(time, survival, height, end = NULL) {
+  first <- .first_where(!is.na(survival) & survival < height + 2^-26)
   if (first > length(time)) return(NA_real_)
+  if (abs(survival[[first]] - height) >= 2^-26) return(time[[first]])
   below <- .first_where(!is.na(survival) & survival < survival[[first]] & seq_along(time) > first)
-  if (abs(survival[[first]] - 0.5) < 2^-26 && below <= length(time)) (time[[first]] + time[[below]]) / 2 else
-    time[[first]]
+  (time[[first]] + c(time, if (is.null(end)) time[[first]] else end)[[below]]) / 2
+}
+
+`survival::quantile.survfit` <- function(x, probs = c(0.25, 0.5, 0.75), conf.int = TRUE) {
+  if (!.likely(all(probs > 0 & probs < 1))) .refuse("`probs` must be between 0 and 1")
+  labels <- .on_demand(length(probs), .in_r("format", probs * 100, .otherwise = "`probs` must be known"))
+  quantiles <- function(survival) {
+    times <- vapply(seq_len(length(x$n) * length(probs)) - 1L, function(k) {
+      is_own <- x$.curve == k %% length(x$n) + 1L
+      .time_at(x$time[is_own], survival[is_own], 1 - probs[[k %/% length(x$n) + 1L]], max(x$time[is_own]))
+    }, 0)
+    if (is.null(.parts(x)$strata)) setNames(times, labels) else
+      .with_axes(times, c(length(x$n), length(probs)), list(names(x$strata), labels))
+  }
+  if (!.known(conf.int, "`conf.int`")) return(quantiles(x$surv))
+  list(quantile = quantiles(x$surv), lower = .optional(quantiles(x$lower)), upper = .optional(quantiles(x$upper)))
 }

@@ -25,7 +25,24 @@
 
 `broom::tidy.coxph` <- function(x, exponentiate = FALSE, conf.int = FALSE, conf.level = 0.95) {
   table <- .wald_table(x$coefficients, sqrt(.diagonal(x$var)), NULL)
-  .tidy_terms(table, if (.known(conf.int, "`conf.int`")) confint.default(x, level = conf.level), exponentiate)
+  tidied <- .tidy_terms(table, if (.known(conf.int, "`conf.int`")) confint.default(x, level = conf.level), exponentiate)
+  if (!.is_robust(x)) return(tidied)
+  columns <- .columns(tidied)
+  .tidy_table(c(columns[1:2], list(std.error = sqrt(.diagonal(x$naive.var)), robust.se = columns$std.error),
+                columns[-(1:3)]))
+}
+
+`broom::glance.coxph` <- function(x) {
+  s <- .parts(summary(x))
+  test <- function(name, values) {
+    setNames(if (is.null(values)) list(NA, NA) else list(values[1L], values[3L]), paste0(c("statistic.", "p.value."), name))
+  }
+  .tidy_table(c(
+    s[c("n", "nevent")], test("log", s$logtest), test("sc", s$sctest), test("wald", s$waldtest),
+    test("robust", s$robscore),
+    list(r.squared = s$rsq[1L], r.squared.max = s$rsq[2L], concordance = s$concordance[1L],
+         std.error.concordance = s$concordance[2L], logLik = x$loglik[[2L]], AIC = AIC(x), BIC = BIC(x), nobs = x$n)
+  ))
 }
 
 `broom::tidy.aov` <- function(x) {
@@ -33,6 +50,14 @@
   table$columns$Df <- as.double(table$columns$Df)
   .tidy_table(c(list(term = table$labels), setNames(table$columns, c("df", "sumsq", "meansq", "statistic", "p.value"))))
 }
+
+`broom::tidy.aovlist` <- function(x) {
+  tables <- lapply(x$.strata, `broom::tidy.aov`)
+  strata <- .unroll(length(tables), function(k) .recycle(names(tables)[[k]], nrow(tables[[k]])))
+  .tidy_table(c(list(stratum = unlist(strata)), .columns(do.call(rbind, unname(tables)))))
+}
+
+`broom::tidy.nls` <- function(x) .tidy_terms(summary(x)$coefficients, NULL, FALSE)
 
 .glanced <- function(fit) {
   list(logLik = .contents(logLik(fit)), AIC = AIC(fit), BIC = BIC(fit), deviance = deviance(fit),
@@ -79,10 +104,10 @@
   columns <- list(effect = .recycle("fixed", p), group = .recycle(NA_character_, p), term = rownames(table),
                   estimate = .bare(x$.beta), std.error = .bare(table[, 2L]), statistic = .bare(x$.beta / table[, 2L]))
   has_df <- inherits(x, "lmerModLmerTest")
-  if (has_df) columns$df <- x$.df
+  if (has_df) columns$df <- .bare(table[, 3L])
   if (has_df || inherits(x, "glmerMod")) columns$p.value <- .bare(table[, ncol(table)])
   if (.known(conf.int, "`conf.int`")) {
-    reach <- columns$std.error * if (has_df) qt((1 + conf.level) / 2, x$.df) else qnorm((1 + conf.level) / 2)
+    reach <- columns$std.error * if (has_df) qt((1 + conf.level) / 2, columns$df) else qnorm((1 + conf.level) / 2)
     columns <- c(columns, list(conf.low = columns$estimate - reach, conf.high = columns$estimate + reach))
   }
   if (!parts$has_variances) return(.tidy_table(columns[-2L]))

@@ -187,9 +187,12 @@ RValue lower_sapply(Call& call) {
   if (x.storage == Mode::Character)
     labels = choose(cx, labels.present, labels, {call.flag("USE.NAMES", true), as_array(cx, x)});
   if (may_hold(labels.present) && may_hold(results.names.present)) {
-    results.names.ids = cx.refuse_if_used("names made from both X's and the results' are not supported; use unname()",
-                                          {ir::Scalar::Int, true});
-    results.names.present = cx.either(results.names.present, cx.both(labels.present, is_plain));
+    const auto strings = [&](const Labels& each) {
+      return make_vector(cx, Mode::Character, x.length, [&](Value i) { return label_at(cx, each, i); });
+    };
+    const RValue joined = call.interpreter.apply(".joined_names", {strings(labels), strings(results.names)}, call.frame);
+    results.names = only_if(cx, is_plain,
+                            {cx.either(labels.present, results.names.present), as_array(cx, call.as_vector(joined))});
   } else if (may_hold(labels.present)) {
     results.names = only_if(cx, is_plain, labels);
   }

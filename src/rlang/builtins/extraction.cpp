@@ -116,6 +116,11 @@ RValue dollar_default(Call& call, const RValue& object) {
 
 RValue lower_dollar(Call& call) { return dispatch_dollar(call, dollar_default); }
 
+RValue lower_slot(Call& call) {
+  if (call.dots().size() != 2) call.cx.refuse("`@` lacks an argument");
+  return call.interpreter.apply(".slot", {call.interpreter.force(call.dots()[0]), field_name(call)}, call.frame);
+}
+
 /// `x[at]`, for integers that are known to be in range.
 RValue lower_take(Call& call) {
   Context& cx = call.cx;
@@ -131,6 +136,7 @@ Builtins extraction_builtins() {
       {"[", Formals{"x", "...", "drop"}, lower_subset},
       {"[[", Formals{"x", "..."}, lower_element},
       {"$", kSpecialForm, lower_dollar},
+      {"@", kSpecialForm, lower_slot},
       {"drop", Formals{"x"}, [](Call& call) { return drop(call, call.vector("x"), call.cx.boolean(true)); }},
       {".take", Formals{"x", "at"}, lower_take},
   };

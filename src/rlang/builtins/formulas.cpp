@@ -49,15 +49,35 @@ RValue lower_quoted(Call& call) {
   return make_formula({code, binding->given_frame});
 }
 
-/// The same as text, or NULL if the user did not write it in the call.
-RValue lower_deparsed(Call& call) {
-  const Binding* binding = call.interpreter.find_binding(call.code(0).name, call.frame);
-  const Expr* code = binding->given;
+/// The same as text, if the user wrote it in the call.
+std::optional<std::string> written_text(Call& call, const Binding& binding) {
   const auto& frames = call.interpreter.state().frames;
-  const bool is_written = code != nullptr && code->source != nullptr && frames.contains(binding->given_frame) &&
-                          !frames.at(binding->given_frame)->in_prelude;
-  if (!is_written) return null(call.cx);
-  return scalar(call.cx, Mode::Character, call.cx.string(call.cx.host().deparse(code->source)));
+  const bool is_written = binding.given != nullptr && binding.given->source != nullptr &&
+                          frames.contains(binding.given_frame) && !frames.at(binding.given_frame)->in_prelude;
+  return is_written ? std::optional(call.cx.host().deparse(binding.given->source)) : std::nullopt;
+}
+
+RValue lower_deparsed(Call& call) {
+  const auto text = written_text(call, *call.interpreter.find_binding(call.code(0).name, call.frame));
+  return text ? scalar(call.cx, Mode::Character, call.cx.string(*text)) : null(call.cx);
+}
+
+/// What match.call() would give in the calling function, as strings: `name`, and then each argument or NA.
+RValue lower_written_call(Call& call) {
+  Context& cx = call.cx;
+  const Frame& frame = call.interpreter.frame_of(call.frame);
+  Values texts{cx.string(call.text("name"))};
+  Values tags{cx.string("")};
+  for (const auto& [tag, variable] : frame.arguments) {
+    if (variable.empty()) continue;
+    const auto text = written_text(call, frame.variables.at(variable));
+    texts.push_back(text ? cx.string(*text) : na_of(cx, Mode::Character));
+    tags.push_back(cx.string(variable.starts_with("..") ? tag : variable));
+  }
+  Vector written = wrap(cx, Mode::Character, cx.integer(static_cast<std::int32_t>(texts.size())),
+                        cx.pack(ir::Scalar::Int, texts));
+  written.names = {cx.boolean(true), cx.pack(ir::Scalar::Int, tags)};
+  return written;
 }
 
 }  // namespace
@@ -82,6 +102,7 @@ Builtins formula_builtins() {
   return {{"with", kSpecialForm, lower_with},
           {".quoted", kSpecialForm, lower_quoted},
           {".deparsed", kSpecialForm, lower_deparsed},
+          {".written_call", Formals{"name"}, lower_written_call},
           {"~", kSpecialForm, lower_tilde},
           {".among", Formals{"data", "formula"}, lower_among}};
 }

@@ -1,0 +1,172 @@
+# Fits that cross between R and the device: their calls, those made before the run, and those that are its results.
+
+# As `.written_call()` gives it in the prelude.
+call_as_text <- function(call) vapply(as.list(call), deparse1, "", backtick = TRUE, control = exact_deparsing)
+exact_deparsing <- c("keepInteger", "keepNA", "niceNames", "digits17")
+
+call_from_text <- function(texts) {
+  as.call(lapply(replace(texts, is.na(texts), names(texts)[is.na(texts)]), str2lang))
+}
+
+revived <- function(text, formula) if (!is.na(text)) one_sided(str2lang(text), environment(formula))
+
+updated_formula <- function(old, new) stats::update.formula(old, new)
+
+# The `code` that makes the new fit, and its `call`. The code has `.formula`, `.data` and `.family` for values that the
+# prelude holds, in place of arguments that are new or were not written.
+plan_update <- function(call, changes, formula) {
+  is_formula <- names(call) %in% c("formula", "fixed")
+  if ("formula." %in% names(changes) || is.na(call[is_formula]) || call[is_formula] == ".formula") {
+    call[is_formula] <- ".formula"
+  }
+  changes <- changes[-1][!names(changes)[-1] %in% c("object", "formula.")]
+  if (!all(nzchar(names(changes)))) return(list(refusal = "the further arguments of update() need names"))
+  call[names(changes)] <- changes
+  call <- call[!(names(call) %in% names(changes) & call %in% "NULL")]
+  texts <- call
+  if ("data" %in% intersect(names(changes), names(call))) texts[["data"]] <- ".data"
+  if (is.na(texts["family"]) && "family" %in% setdiff(names(call), names(changes))) texts[["family"]] <- ".family"
+  if (anyNA(texts)) {
+    return(list(refusal = paste0("update() needs `", names(texts)[is.na(texts)][[1]], "` written in a call")))
+  }
+  code <- call_from_text(texts)
+  # lme4 looks where the formula was made before it looks where update() is called.
+  is_at_home <- grepl("lmer$", call[[1]]) && !identical(environment(formula), parent.frame()) &&
+    all(vapply(setdiff(all.vars(code$data), ".data"), exists, NA, environment(formula)))
+  list(code = one_sided(code, if (is_at_home) environment(formula) else parent.frame()), call = call)
+}
+
+# The fields of one of our records, for a fit of lm() or glm() that was made before the call.
+describe_fit <- function(fit) {
+  frame <- stats::model.frame(fit)
+  x <- stats::model.matrix(fit)
+  plan <- plan_model(stats::formula(fit), NULL)
+  variables <- frame[seq_along(plan$variables)]
+  example <- function(x, name) {
+    if (!is.factor(x) && !is.character(x)) return(NCOL(x))
+    structure(factor(NULL, levels(factor(x)), ordered = is.ordered(x)), contrasts = fit$contrasts[[name]])
+  }
+  basis <- function(code) {
+    if (is_call_to(code, "poly") && is.numeric(code$coefs$alpha)) return(code$coefs)
+    if (is_call_to(code, "scale") && is.numeric(code$center) && is.numeric(code$scale)) {
+      as.list(code)[c("center", "scale")]
+    }
+  }
+  is_aliased <- unname(is.na(fit$coefficients))
+  kept <- seq_len(fit$rank)
+  triangle <- diag(as.double(is_aliased), ncol(x))
+  triangle[!is_aliased, !is_aliased] <- qr.R(fit$qr)[kept, kept]
+  effects <- replace(numeric(ncol(x)), !is_aliased, fit$effects[kept])
+  model <- list(
+    plan = plan, examples = Map(example, variables, names(variables)), has_offset_argument = !is.null(fit$call$offset),
+    bases = lapply(as.list(attr(stats::terms(fit), "predvars"))[-1], basis), padding = NULL,
+    kept = setdiff(seq_len(nrow(x) + length(fit$na.action)), fit$na.action), x = matrix(x, nrow(x)),
+    assign = attr(x, "assign")
+  )
+  hidden <- list(
+    .qr = list(triangle = triangle, effects = matrix(effects), is_aliased = is_aliased, rank = fit$rank),
+    .model = model, .call = call_as_text(fit$call)
+  )
+  if (inherits(fit, "glm")) hidden <- c(hidden, list(.family = describe_family(fit$family), .control = fit$control))
+  absent <- setdiff(c("weights", "offset"), names(fit))
+  fields <- c(Filter(is.atomic, unclass(fit)), fit["family"][inherits(fit, "glm")], sapply(absent, function(name) NULL))
+  is_plain <- !inherits(fit$na.action, "exclude") && !isFALSE(hidden$.family$is_standard)
+  list(fields = c(fields, hidden), is_plain = is_plain)
+}
+
+is_visible_field <- function(names) !startsWith(names, ".") & names != "family"
+
+# The function's own variables are gone when it has returned, and must not be mistaken for globals of the same name.
+formula_as_text <- function(formula) {
+  is_local <- function(name, scope = environment(formula)) {
+    !is.null(scope) && !identical(scope, globalenv()) && !identical(scope, emptyenv()) && !identical(scope, baseenv()) &&
+      (name %in% names(scope) || is_local(name, parent.env(scope)))
+  }
+  locals <- Filter(is_local, all.vars(formula))
+  list(text = call_as_text(list(formula)), locals = as.character(locals), is_terms = inherits(formula, "terms"))
+}
+
+# The rest run on an element's result.
+
+formula_from_text <- function(x) {
+  scope <- if (length(x$locals) > 0) new.env(parent = globalenv()) else globalenv()
+  lapply(x$locals, function(name) {
+    makeActiveBinding(name, function() {
+      stop("`", name, "` was a variable of the function that ran on the device; give it in the data", call. = FALSE)
+    }, scope)
+  })
+  formula <- eval(str2lang(x$text), scope)
+  if (x$is_terms) terms_of(list(formula = formula)) else formula
+}
+
+# The columns of a model frame say how to make its variables for new data.
+with_predictors <- function(frame) {
+  terms <- attr(frame, "terms")
+  code <- as.list(attr(terms, "variables"))[-1]
+  if (!inherits(terms, "terms") || !identical(vapply(code, deparse1, ""), names(frame)[seq_along(code)])) return(frame)
+  remade <- Map(stats::makepredictcall, unname(frame[seq_along(code)]), code)
+  is_lost <- vapply(code, is_call_to, NA, "scale") & mapply(identical, remade, code)
+  if (!any(is_lost)) attr(terms, "predvars") <- as.call(c(quote(list), remade))
+  structure(frame, terms = structure(terms, dataClasses = vapply(frame, stats::.MFclass, "")))
+}
+
+fields_of_fit <- list(
+  lm = c("coefficients", "residuals", "effects", "rank", "fitted.values", "assign", "qr", "df.residual", "na.action",
+         "offset", "contrasts", "xlevels", "call", "terms", "model", "x", "y"),
+  glm = c("coefficients", "residuals", "fitted.values", "effects", "R", "rank", "qr", "family", "linear.predictors",
+          "deviance", "aic", "null.deviance", "iter", "weights", "prior.weights", "df.residual", "df.null", "y",
+          "converged", "boundary", "model", "na.action", "x", "call", "formula", "terms", "data", "offset", "control",
+          "method", "contrasts", "xlevels"),
+  summary.lm = c("call", "terms", "weights", "residuals", "coefficients", "aliased", "sigma", "df", "r.squared",
+                 "adj.r.squared", "fstatistic", "cov.unscaled", "na.action"),
+  summary.glm = c("call", "terms", "family", "deviance", "aic", "contrasts", "df.residual", "null.deviance", "df.null",
+                  "iter", "na.action", "deviance.resid", "coefficients", "aliased", "dispersion", "df", "cov.unscaled",
+                  "cov.scaled")
+)
+
+# R's glm() keeps some fields that are NULL.
+in_order <- function(fields, order, classes) {
+  is_kept <- !vapply(fields[order], is.null, NA) | ("family" %in% order & order %in% c("offset", "contrasts", "xlevels"))
+  structure(stats::setNames(fields[order], order)[is_kept], class = classes)
+}
+
+finished_fit <- function(fit) {
+  classes <- class(fit)
+  fit <- unclass(fit)
+  fit$terms <- attr(fit$model, "terms")
+  fit$na.action <- attr(fit$model, "na.action")
+  fit$xlevels <- stats::.getXlevels(fit$terms, fit$model)
+  fit$contrasts <- contrasts_of(fit$model[seq_along(fit$contrasts)][-1], fit$contrasts[-1])
+  fit$call <- match.call(function_named(classes[[1]]), call_from_text(fit$call))
+  if (identical(fit$call$formula, quote(.formula))) fit$call$formula <- stats::formula(fit$terms)
+  labelled <- function(x) structure(x, assign = fit$assign, contrasts = fit$contrasts)
+  if (!is.null(fit[["x"]])) fit$x <- labelled(fit$x)
+  if (classes[[1]] == "glm") return(in_order(finished_glm(fit), fields_of_fit$glm, classes))
+  fit$qr <- structure(replace(fit$qr, "qr", list(labelled(fit$qr$qr))), class = "qr")
+  first <- if (!is.null(fit$weights)) c("coefficients", "residuals", "fitted.values", "effects", "weights")
+  in_order(fit, union(first, fields_of_fit$lm), classes)
+}
+
+contrasts_of <- function(predictors, given) {
+  is_discrete <- vapply(predictors, function(x) is.factor(x) || is.character(x) || is.logical(x), NA)
+  if (!any(is_discrete)) return(NULL)
+  Map(function(x, own) if (is.null(own)) getOption("contrasts")[[1 + is.ordered(x)]] else own,
+      predictors[is_discrete], given[is_discrete])
+}
+
+finished_glm <- function(fit) {
+  fit$qr <- structure(fit$qr[c("qr", "rank", "qraux", "pivot", "tol")], class = "qr")
+  labels <- colnames(fit$qr$qr)
+  fit$R <- structure(diag(length(labels)), dimnames = list(labels, labels))
+  fit$R[seq_len(min(dim(fit$qr$qr))), ] <- qr.R(fit$qr)
+  fit$family <- family_from(fit$family)
+  fit$formula <- stats::formula(fit$terms)
+  if (is.null(fit$data)) fit$data <- environment(fit$terms)
+  fit$control <- stats::glm.control(fit$control$epsilon, fit$control$maxit)
+  c(fit, method = "glm.fit")
+}
+
+finished_summary <- function(summary) {
+  of_fit <- unclass(summary$fit)[c("call", "terms", "family", "contrasts", "na.action", "weights")]
+  in_order(c(unclass(summary), of_fit), fields_of_fit[[class(summary)]], class(summary))
+}

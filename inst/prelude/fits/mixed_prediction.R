@@ -1,0 +1,72 @@
+# A mixed model's values for new data, and responses that are drawn from it.
+
+`lme4::predict.merMod` <- function(object, newdata = NULL, ..., re.form = NULL, type = "link",
+                                   allow.new.levels = FALSE) {
+  if (...length() > 0L) .refuse("predict() of a mixed model takes `newdata`, `re.form`, `type` and `allow.new.levels`")
+  eta <- .mixed_prediction(object, newdata, .conditions_on_effects(re.form), function(is_new) {
+    if (!allow.new.levels && any(is_new)) stop("new levels detected in newdata")
+    0
+  })
+  if (.choice(type, "link", "response") == "response" && inherits(object, "glmerMod")) {
+    eta <- setNames(.link_inverse(object$.family$link, .bare(eta)), names(eta))
+  }
+  if (is.null(newdata)) .padded(object, eta) else eta
+}
+
+.conditions_on_effects <- function(re_form) {
+  answer <- .in_r("conditions_on_effects", re_form, .otherwise = "`re.form` must be known before the run")
+  if (is.na(answer)) .refuse("`re.form` must be NULL, NA or `~0` on the device") else answer
+}
+
+.fixed_predictor <- function(fit) .combination(fit$.model$x, fit$.beta) + .offset_of(fit$.model)
+
+# `unseen` is told which rows are of groups that the fit has not seen, and gives their effect.
+.mixed_prediction <- function(fit, data, has_effects, unseen) {
+  model <- fit$.model
+  if (is.null(data)) return(if (has_effects) fit$.eta else setNames(.fixed_predictor(fit), model$rows))
+  new <- .new_design(fit, data)
+  if (ncol(new$x) != length(model$is_kept)) stop("non-conformable arguments")
+  x <- if (.assumed(all(model$is_kept))) new$x else new$x[, model$is_kept, drop = FALSE]
+  eta <- .combination(x, fit$.beta) + .offset_of(new)
+  .unroll(has_effects * length(model$plan$random), function(k) {
+    term <- model$plan$random[[k]]
+    variables <- .new_variables(model, data, .in_r("is_in_terms", term$plan)[-1L])
+    groups <- lapply(.plan_prediction(model, data)$variables[term$groups - 1L], function(code) .among(data, code))
+    codes <- .codes_in(model$design$terms[[k]], unname(groups))
+    is_new <- is.na(codes)
+    effects <- .term_predictor(.design(term$plan, variables, nrow(x))$x, fit$.effects[[k]], .pick(is_new, 1L, codes))
+    eta <<- eta + .pick(is_new, unseen(is_new), effects)
+  })
+  setNames(.bare(eta), new$rows)
+}
+
+# The code of the term's group that each new row is in, or NA.
+.codes_in <- function(term, groups) {
+  old <- lapply(term$groups, function(x) x[.members(term)])
+  key <- function(variables) {
+    places <- .unroll(length(old), function(k) as.double(match(variables[[k]], old[[k]])))
+    Reduce(function(a, b) a * term$count + b, places)
+  }
+  match(key(groups), key(old))
+}
+
+`lme4::simulate.merMod` <- function(object, nsim = 1, ..., use.u = FALSE, re.form = NA) {
+  if (...length() > 0L) .refuse("simulate() of a mixed model takes only `nsim`, `use.u` and `re.form` on the device")
+  is_linear <- !inherits(object, "glmerMod")
+  model <- object$.model
+  keeps_effects <- .known(use.u, "`use.u`") || .conditions_on_effects(re.form)
+  .simulations(object, nsim, model$rows, function() {
+    eta <- if (keeps_effects) .bare(object$.eta) else .fixed_predictor(object) + .drawn_effects(object)
+    if (is_linear) return(rnorm(length(eta), eta, object$.sigma / sqrt(if (is.null(model$weights)) 1 else model$weights)))
+    .drawn_responses(object$.family$kind, model, .link_inverse(object$.family$link, eta), object$.weights)
+  })
+}
+
+.drawn_effects <- function(fit) {
+  terms <- fit$.model$design$terms
+  Reduce(`+`, .unroll(length(terms), function(k) {
+    term <- terms[[k]]
+    spherical <- .as_columns(rnorm(term$count * ncol(term$z), 0, fit$.sigma), term$count, ncol(term$z))
+    .term_predictor(.own_columns(term), tcrossprod(spherical, fit$.lambdas[[k]]), term$codes)
+  }))
+}

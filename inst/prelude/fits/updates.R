@@ -1,0 +1,28 @@
+# A fit keeps the text of its call as `.call`. update() has R change that, and compiles the new call.
+
+update <- function(object, formula., ..., data) {
+  changes <- .written_call("update")
+  if (.representation(object) != "record" && inherits(object, "lm")) object <- .as_record.lm(object)
+  if (.representation(object) != "record" || is.null(.parts(object)$.call)) {
+    .refuse("update() takes a formula, or a fit that has one")
+  }
+  values <- list(
+    .formula = if (missing(formula.)) formula(object) else update.formula(formula(object), formula.),
+    .data = if (!missing(data)) data, .family = if (inherits(object, c("glm", "glmerMod"))) object$.family$object
+  )
+  plan <- .in_r("plan_update", object$.call, changes, values$.formula, .otherwise = "the fit's call must be known")
+  if (!is.null(plan$refusal)) .refuse(plan$refusal)
+  .with_part(.among(values, plan$code), ".call", plan$call)
+}
+
+update.formula <- function(old, new) .in_r("updated_formula", old, new, .otherwise = "the formulas must be known")
+
+`lme4::update.merMod` <- update
+`lmerTest::update.lmerModLmerTest` <- update
+`nlme::update.lme` <- update
+
+# The code of an argument of the fit's call, to be evaluated where its formula was made.
+.argument_of <- function(fit, name) {
+  code <- .in_r("revived", fit$.call[[name]], formula(fit), .otherwise = "the fit's call must be known")
+  if (is.null(code)) .refuse(paste0("the fit's `", name, "` must be written in its call")) else code
+}
