@@ -59,38 +59,24 @@ describe_mixed_fit <- function(fit) {
   )
 }
 
-# The hypotheses of SAS's types (Goodnight, 1980, Communications in Statistics A9, 167-180), with a row for each
-# coefficient; or none for type I, whose hypotheses depend on the data. `codings` describe the variables.
-plan_hypotheses <- function(plan, codings, type) {
-  type <- match(as.character(type), c("1", "2", "3", "I", "II", "III"))
-  if (is.na(type)) return(list(refusal = "`type` must be 1, 2 or 3 on the device"))
-  type <- (type - 1) %% 3 + 1
-  heading <- paste("Type", strrep("I", type), "Analysis of Variance Table with Satterthwaite's method")
-  if (type == 1) return(list(heading = heading))
-  is_factor <- vapply(codings, function(coding) !is.null(coding$is_ordered), NA)
+# The `pairs` of a term and one that contains it, which is itself or adds only factors to it.
+plan_hypotheses <- function(plan, is_factor, type) {
+  type <- (match(as.character(type), c("1", "2", "3", "I", "II", "III")) - 1) %% 3 + 1
   has <- plan$factors > 0
-  terms <- seq_len(ncol(has))
-  # A term contains another if it adds only factors to it.
-  contains <- function(outer, inner) all(has[, outer] == has[, inner] | has[, outer] & is_factor)
-  is_nested <- any(outer(terms, terms, Vectorize(contains)) & !diag(length(terms)))
-  if (!plan$has_intercept || any(plan$factors[is_factor, ] == 2) || (type == 2 && is_nested)) {
-    return(list(refusal = "these tests need an intercept and every margin of an interaction, and of type II none"))
+  grid <- expand.grid(tested = seq_len(ncol(has)), other = seq_len(ncol(has)))
+  pairs <- Map(function(tested, other) {
+    at <- unname(which(has[, other]))
+    if (all(has[, other] == has[, tested] | has[, other] & is_factor)) {
+      list(tested = tested, other = other, variables = at, is_factor = is_factor[at], is_added = !has[at, tested])
+    }
+  }, grid$tested, grid$other)
+  pairs <- Filter(Negate(is.null), pairs)
+  has_margins <- plan$has_intercept && !any(plan$factors[is_factor, ] == 2)
+  if (is.na(type) || (type > 1 && !has_margins) || (type == 2 && length(pairs) > ncol(has))) {
+    return(list(refusal = "tests of type III need an intercept and all margins, and those of type II no interactions"))
   }
-  block <- function(tested, other) {
-    parts <- lapply(which(has[, other]), function(k) {
-      size <- codings[[k]]$size
-      if (!is_factor[[k]]) return(diag(size))
-      coding <- contrast_matrix(seq_len(size), codings[[k]]$is_ordered, codings[[k]]$given)
-      if (has[k, tested]) cbind(-1, diag(size - 1)) %*% coding else rbind(colMeans(coding))
-    })
-    Reduce(function(faster, slower) kronecker(slower, faster), parts)
-  }
-  assign <- c(0, rep(terms, vapply(terms, function(term) ncol(block(term, term)), 0L)))
-  hypotheses <- diag(length(assign))
-  for (tested in terms) for (other in Filter(function(other) contains(other, tested), terms)) {
-    hypotheses[assign == tested, assign == other] <- block(tested, other)
-  }
-  list(hypotheses = hypotheses, heading = heading)
+  list(pairs = pairs, is_sequential = type == 1,
+       heading = paste("Type", strrep("I", type), "Analysis of Variance Table with Satterthwaite's method"))
 }
 
 # Our terms are named as lme4's, such as `inner:outer`, and come from the innermost.
@@ -100,7 +86,7 @@ sorted_terms <- function(plan) paste(c(sort(plan$labels), plan$has_intercept), c
 
 lme_call_text <- function(call, formula) {
   call <- call_from_text(replace(call, c(1, match("fixed", names(call))), c("lme.formula", deparse1(formula))))
-  paste(deparse(match.call(utils::getS3method("lme", "formula", envir = asNamespace("nlme")), call)), collapse = " ")
+  paste(deparse(match.call(nlme::lme.formula, call)), collapse = "")
 }
 
 # The matrix of nlme's VarCorr(), as `places` among its fixed `texts`, and then the variances, their roots and the

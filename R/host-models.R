@@ -86,7 +86,14 @@ interaction_names <- function(term, parts) {
   Reduce(function(a, b) c(outer(a, b, paste, sep = ":")), labels)
 }
 
-uses_treatment_contrasts <- function(is_ordered) getOption("contrasts")[[1 + is_ordered]] == "contr.treatment"
+kind_of_contrasts <- function(is_ordered, given) {
+  if (is.null(given)) given <- getOption("contrasts")[[1 + is_ordered]]
+  # Given as a function, contr.treatment() numbers its columns.
+  kinds <- Filter(function(kind) identical(given, function_named(kind)), c("contr.sum", "contr.helmert", "contr.poly"))
+  if (is.character(given)) given[[1]] else c(kinds, "other")[[1]]
+}
+
+polynomial_suffixes <- function() colnames(stats::contr.poly(20))
 
 contrast_matrix <- function(levels, is_ordered, given) {
   x <- factor(levels, levels, ordered = is_ordered)

@@ -43,7 +43,7 @@ plan_aov <- function(formula, columns) {
   error <- plan_model(one_sided(terms[is_error][[1]][[2]], environment(formula)), NULL)
   plan <- with_variables(plan_of_terms(formula, terms[!is_error], columns), codes_of(error))
   if (!plan$has_intercept || !error$has_intercept) return(list(refusal = "aov() needs an intercept with `Error()`"))
-  c(plan, list(error = plan_within(error, plan)))
+  c(plan, list(error = plan_within(error, plan), strata = c(error$labels, "Within")))
 }
 
 plan_survival <- function(formula, columns) {

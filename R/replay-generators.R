@@ -11,7 +11,7 @@ prelude_generators <- c(
 
 # These draw through the functions above, in the order that our own versions do. So R's code for them can run.
 drawing_functions <- c(
-  "sample", "rank", "arima.sim", "kmeans", "simulate", "binomial", "poisson",
+  "sample", "rank", "arima.sim", "kmeans", "simulate", "binomial", "poisson", "lme4::.simulateFun",
   paste0("boot::", c("boot", "boot.ci", "boot.array", "empinf")),
   paste0("dplyr::", c("slice_sample", "sample_n", "sample_frac"))
 )

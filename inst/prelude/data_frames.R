@@ -102,7 +102,7 @@ dimnames.data.frame <- function(x) list(rownames(x), names(x))
 }
 
 .with_some_columns <- function(x, j) {
-  are_there <- if (.is_known(j)) .in_r("has_columns", names(x), j)
+  are_there <- if (.is_known(j)) .in_r_if_known("has_columns", names(x), j)
   if (is.null(are_there)) are_there <- if (.holds_strings(j)) all(j %in% names(x)) else !anyNA(seq_along(x)[j])
   if (!are_there) stop("undefined columns selected")
   columns <- .parts(x)$.data[j]
@@ -227,7 +227,7 @@ Ops.data.frame <- function(e1, e2) {
     part <- .with_some_rows(x, if (.certain(is.logical(rows))) rows & !is.na(rows) else rows)
   }
   if (missing(j)) return(part)
-  columns <- .in_r("constant_columns", .code_text(.quoted(j)), names(x))
+  columns <- .in_r_if_known("constant_columns", .code_text(.quoted(j)), names(x))
   if (is.null(columns)) .refuse("a data.table takes only constants or a column as `j`; use `$`, or as.data.frame()")
   if (columns$is_bare) part[[columns$j]] else .with_some_columns(part, columns$j)
 }

@@ -124,7 +124,7 @@ relevel <- function(x, ref) {
   if (is.na(first)) stop("'", ref, "' must be an existing level")
   if (first < 1L || first > nlevels(x)) stop("ref = ", first, " must be in 1L:", nlevels(x))
   codes <- .codes(x)
-  known <- if (.is_known(ref)) .in_r("relevelled", levels(x), ref)
+  known <- if (.is_known(ref)) .in_r_if_known("relevelled", levels(x), ref)
   texts <- if (is.null(known)) c(levels(x)[[first]], levels(x)[-first]) else known
   .factor(setNames(as.integer(.pick(codes == first, 1L, codes + (codes < first))), names(x)), texts)
 }
@@ -163,7 +163,7 @@ cut <- function(x, breaks, labels = NULL, include.lowest = FALSE, right = TRUE, 
     return(.with_levels_merged(.factor(codes, character(), ordered_result), as.character(labels), FALSE))
   }
   arguments <- list(given, include.lowest, right, dig.lab)
-  known <- if (.is_known(given)) .in_r("interval_labels", given, include.lowest, right, dig.lab)
+  known <- if (.is_known(given)) .in_r_if_known("interval_labels", given, include.lowest, right, dig.lab)
   texts <- if (is.null(known)) .deferred(count, "interval_labels", arguments, "intervals") else known
   .factor(codes, texts, ordered_result)
 }

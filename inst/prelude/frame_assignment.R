@@ -44,7 +44,7 @@
 
 # The `names` of the columns afterwards, and the places of those that j picks.
 .columns_picked <- function(x, j) {
-  known <- if (.is_known(j)) .in_r("columns_picked", names(x), j, .is_tibble(x))
+  known <- if (.is_known(j)) .in_r_if_known("columns_picked", names(x), j, .is_tibble(x))
   if (!is.null(known)) return(list(names = known$names, at = .known(known$at)))
   at <- if (.holds_strings(j)) match(j, names(x)) else seq_along(x)[j]
   if (.likely(!anyNA(at))) list(names = names(x), at = at) else .refuse("a new column must be known before the run")

@@ -28,7 +28,7 @@ cbind.data.frame <- function(..., deparse.level, row.names, stringsAsFactors = F
   }))
   inner <- .map_fields(parts, function(part) list(names = part$names, width = length(part$columns)))
   unknown <- "each column needs a name that is known before the run"
-  labels <- .in_r("frame_names", names(arguments), written, inner, checks_names)
+  labels <- .in_r_if_known("frame_names", names(arguments), written, inner, checks_names)
   if (is.null(labels)) .refuse(unknown)
   .frame(setNames(columns, labels), height, .lent_row_names(parts, height))
 }

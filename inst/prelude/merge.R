@@ -5,7 +5,7 @@ merge <- function(x, y, by, by.x = by, by.y = by, all = FALSE, all.x = all, all.
   x <- as.data.frame(x)
   y <- as.data.frame(y)
   if (missing(by)) by <- .in_r("intersect", names(x), names(y))
-  plan <- .in_r("plan_merge", names(x), names(y), by.x, by.y, suffixes)
+  plan <- .in_r_if_known("plan_merge", names(x), names(y), by.x, by.y, suffixes)
   if (is.null(plan)) .refuse("`by` must be columns that are known before the run")
   keys_x <- .columns(x)[plan$keys_x]
   keys_y <- .columns(y)[plan$keys_y]

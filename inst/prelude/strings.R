@@ -44,7 +44,7 @@ as.character <- function(x) {
 }
 
 .within_tier <- function(x, tier) {
-  range <- .in_r("whole_numbers", tier, is.double(x))
+  range <- .in_r_if_known("whole_numbers", tier, is.double(x))
   if (is.null(range)) return(NULL)
   if (!.assumed(all(x >= range$low & x <= range$high, na.rm = TRUE), case = tier)) return(.within_tier(x, tier + 1L))
   list(values = range$values, at = as.integer(.pick(is.na(x), length(range$values), x - range$low + 1)))
@@ -75,7 +75,7 @@ as.character <- function(x) {
   sets <- lapply(unname(arguments[varies]), function(x) .enumerated(.bare(x), tier))
   if (.known(any(unlist(lapply(sets, is.null))))) return(NULL)
   given <- .with_fields(arguments, varies, lapply(sets, function(set) set$values))
-  table <- .in_r("tabulate_call", name, given, varies, most)
+  table <- .in_r_if_known("tabulate_call", name, given, varies, most)
   if (is.null(table)) return(NULL)
   at <- 1L
   lapply(rev(sets), function(set) at <<- (at - 1L) * length(set$values) + .recycle(set$at, n))

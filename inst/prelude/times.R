@@ -69,7 +69,7 @@ as.Date <- function(x, origin) {
 
 format.Date <- function(x, format = "") {
   days <- floor(.bare(.contents(x)))
-  known <- .in_r("format_days", days, format)
+  known <- .in_r_if_known("format_days", days, format)
   texts <- if (is.null(known)) .by_item("format_days", list(days, format), c(TRUE, FALSE), tier = 3L) else known
   if (is.null(texts)) .refuse("`format` must be known before the run") else setNames(texts, names(x))
 }

@@ -132,7 +132,7 @@ RValue Interpreter::with_classes(const RValue& value, const std::function<RValue
 }
 
 RValue Interpreter::dispatch(Dispatch call, Use use) {
-  Actual* object = chooser_among(call.generic, call.actuals);
+  Actual* object = call.object ? &call.actuals.at(*call.object) : chooser_among(call.generic, call.actuals);
   const std::string representation = object != nullptr ? representation_of(object->value) : "";
   const bool is_explicit = object != nullptr && !classes_in(object->value).empty();
   const DefaultRule* rule = call.is_builtin && is_explicit ? default_rule(call.generic) : nullptr;

@@ -156,7 +156,7 @@ std::optional<Handle> HostEvaluation::to_host(const RValue& value) {
     return is_pure_function(value) ? std::optional(host.make({.function = builtin->name})) : std::nullopt;
   if (representation_of(value) == "formula") {
     const auto& code = std::get<Closure>(list_in(value)->fields[0]);
-    if (code.frame < 0) return code.function->source;
+    if (!interpreter_.state().frames.contains(code.frame)) return code.function->source;
     Evaluation evaluation = evaluation_in(scope_of(code.frame));
     evaluation.code = code.function->source;
     return part_of(host, host.evaluate(evaluation), Outcome::Value);

@@ -44,6 +44,7 @@ struct Dispatch {
   int frame = 0;            ///< where the generic was called, and methods are looked for
   bool is_builtin = false;  ///< then R's own code is the default method
   Handle home = nullptr;    ///< the environment of a generic that is not R's own
+  std::optional<std::size_t> object{};  ///< the position among `actuals` of the value that UseMethod() chose by
 };
 
 /// What all attempts at lowering one function share.

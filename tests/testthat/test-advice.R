@@ -52,7 +52,7 @@ test_that("advice on effects and calls leads to code that compiles", {
   expect_advice("use `[`", x[1:2][[-i]], x[1:2][-i])
   expect_advice("use `[<-`", `[[<-`(if (i > 1) 2, i, 1), `[<-`(if (i > 1) 2, i, 1))
   expect_advice("use lapply()", simplify2array(lapply(1:i, list)), lapply(1:i, list))
-  expect_advice("take its fields with `$`", lm(x * i ~ z, d), lm(x * i ~ z, d)$coefficients)
+  expect_advice("take its fields with `$`", MASS::rlm(x * i ~ z, d), MASS::rlm(x * i ~ z, d)$coefficients)
   expect_advice("use inherits()", is(x * i, "vector"), inherits(x * i, "vector"))
   expect_advice("use as.numeric() or its kin", `class<-`(i, "numeric"), as.numeric(i))
   expect_advice("use its constructor", `class<-`(i, "factor"), factor(i))

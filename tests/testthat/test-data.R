@@ -100,6 +100,15 @@ test_that("a name stands for a tidy verb only if it resolves to that package's f
   expect_refused(function(i) dplyr::filter(mtcars, !!i > cyl)$cyl, "needs brackets")
 })
 
+test_that("the prelude reads no variable that it lacks", {
+  skip_if_not_installed("codetools")
+  defined <- c(names(prelude()), vapply(.Call(C_builtin_table), `[[`, "", 2), names(baseenv()), ".Generic")
+  read <- eapply(prelude(), all.names = TRUE, function(f) {
+    if (is.function(f)) suppressWarnings(codetools::findGlobals(f, merge = FALSE)$variables)
+  })
+  expect_identical(setdiff(unlist(read), defined), character())
+})
+
 test_that("the prelude defines each name once", {
   files <- list.files(system.file("prelude", package = "clstats"), full.names = TRUE, recursive = TRUE)
   defined <- unlist(lapply(files, function(file) vapply(parse(file), function(line) as.character(line[[2]]), "")))

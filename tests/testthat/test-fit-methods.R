@@ -29,9 +29,12 @@ test_that("anova() and drop1() give R's tables", {
 })
 
 test_that("what a fit cannot do is refused", {
-  expect_refused(function(i) summary(aov(y ~ h + Error(g), data_set(i))), "`Error()`")
-  expect_refused(function(i) coef(update(lm(y ~ x, data_set(i), weights = w), . ~ z)),
-                 "update() takes a fit whose call")
+  expect_refused(function(i) summary(aov(y ~ h + Error(g), data_set(i), weights = w)), "`Error()`")
+  expect_refused(function(i) lapply(list(data_set(i)), function(...) coef(update(lm(y ~ x, ...), . ~ z))),
+                 "update() needs `data` written in a call")
+  # A choice that R has is never an error, which tryCatch() would turn into a missing result.
+  expect_refused(function(i) try(predict(lm(y ~ x, data_set(i)), type = "terms")), "terms")
+  expect_refused(function(i) try(residuals(glm(hit ~ x, binomial, data_set(i)), "partial")), "partial residuals")
   expect_refused(function(i) vcovCL(lm(y ~ x, data_set(i)), ~id, "HC3"), "the types HC0 and HC1")
 })
 
@@ -75,6 +78,13 @@ test_that("model.matrix() and contrasts are R's", {
   expect_same_outcomes(function(i) {
     d <- data_set(i)
     list(model.matrix(~ x * g, d)[1:4, ], coef(lm(y ~ h * x, d, contrasts = list(h = "contr.sum"))))
+  })
+})
+
+test_that("R's contrasts serve levels that only the device knows", {
+  expect_same_outcomes(function(i) {
+    d <- transform(data_set(i), dose = ordered(pmin(k, 4)), arm = factor(hit + (y > 1)))
+    coef(lm(y ~ dose + arm * h + g, d, contrasts = list(arm = contr.helmert, g = "contr.sum")))
   })
 })
 
@@ -143,4 +153,45 @@ test_that("a fit that was made before the call is an input", {
   }, 1e-7)
   means <- rowMeans(cl_sapply(1:4000, function(i) simulate(linear)$sim_1))
   expect_lt(max(abs(means - fitted(linear))), 5 * sigma(linear) / sqrt(4000))
+})
+
+test_that("aov() parts the rows into strata", {
+  expect_same_outcomes(function(i) {
+    d <- transform(data_set(i), id = factor(id), visit = gl(5, 8))
+    list(summary(aov(y ~ h * visit + Error(id / visit), d)), tidy(aov(y ~ w + visit + Error(id), d)))
+  })
+})
+
+test_that("TukeyHSD() compares the cells of an interaction", {
+  expect_same_outcomes(function(i) {
+    TukeyHSD(aov(y ~ h * visit, transform(data_set(i), visit = gl(3, 3, n))))$`h:visit`
+  }, 1e-7)
+})
+
+test_that("update() keeps and changes the other arguments", {
+  expect_same_outcomes(function(i) {
+    d <- data_set(i)
+    fit <- glm(k ~ x, poisson, d, weights = w, offset = log(w))
+    list(coef(update(update(fit, . ~ . + h), subset = id > 1)), coef(update(fit, family = quasipoisson, weights = NULL)),
+         predict(fit, d[1:4, ]), AIC(fit, update(fit, . ~ 1)))
+  }, 1e-7)
+})
+
+test_that("score tests are R's", {
+  expect_same_outcomes(function(i) {
+    fit <- glm(hit ~ w + h, binomial, data_set(i))
+    list(anova(fit, test = "Rao"), anova(update(fit, . ~ w), fit, test = "Rao"), drop1(fit, test = "Rao"))
+  }, 1e-7)
+})
+
+test_that("a family's functions are R's", {
+  eta <- c(a = -40, b = -1, c = 0.3, d = 35)
+  for (family in list(binomial(), binomial("probit"), binomial("cloglog"), poisson(), Gamma())) {
+    expect_like_sapply(1:2, function(i) c(family$linkinv(eta * i), family$mu.eta(eta * i), family$linkfun(0.3 / i)))
+  }
+})
+
+test_that("rlm() has Tukey's weights, and nls() a likelihood", {
+  expect_same_outcomes(function(i) coef(summary(rlm(y ~ x, data_set(i), psi = psi.bisquare, maxit = 50))), 1e-7)
+  expect_same_outcomes(function(i) logLik(nls(k ~ a * exp(b * y), data_set(i), list(a = 1, b = 0.1), weights = w)), 1e-7)
 })

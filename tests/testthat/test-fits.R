@@ -38,7 +38,7 @@ test_that("a linear fit has R's fields and methods", {
     list(coef(fit), s$coefficients, s$r.squared, s$adj.r.squared, s$fstatistic, s$sigma, vcov(fit), confint(fit),
          residuals(fit), nobs(fit), BIC(fit), predict(fit, data.frame(x = 1:2, group = "c")))
   }, simplify = FALSE, tolerance = 1e-9)
-  expect_refused(function(i) lm(y * i ~ x, study)$effects, "this field is not computed")
+  expect_refused(function(i) lm(y * i ~ x, study)$call, "this field is not computed")
   expect_fails_like_sapply(c(1, Inf), function(k) coef(lm(y ~ I(x * k), study)))
 })
 

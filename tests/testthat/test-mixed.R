@@ -32,8 +32,16 @@ test_that("lmer() finds lme4's optimum", {
     fit <- lmer(y ~ item + arm + (1 | g), data_set(i))
     list(REMLcrit(fit), coef(summary(fit)), sigma(fit), VarCorr(fit)$g[1], isSingular(fit, 0.01))
   })
-  expect_refused(function(i) fixef(glmer(hit ~ x + (1 | g), data_set(i), binomial, nAGQ = 9)), "`nAGQ`")
+  expect_refused(function(i) fixef(glmer(y ~ x + (1 | g), data_set(i), Gamma)), "binomial and poisson")
   expect_refused(function(i) confint(lmer(y ~ x + (1 | g), data_set(i))), "Wald")
+})
+
+test_that("VarCorr() of lme() is nlme's matrix of strings", {
+  expect_same_optima(function(i) {
+    fit <- lme(y ~ item, data_set(i), ~ 1 | g / subgroup)
+    table <- VarCorr(fit)
+    list(AIC(fit), suppressWarnings(as.numeric(table)), dimnames(table), table[c(1, 3), 1])
+  })
 })
 
 skip_unless_long()
@@ -113,4 +121,73 @@ test_that("lme() counts the degrees of freedom of nested groupings", {
     fit <- lme(y ~ item + arm + subgroup, data_set(i), ~ 1 | g / subgroup, method = "ML")
     list(AIC(fit), summary(fit)$tTable)
   })
+})
+
+test_that("a fit of lme() has nlme's methods", {
+  expect_same_optima(function(i) {
+    d <- data_set(i)
+    fit <- lme(sloped ~ item + factor(subgroup %% 3), d, ~ item | g, method = "ML")
+    list(AIC(fit), suppressWarnings(as.numeric(VarCorr(fit)[, 1:2])), getVarCov(fit), anova(fit),
+         anova(fit, type = "marginal"), fitted(fit, 0), resid(fit, type = "pearson"), predict(fit, d[c(1, 4, 7), ]))
+  })
+  expect_same_optima(function(i) {
+    fit <- lme(y ~ item, data_set(i), ~ 1 | g / subgroup, subset = arm + item > 1, method = "ML")
+    null <- update(fit, . ~ 1)
+    list(AIC(fit) + AIC(null), anova(null, fit), fit$coefficients$random, fitted(fit))
+  })
+})
+
+test_that("the terms of lmer() are tested as lme4 tests them", {
+  expect_same_optima(function(i) {
+    fit <- lmer(y ~ item + factor(subgroup %% 3) + (1 | g), data_set(i))
+    dropped <- drop1(fit, test = "Chisq")
+    list(REMLcrit(fit) + sum(dropped$AIC), anova(fit), dropped, getME(fit, "theta"), summary(fit)$ngrps)
+  })
+})
+
+test_that("the terms of lmer() are tested as lmerTest tests them", {
+  skip_if_not_installed("lmerTest")
+  expect_same_optima(function(i) {
+    d <- transform(data_set(i), visit = factor(item %% 3), arm = factor(arm))[-(1:2), ]
+    fit <- lmerTest::lmer(y ~ visit * arm + x * arm + (1 | g), d)
+    c(REMLcrit(fit), lapply(list(anova(fit), anova(fit, type = 1), drop1(fit)), as.matrix))
+  })
+  expect_same_optima(function(i) {
+    d <- transform(data_set(i), visit = ordered(item %% 3), late = item > 2, site = c("a", "b", "c")[g %% 3 + 1])
+    fit <- lmerTest::lmer(y ~ visit * site + late * x + (1 | g), d[-1, ], contrasts = list(site = "contr.sum"))
+    list(REMLcrit(fit), as.matrix(anova(fit)))
+  })
+})
+
+test_that("a mixed model predicts for new rows and groups", {
+  expect_same_optima(function(i) {
+    d <- data_set(i)
+    fit <- lmer(sloped ~ x + item + (1 | g / subgroup), d[d$g < 8, ])
+    list(REMLcrit(fit), predict(fit, d[c(1:4, 48), ], allow.new.levels = TRUE), predict(fit, d[1:2, ], re.form = NA),
+         rownames(ranef(fit)[[1]]), inherits(try(predict(fit, d), TRUE), "try-error"))
+  })
+})
+
+test_that("glmer() has lme4's other approximations", {
+  for (nodes in c(0, 7)) {
+    expect_same_optima(function(i) {
+      fit <- glmer(hit ~ x + (1 | g), data_set(i), binomial, nAGQ = nodes)
+      list(AIC(fit), coef(summary(fit)))
+    })
+  }
+})
+
+test_that("a mixed model that was made before the call is simulated from and fitted again", {
+  pilot <- lmer(sloped ~ item + (1 | subgroup) + (item | g), data_set(2))
+  counted <- glmer(cbind(k, 3) ~ item + (1 | g), data_set(2), binomial)
+  drawn <- cl_lapply(1:2, function(i) unlist(simulate(pilot, 2), use.names = FALSE))
+  expect_equal(drawn[[2]], cl_replay(2), tolerance = 1e-9)
+  successes <- cl_sapply(1:4000, function(i) sum(simulate(counted)[[1]][, 1]))
+  in_r <- vapply(simulate(counted, 4000), function(y) sum(y[, 1]), 0)
+  expect_gt(suppressWarnings(ks.test(successes, in_r))$p.value, 1e-4)
+  expect_same_optima(function(i) {
+    fit <- refit(pilot, ys[, i] + slopes[, i])
+    list(REMLcrit(fit), fixef(fit), predict(pilot, data_set(i)[1:3, ]))
+  })
+  expect_same_optima(function(i) list(AIC(update(counted, data = data_set(i)))))
 })

@@ -110,3 +110,13 @@ test_that("boot.ci() gives boot's intervals for the same resamples", {
     expect_equal(each$intervals, expected[names(each$intervals)], tolerance = 1e-9)
   }
 })
+
+test_that("boot() has strata and a parametric form, and boot.ci() studentized intervals", {
+  d <- data.frame(y = ys[1:20, 1], g = rep(c("b", "a", "c"), c(9, 10, 1)))
+  studentized <- function(i) {
+    resamples <- boot(d, function(d, rows) c(mean(d$y[rows]), var(d$y[rows]) / 20), 99, strata = factor(d$g))
+    boot.ci(resamples, 0.8, "stud")$student
+  }
+  parametric <- function(i) boot(d$y, mean, 9, "parametric", ran.gen = function(y, rate) rexp(20, rate), mle = i)$t
+  for (FUN in c(studentized, parametric)) expect_equal(cl_lapply(1:2, FUN)[[2]], cl_replay(2), tolerance = 1e-9)
+})

@@ -18,8 +18,16 @@ test_that("coxph() has R's estimates and warnings", {
     fit <- coxph(Surv(time, event) ~ x + z, data_set(i))
     list(coef(fit), diag(fit$var), fit$loglik, fit$score, fit$iter)
   }, 1e-7)
-  expect_refused(function(i) coef(coxph(Surv(time, event) ~ x + cluster(g), data_set(i))), "only a plain strata()")
-  expect_refused(function(i) coef(coxph(Surv(time, time + 1, event) ~ x, data_set(i))), "only right-censored")
+  expect_refused(function(i) coef(coxph(Surv(time, event) ~ x + frailty(g), data_set(i))), "only a plain strata()")
+  expect_refused(function(i) coef(coxph(Surv(time, time + 1, type = "interval2") ~ x, data_set(i))), "right-censored")
+})
+
+test_that("coxph() takes times of entry, weights and clusters", {
+  expect_same_outcomes(function(i) {
+    d <- transform(data_set(i), entry = floor(time * (1:n %% 4) / 5), id = 1:n %/% 2)
+    fit <- coxph(Surv(entry, time, event) ~ x + strata(g) + cluster(id), d, weights = 1 + 1:n %% 3 / 2)
+    list(coef(fit), fit$var, fit$naive.var, fit$loglik, residuals(fit))
+  }, 1e-7)
 })
 
 skip_unless_long()
@@ -50,6 +58,31 @@ test_that("survfit() is R's", {
   expect_same_outcomes(function(i) {
     fit <- survfit(Surv(time, event) ~ g, data_set(i))
     at <- summary(fit, times = c(0.5, 3, 1e6))
-    list(fit$time, fit$surv, fit$n.censor, fit$std.err, fit$lower, at$surv, at$std.err, at$n.risk, unname(at$table))
+    list(fit$time, fit$surv, fit$n.censor, fit$std.err, fit$lower, at$surv, at$std.err, at$n.risk, at$table,
+         at$n.event, at$n.censor, at$strata, fit$strata, summary(fit)$n.event, quantile(fit))
   })
+})
+
+test_that("a robust Cox model has R's summary", {
+  expect_same_outcomes(function(i) {
+    fit <- coxph(Surv(time, event) ~ x + g, data_set(i), weights = 1 + 1:n / n)
+    list(summary(fit)[c("coefficients", "waldtest", "robscore", "concordance")], fit$means, broom::tidy(fit))
+  }, 1e-7)
+})
+
+test_that("a Cox model has R's concordance, residuals and tables", {
+  expect_same_outcomes(function(i) {
+    d <- data_set(i)
+    fit <- coxph(Surv(time, event) ~ I(round(x)) + g, d)
+    list(fit$concordance, residuals(fit, "deviance"), as.matrix(anova(fit)), broom::glance(fit),
+         as.matrix(anova(update(fit, . ~ . - g), fit)), predict(fit, d[1:4, ], "risk"))
+  }, 1e-7)
+})
+
+test_that("a Cox model has R's curves", {
+  expect_same_outcomes(function(i) {
+    fit <- coxph(Surv(time, event) ~ x + g, data_set(i))
+    curve <- survfit(fit, data.frame(x = 1, g = "b"))
+    list(basehaz(fit, centered = FALSE), curve$n.risk, curve$n.event, curve$n.censor, curve$surv, curve$std.err, curve$lower)
+  }, 1e-7)
 })

@@ -33,7 +33,7 @@ summary.aov <- function(object) {
   error <- .design(frame$plan$error, frame$variables, n)
   decomposition <- qr(error$x)
   if (decomposition$rank < ncol(error$x)) warning("Error() model is singular")
-  labels <- .known(c(frame$plan$error$labels, "Within"))
+  labels <- .known(frame$plan$strata)
   stratum <- .pick(seq_len(n) <= decomposition$rank, error$assign[decomposition$pivot][seq_len(n)], length(labels))
   both <- qr.qty(decomposition, cbind(frame$x, .numbers(frame$response)))
   fits <- .unroll(length(labels), function(k) {

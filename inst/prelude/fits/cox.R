@@ -51,7 +51,7 @@
     frame$origin$columns[["(cluster)"]][frame$kept]
   if (is.null(robust)) {
     is_whole <- is.null(weights) || all(weights == floor(weights))
-    robust <- !is.null(given) || (!.assumed(is_whole) && (.assumed(!is_whole) || .refuse("give coxph() `robust`")))
+    robust <- !is.null(given) || .assumed(!is_whole) || (!.likely(is_whole) && .refuse("give coxph() `robust`"))
   }
   if (!.known(robust, "`robust`")) {
     if (!is.null(given)) warning("cluster specified with robust=FALSE, cluster ignored")

@@ -8,6 +8,7 @@
   .object(object$loglik[[2L]], list(df = .estimated_count(object), nobs = object$nevent), "logLik")
 }
 
+formula.coxph <- function(x) x$.model$plan$whole
 `survival::nobs.coxph` <- function(object) object$nevent
 `survival::fitted.coxph` <- function(object) object$linear.predictors
 .estimated_count <- function(fit) sum(!is.na(fit$coefficients))
@@ -46,7 +47,7 @@
 }
 
 # Harrell's C, with its standard error by the infinitesimal jackknife. Each pair is counted from both its rows.
-.concordance <- function(fit) {
+.harrell_c <- function(fit) {
   data <- fit$.data
   eta <- .take(fit$linear.predictors, data$at)
   w <- .recycle(if (is.null(data$weights)) 1 else data$weights, length(eta))
@@ -71,7 +72,7 @@
 }
 
 .field_of_cox <- function(fit, name) {
-  switch(name, concordance = .concordance(fit), residuals = .martingale_residuals(fit), .not_computed())
+  switch(name, concordance = .harrell_c(fit), residuals = .martingale_residuals(fit), .not_computed())
 }
 
 # The score test with the variance of the clusters' scores.
@@ -100,7 +101,7 @@
     rsq = c(rsq = 1 - exp(-2 * diff(object$loglik) / object$n), maxrsq = 1 - exp(2 * object$loglik[[1L]] / object$n)),
     waldtest = test(object$wald.test[[1L]], round(object$wald.test[[1L]], 2)),
     robscore = if (.is_robust(object)) .optional(test(.robust_score(object))),
-    concordance = .optional(setNames(.concordance(object)[6:7], c("C", "se(C)")))
+    concordance = .optional(setNames(.harrell_c(object)[6:7], c("C", "se(C)")))
   )
 }
 
@@ -154,8 +155,10 @@
           -diff(c(ends, 0)) - deaths, exp(-risk * totals[, 1L]), error, risk * totals[, 1L], conf.int, conf.type)
 }
 
-`survival::basehaz` <- function(fit, centered = TRUE) {
-  if (.representation(fit) != "record" || !inherits(fit, "coxph")) .refuse("basehaz() takes a fit that the function makes")
+`survival::basehaz` <- function(fit, ..., centered = TRUE) {
+  if (.representation(fit) != "record" || !inherits(fit, "coxph") || ...length() > 0L) {
+    .refuse("basehaz() takes a fit that the function makes, and `centered` by name")
+  }
   curve <- `survival::survfit.coxph`(fit)
   shift <- if (centered) 0 else sum(fit$means * .or_zero(fit$coefficients))
   .result_table(list(hazard = curve$cumhaz * exp(-shift), time = curve$time))

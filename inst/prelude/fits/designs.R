@@ -47,7 +47,7 @@ model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL) {
     list(values = .recycle(a$values, n * width) * .take(b$values, at), width = width)
   }, parts)
   list(values = product$values, names = .on_demand(product$width, {
-    known <- .in_r("interaction_names", term, lapply(parts, `[`, c("suffixes", "width")))
+    known <- .in_r_if_known("interaction_names", term, lapply(parts, `[`, c("suffixes", "width")))
     if (!is.null(known)) known else
       Reduce(.crossed_labels, .unroll(length(term), function(k) .column_names(term[[k]], parts[[k]])))
   }))
@@ -69,14 +69,32 @@ model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL) {
   }
   if (nlevels(x) < 2L) stop("contrasts can be applied only to factors with 2 or more levels")
   given <- .other_attributes(x)[["contrasts"]]
-  unknown <- "these contrasts need levels that are known before the run"
-  if (has_all_levels || (is.null(given) && .in_r("uses_treatment_contrasts", is.ordered(x), .otherwise = unknown))) {
+  kind <- .known(.in_r("kind_of_contrasts", is.ordered(x), given, .otherwise = "`contrasts` must be known"))
+  if (has_all_levels || kind == "contr.treatment") {
     shown <- seq_len(nlevels(x) - !has_all_levels) + !has_all_levels
     size <- n * length(shown)
     values <- as.double(.recycle(as.integer(x), size) == .recycle(shown, size, n))
     return(list(values = values, width = length(shown), suffixes = .take(levels(x), shown), is_plain = FALSE))
   }
-  coding <- .in_r("contrast_matrix", levels(x), is.ordered(x), given, .otherwise = unknown)
+  coding <- .in_r_if_known("contrast_matrix", levels(x), is.ordered(x), given)
+  if (is.null(coding)) coding <- .standard_contrasts(kind, nlevels(x))
   values <- .numbers(coding[as.integer(x), , drop = FALSE])
   list(values = values, width = ncol(coding), suffixes = colnames(coding), is_plain = FALSE)
+}
+
+# For a factor whose levels only the device knows.
+.standard_contrasts <- function(kind, count) {
+  level <- .recycle(seq_len(count), count * (count - 1L))
+  column <- .recycle(seq_len(count - 1L), count * (count - 1L), count)
+  cells <- switch(kind,
+    contr.sum = (level == column) - (level == count),
+    contr.helmert = column * (level == column + 1L) - (level <= column),
+    contr.poly = .bare(.polynomials(seq_len(count), .recurrence(as.double(seq_len(count)), count - 1L))),
+    .refuse("these contrasts need levels that are known before the run")
+  )
+  if (!.likely(count <= 20L || kind != "contr.poly")) .refuse("an ordered factor of over 20 levels needs them known")
+  suffixes <- .on_demand(count - 1L, {
+    if (kind == "contr.poly") .take(.in_r("polynomial_suffixes"), seq_len(count - 1L)) else .row_labels(count - 1L)
+  })
+  .with_axes(as.double(cells), c(count, count - 1L), list(NULL, suffixes))
 }

@@ -75,7 +75,8 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
     coefficients = setNames(fit$coefficients, frame$names), fitted.values = by_row(fit$mu), rank = fit$qr$rank,
     residuals = by_row(.optional((observed$y - fit$mu) / .link_derivative(family$link, fit$eta))),
     family = family$object, linear.predictors = by_row(fit$eta), deviance = fit$deviance, iter = fit$iter,
-    aic = if (family$is_quasi) NA else .optional(.minus_twice_likelihood(family, observed, fit) + 2 * fit$qr$rank),
+    aic = if (family$is_quasi) NA_real_ else
+      .optional(.minus_twice_likelihood(family, observed, fit) + 2 * fit$qr$rank),
     weights = by_row(fit$weights), null.deviance = null_deviance, prior.weights = by_row(observed$weights),
     df.residual = n - fit$qr$rank, df.null = n - as.integer(frame$plan$has_intercept), y = by_row(observed$y),
     converged = fit$converged, boundary = fit$boundary

@@ -1,6 +1,6 @@
 # The linear mixed models of nlme, and what is asked of them (Pinheiro and Bates, 2000).
 
-`nlme::lme.formula` <- function(fixed, data = NULL, random, ..., subset, method = "REML", na.action = na.fail,
+`nlme::lme.formula` <- function(fixed, data = NULL, random, ..., subset, method = "REML", na.action = "na.fail",
                                 control = NULL, contrasts = NULL) {
   call <- .written_call("nlme::lme")
   if (...length() > 0L || missing(random)) {
@@ -11,7 +11,7 @@
   }
   is_restricted <- .choice(method, "REML", "ML") == "REML"
   checks <- list(few_levels = FALSE, many_levels = FALSE, many_effects = FALSE, rank = TRUE, singular = FALSE)
-  na_action <- list(if (missing(na.action)) "na.fail" else na.action)
+  na_action <- list(na.action)
   fit <- function(frame) .lme_fit(.mixed_model(frame, checks, TRUE, call), is_restricted)
   .model(fixed, data, NULL, .quoted(subset), NULL, na_action, contrasts, fit, "plan_lme", random = random)
 }
@@ -39,7 +39,7 @@
 
 .effect_matrices <- function(fit) {
   .outermost_first(fit, function(term, k) {
-    rows <- if (length(term$groups) > 1L) do.call(order, lapply(rev(term$groups), `[`, .members(term))) else
+    rows <- if (length(term$groups) > 1L) do.call(order, lapply(rev(term$groups), `[`, .first_rows(term))) else
       seq_len(term$count)
     effects <- .take_rows(fit$.effects[[k]], rows)
     .with_axes(effects, dim(effects), list(.take(.nested_labels(term), rows), term$names))
@@ -204,7 +204,7 @@
   if (methods[[1L]] && any(terms != terms[[1L]])) {
     warning("fitted objects with different fixed effects. REML comparisons are not meaningful.")
   }
-  sizes <- .of_each(fits, nobs)
+  sizes <- .of_each(fits, function(fit) nobs(fit))
   if (any(sizes != sizes[[1L]])) stop("all fitted objects must use the same number of observations")
   df <- as.double(.of_each(fits, .parameter_count))
   if (!.likely(all(diff(df) != 0))) .refuse("anova() needs fits of lme() that differ in their numbers of parameters")

@@ -154,7 +154,7 @@
   checks <- list(few_levels = FALSE, many_levels = FALSE, many_effects = FALSE, rank = FALSE, singular = TRUE)
   given <- function(name) if (!is.null(made$frame[[name]])) list(made$frame[[name]])
   model <- .model(made$formula, .as_evaluated(made$frame), given("(weights)"), NULL, given("(offset)"), NULL,
-                  made$contrasts, function(frame) .mixed_model(frame, checks, TRUE, made$call), "plan_mixed")
+                  made$contrasts, function(frame) .mixed_model(frame, checks, FALSE, made$call), "plan_mixed")
   if (!made$is_plain) .refuse("the `na.action` or random terms of this fit are not supported on the device")
   .record(oldClass(fit),
     .beta = made$beta, .sigma = made$sigma, .lambdas = made$lambdas, .effects = made$effects, .eta = made$eta,

@@ -42,7 +42,7 @@
 
 # The code of the term's group that each new row is in, or NA.
 .codes_in <- function(term, groups) {
-  old <- lapply(term$groups, function(x) x[.members(term)])
+  old <- lapply(term$groups, function(x) x[.first_rows(term)])
   key <- function(variables) {
     places <- .unroll(length(old), function(k) as.double(match(variables[[k]], old[[k]])))
     Reduce(function(a, b) a * term$count + b, places)
@@ -52,21 +52,32 @@
 
 `lme4::simulate.merMod` <- function(object, nsim = 1, ..., use.u = FALSE, re.form = NA) {
   if (...length() > 0L) .refuse("simulate() of a mixed model takes only `nsim`, `use.u` and `re.form` on the device")
-  is_linear <- !inherits(object, "glmerMod")
+  count <- .known(as.integer(nsim), "`nsim`")
   model <- object$.model
   keeps_effects <- .known(use.u, "`use.u`") || .conditions_on_effects(re.form)
-  .simulations(object, nsim, model$rows, function() {
-    eta <- if (keeps_effects) .bare(object$.eta) else .fixed_predictor(object) + .drawn_effects(object)
-    if (is_linear) return(rnorm(length(eta), eta, object$.sigma / sqrt(if (is.null(model$weights)) 1 else model$weights)))
-    .drawn_responses(object$.family$kind, model, .link_inverse(object$.family$link, eta), object$.weights)
-  })
+  eta <- if (keeps_effects) .recycle(.bare(object$.eta), length(model$kept) * count) else
+    .fixed_predictor(object) + .drawn_effects(object, count)
+  draws <- if (inherits(object, "glmerMod")) {
+    .drawn_responses(object$.family$kind, model, .link_inverse(object$.family$link, eta),
+                     .recycle(object$.weights, length(eta)))
+  } else {
+    eta + object$.sigma * rnorm(length(eta)) / sqrt(if (is.null(model$weights)) 1 else .numbers(model$weights))
+  }
+  .simulations(object, draws, count, model$rows)
 }
 
-.drawn_effects <- function(fit) {
+# What new effects add to each row of each simulation. They are drawn in the order of lme4's terms, for cl_replay().
+.drawn_effects <- function(fit, count) {
   terms <- fit$.model$design$terms
-  Reduce(`+`, .unroll(length(terms), function(k) {
-    term <- terms[[k]]
-    spherical <- .as_columns(rnorm(term$count * ncol(term$z), 0, fit$.sigma), term$count, ncol(term$z))
-    .term_predictor(.own_columns(term), tcrossprod(spherical, fit$.lambdas[[k]]), term$codes)
+  sizes <- .of_each(terms, function(term) term$count * ncol(term$z))
+  order <- unlist(.in_lme4_order(fit, as.list(seq_along(terms))), use.names = FALSE)
+  starts <- (cumsum(sizes[order]) - sizes[order])[.inverse(order)]
+  spherical <- .as_columns(rnorm(sum(sizes) * count) * fit$.sigma, sum(sizes), count)
+  .bare(sapply(seq_len(count), function(j) {
+    Reduce(`+`, .unroll(length(terms), function(k) {
+      term <- terms[[k]]
+      own <- .as_columns(spherical[starts[[k]] + seq_len(sizes[[k]]), j], ncol(term$z), term$count)
+      .term_predictor(.own_columns(term), t(fit$.lambdas[[k]] %*% own), term$codes)
+    }))
   }))
 }

@@ -61,22 +61,34 @@
 `lmerTest::anova.lmerModLmerTest` <- function(object, ..., type = "III", ddf = "Satterthwaite") {
   if (...length() > 0L || .is_lme4_ddf(ddf)) return(`lme4::anova.merMod`(object, ...))
   model <- object$.model
-  variables <- .unroll(length(model$examples), function(k) .coding_of(model, k))
-  plan <- .in_r("plan_hypotheses", model$plan, variables, type, .otherwise = "the factors' levels must be known")
+  is_factor <- .unroll(length(model$examples), function(k) {
+    .known(is.factor(model$examples[[k]]) || is.logical(model$origin$columns[[k]]), "the type of a model's variable")
+  })
+  plan <- .in_r("plan_hypotheses", model$plan, unlist(is_factor), type, .otherwise = "`type` must be known")
   if (!is.null(plan$refusal)) .refuse(plan$refusal)
-  hypotheses <- plan$hypotheses
-  if (is.null(hypotheses)) {
-    root <- .cholesky(crossprod(model$x))
-    hypotheses <- root / .diagonal(root)
-  }
+  root <- if (plan$is_sequential) .cholesky(crossprod(model$x))
+  hypotheses <- if (plan$is_sequential) root / .diagonal(root) else .marginal_hypotheses(model, plan$pairs)
   .term_tests(object, hypotheses, seq_along(model$plan$labels), plan$heading)
 }
 
-.coding_of <- function(model, k) {
-  x <- model$examples[[k]]
-  if (!.known(.in_r("is_in_terms", model$plan)[[k]])) return(NULL)
-  if (is.logical(model$origin$columns[[k]])) return(list(size = 2L, is_ordered = FALSE))
-  if (is.factor(x)) list(size = nlevels(x), is_ordered = is.ordered(x), given = attr(x, "contrasts")) else list(size = x)
+# Those of type III (Goodnight, 1980, Communications in Statistics A9, 167-180) compare the levels of a term's factors
+# with the first, and average over the levels of the factors that a term which contains it adds.
+.marginal_hypotheses <- function(model, pairs) {
+  hypotheses <- diag(1, ncol(model$x))
+  .unroll(length(pairs), function(k) {
+    pair <- pairs[[k]]
+    parts <- .unroll(length(pair$variables), function(j) {
+      example <- model$examples[[.known(pair$variables[[j]])]]
+      if (!.known(pair$is_factor[[j]])) return(diag(1, example))
+      each <- if (is.factor(example)) .with_codes(example, seq_len(nlevels(example))) else c(FALSE, TRUE)
+      coding <- .as_columns(.coded(each, FALSE, length(each))$values, length(each), length(each) - 1L)
+      if (.known(pair$is_added[[j]])) t(colMeans(coding)) else
+        coding[-1L, , drop = FALSE] - .recycle(coding[1L, ], ncol(coding) * ncol(coding), ncol(coding))
+    })
+    hypotheses[model$assign == pair$tested, model$assign == pair$other] <<-
+      Reduce(function(faster, slower) kronecker(slower, faster), parts)
+  })
+  hypotheses
 }
 
 `lmerTest::drop1.lmerModLmerTest` <- function(object, scope = NULL, ddf = "Satterthwaite", ...) {
@@ -131,7 +143,7 @@
 .compare_mixed <- function(fits, labels, refits) {
   .omits("heading")
   fits <- lapply(fits, .mixed)
-  sizes <- .of_each(fits, nobs)
+  sizes <- .of_each(fits, function(fit) nobs(fit))
   if (any(sizes != sizes[[1L]])) stop("models were not all fitted to the same size of dataset")
   at <- order(.of_each(fits, .parameter_count))
   counts <- as.double(.of_each(fits, .parameter_count))[at]

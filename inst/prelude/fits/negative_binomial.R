@@ -72,9 +72,9 @@
   .omits("heading")
   fits <- list(object, ...)
   .check_comparable(fits)
-  at <- order(-.of_each(fits, df.residual))
+  at <- order(-.of_each(fits, function(fit) df.residual(fit)))
   of_fits <- function(f) .of_each(fits, f)[at]
-  df <- of_fits(df.residual)
+  df <- of_fits(function(fit) df.residual(fit))
   likelihoods <- of_fits(function(fit) fit$twologlik)
   .result_table(list(
     Model = of_fits(function(fit) .in_r("right_side_text", formula(fit), .otherwise = "the formulas must be known")),

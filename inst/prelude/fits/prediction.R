@@ -177,20 +177,22 @@ poly <- function(x, ..., degree = 1, coefs = NULL, raw = FALSE, simple = FALSE) 
 }
 
 simulate.lm <- function(object, nsim = 1) {
-  mu <- .bare(object$fitted.values)
+  count <- .known(as.integer(nsim), "`nsim`")
+  mu <- .recycle(.bare(object$fitted.values), length(object$fitted.values) * count)
   kind <- .known(if (inherits(object, "glm")) object$family$family else "gaussian", "the family")
   w <- if (inherits(object, "glm")) .bare(object$prior.weights) else .prior_weights(object)
-  .simulations(object, nsim, names(object$fitted.values), function() {
-    if (kind == "gaussian") rnorm(length(mu), mu, sqrt(deviance(object) / object$df.residual / w)) else
-      .drawn_responses(kind, object$.model, mu, w)
-  })
+  draws <- if (kind == "gaussian") rnorm(length(mu), mu, sqrt(deviance(object) / object$df.residual / w)) else
+    .drawn_responses(kind, object$.model, mu, .recycle(w, length(mu)))
+  .simulations(object, draws, count, names(object$fitted.values))
 }
 
-.simulations <- function(fit, count, rows, draw) {
+# The draws are those of each simulation in turn.
+.simulations <- function(fit, draws, count, rows) {
   .omits("seed")
   if (!is.null(fit$.model$padding)) .refuse("simulate() does not take a fit with `na.exclude`")
-  count <- .known(as.integer(count), "`nsim`")
-  .result_table(setNames(.unroll(count, function(k) draw()), paste0("sim_", seq_len(count))), rows)
+  n <- length(fit$.model$kept)
+  columns <- .unroll(count, function(k) .at_rows(draws, (k - 1L) * n + seq_len(n)))
+  .result_table(setNames(columns, paste0("sim_", seq_len(count))), rows)
 }
 
 # In the form of the fit's own response: numbers, a factor, or successes and failures.
@@ -201,7 +203,7 @@ simulate.lm <- function(object, nsim = 1) {
   if (any(w != round(w))) stop("cannot simulate from non-integer prior.weights")
   successes <- rbinom(length(mu), w, mu)
   if (is.factor(like)) {
-    if (!.likely(all(w == 1) && nlevels(like) == 2L)) .refuse("simulate() takes a factor of two levels, with no weights")
+    if (!.likely(all(w == 1) && nlevels(like) == 2L)) .refuse("simulate() takes a factor of two levels, unweighted")
     return(.with_codes(like, successes + 1L))
   }
   if (.known(like == 1L, "the form of the response")) return(successes / w)

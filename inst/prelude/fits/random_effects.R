@@ -14,7 +14,7 @@
     scales <- sqrt(colMeans(design$x^2))
     scales <- scales + (scales == 0)
     # A count that is known before the run gives the arrays known sizes.
-    groups <- .in_r("known_groups", lapply(unname(frame$variables[term$groups]), .contents))
+    groups <- .in_r_if_known("known_groups", lapply(unname(frame$variables[term$groups]), .contents))
     codes <- if (is.null(groups)) .combined_codes(frame$variables[term$groups], n) else groups$codes
     count <- if (is.null(groups)) max(codes) else groups$count
     used <<- used + (q * (q + 1L)) %/% 2L
@@ -152,11 +152,11 @@
 .own_columns <- function(term) term$z * .by_columns(term$scales, term$z)
 
 # A row of each group.
-.members <- function(term) match(seq_len(term$count), term$codes)
+.first_rows <- function(term) match(seq_len(term$count), term$codes)
 
 .level_labels <- function(term, sep = ":", groups = term$groups) {
   .on_demand(term$count, {
-    do.call(paste, c(lapply(groups, function(x) as.character(x[.members(term)])), list(sep = sep)))
+    do.call(paste, c(lapply(groups, function(x) as.character(x[.first_rows(term)])), list(sep = sep)))
   })
 }
 

@@ -240,7 +240,7 @@
   if (first > length(time)) return(NA_real_)
   if (abs(survival[[first]] - height) >= 2^-26) return(time[[first]])
   below <- .first_where(!is.na(survival) & survival < survival[[first]] & seq_along(time) > first)
-  (time[[first]] + c(time, if (is.null(end)) time[[first]] else end)[[below]]) / 2
+  (time[[first]] + c(time, if (is.null(end)) time[[first]] else end)[[min(below, length(time) + 1L)]]) / 2
 }
 
 `survival::quantile.survfit` <- function(x, probs = c(0.25, 0.5, 0.75), conf.int = TRUE) {
@@ -249,7 +249,12 @@
   quantiles <- function(survival) {
     times <- vapply(seq_len(length(x$n) * length(probs)) - 1L, function(k) {
       is_own <- x$.curve == k %% length(x$n) + 1L
-      .time_at(x$time[is_own], survival[is_own], 1 - probs[[k %/% length(x$n) + 1L]], max(x$time[is_own]))
+      height <- 1 - probs[[k %/% length(x$n) + 1L]]
+      curve <- survival[is_own]
+      # A limit may rise again, and R then takes the nearest value below.
+      nearest <- max(.pick(curve < height + 2^-26, curve, 0), 0, na.rm = TRUE)
+      is_before <- seq_along(curve) < .first_where(curve %in% nearest)
+      .time_at(x$time[is_own], .pick(is_before, NA_real_, curve), height, max(x$time[is_own]))
     }, 0)
     if (is.null(.parts(x)$strata)) setNames(times, labels) else
       .with_axes(times, c(length(x$n), length(probs)), list(names(x$strata), labels))

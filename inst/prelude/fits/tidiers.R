@@ -35,7 +35,7 @@
 `broom::glance.coxph` <- function(x) {
   s <- .parts(summary(x))
   test <- function(name, values) {
-    setNames(if (is.null(values)) list(NA, NA) else list(values[1L], values[3L]), paste0(c("statistic.", "p.value."), name))
+    setNames(if (is.null(values)) list(NA_real_, NA_real_) else list(values[1L], values[3L]), paste0(c("statistic.", "p.value."), name))
   }
   .tidy_table(c(
     s[c("n", "nevent")], test("log", s$logtest), test("sc", s$sctest), test("wald", s$waldtest),

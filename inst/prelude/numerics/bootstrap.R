@@ -24,9 +24,14 @@
   if (is.null(strata)) return(t(.as_columns(sample.int(n, n * count, TRUE), count, n)))
   if (length(strata) != n) stop("'strata' must have a value for each row")
   codes <- .dense_codes(strata)
-  sizes <- tabulate(codes, max(codes))
-  own <- .recycle(codes, n * count)
-  .take(.order(as.double(codes)), .take(cumsum(sizes), own) - as.integer(runif(n * count) * .take(sizes, own)))
+  rows <- matrix(seq_len(n), n, count)
+  for (stratum in seq_len(max(codes))) {
+    own <- which(codes == stratum)
+    if (length(own) > 1L) {
+      rows[own, ] <- t(.as_columns(.take(own, sample.int(length(own), length(own) * count, TRUE)), count, length(own)))
+    }
+  }
+  rows
 }
 
 `boot::boot.ci` <- function(boot.out, conf = 0.95, type = "all", index = seq_len(min(2L, length(boot.out$t0)))) {

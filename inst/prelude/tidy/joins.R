@@ -83,7 +83,7 @@
 
 # The keys of x and then those of y, for each pair of key columns; and how they match.
 .matched_keys <- function(x, y, by, suffix = c(".x", ".y")) {
-  plan <- .in_r("plan_join", names(.tidy_input(x)), names(.tidy_input(y)), by, suffix)
+  plan <- .in_r_if_known("plan_join", names(.tidy_input(x)), names(.tidy_input(y)), by, suffix)
   if (is.null(plan)) .refuse("`by` must be names that are known before the run")
   keys <- Map(function(a, b) .combined(a, b, TRUE), unname(.columns(x)[plan$keys_x]), unname(.columns(y)[plan$keys_y]))
   ranks <- .joint_ranks(lapply(keys, .key_ranks, "radix"))

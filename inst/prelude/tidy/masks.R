@@ -112,7 +112,7 @@
   if (missing(.cols)) .refuse("across() needs its columns; use everything()")
   places <- .selected(x, .quoted_arguments(.cols))
   functions <- lapply(if (is.list(.fns)) .fns else list(if (is.null(.fns)) identity else .fns), .as_mapper)
-  labels <- .in_r("across_names", names(places), is.list(.fns), names(functions), length(functions), .names)
+  labels <- .in_r_if_known("across_names", names(places), is.list(.fns), names(functions), length(functions), .names)
   if (is.null(labels)) .refuse("`.names` must be known, and may hold only {.col} and {.fn}")
   values <- .unroll(length(places), function(k) lapply(unname(functions), function(f) f(x[[places[[k]]]], ...)))
   .tibble_of(setNames(do.call(c, c(list(list()), values)), labels))

@@ -38,19 +38,31 @@ RValue lower_among(Call& call) {
   return evaluate_among(call, {call.value("data")}, side, scope);
 }
 
+/// A generic passes its own variables on to the method, whose arguments are those that the generic was given.
+const Binding& before_dispatch(Interpreter& interpreter, const Binding& binding) {
+  const Expr* code = binding.given;
+  if (code == nullptr || code->kind != Expr::Kind::Symbol || code->source != nullptr ||
+      !interpreter.state().frames.contains(binding.given_frame))
+    return binding;
+  const Frame& frame = interpreter.frame_of(binding.given_frame);
+  const bool is_generic = frame.closure.function != nullptr && mentions(*frame.closure.function, "UseMethod");
+  return is_generic && frame.variables.contains(code->name) ? frame.variables.at(code->name) : binding;
+}
+
 /// The code that was given for an argument of the calling function, as a formula with one side; or NULL.
 RValue lower_quoted(Call& call) {
   Interpreter& interpreter = call.interpreter;
-  const Binding* binding = interpreter.find_binding(call.code(0).name, call.frame);
-  if (binding->is_missing) return null(call.cx);
-  if (binding->given == nullptr) return List{{""}, {binding->value}};
+  const Binding& binding = before_dispatch(interpreter, *interpreter.find_binding(call.code(0).name, call.frame));
+  if (binding.is_missing) return null(call.cx);
+  if (binding.given == nullptr) return List{{""}, {binding.value}};
   const Expr* code =
-      call.cx.keep({.kind = Expr::Kind::Call, .head = interpreter.symbol("~"), .arguments = {{"", binding->given}}});
-  return make_formula({code, binding->given_frame});
+      call.cx.keep({.kind = Expr::Kind::Call, .head = interpreter.symbol("~"), .arguments = {{"", binding.given}}});
+  return make_formula({code, binding.given_frame});
 }
 
 /// The same as text, if the user wrote it in the call.
-std::optional<std::string> written_text(Call& call, const Binding& binding) {
+std::optional<std::string> written_text(Call& call, const Binding& argument) {
+  const Binding& binding = before_dispatch(call.interpreter, argument);
   const auto& frames = call.interpreter.state().frames;
   const bool is_written = binding.given != nullptr && binding.given->source != nullptr &&
                           frames.contains(binding.given_frame) && !frames.at(binding.given_frame)->in_prelude;

@@ -61,7 +61,10 @@ RValue lower_use_method(Call& call) {
     Dispatch dispatch{generic,      {},    interpreter.arguments_of(call.frame),
                       frame.caller, false, interpreter.environment_of(call.frame)};
     for (Actual& actual : dispatch.actuals) {
-      if (!call.has("object") && actual.expr != nullptr && actual.expr->is_symbol(variable)) actual.value = each;
+      if (!call.has("object") && actual.expr != nullptr && actual.expr->is_symbol(variable)) {
+        actual.value = each;
+        dispatch.object = &actual - dispatch.actuals.data();
+      }
     }
     const auto for_classes = [&](Classes classes) {
       dispatch.classes = std::move(classes);

@@ -143,15 +143,19 @@ RValue lower_wording_of(Call& call) {
   return scalar(cx, Mode::Character, id);
 }
 
+std::optional<RValue> in_r(Call& call) {
+  return call.interpreter.host_evaluation().call(call.text(".function"), call.dots());
+}
+
 RValue lower_in_r(Call& call) {
-  const auto result = call.interpreter.host_evaluation().call(call.text(".function"), call.dots());
-  if (result || !call.has(".otherwise")) return result.value_or(null(call.cx));
+  if (const auto result = in_r(call)) return *result;
   // Strings may be unknown only for want of a demand, which asking for their domain makes.
   for (const Actual& actual : call.dots()) {
     const auto* x = std::get_if<Vector>(&actual.value);
     if (x != nullptr && x->storage == Mode::Character) call.cx.domain_of(x->data, x->storage);
   }
-  call.cx.refuse(call.text(".otherwise"));
+  call.cx.refuse(call.has(".otherwise") ? call.text(".otherwise")
+                                        : "the names and settings of this call must be known before the run");
 }
 
 /// The values that the items can have, in no order.
@@ -217,6 +221,7 @@ Builtins text_builtins() {
       {".wording_of", Formals{"text", "before", "after"}, lower_wording_of},
       // What R gives for a function of its own or of R/host*.R. If it cannot say, that is refused, or else NULL.
       {".in_r", Formals{".function", "...", ".otherwise"}, lower_in_r},
+      {".in_r_if_known", Formals{".function", "..."}, [](Call& call) { return in_r(call).value_or(null(call.cx)); }},
       {".by_item_in_r", Formals{".function", "..."},
        [](Call& call) {
          return call_by_item(call.interpreter, call.text(".function"), call.dots(), call.frame).value_or(null(call.cx));
