@@ -48,6 +48,10 @@ describe_fit <- function(fit) {
   }
   basis <- function(code) {
     if (is_call_to(code, "poly") && is.numeric(code$coefs$alpha)) return(code$coefs)
+    if (is_call_to(code, "ns") || is_call_to(code, "bs")) {
+      return(list(degree = c(code$degree, 3L)[[1]], knots = code$knots, Boundary.knots = code$Boundary.knots,
+                  intercept = code$intercept, spline = sub(".*::", "", deparse1(code[[1]]))))
+    }
     if (is_call_to(code, "scale") && is.numeric(code$center) && is.numeric(code$scale)) {
       as.list(code)[c("center", "scale")]
     }

@@ -15,6 +15,7 @@ plan_model <- function(formula, columns) {
   evaluated <- if (is.null(remade) || lacks_bases) code else as.list(remade)[-1]
   list(
     variables = stats::setNames(lapply(evaluated, one_sided, scope), vapply(code, deparse1, "")),
+    remembers = vapply(code, function(each) any(vapply(remembering_functions, is_call_to, NA, code = each)), NA),
     lacks_bases = lacks_bases, whole = stats::formula(terms),
     factors = if (length(factors) > 0) factors else matrix(0, length(code), 0),
     offsets = as.integer(attr(terms, "offset")), has_response = attr(terms, "response") == 1,
@@ -35,8 +36,10 @@ terms_of <- function(plan) {
 # Whether a variable's value for one row depends on the other rows, in a way that R keeps for predict().
 remembers_data <- function(code) {
   is_raw <- is_call_to(code, "poly") && (isTRUE(code$raw) || identical(code$raw, as.name("T")))
-  !is_raw && any(setdiff(all.names(code), all.vars(code)) %in% c("poly", "polym", "scale", "ns", "bs", "pspline"))
+  !is_raw && any(setdiff(all.names(code), all.vars(code)) %in% remembering_functions)
 }
+
+remembering_functions <- c("poly", "polym", "scale", "ns", "bs", "pspline")
 
 is_call_to <- function(code, name) is.call(code) && sub(".*::", "", deparse1(code[[1]])) == name
 
@@ -68,7 +71,8 @@ plan_terms <- function(plan, is_discrete) {
 # that needs nothing of the function that made the fit can be evaluated after that has returned.
 plan_prediction <- function(plan, has_basis, columns) {
   is_predictor <- seq_along(has_basis) > 1
-  codes <- Map(function(variable, has_basis) if (has_basis) variable[[2]][[2]] else variable[[2]],
+  data_of <- function(code) if (is.null(code[["x"]])) code[[2]] else code[["x"]]
+  codes <- Map(function(variable, has_basis) if (has_basis) data_of(variable[[2]]) else variable[[2]],
                plan$variables[is_predictor], has_basis[is_predictor])
   scope <- environment(plan$formula)
   detached <- function(code) {
@@ -94,6 +98,8 @@ kind_of_contrasts <- function(is_ordered, given) {
 }
 
 polynomial_suffixes <- function() colnames(stats::contr.poly(20))
+
+assigned_contrasts <- function(levels, value) attr(stats::`contrasts<-`(factor(levels, levels), value = value), "contrasts")
 
 contrast_matrix <- function(levels, is_ordered, given) {
   x <- factor(levels, levels, ordered = is_ordered)
@@ -129,6 +135,8 @@ describe_family <- function(family) {
   )
 }
 
+count_family <- function(link, theta) family_from(list(name = "poisson", link = link, theta = theta))
+
 family_from <- function(recipe) {
   if (!is.null(recipe$theta)) return(do.call(MASS::negative.binomial, list(recipe$theta, recipe$link)))
   do.call(recipe$name, c(list(recipe$link), variance = recipe$variance), envir = asNamespace("stats"))
@@ -136,7 +144,7 @@ family_from <- function(recipe) {
 
 describe_control <- function(control) {
   is_plain <- sum(names(control) %in% c("epsilon", "maxit", "trace")) == length(control)
-  c(if (is_plain) do.call(stats::glm.control, control), is_plain = is_plain)
+  c(if (is_plain) do.call(stats::glm.control, control), list(is_plain = is_plain))
 }
 
 simulated_method <- function(method, count) paste(method, "with simulated p-value\n\t (based on", count, "replicates)")
@@ -199,7 +207,7 @@ sides_of <- function(formula) {
 
 nls_control <- function(control) {
   control <- do.call(stats::nls.control, as.list(control))
-  if (!control$warnOnly && !control$nDcentral) control
+  if (!control$nDcentral) control
 }
 
 wants_interval <- function(type, name) any(type %in% c("all", name))

@@ -18,6 +18,7 @@ with_variables <- function(plan, codes) {
   names(codes) <- vapply(codes, deparse1, "")
   codes <- codes[!duplicated(names(codes)) & !names(codes) %in% names(plan$variables)]
   plan$variables <- c(plan$variables, lapply(codes, one_sided, environment(plan$formula)))
+  plan$remembers <- c(plan$remembers, logical(length(codes)))
   plan$scaled <- c(plan$scaled, vector("list", length(codes)))
   plan$factors <- rbind(plan$factors, matrix(0, length(codes), ncol(plan$factors)))
   plan

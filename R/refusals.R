@@ -87,7 +87,7 @@ describe_refusals <- function(refusals) {
 substitutes <- local({
   each <- function(advice, ...) stats::setNames(rep(advice, ...length()), c(...))
   c(
-    each("ar() for an autoregression", "arima", "Arima", "ar.ols"),
+    each("ar() for an autoregression", "arima", "Arima", "ar.mle"),
     each("lm() with poly()", "loess", "lowess", "smooth.spline", "gam"),
     each("lme(), or lm() on whitened data", "gls"),
     each("lm() or glm(), with sandwich::vcovHC()", "geeglm", "lm_robust"),

@@ -72,7 +72,8 @@ identical <- function(x, y) {
   if (is.integer(x) != is.integer(y) || is.null(x) != is.null(y) || length(x) != length(y)) return(FALSE)
   x <- .bare(x)
   y <- .bare(y)
-  all(is.na(x) == is.na(y)) && all(x == y, na.rm = TRUE) && (!is.double(x) || all(is.nan(x) == is.nan(y)))
+  may_be_nan <- !.holds_strings(x) && !.holds_strings(y) && is.double(x)
+  all(is.na(x) == is.na(y)) && all(x == y, na.rm = TRUE) && (!may_be_nan || all(is.nan(x) == is.nan(y)))
 }
 
 # gpuMagic's declarations, which R itself does not know.

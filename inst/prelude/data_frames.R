@@ -121,7 +121,13 @@ dimnames.data.frame <- function(x) list(rownames(x), names(x))
 
 .rows_named <- function(x, i) {
   rows <- match(i, rownames(x))
-  if (.likely(!anyNA(rows))) rows else .refuse("a row's name must be given whole, and must exist")
+  if (.assumed(!anyNA(rows))) return(rows)
+  # A name may be given by its start, as is usual for the padded ones of summary(aov()).
+  rows <- unlist(.unroll(.known(length(i), "the number of rows named"), function(k) {
+    is_started <- startsWith(rownames(x), i[[k]]) & i[[k]] != ""
+    if (!is.na(rows[[k]]) || sum(is_started, na.rm = TRUE) != 1L) rows[[k]] else which.max(is_started)
+  }))
+  if (.likely(!anyNA(rows))) rows else .refuse("a row's name must exist, or be the start of just one")
 }
 
 .with_some_rows <- function(x, i) {

@@ -73,11 +73,17 @@ xtabs <- function(formula, data = NULL, subset) {
     .quoted_arguments(formula = formula, data = data, subset = subset)
   })
   sides <- .formula_columns(formula, data)
-  if (length(sides$left) > 0L && is.matrix(sides$left[[1L]])) .refuse("xtabs() takes one response")
   columns <- c(sides$left, sides$right)
   rows <- .which(.bare(do.call(complete.cases, unname(columns)) & .is_in_subset(data, .quoted(subset))))
   factors <- lapply(sides$right, function(key) as.factor(.take(key, rows)))
-  weights <- if (length(sides$left) > 0L) .take(sides$left[[1L]], rows) else .recycle(1L, length(rows))
+  response <- if (length(sides$left) > 0L) sides$left[[1L]]
+  weights <- if (is.null(response)) .recycle(1L, length(rows)) else .bare(.at_rows(response, rows))
+  if (.known(is.matrix(response), "whether the response is a matrix")) {
+    # Its columns are the levels of one more factor.
+    columns <- .in_r("matrix_column_names", colnames(response), ncol(response))
+    last <- .factor(.recycle(seq_len(ncol(response)), length(weights), length(rows)), columns)
+    factors <- c(lapply(factors, function(key) .with_codes(key, .recycle(.codes(key), length(weights)))), list(last))
+  }
   cells <- .by_cell(factors, function(at) sum(.take(weights, at)), 0L, TRUE)
   .with_call(cells, c("xtabs", "table"), "xtabs", written)
 }

@@ -212,3 +212,13 @@ window.ts <- function(x, start = NULL, end = NULL) {
   }
   .time_series(.contents(x)[first:last], tsp(x)[[1L]] + (first - 1) / frequency(x), frequency(x))
 }
+
+na.omit.ts <- function(object) {
+  values <- .contents(object)
+  kept <- which(!is.na(values))
+  if (length(kept) == 0L) stop("all times contain an NA")
+  if (kept[[length(kept)]] - kept[[1L]] >= length(kept)) stop("time series contains internal NAs")
+  .omits("na.action")
+  series <- .time_series(.take(values, kept), tsp(object)[[1L]] + (kept[[1L]] - 1) / frequency(object), frequency(object))
+  .with_attribute(series, ".omitted", which(is.na(.bare(values))))
+}

@@ -45,8 +45,8 @@ bool is_pure(const std::string& name) {
       "glm.control nls.control contrasts contr.treatment contr.sum contr.helmert contr.poly contr.SAS glm.fit "
       "lm.wfit anova drop1 TukeyHSD predict vcov confint confint.default sigma deviance df.residual nobs logLik AIC "
       "BIC weights hatvalues rstandard rstudent cooks.distance optim optimHess nlminb nlm integrate "
-      "nlme::lmeControl lme4::lmerControl lme4::glmerControl lme4::fixef lme4::ranef lme4::VarCorr nlme::fixef "
-      "nlme::ranef nlme::VarCorr survival::Surv MASS::negative.binomial MASS::psi.huber MASS::psi.bisquare "
+      "nlme::lmeControl lme4::lmerControl lme4::glmerControl lme4::.makeCC lme4::fixef lme4::ranef lme4::VarCorr "
+      "nlme::fixef nlme::ranef nlme::VarCorr survival::Surv MASS::negative.binomial MASS::psi.huber MASS::psi.bisquare "
       "lme4::isSingular sandwich::vcovHC sandwich::vcovCL lmtest::coeftest generics::tidy generics::glance "
       // Tests
       "wilcox.test chisq.test fisher.test prop.test binom.test poisson.test mcnemar.test ks.test shapiro.test "
@@ -110,7 +110,7 @@ bool prefers_host(const std::string& name) {
       "eigen svd qr qr.Q qr.R qr.coef qr.fitted qr.resid prcomp "
       // R's own have every argument and field, and its optimisers stop where they do.
       "optim optimHess nlminb nlm integrate nls aov model.matrix model.frame poly predict anova drop1 confint vcov "
-      "dist "
+      "dist bs ns "
       "ar filter kronecker norm wilcox.test chisq.test fisher.test ks.test power.t.test MASS::glm.nb MASS::rlm "
       "survival::coxph survival::survfit survival::survdiff lme4::lmer lmerTest::lmer lme4::glmer nlme::lme ");
   return kNames.contains(name);

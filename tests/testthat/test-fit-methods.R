@@ -195,3 +195,44 @@ test_that("rlm() has Tukey's weights, and nls() a likelihood", {
   expect_same_outcomes(function(i) coef(summary(rlm(y ~ x, data_set(i), psi = psi.bisquare, maxit = 50))), 1e-7)
   expect_same_outcomes(function(i) logLik(nls(k ~ a * exp(b * y), data_set(i), list(a = 1, b = 0.1), weights = w)), 1e-7)
 })
+
+test_that("splines are R's, and predict past their ends", {
+  expect_same_outcomes(function(i) {
+    d <- data_set(i)
+    fit <- lm(y ~ splines::ns(x, 3) + splines::bs(w, df = 4, degree = 2), d)
+    list(coef(fit), predict(fit, data.frame(x = c(-9, 0, 9), w = c(0.4, 1, 1.6))), splines::bs(d$z, knots = mean(d$z)))
+  }, 1e-7)
+})
+
+test_that("contrasts may be assigned, and levels given to model.matrix()", {
+  expect_same_outcomes(function(i) {
+    d <- transform(data_set(i), visit = gl(4, 10))
+    contrasts(d$visit) <- cbind(trend = c(-3, -1, 1, 3))
+    fit <- lm(y ~ w + h, d)
+    list(coef(lm(y ~ visit, d)), summary(aov(y ~ h + w, d))[[1]][c("w", "Resid"), "Sum Sq"],
+         model.matrix(delete.response(terms(fit)), data.frame(w = 1:2 * i, h = "v"), xlev = fit$xlevels)[, ])
+  })
+})
+
+test_that("vcovCL() takes two clusterings", {
+  expect_same_outcomes(function(i) coeftest(lm(y ~ x + factor(hit), data_set(i)), vcovCL, cluster = ~ id + h)[, 1:2])
+})
+
+test_that("glm() and glm.nb() take starting values", {
+  expect_same_outcomes(function(i) {
+    fit <- glm(k ~ x, poisson, data_set(i), mustart = w)
+    list(coef(fit), fit$iter, coef(glm.nb(k ~ h, data_set(i), link = sqrt, init.theta = 2)))
+  }, 1e-7)
+  expect_refused(function(i) try(glm(k ~ x, poisson, data_set(i), singular.ok = FALSE)$iter), "further arguments")
+})
+
+test_that("nls() takes bounds, and may only warn", {
+  expect_same_outcomes(function(i) {
+    d <- data_set(i)
+    deviance(nls(k ~ a * exp(b * y), d, list(a = 1, b = 0.1), algorithm = "port", lower = 0, upper = c(2, 0.25)))
+  }, 1e-7)
+  expect_same_outcomes(function(i) {
+    fit <- nls(k ~ a * exp(b * y), data_set(i), list(a = 1, b = 0.1), list(maxiter = 6, warnOnly = TRUE))
+    list(deviance(fit), fit$convInfo$isConv)
+  }, 1e-7)
+})

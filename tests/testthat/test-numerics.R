@@ -120,3 +120,13 @@ test_that("boot() has strata and a parametric form, and boot.ci() studentized in
   parametric <- function(i) boot(d$y, mean, 9, "parametric", ran.gen = function(y, rate) rexp(20, rate), mle = i)$t
   for (FUN in c(studentized, parametric)) expect_equal(cl_lapply(1:2, FUN)[[2]], cl_replay(2), tolerance = 1e-9)
 })
+
+test_that("ar() has Burg's method and least squares, and predicts", {
+  expect_same_outcomes(function(i) {
+    x <- ts(ys[, i] + c(0, ys[-40, i]), 2000, frequency = 4)
+    burg <- ar(x, order.max = 4, method = "burg")
+    ols <- ar(x, FALSE, 2, "ols")
+    list(burg[c("ar", "var.pred", "aic")], ols[c("ar", "var.pred", "x.intercept")], ols$asy.se.coef$ar,
+         as.numeric(predict(ols, x, 3)$pred), predict(ar(x, FALSE, 2), x, 3), na.omit(ols$resid))
+  })
+})

@@ -86,3 +86,12 @@ test_that("a Cox model has R's curves", {
     list(basehaz(fit, centered = FALSE), curve$n.risk, curve$n.event, curve$n.censor, curve$surv, curve$std.err, curve$lower)
   }, 1e-7)
 })
+
+test_that("survfit() takes weights, a horizon and a subscript", {
+  expect_same_outcomes(function(i) {
+    fit <- survfit(formula = Surv(time, event) ~ g, data = data_set(i), subset = z >= 0 & time > 1)
+    weighted <- survfit(Surv(time, event) ~ 1, data_set(i), weights = 1 + 1:n / n)
+    list(summary(fit, rmean = median(times[, i]))$table, fit[2]$surv, summary(fit[3], 2, extend = TRUE)$surv,
+         weighted$surv, weighted$n.risk, concordance(coxph(Surv(time, event) ~ x, data_set(i)))$var)
+  }, 1e-7)
+})

@@ -42,6 +42,10 @@ test_that("names from a list and from its results are joined as unlist() joins t
   expect_like_sapply(1:3, function(i) unlist(lapply(split(xs[1:9, 1], 1:9 %% (i + 4)), identity)))
 })
 
+test_that("xtabs() takes a matrix of responses", {
+  expect_like_sapply(1:2, function(i) xtabs(cbind(y, 1 - z) ~ g, data_set(i))[2, ])
+})
+
 skip_unless_long()
 
 test_that("fits of glm() and aov() may be the result", {

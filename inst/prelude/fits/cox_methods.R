@@ -71,6 +71,12 @@ formula.coxph <- function(x) x$.model$plan$whole
            c("concordant", "discordant", "tied.x", "tied.y", "tied.xy", "concordance", "std"))
 }
 
+`survival::concordance.coxph` <- function(object) {
+  found <- .harrell_c(object)
+  .record("concordance", concordance = found[[6L]], var = found[[7L]]^2, n = object$n,
+          count = if (is.null(object$.data$strata)) found[1:5])
+}
+
 .field_of_cox <- function(fit, name) {
   switch(name, concordance = .harrell_c(fit), residuals = .martingale_residuals(fit), .not_computed())
 }

@@ -3,10 +3,18 @@
 model.matrix <- function(object, ...) .refuse("model.matrix() takes a formula or a fit")
 model.matrix.lm <- function(object) .labelled_design(object$.model, names(object$residuals), names(object$coefficients))
 
-model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL) {
+model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL, xlev = NULL) {
   if (!is.null(.other_attributes(data)[["terms"]])) data <- .as_evaluated(data)
   .model_frame(object, data, list(), NULL, NULL, passes_missing = TRUE, function(frame) {
-    design <- .design(frame$plan, .with_contrasts(frame$variables, contrasts.arg), length(frame$kept))
+    variables <- frame$variables
+    .unroll(length(xlev), function(k) {
+      name <- .known(names(xlev)[[k]], "the names of `xlev`")
+      if (!is.null(variables[[name]])) {
+        x <- variables[[name]]
+        variables[[name]] <<- .like_example(x, .factor(integer(), xlev[[k]], is.ordered(x)), name)
+      }
+    })
+    design <- .design(frame$plan, .with_contrasts(variables, contrasts.arg), length(frame$kept))
     .labelled_design(design, frame$rows, design$names)
   })
 }
@@ -24,6 +32,16 @@ model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL) {
   })
   variables
 }
+
+`contrasts<-` <- function(x, value) {
+  if (is.logical(x)) x <- .as_two_levels(x)
+  if (!is.factor(x)) stop("contrasts apply only to factors")
+  if (nlevels(x) < 2L) stop("contrasts can be applied only to factors with 2 or more levels")
+  .with_part(x, "contrasts", if (is.character(value) || is.null(value)) value else
+    .in_r("assigned_contrasts", levels(x), value, .otherwise = "the levels and contrasts must be known before the run"))
+}
+
+.as_two_levels <- function(x) .factor(as.integer(x) + 1L, c("FALSE", "TRUE"))
 
 .design <- function(plan, variables, n) {
   is_discrete <- function(x) .known(is.factor(x) || is.logical(x), "the type of a model's variable")
@@ -62,7 +80,7 @@ model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL) {
 }
 
 .coded <- function(x, has_all_levels, n) {
-  if (is.logical(x)) x <- .factor(as.integer(x) + 1L, c("FALSE", "TRUE"))
+  if (is.logical(x)) x <- .as_two_levels(x)
   if (!is.factor(x)) {
     width <- if (.likely(!is.matrix(x))) 1L else NCOL(x)
     return(list(values = .numbers(x), width = width, suffixes = if (width != 1L) colnames(x), is_plain = width == 1L))

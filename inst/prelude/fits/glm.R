@@ -1,15 +1,25 @@
 # Generalised linear models by iteratively reweighted least squares (McCullagh and Nelder, 1989, section 2.5). The
 # starting values, the stopping rule and the warnings are those of R, so that the same fits are kept and dropped.
 
-glm <- function(formula, family = "gaussian", data = NULL, weights, subset, na.action, start = NULL, ..., offset,
-                control = list(...), model, x = FALSE, y, contrasts = NULL) {
+glm <- function(formula, family = "gaussian", data = NULL, weights, subset, na.action, start = NULL, ..., etastart,
+                mustart, offset, control = list(...), model, x = FALSE, y, contrasts = NULL) {
   call <- .written_call("glm")
   if (!missing(control) && ...length() > 0L) .refuse("give glm() either `control` or its parts")
   family <- .family(family)
   control <- .glm_control(control)
   na_action <- if (!missing(na.action)) list(na.action)
   frame <- .model(formula, data, .quoted(weights), .quoted(subset), .quoted(offset), na_action, contrasts)
-  fit <- .extended(.generalised_fit(frame, family, start, control, call), c("glm", "lm"), .data = data)
+  observed <- .checked_observations(frame, family, start)
+  if (!missing(etastart) || !missing(mustart)) {
+    means <- if (missing(etastart)) .value_among(data, .quoted(mustart)) else
+      .link_inverse(family$link, .value_among(data, .quoted(etastart)))
+    if (!is.null(start) || !.likely(length(means) == NROW(frame$origin$columns[[1L]]) && !anyNA(means))) {
+      .refuse("`mustart` and `etastart` need a value for each row, and no `start`")
+    }
+    observed$start <- .take(.numbers(means), frame$kept)
+  }
+  fit <- .glm_fit(frame$x, observed, .offset_of(frame), start, family, control)
+  fit <- .extended(.glm_record(frame, observed, fit, family, control, call), c("glm", "lm"), .data = data)
   if (.known(x, "`x`")) fit$x <- model.matrix(fit)
   fit
 }
@@ -47,12 +57,6 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
   if (!is.null(frame$weights) && any(frame$weights < 0)) stop("negative weights not allowed")
   if (!is.null(start) && length(start) != ncol(frame$x)) stop("length of 'start' should equal ", ncol(frame$x))
   .observations(family, frame$response, frame$weights)
-}
-
-.generalised_fit <- function(frame, family, start, control, call) {
-  observed <- .checked_observations(frame, family, start)
-  .glm_record(frame, observed, .glm_fit(frame$x, observed, .offset_of(frame), start, family, control), family, control,
-              call)
 }
 
 .glm_record <- function(frame, observed, fit, family, control, call) {

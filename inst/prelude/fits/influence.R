@@ -106,21 +106,24 @@ cooks.distance.glm <- cooks.distance.lm
   n <- nrow(scores)
   if (.representation(cluster) == "formula") {
     variables <- .in_r("plan_model", cluster, NULL, .otherwise = "the formula must be known")$variables
-    if (length(variables) != 1L || is.na(x$.call["data"])) {
-      .refuse("give vcovCL() the `cluster` itself, and not a formula")
-    }
-    cluster <- .among(.among(NULL, .argument_of(x, "data")), variables[[1L]])[x$.model$kept]
+    if (is.na(x$.call["data"])) .refuse("give vcovCL() the `cluster` itself, and not a formula")
+    data <- .among(NULL, .argument_of(x, "data"))
+    cluster <- lapply(variables, function(variable) .among(data, variable)[x$.model$kept])
   }
-  if (is.null(cluster)) cluster <- seq_len(n)
-  if (is.list(cluster) || is.matrix(cluster)) .refuse("vcovCL() takes one variable of clusters")
-  if (!.likely(length(cluster) == n)) {
-    .refuse("`cluster` needs a value for each row that the fit kept; or use a formula")
+  ways <- if (is.list(cluster)) unname(as.list(cluster)) else list(if (is.null(cluster)) seq_len(n) else cluster)
+  if (!.known(length(ways) <= 2L) || any(.of_each(ways, is.matrix))) .refuse("vcovCL() takes one or two clusterings")
+  if (!.likely(all(lengths(ways) == n))) .refuse("`cluster` needs a value for each row that the fit kept; or use a formula")
+  if (any(.of_each(ways, anyNA))) {
+    stop("cannot handle NAs in 'cluster': either refit the model without the NA observations")
   }
-  if (anyNA(cluster)) stop("cannot handle NAs in 'cluster': either refit the model without the NA observations")
-  codes <- .dense_codes(cluster)
-  count <- if (is.factor(cluster)) nlevels(cluster) else max(codes)
-  .sandwich(x, .totals_by_row(scores, codes, count)) * (if (cadjust) count / (count - 1) else 1) *
-    if (type == "HC1") (n - 1) / x$df.residual else 1
+  by_cluster <- function(groups) {
+    codes <- .dense_codes(groups)
+    count <- if (is.factor(groups)) nlevels(groups) else max(codes)
+    .sandwich(x, .totals_by_row(scores, codes, count)) * if (cadjust) count / (count - 1) else 1
+  }
+  covariance <- Reduce(`+`, lapply(ways, by_cluster))
+  if (.known(length(ways) == 2L)) covariance <- covariance - by_cluster(.combined_codes(ways, n))
+  covariance * if (type == "HC1") (n - 1) / x$df.residual else 1
 }
 
 # The estimates that a covariance matrix, or a function that makes one, covers.

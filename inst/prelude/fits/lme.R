@@ -24,7 +24,7 @@
   .extended(fit, "lme",
     sigma = fit$.sigma, varFix = fit$.covariance, logLik = -fit$.criterion / 2,
     method = if (is_restricted) "REML" else "ML", coefficients = list(fixed = fit$.beta, random = effects),
-    fixDF = .record(NULL, X = df)
+    fixDF = .record(NULL, X = df), dims = .record(NULL, N = length(model$kept))
   )
 }
 

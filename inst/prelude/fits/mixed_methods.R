@@ -148,6 +148,13 @@
 `lme4::formula.merMod` <- function(x, fixed.only = FALSE) if (fixed.only) x$.model$plan$formula else x$.model$plan$whole
 `lme4::model.matrix.merMod` <- function(object) .labelled_design(object$.model, object$.model$rows, names(object$.beta))
 
+`lme4::model.frame.merMod` <- function(formula) {
+  .omits(c("terms", "formula"))
+  frame <- .frame_of(formula$.model, TRUE)
+  columns <- lapply(.columns(frame), function(x) if (.holds_strings(x)) factor(x) else x)
+  .frame_like(frame, columns, attributes = .other_attributes(frame)["na.action"])
+}
+
 # The lower triangles of the lambdas, by columns.
 .theta <- function(fit) {
   terms <- fit$.model$design$terms

@@ -43,7 +43,9 @@
       rows = labels, weights = columns[["(weights)"]], padding = padding,
       offset = .total_offset(plan, variables, columns[["(offset)"]]),
       has_offset_argument = !is.null(extras[["(offset)"]]),
-      bases = .unroll(length(given), function(k) .basis(given[[k]], if (!is_evaluated) plan$scaled[[k]], data)),
+      bases = .unroll(length(given), function(k) {
+        if (.known(plan$remembers[[k]])) .basis(given[[k]], if (!is_evaluated) plan$scaled[[k]], data)
+      }),
       origin = list(columns = c(given, extras), ids = ids, is_complete = is_complete),
       censoring = if (plan$has_response && inherits(given[[1L]], "Surv")) attr(given[[1L]], "type")
     ))

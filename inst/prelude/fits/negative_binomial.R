@@ -1,16 +1,18 @@
 # Negative binomial regression, which fits the mean and the shape in turn (Venables and Ripley, 2002, section 7.4).
 
 `MASS::glm.nb` <- function(formula, data = NULL, weights, subset, na.action, ..., control = list(...), model, x, y,
-                           contrasts = NULL) {
+                           contrasts = NULL, init.theta = NULL, link = "log") {
   call <- .written_call("MASS::glm.nb")
   control <- .glm_control(control)
   na_action <- if (!missing(na.action)) list(na.action)
   frame <- .model(formula, data, .quoted(weights), .quoted(subset), NULL, na_action, contrasts)
-  family <- .family("poisson")
+  written <- .deparsed(link)
+  link <- .known(if (isTRUE(written %in% c("log", "sqrt", "identity"))) written else link, "`link`")
+  family <- .family(.in_r("count_family", link, init.theta, .otherwise = "`init.theta` must be known before the run"))
   observed <- .checked_observations(frame, family, NULL)
   fit <- .glm_fit(frame$x, observed, .offset_of(frame), NULL, family, control)
   family$kind <- "negbin"
-  family$object <- .record("family", link = "log")
+  family$object <- .record("family", link = link)
   likelihood <- function(theta) .negative_binomial_likelihood(observed$y, fit$mu, theta, observed$weights)
   unit <- sqrt(2 * max(1, sum(observed$weights != 0) - fit$qr$rank))
   shape <- .shape_estimate(observed, fit$mu, control$maxit)

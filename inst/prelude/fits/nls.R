@@ -1,11 +1,15 @@
 # Nonlinear least squares by Gauss-Newton steps, which stop by the relative offset (Bates and Watts, 1988, section 2.2).
 
-nls <- function(formula, data = list(), start, control = list(), algorithm = "default", ..., weights) {
-  if (algorithm != "default" || ...length() > 0L || missing(start)) {
-    .refuse("nls() needs `start`, and takes only `control` and `weights` besides, on the device")
+nls <- function(formula, data = list(), start, control = list(), algorithm = "default", ..., weights, lower = -Inf,
+                upper = Inf) {
+  if ((algorithm != "default" && algorithm != "port") || ...length() > 0L || missing(start)) {
+    .refuse("nls() needs `start`, and takes neither \"plinear\" nor `subset` on the device")
   }
   control <- .in_r("nls_control", control, .otherwise = "`control` must be known before the run")
-  if (is.null(control)) .refuse("nls() takes neither `warnOnly` nor `nDcentral` on the device")
+  if (is.null(control)) .refuse("nls() takes no `nDcentral` on the device")
+  if (algorithm != "port" && !(missing(lower) && missing(upper))) {
+    warning("upper and lower bounds ignored unless algorithm = \"port\"")
+  }
   start <- as.list(start)
   if (!.likely(all(lengths(start) == 1L))) .refuse("each parameter of nls() must be a single number")
   labels <- .known(names(start), "the names of `start`")
@@ -16,50 +20,104 @@ nls <- function(formula, data = list(), start, control = list(), algorithm = "de
   y <- .numbers(.among(data, sides$left))
   root <- if (missing(weights)) 1 else sqrt(.numbers(.among(data, .quoted(weights))))
   if (!.likely(!anyNA(y * root))) .refuse("nls() needs complete data on the device")
-  fit <- .gauss_newton(function(values) mean_at(values, data), y, root, .numbers(unlist(start)), control)
+  mean_of <- function(values) .recycle(mean_at(values, data), length(y))
+  values <- .numbers(unlist(start))
+  fit <- if (algorithm == "port") .bounded_fit(mean_of, y, root, values, .numbers(unlist(lower)), .numbers(unlist(upper))) else
+    .gauss_newton(mean_of, y, root, values, control)
   .record("nls",
-    convInfo = .record(NULL, isConv = TRUE, finIter = fit$steps), .estimate = setNames(fit$values, labels),
+    convInfo = .record(NULL, isConv = fit$converged, finIter = fit$steps), .estimate = setNames(fit$values, labels),
     .fitted = fit$mean, .residuals = y - fit$mean, .root = root, .qr = fit$qr, .right = sides$right
   )
 }
 
-# The mean and its forward differences come from one loop, so that `mean_at` is compiled once.
-.gauss_newton <- function(mean_at, y, root, values, control) {
+# The mean, and the least squares of its residuals on its forward differences, which step `away` from any bound. They
+# come from one loop, so that `mean_at` is compiled once.
+.linearised <- function(mean_at, y, root, values, away = 1) {
   p <- length(values)
+  nudges <- 2^-26 * away * .pick(values == 0, 1, abs(values))
   slopes <- matrix(0, length(y), p)
   mean <- y
+  for (j in 0:p) {
+    at <- mean_at(values + nudges * (seq_len(p) == j))
+    if (!all(is.finite(at))) stop("Missing value or an infinity produced when evaluating the model")
+    if (j == 0L) mean <- at else slopes[, j] <- (at - mean) / nudges[[j]]
+  }
+  c(.least_squares(slopes * root, (y - mean) * root, 1e-7), list(mean = mean, slopes = slopes * root))
+}
+
+.check_gradient <- function(fit, is_first) {
+  if (fit$qr$rank == length(fit$coefficients)) return(NULL)
+  if (is_first) stop("singular gradient matrix at initial parameter estimates") else stop("singular gradient")
+}
+
+.gauss_newton <- function(mean_at, y, root, values, control) {
+  p <- length(values)
   increment <- numeric(p)
   least <- Inf
   share <- 1
   steps <- -1L
+  give_up <- function(...) if (control$warnOnly) warning(...) else stop(...)
   repeat {
     trial <- values + share * increment
-    for (j in 0:p) {
-      nudge <- if (j > 0L) 2^-26 * if (trial[[j]] == 0) 1 else abs(trial[[j]]) else 0
-      at <- .recycle(mean_at(trial + nudge * (seq_len(p) == j)), length(y))
-      if (!all(is.finite(at))) stop("Missing value or an infinity produced when evaluating the model")
-      if (j == 0L) mean <- at else slopes[, j] <- (at - mean) / nudge
-    }
-    fit <- .least_squares(slopes * root, (y - mean) * root, 1e-7)
-    if (fit$qr$rank < p) {
-      if (steps < 0L) stop("singular gradient matrix at initial parameter estimates") else stop("singular gradient")
-    }
-    squares <- sum(((y - mean) * root)^2)
+    fit <- .linearised(mean_at, y, root, trial)
+    if (fit$qr$rank < p && steps >= 0L && control$warnOnly) .refuse("a singular gradient is an error, despite `warnOnly`")
+    .check_gradient(fit, steps < 0L)
+    squares <- sum(((y - fit$mean) * root)^2)
+    converged <- FALSE
     if (squares > least) {
       share <- share / 2
       if (share >= control$minFactor) next
-      stop("step factor ", signif(share, 6), " reduced below 'minFactor' of ", signif(control$minFactor, 6))
+      give_up("step factor ", signif(share, 6), " reduced below 'minFactor' of ", signif(control$minFactor, 6))
+      break
     }
     values <- trial
     least <- squares
     increment <- fit$coefficients
     share <- min(2 * share, 1)
     steps <- steps + 1L
-    if (steps >= control$maxiter) stop("number of iterations exceeded maximum of ", control$maxiter)
+    if (steps >= control$maxiter) {
+      give_up("number of iterations exceeded maximum of ", control$maxiter)
+      break
+    }
     explained <- sum(fit$qr$effects^2)
-    if (explained <= control$tol^2 * (squares - explained + (length(y) - p) * control$scaleOffset^2)) break
+    converged <- explained <= control$tol^2 * (squares - explained + (length(y) - p) * control$scaleOffset^2)
+    if (converged) break
   }
-  list(values = values, mean = mean, qr = fit$qr, steps = steps)
+  list(values = trial, mean = fit$mean, qr = fit$qr, steps = steps, converged = converged)
+}
+
+# Marquardt's (1963) steps, in the parameters that no bound holds.
+.bounded_fit <- function(mean_at, y, root, values, lower, upper) {
+  if (any(values < lower | values > upper)) stop("Convergence failure: initial par violates constraints")
+  .before_loops(root)
+  p <- length(values)
+  trial <- values
+  products <- diag(1, p)
+  pull <- numeric(p)
+  least <- Inf
+  damping <- 1e-3
+  steps <- 0L
+  repeat {
+    fit <- .linearised(mean_at, y, root, trial, 1 - 2 * (trial >= upper))
+    if (steps == 0L) .check_gradient(fit, TRUE)
+    residuals <- (y - fit$mean) * root
+    if (abs(sum(residuals^2) - least) <= 1e-13 * least && steps > 0L) break
+    if (steps >= 500L) stop("Convergence failure: iteration limit reached without convergence (10)")
+    steps <- steps + 1L
+    damping <- if (sum(residuals^2) < least) damping / 5 else max(damping * 10, 1e-6)
+    if (sum(residuals^2) < least) {
+      values <- trial
+      least <- sum(residuals^2)
+      products <- crossprod(fit$slopes)
+      pull <- .combination(t(fit$slopes), residuals)
+    }
+    is_free <- !(values <= lower & pull < 0) & !(values >= upper & pull > 0)
+    scales <- sqrt(.diagonal(products)) + !is_free
+    inverse <- .swept_inverse(products / outer(scales, scales) * outer(is_free, is_free) + diag(damping, p) * is_free)
+    trial <- pmin(pmax(values + .combination(inverse, pull / scales) / scales, lower), upper)
+  }
+  list(values = trial, mean = fit$mean, qr = fit$qr, steps = .unknown_number("\"port\" takes other steps than R's"),
+       converged = TRUE)
 }
 
 coef.nls <- function(object) object$.estimate

@@ -75,7 +75,7 @@ predict.glm <- function(object, newdata = NULL, type = "link", se.fit = FALSE) {
 .plan_prediction <- function(model, data) {
   has_basis <- unlist(lapply(model$bases, Negate(is.null)))
   plan <- .in_r("plan_prediction", model$plan, has_basis, names(data), .otherwise = "the fit's formula must be known")
-  if (!plan$can_predict) .refuse("predict() can make only poly() and scale() again for new data, as whole variables")
+  if (!plan$can_predict) .refuse("predict() makes poly(), scale() and splines again for new data only as whole variables")
   plan
 }
 
@@ -110,6 +110,10 @@ predict.glm <- function(object, newdata = NULL, type = "link", se.fit = FALSE) {
 # What a variable remembers. `unscaled` is the formula of its argument, if it is a call of scale().
 .basis <- function(variable, unscaled, data) {
   if (inherits(variable, "poly")) return(.other_attributes(variable)[["coefs"]])
+  if (inherits(variable, c("bs", "ns"))) {
+    kept <- .other_attributes(variable)[c("degree", "knots", "Boundary.knots", "intercept")]
+    return(c(kept, list(spline = oldClass(variable)[[1L]])))
+  }
   if (is.null(unscaled)) return(NULL)
   .optional({
     x <- as.matrix(.among(data, unscaled))
@@ -118,6 +122,7 @@ predict.glm <- function(object, newdata = NULL, type = "link", se.fit = FALSE) {
 }
 
 .in_basis <- function(x, basis) {
+  if (!is.null(basis$spline)) return(.contents(.spline_columns(x, basis, .known(basis$spline))))
   if (is.null(basis)) x else if (is.null(basis$alpha)) scale(x, basis$center, basis$scale) else .polynomials(x, basis)
 }
 

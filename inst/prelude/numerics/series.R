@@ -59,36 +59,6 @@ pacf <- function(x, lag.max = NULL, plot = TRUE) {
   list(fits = fits, variances = variances, partial = partial)
 }
 
-ar <- function(x, aic = TRUE, order.max = NULL, method = "yule-walker", ...) {
-  if (method != "yw" && method != "yule-walker") .refuse("ar() has only the method \"yule-walker\" on the device")
-  ar.yw(x, aic, order.max, ...)
-}
-
-ar.yw <- function(x, aic = TRUE, order.max = NULL, ..., demean = TRUE) {
-  if (...length() > 0L) .refuse("ar() takes only `aic`, `order.max` and `demean` on the device")
-  values <- .series(x)
-  n <- length(values)
-  largest <- if (is.null(order.max)) min(n - 1L, floor(10 * log10(n))) else round(order.max)
-  if (largest < 1L) stop("'order.max' must be >= 1")
-  if (largest >= n) stop("'order.max' must be < 'n.obs'")
-  covariances <- .autocovariances(values, as.integer(largest), demean)
-  if (covariances[[1L]] == 0) stop("zero-variance series")
-  found <- .levinson(covariances)
-  criteria <- n * log(found$variances) + 2 * (0:largest)
-  order <- if (aic) which.min(criteria) - 1L else largest
-  coefficients <- found$fits[seq_len(order), order + 1L]
-  variance <- found$variances[[order + 1L]] * n / (n - order - 1)
-  centre <- if (demean) .mean(values) else 0
-  toeplitz <- .as_columns(covariances[abs(.bare(outer(seq_len(order), seq_len(order), "-"))) + 1L], order, order)
-  .record("ar",
-    order = order, ar = coefficients, var.pred = variance, x.mean = centre,
-    aic = setNames(criteria - min(criteria), .on_demand(largest + 1L, as.character(0:largest))), n.used = n, n.obs = n,
-    order.max = largest, partialacf = array(found$partial, c(largest, 1L, 1L)),
-    resid = .optional(.like_series(.convolved(values - centre, c(1, -coefficients), 0L, FALSE), x)),
-    method = "Yule-Walker", asy.var.coef = .optional(if (order > 0L) chol2inv(.cholesky(toeplitz)) * variance / n)
-  )
-}
-
 .like_series <- function(values, x) if (inherits(x, "ts")) .object(values, .other_attributes(x), "ts") else values
 .as_series <- function(values, x = NULL) if (inherits(x, "ts")) .like_series(values, x) else .time_series(values, 1, 1)
 

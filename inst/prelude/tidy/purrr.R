@@ -4,7 +4,10 @@
   if (.representation(f) == "formula") return(.lambda(f))
   if (is.function(f)) return(f)
   if (is.list(f) || !.likely(length(f) == 1L)) .refuse("`.f` must be a function, a formula, or one name or position")
-  function(x, ...) if (if (.holds_strings(f)) f %in% names(x) else f >= 1 && f <= length(x)) x[[f]]
+  function(x, ...) {
+    if (.representation(x) == "record") return(x[[f]])
+    if (if (.holds_strings(f)) f %in% names(x) else f >= 1 && f <= length(x)) x[[f]]
+  }
 }
 
 # A function of a position, with the `count` and the `labels` of the results.
