@@ -3,6 +3,7 @@
 //
 //   a view (a slice, a sequence, a shift)   at every read
 //   costly and pure                         at its only read, if that takes each index at most once
+//   a choice among arrays, such as c(a, b)  at every read, if each is known to fall in one of them
 //   pure, where the sizes are known         at every read, if that costs less than storing it
 //   with checks, warnings or a scan         at its only read, if that takes every index in order, on every path
 //
@@ -14,6 +15,7 @@
 #include <unordered_set>
 
 #include "codegen/cost.hpp"
+#include "codegen/vectors.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/dead_code.hpp"
 #include "passes/scatters.hpp"
@@ -26,6 +28,8 @@ constexpr int kViewCost = 12;
 /// A load from the arena, beside a store at twice that, in the units of `cost_to_repeat`.
 constexpr int kLoadCost = 4;
 constexpr double kMaxRepeats = 16;
+/// How often a branch that seldom runs is taken to.
+constexpr double kSeldom = 1.0 / 256;
 constexpr double kMaxTableLength = 256;
 constexpr double kMaxCachedLength = 1 << 22;
 constexpr std::int64_t kMaxCopiedCost = 2000;
@@ -55,6 +59,14 @@ bool is_scattered(Value index, const Block& body, bool is_scaled = false, int de
          std::ranges::any_of(std::span(node.operands).subspan(node.op == Op::Select ? 1 : 0), [&](Value x) {
            return is_scattered(x, body, is_scaled || node.op == Op::Mul, depth + 1);
          });
+}
+
+/// Whether an index may itself be read from an array.
+bool is_gathered(Value index, const Block& body, int depth = 0) {
+  constexpr int kMaxDepth = 16;
+  if (index->node == nullptr || !is_inside(index->block, *body.owner)) return false;
+  return index->node->kind != Kind::Apply || depth == kMaxDepth ||
+         std::ranges::any_of(index->node->operands, [&](Value x) { return is_gathered(x, body, depth + 1); });
 }
 
 int iteration_cost(const Node& node) {
@@ -162,6 +174,7 @@ class Fuser : public Rewriter {
     if (traits.gathers && iterations(generate) <= kMaxCachedLength && repeats_of(generate) >= 2) return false;
     if (!traits.must_run_in_full && traits.cost <= kViewCost) return !is_worth_a_table(generate, traits);
     if (!traits.must_run_in_full && is_cheaper_to_repeat(generate, traits)) return true;
+    if (!traits.must_run_in_full && is_read_by_part(generate, traits)) return true;
     if (uses.size() != 1 || uses[0]->kind != Kind::Read) return false;
     const Node& read = *uses[0];
     if (traits.must_run_in_full) return is_read_in_full(generate, read, traits);
@@ -178,7 +191,7 @@ class Fuser : public Rewriter {
   double repeats_of(const Node& generate) const {
     double reads = 0;
     for (const Node* read : uses_[generate.result()->id]) {
-      double times = 1;
+      double times = seldom_runs(*read) && !seldom_runs(generate) ? kSeldom : 1;
       for (const Node* loop : loops_between(*read, generate.parent)) times *= iterations(*loop);
       reads += times;
     }
@@ -205,6 +218,34 @@ class Fuser : public Rewriter {
     if (!is_cheap && iterations(generate) > kMaxSmallCells && !std::ranges::all_of(uses, is_shared)) return false;
     const double repeats = repeats_of(generate);
     return repeats <= kMaxRepeats && (repeats - 1) * traits.cost_to_repeat <= (2 + repeats) * kLoadCost;
+  }
+
+  /// Of the dearest path through a block; or more than a load, if it reads out of order or what is itself computed.
+  int path_cost(const Block& block, const Block& body) const {
+    int cost = 0;
+    for (const Node* node : block.nodes) {
+      const bool is_dear = node->kind == Kind::Read &&
+                           (fused_.contains(node->operands[0]->node) || is_gathered(node->operands[1], body));
+      int dearest = is_dear ? kLoadCost + 1 : cost_to_repeat(*node);
+      for (const Block* inner : node->blocks) dearest = std::max(dearest, path_cost(*inner, body));
+      cost += dearest;
+    }
+    return cost;
+  }
+
+  /// Whether it only copies other arrays, and the range of each read is too short to reach most of them. The choice
+  /// then folds away, as when a loop over a matrix's rows reads a column that cbind() was given.
+  bool is_read_by_part(const Node& generate, const Traits& traits) const {
+    const auto& uses = uses_[generate.result()->id];
+    const Literal* length = constant_of(generate.operands[0]);
+    if (sizes_ == nullptr || length == nullptr || traits.cost * std::ssize(uses) > 4 * kMaxCopiedCost) return false;
+    const auto reads_a_part = [&](const Node* use) {
+      if (use->kind != Kind::Read) return false;
+      const Range& range = use->operands[1]->range;
+      return seldom_runs(*use) || 2 * (range.high - range.low) < length->bits;
+    };
+    return length->bits > kMaxSmallCells && std::ranges::all_of(uses, reads_a_part) &&
+           path_cost(generate.body(), generate.body()) <= kLoadCost;
   }
 
   bool is_read_in_full(const Node& generate, const Node& read, const Traits& traits) const {

@@ -208,12 +208,15 @@ Labels prefixed_labels(Context& cx, const std::string& prefix, const std::string
                        Value length) {
   constexpr std::int32_t kMaxNumbered = 1000;
   const auto numbered = [&](std::int64_t k) { return prefix + std::to_string(k + 1); };
+  // A design matrix, which has no separator, numbers only columns that have no names at all.
+  Value stays_bare = cx.either(cx.eq(length, 1), separator.empty() ? own.present : cx.boolean(false));
   const ir::Literal* count = ir::constant_of(length);
   Values ids;
   for (int k = 0; count != nullptr && k < std::min<std::int64_t>(count->bits, kMaxNumbered); ++k) {
     const auto text = cx.text_of(label_at(cx, own, cx.integer(k)));
     if (!text) break;
-    ids.push_back(cx.string(!text->empty() ? prefix + separator + *text : count->bits == 1 ? prefix : numbered(k)));
+    ids.push_back(text->empty() ? cx.select(stays_bare, cx.string(prefix), cx.string(numbered(k)))
+                                : cx.string(prefix + separator + *text));
   }
   if (count != nullptr && count->bits == std::ssize(ids)) return {cx.boolean(true), cx.pack(ir::Scalar::Int, ids)};
   if (!cx.is_demanded(prefix)) return {cx.boolean(true), cx.placeholder(prefix, {ir::Scalar::Int, true})};
@@ -235,7 +238,7 @@ Labels prefixed_labels(Context& cx, const std::string& prefix, const std::string
       return Values{cx.read(by_name, cx.add(id, 1))};
     };
     const auto unnamed = [&] {
-      return Values{cx.select(cx.eq(length, 1), cx.string(prefix), cx.read(by_position, i))};
+      return Values{cx.select(stays_bare, cx.string(prefix), cx.read(by_position, i))};
     };
     return cx.branch(cx.ne(name, cx.string("")), pasted, unnamed)[0];
   });

@@ -117,7 +117,8 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
   if (length(y) == 0L) stop("0 (non-NA) cases")
   deviance_at <- .deviance_function(family, y, observed$weights)
   beta <- if (is.null(start)) numeric(ncol(x)) else .numbers(start)
-  eta <- if (is.null(start)) .link(link, observed$start) else .combination(x, beta) + offset
+  predictor <- function(beta) if (.certain(identical(offset, 0))) .combination(x, beta) else .combination(x, beta) + offset
+  eta <- if (is.null(start)) .link(link, observed$start) else predictor(beta)
   mu <- .link_inverse(link, eta)
   if (!.is_in_range(family, eta, mu)) stop("cannot find valid starting values: please specify some")
   deviance <- deviance_at(mu)
@@ -126,14 +127,14 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
   repeat {
     iter <- iter + 1L
     derivative <- .link_derivative(link, eta)
-    root <- sqrt(observed$weights * derivative^2 / .variance_function(family, mu))
+    root <- suppressWarnings(sqrt(observed$weights * derivative^2 / .variance_function(family, mu)))
     working <- eta - offset + (y - mu) / derivative
     fit <- .scoring_step(x, working, root, .aliasing_tolerance(control))
     previous <- list(beta = beta, deviance = deviance)
     beta <- .or_zero(fit$coefficients)
     halvings <- 0L
     repeat {
-      eta <- .combination(x, beta) + offset
+      eta <- predictor(beta)
       mu <- .link_inverse(link, eta)
       deviance <- deviance_at(mu)
       if (.usually(is.finite(deviance) && .is_in_range(family, eta, mu))) break
