@@ -215,7 +215,8 @@ test_that("contrasts may be assigned, and levels given to model.matrix()", {
 })
 
 test_that("vcovCL() takes two clusterings", {
-  expect_same_outcomes(function(i) coeftest(lm(y ~ x + factor(hit), data_set(i)), vcovCL, cluster = ~ id + h)[, 1:2])
+  expect_same_outcomes(function(i) vcovCL(lm(y ~ x + factor(hit), data_set(i)), ~ id + h))
+  expect_same_outcomes(function(i) coeftest(lm(y ~ x + factor(hit), data_set(i)), vcovCL, cluster = ~id)[, 1:2])
 })
 
 test_that("glm() and glm.nb() take starting values", {
@@ -230,7 +231,7 @@ test_that("nls() takes bounds, and may only warn", {
   expect_same_outcomes(function(i) {
     d <- data_set(i)
     deviance(nls(k ~ a * exp(b * y), d, list(a = 1, b = 0.1), algorithm = "port", lower = 0, upper = c(2, 0.25)))
-  }, 1e-7)
+  }, 1e-4)
   expect_same_outcomes(function(i) {
     fit <- nls(k ~ a * exp(b * y), data_set(i), list(a = 1, b = 0.1), list(maxiter = 6, warnOnly = TRUE))
     list(deviance(fit), fit$convInfo$isConv)

@@ -36,13 +36,19 @@ summary.aov <- function(object) {
   labels <- .known(frame$plan$strata)
   stratum <- .pick(seq_len(n) <= decomposition$rank, error$assign[decomposition$pivot][seq_len(n)], length(labels))
   both <- qr.qty(decomposition, cbind(frame$x, .numbers(frame$response)))
-  fits <- .unroll(length(labels), function(k) {
-    x <- both[, seq_len(ncol(frame$x)), drop = FALSE] * (stratum == k)
-    y <- both[, ncol(both)] * (stratum == k)
+  p <- ncol(frame$x)
+  # One loop makes them all, so that it is compiled once.
+  found <- vapply(seq_along(labels), function(k) {
+    x <- both[, seq_len(p), drop = FALSE] * (stratum == k)
+    y <- both[, p + 1L] * (stratum == k)
     x <- x * .by_columns(colSums(x^2) > 1e-5, x)
     fit <- .least_squares(x, y, 1e-7)
-    .record(c("aov", "lm"), residuals = y - .combination(x, .or_zero(fit$coefficients)), .qr = fit$qr,
-            df.residual = sum(stratum == k) - fit$qr$rank, .model = frame[c("plan", "assign")])
+    c(fit$qr$effects, fit$qr$is_aliased, y - .combination(x, .or_zero(fit$coefficients)))
+  }, numeric(2L * p + n))
+  fits <- .unroll(length(labels), function(k) {
+    qr <- list(effects = found[seq_len(p), k], is_aliased = found[p + seq_len(p), k] == 1)
+    .record(c("aov", "lm"), residuals = found[2L * p + seq_len(n), k], .qr = qr,
+            df.residual = sum(stratum == k) - sum(!qr$is_aliased), .model = frame[c("plan", "assign")])
   })
   is_shown <- .unroll(length(labels), function(k) {
     has_rows <- any(stratum == k)
