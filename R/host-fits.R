@@ -92,7 +92,15 @@ formula_as_text <- function(formula) {
 
 # The rest run on an element's result.
 
-formula_from_text <- function(x) {
+# The elements of a job mostly share their formula and levels, so what follows from those is kept from the last.
+like_last <- function(name, key, value) {
+  if (!identical(the$last_finished[[name]]$key, key)) the$last_finished[[name]] <- list(key = key, value = value)
+  the$last_finished[[name]]$value
+}
+
+formula_from_text <- function(x) like_last("formula", x, revived_formula(x))
+
+revived_formula <- function(x) {
   scope <- if (length(x$locals) > 0) new.env(parent = globalenv()) else globalenv()
   lapply(x$locals, function(name) {
     makeActiveBinding(name, function() {
@@ -105,13 +113,24 @@ formula_from_text <- function(x) {
 
 # The columns of a model frame say how to make its variables for new data.
 with_predictors <- function(frame) {
+  attr(frame, "terms") <- like_last("terms", form_of_frame(frame), terms_with_predictors(frame))
+  frame
+}
+
+# All but its values and its rows.
+form_of_frame <- function(frame) {
+  form <- function(x) list(typeof(x), dim(x)[-1], attributes(x)[!names(attributes(x)) %in% c("names", "dim", "dimnames")])
+  list(attr(frame, "terms"), lapply(unclass(frame), form))
+}
+
+terms_with_predictors <- function(frame) {
   terms <- attr(frame, "terms")
   code <- as.list(attr(terms, "variables"))[-1]
-  if (!inherits(terms, "terms") || !identical(vapply(code, deparse1, ""), names(frame)[seq_along(code)])) return(frame)
+  if (!inherits(terms, "terms") || !identical(vapply(code, deparse1, ""), names(frame)[seq_along(code)])) return(terms)
   remade <- Map(stats::makepredictcall, unname(frame[seq_along(code)]), code)
   is_lost <- vapply(code, is_call_to, NA, "scale") & mapply(identical, remade, code)
   if (!any(is_lost)) attr(terms, "predvars") <- as.call(c(quote(list), remade))
-  structure(frame, terms = structure(terms, dataClasses = vapply(frame, stats::.MFclass, "")))
+  structure(terms, dataClasses = vapply(frame, stats::.MFclass, ""))
 }
 
 fields_of_fit <- list(
@@ -130,8 +149,9 @@ fields_of_fit <- list(
 
 # R's glm() keeps some fields that are NULL.
 in_order <- function(fields, order, classes) {
-  is_kept <- !vapply(fields[order], is.null, NA) | ("family" %in% order & order %in% c("offset", "contrasts", "xlevels"))
-  structure(stats::setNames(fields[order], order)[is_kept], class = classes)
+  fields <- `names<-`(fields[order], order)
+  is_kept <- !vapply(fields, is.null, NA) | (!is.null(fields$family) & order %in% c("offset", "contrasts", "xlevels"))
+  `class<-`(fields[is_kept], classes)
 }
 
 finished_fit <- function(fit) {
@@ -139,16 +159,25 @@ finished_fit <- function(fit) {
   fit <- unclass(fit)
   fit$terms <- attr(fit$model, "terms")
   fit$na.action <- attr(fit$model, "na.action")
-  fit$xlevels <- stats::.getXlevels(fit$terms, fit$model)
-  fit$contrasts <- contrasts_of(fit$model[seq_along(fit$contrasts)][-1], fit$contrasts[-1])
-  fit$call <- match.call(function_named(classes[[1]]), call_from_text(fit$call))
-  if (identical(fit$call$formula, quote(.formula))) fit$call$formula <- stats::formula(fit$terms)
+  key <- list(classes, fit[c("terms", "call", "contrasts", "xlevels", "family", "control")], getOption("contrasts"))
+  shared <- like_last("fit", key, shared_fields(fit, classes[[1]]))
+  fit[names(shared)] <- shared
   labelled <- function(x) structure(x, assign = fit$assign, contrasts = fit$contrasts)
   if (!is.null(fit[["x"]])) fit$x <- labelled(fit$x)
   if (classes[[1]] == "glm") return(in_order(finished_glm(fit), fields_of_fit$glm, classes))
   fit$qr <- structure(replace(fit$qr, "qr", list(labelled(fit$qr$qr))), class = "qr")
   first <- if (!is.null(fit$weights)) c("coefficients", "residuals", "fitted.values", "effects", "weights")
   in_order(fit, union(first, fields_of_fit$lm), classes)
+}
+
+shared_fields <- function(fit, kind) {
+  call <- match.call(function_named(kind), call_from_text(fit$call))
+  if (identical(call$formula, quote(.formula))) call$formula <- stats::formula(fit$terms)
+  fields <- list(call = call, xlevels = stats::.getXlevels(fit$terms, fit$model),
+                 contrasts = contrasts_of(fit$model[seq_along(fit$contrasts)][-1], fit$contrasts[-1]))
+  if (kind != "glm") return(fields)
+  c(fields, list(family = family_from(fit$family), formula = stats::formula(fit$terms), method = "glm.fit",
+                 control = stats::glm.control(fit$control$epsilon, fit$control$maxit)))
 }
 
 contrasts_of <- function(predictors, given) {
@@ -163,11 +192,8 @@ finished_glm <- function(fit) {
   labels <- colnames(fit$qr$qr)
   fit$R <- structure(diag(length(labels)), dimnames = list(labels, labels))
   fit$R[seq_len(min(dim(fit$qr$qr))), ] <- qr.R(fit$qr)
-  fit$family <- family_from(fit$family)
-  fit$formula <- stats::formula(fit$terms)
   if (is.null(fit$data)) fit$data <- environment(fit$terms)
-  fit$control <- stats::glm.control(fit$control$epsilon, fit$control$maxit)
-  c(fit, method = "glm.fit")
+  fit
 }
 
 finished_summary <- function(summary) {

@@ -121,7 +121,7 @@ dimnames.data.frame <- function(x) list(rownames(x), names(x))
 
 .rows_named <- function(x, i) {
   rows <- match(i, rownames(x))
-  if (.assumed(!anyNA(rows))) return(rows)
+  if (!(inherits(x, "anova") && .certain(length(i) == 1L)) && .assumed(!anyNA(rows))) return(rows)
   # A name may be given by its start, as is usual for the padded ones of summary(aov()).
   rows <- unlist(.unroll(.known(length(i), "the number of rows named"), function(k) {
     is_started <- startsWith(rownames(x), i[[k]]) & i[[k]] != ""

@@ -57,10 +57,13 @@ lapply <- function(X, FUN, ...) {
   f <- match.fun(FUN)
   if (is.data.frame(X)) X <- as.list(X)
   is_short <- .unrolls(X) || (.representation(X) == "list" && .known(length(X) <= 64L))
-  # Many data frames are mostly bound together, which takes one loop and not code for each.
-  makes_many_frames <- is_short && !is.list(X) && .certain(length(X) > 4L) &&
-    .form_of_result(function(.k) f(X[[.k]], ...))$is_frame && .may_generalize()
-  if (is_short && !makes_many_frames) {
+  # Many data frames are mostly bound together, which takes one loop and not code for each. Nor do the numbers from
+  # many fits, such as those of a cross-validation, need code for each.
+  is_repetitive <- is_short && !is.list(X) && .certain(length(X) > 4L) && {
+    form <- .form_of_result(function(.k) f(X[[.k]], ...))
+    (form$is_frame || (form$is_plain && form$is_large)) && .may_generalize()
+  }
+  if (is_short && !is_repetitive) {
     return(setNames(.unroll(length(X), function(.k) f(X[[.k]], ...)), names(X)))
   }
   .collect(length(X), function(.k) f(X[[.k]], ...), names(X))

@@ -237,3 +237,14 @@ test_that("nls() takes bounds, and may only warn", {
     list(deviance(fit), fit$convInfo$isConv)
   }, 1e-7)
 })
+
+test_that("the fits of a cross-validation share their code", {
+  errors <- function(i, folds) {
+    d <- na.omit(data_set(i))
+    fold <- seq_len(nrow(d)) %% folds + 1
+    unlist(lapply(seq_len(folds), function(k) predict(glm(hit ~ x, binomial, d[fold != k, ]), d[fold == k, ])))
+  }
+  expect_same_outcomes(function(i) errors(i, 5), 1e-7)
+  size_of <- function(FUN) sum(nchar(vapply(plan_of(1:2, FUN), `[[`, "", "source")))
+  expect_lt(size_of(function(i) sum(errors(i, 8))), 1.2 * size_of(function(i) sum(errors(i, 5))))
+})

@@ -16,13 +16,15 @@
   squares <- c(by_term(.bare(object$.qr$effects)^2), deviance(object))
   is_residual <- seq_along(df) == length(df)
   is_shown <- df > 0L | is_residual
-  df <- .where(df, is_shown)
-  squares <- .where(squares, is_shown)
-  ratio <- .pick(.where(is_residual, is_shown), NA_real_, squares / df / (deviance(object) / object$df.residual))
+  # A stratum mostly lacks some terms, so nothing is gained by speculating that it has all.
+  shown <- function(x) if (is.null(.parts(object)$.is_stratum)) .where(x, is_shown) else x[is_shown]
+  df <- shown(df)
+  squares <- shown(squares)
+  ratio <- .pick(shown(is_residual), NA_real_, squares / df / (deviance(object) / object$df.residual))
   p <- .optional(pf(ratio, df, object$df.residual, lower.tail = FALSE))
   list(
     columns = list(Df = df, `Sum Sq` = squares, `Mean Sq` = squares / df, `F value` = ratio, `Pr(>F)` = p),
-    labels = .where(labels, is_shown)
+    labels = shown(labels)
   )
 }
 

@@ -37,24 +37,28 @@ summary.aov <- function(object) {
   stratum <- .pick(seq_len(n) <= decomposition$rank, error$assign[decomposition$pivot][seq_len(n)], length(labels))
   both <- qr.qty(decomposition, cbind(frame$x, .numbers(frame$response)))
   p <- ncol(frame$x)
-  # One loop makes them all, so that it is compiled once.
-  found <- vapply(seq_along(labels), function(k) {
-    x <- both[, seq_len(p), drop = FALSE] * (stratum == k)
-    y <- both[, p + 1L] * (stratum == k)
-    x <- x * .by_columns(colSums(x^2) > 1e-5, x)
-    fit <- .least_squares(x, y, 1e-7)
-    c(fit$qr$effects, fit$qr$is_aliased, y - .combination(x, .or_zero(fit$coefficients)))
-  }, numeric(2L * p + n))
+  # With a copy of the design for each stratum, which is zero in the others, one fit makes them all.
+  owner <- .recycle(seq_along(labels), p * length(labels), p)
+  x <- both[, .recycle(seq_len(p), length(owner)), drop = FALSE] * outer(stratum, owner, "==")
+  fit <- qr(x * .by_columns(colSums(x^2) > 1e-5, x))
+  place <- .inverse(fit$pivot)
+  is_aliased <- place > fit$rank
+  effects <- qr.qty(fit, both[, p + 1L])
+  residuals <- qr.qy(fit, effects * (seq_len(n) > fit$rank))
+  effects <- .take(effects, pmin(place, n)) * !is_aliased
   fits <- .unroll(length(labels), function(k) {
-    qr <- list(effects = found[seq_len(p), k], is_aliased = found[p + seq_len(p), k] == 1)
-    .record(c("aov", "lm"), residuals = found[2L * p + seq_len(n), k], .qr = qr,
-            df.residual = sum(stratum == k) - sum(!qr$is_aliased), .model = frame[c("plan", "assign")])
+    own <- (k - 1L) * p + seq_len(p)
+    .record(c("aov", "lm"),
+      residuals = residuals * (stratum == k), df.residual = sum(stratum == k) - sum(!.take(is_aliased, own)),
+      .qr = list(effects = .take(effects, own), is_aliased = .take(is_aliased, own)), .is_stratum = TRUE,
+      .model = frame[c("plan", "assign")]
+    )
   })
-  is_shown <- .unroll(length(labels), function(k) {
-    has_rows <- any(stratum == k)
-    .assumed(has_rows, case = k) || (!.assumed(!has_rows, case = k) && .refuse("each element needs the same strata"))
-  })
-  .record(c("aovlist", "listof"), .strata = setNames(fits, labels)[.known(unlist(is_shown), "which strata there are")])
+  is_shown <- c(.recycle(TRUE, length(labels) - 1L), .known(ncol(error$x) < n, "whether any rows are within"))
+  if (!.likely(all((tabulate(stratum, length(labels)) > 0L) == is_shown))) {
+    .refuse("each term of `Error()` must have rows of its own on the device")
+  }
+  .record(c("aovlist", "listof"), .strata = setNames(fits, labels)[.known(is_shown)])
 }
 
 summary.aovlist <- function(object) {

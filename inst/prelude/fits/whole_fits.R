@@ -40,7 +40,8 @@
   model <- fit$.model
   fields <- c(.visible_fields(fit), list(
     effects = reflections$effects, qr = .parts(reflections$qr), model = model.frame(fit), call = fit$.call,
-    assign = model$assign, contrasts = lapply(model$examples, function(x) .other_attributes(x)[["contrasts"]])
+    xlevels = .levels_of(model), assign = model$assign,
+    contrasts = lapply(model$examples, function(x) .other_attributes(x)[["contrasts"]])
   ))
   if (inherits(fit, "glm")) {
     family <- fit$.family

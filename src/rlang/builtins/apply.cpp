@@ -248,17 +248,23 @@ std::optional<RValue> emptied(Context& cx, RValue value) {
 /// What can be told beforehand of the value that `f` gives for a position.
 RValue lower_form_of_result(Call& call) {
   Context& cx = call.cx;
+  constexpr std::size_t kLargeBody = 2000;
+  bool is_large = false;
   const auto after = call.interpreter.evaluate_on_trial(cx.integer(ir::kIntMax), [&](Value i) {
-    return call.interpreter.call(call.value("f"), {{.value = scalar(cx, Mode::Integer, cx.add(i, 1))}}, call.frame);
+    const std::size_t before = cx.function().value_count();
+    RValue value =
+        call.interpreter.call(call.value("f"), {{.value = scalar(cx, Mode::Integer, cx.add(i, 1))}}, call.frame);
+    is_large = cx.function().value_count() > before + kLargeBody;
+    return value;
   });
   const Vector certain_failure = logical_scalar(cx, cx.boolean(false));
   if (after) demand_strings(cx, after->value);
   const auto* x = after ? std::get_if<Vector>(&after->value) : &certain_failure;
   const bool is_null = x != nullptr && x->storage == Mode::Null;
   const bool is_plain = x != nullptr && !is_null && !may_hold(has_dimensions(cx, *x));
-  List form{{"is_null", "is_plain", "is_single", "is_frame", "model"}, {}};
+  List form{{"is_null", "is_plain", "is_single", "is_frame", "is_large", "model"}, {}};
   for (const bool fact :
-       {is_null, is_plain, is_plain && x->is_scalar(), after && representation_of(after->value) == "data.frame"})
+       {is_null, is_plain, is_plain && x->is_scalar(), after && representation_of(after->value) == "data.frame", is_large})
     form.fields.emplace_back(logical_scalar(cx, cx.boolean(fact)));
   form.fields.push_back(emptied(cx, after ? after->value : certain_failure).value_or(null(cx)));
   return form;
