@@ -36,13 +36,11 @@ plan_update <- function(call, changes, formula) {
   list(code = one_sided(code, if (is_at_home) environment(formula) else parent.frame()), call = call)
 }
 
-# The fields of one of our records, for a fit of lm() or glm() that was made before the call.
-describe_fit <- function(fit) {
+# What predict() needs of a fit that was made before the call.
+describe_model <- function(fit, plan) {
   frame <- stats::model.frame(fit)
-  x <- stats::model.matrix(fit)
-  plan <- plan_model(stats::formula(fit), NULL)
-  variables <- frame[seq_along(plan$variables)]
-  example <- function(x, name) {
+  example <- function(name) {
+    x <- frame[[name]]
     if (!is.factor(x) && !is.character(x)) return(NCOL(x))
     structure(factor(NULL, levels(factor(x)), ordered = is.ordered(x)), contrasts = fit$contrasts[[name]])
   }
@@ -56,17 +54,26 @@ describe_fit <- function(fit) {
       as.list(code)[c("center", "scale")]
     }
   }
+  remade <- as.list(attr(stats::terms(fit), "predvars"))[-1]
+  list(
+    plan = plan, examples = sapply(names(plan$variables), example, simplify = FALSE), padding = NULL,
+    has_offset_argument = !is.null(fit$call$offset),
+    bases = lapply(remade[match(names(plan$variables), names(frame))], basis)
+  )
+}
+
+# The fields of one of our records, for a fit of lm() or glm().
+describe_fit <- function(fit) {
+  x <- stats::model.matrix(fit)
   is_aliased <- unname(is.na(fit$coefficients))
   kept <- seq_len(fit$rank)
   triangle <- diag(as.double(is_aliased), ncol(x))
   triangle[!is_aliased, !is_aliased] <- qr.R(fit$qr)[kept, kept]
   effects <- replace(numeric(ncol(x)), !is_aliased, fit$effects[kept])
-  model <- list(
-    plan = plan, examples = Map(example, variables, names(variables)), has_offset_argument = !is.null(fit$call$offset),
-    bases = lapply(as.list(attr(stats::terms(fit), "predvars"))[-1], basis), padding = NULL,
+  model <- c(describe_model(fit, plan_model(stats::formula(fit), NULL)), list(
     kept = setdiff(seq_len(nrow(x) + length(fit$na.action)), fit$na.action), x = matrix(x, nrow(x)),
     assign = attr(x, "assign")
-  )
+  ))
   hidden <- list(
     .qr = list(triangle = triangle, effects = matrix(effects), is_aliased = is_aliased, rank = fit$rank),
     .model = model, .call = call_as_text(fit$call)
@@ -76,6 +83,53 @@ describe_fit <- function(fit) {
   fields <- c(Filter(is.atomic, unclass(fit)), fit["family"][inherits(fit, "glm")], sapply(absent, function(name) NULL))
   is_plain <- !inherits(fit$na.action, "exclude") && !isFALSE(hidden$.family$is_standard)
   list(fields = c(fields, hidden), is_plain = is_plain)
+}
+
+# Those of other fits serve update(), and predict() where they can.
+describe_other_fit <- function(fit) {
+  call <- call_as_text(stats::getCall(fit))
+  if (inherits(fit, "lme")) call[[1]] <- "nlme::lme"
+  formula <- stats::formula(fit)
+  fields <- list(.call = call, .model = list(plan = list(whole = formula, formula = formula)))
+  if (inherits(fit, "nls")) return(c(fields, list(.estimate = stats::coef(fit), .right = sides_of(formula)$right)))
+  plan <- if (identical(class(fit), "coxph")) plan_survival(formula, NULL)
+  if (is.null(plan$variables)) return(fields)
+  c(fields[".call"], unclass(fit)[c("coefficients", "means")], list(.model = describe_model(fit, plan)))
+}
+
+fields_of_fit <- list(
+  lm = c("coefficients", "residuals", "effects", "rank", "fitted.values", "assign", "qr", "df.residual", "na.action",
+         "offset", "contrasts", "xlevels", "call", "terms", "model", "x", "y"),
+  glm = c("coefficients", "residuals", "fitted.values", "effects", "R", "rank", "qr", "family", "linear.predictors",
+          "deviance", "aic", "null.deviance", "iter", "weights", "prior.weights", "df.residual", "df.null", "y",
+          "converged", "boundary", "model", "na.action", "x", "call", "formula", "terms", "data", "offset", "control",
+          "method", "contrasts", "xlevels"),
+  summary.lm = c("call", "terms", "weights", "residuals", "coefficients", "aliased", "sigma", "df", "r.squared",
+                 "adj.r.squared", "fstatistic", "cov.unscaled", "na.action"),
+  summary.glm = c("call", "terms", "family", "deviance", "aic", "contrasts", "df.residual", "null.deviance", "df.null",
+                  "iter", "na.action", "deviance.resid", "coefficients", "aliased", "dispersion", "df", "cov.unscaled",
+                  "cov.scaled"),
+  coxph = c("coefficients", "var", "loglik", "score", "iter", "linear.predictors"),
+  summary.coxph = c("call", "fail", "na.action", "n", "loglik", "nevent", "coefficients", "conf.int", "logtest",
+                    "sctest", "rsq", "waldtest"),
+  survdiff = c("n", "obs", "exp", "var", "chisq")
+)
+
+fields_of_lm <- function(has_weights) {
+  union(if (has_weights) c("coefficients", "residuals", "fitted.values", "effects", "weights"), fields_of_fit$lm)
+}
+
+# The names of the fields at these positions, as far as those are fixed; or NULL.
+fields_at <- function(classes, positions, has_weights, has_omissions) {
+  kind <- sub("^aov$", "lm", c(classes, "")[[1]])
+  order <- if (kind == "lm") fields_of_lm(has_weights) else fields_of_fit[[kind]]
+  order <- switch(kind,
+    lm = , glm = order[seq_len(match("na.action", order) - 1)],
+    summary.lm = setdiff(order, c(if (!has_weights) "weights", "cov.unscaled", "na.action")),
+    summary.glm = setdiff(order, if (!has_omissions) "na.action"),
+    order
+  )
+  if (is.numeric(positions) && all(positions %in% seq_along(order))) order[positions]
 }
 
 is_visible_field <- function(names) !startsWith(names, ".") & names != "family"
@@ -133,20 +187,6 @@ terms_with_predictors <- function(frame) {
   structure(terms, dataClasses = vapply(frame, stats::.MFclass, ""))
 }
 
-fields_of_fit <- list(
-  lm = c("coefficients", "residuals", "effects", "rank", "fitted.values", "assign", "qr", "df.residual", "na.action",
-         "offset", "contrasts", "xlevels", "call", "terms", "model", "x", "y"),
-  glm = c("coefficients", "residuals", "fitted.values", "effects", "R", "rank", "qr", "family", "linear.predictors",
-          "deviance", "aic", "null.deviance", "iter", "weights", "prior.weights", "df.residual", "df.null", "y",
-          "converged", "boundary", "model", "na.action", "x", "call", "formula", "terms", "data", "offset", "control",
-          "method", "contrasts", "xlevels"),
-  summary.lm = c("call", "terms", "weights", "residuals", "coefficients", "aliased", "sigma", "df", "r.squared",
-                 "adj.r.squared", "fstatistic", "cov.unscaled", "na.action"),
-  summary.glm = c("call", "terms", "family", "deviance", "aic", "contrasts", "df.residual", "null.deviance", "df.null",
-                  "iter", "na.action", "deviance.resid", "coefficients", "aliased", "dispersion", "df", "cov.unscaled",
-                  "cov.scaled")
-)
-
 # R's glm() keeps some fields that are NULL.
 in_order <- function(fields, order, classes) {
   fields <- `names<-`(fields[order], order)
@@ -166,8 +206,7 @@ finished_fit <- function(fit) {
   if (!is.null(fit[["x"]])) fit$x <- labelled(fit$x)
   if (classes[[1]] == "glm") return(in_order(finished_glm(fit), fields_of_fit$glm, classes))
   fit$qr <- structure(replace(fit$qr, "qr", list(labelled(fit$qr$qr))), class = "qr")
-  first <- if (!is.null(fit$weights)) c("coefficients", "residuals", "fitted.values", "effects", "weights")
-  in_order(fit, union(first, fields_of_fit$lm), classes)
+  in_order(fit, fields_of_lm(!is.null(fit$weights)), classes)
 }
 
 shared_fields <- function(fit, kind) {

@@ -67,6 +67,14 @@ plan_survival <- function(formula, columns) {
   c(plan, list(groups = groups, strata = places_of(strata, plan), cluster = places_of(cluster, plan)))
 }
 
+cox_control <- function(given) {
+  settings <- c("iter.max", "eps", "toler.inf")
+  if (sum(names(given) %in% names(formals(survival::coxph.control))) != length(given)) return(NULL)
+  control <- do.call(survival::coxph.control, given)
+  others <- setdiff(names(control), c(settings, "outer.max"))
+  if (control$iter.max > 1 && identical(control[others], survival::coxph.control()[others])) control[settings]
+}
+
 ratio_interval_names <- function(level) paste0(c("lower .", "upper ."), round(100 * level, 2))
 
 unbracketed <- function(code) if (is_call_to(code, "(")) unbracketed(code[[2]]) else code
@@ -111,8 +119,10 @@ plan_mixed <- function(formula, columns, bars = NULL) {
 }
 
 plan_lme <- function(formula, columns, random) {
-  if (is.list(random) && length(random) == 1 && inherits(random[[1]], "formula") && !is.null(names(random))) {
-    random <- one_sided(call("|", random[[1]][[2]], as.name(names(random))), NULL)
+  sides <- if (is.list(random) && !is.null(names(random))) unique(vapply(random, deparse1, ""))
+  if (length(sides) == 1 && inherits(random[[1]], "formula")) {
+    nesting <- Reduce(function(outer, inner) call("/", outer, inner), lapply(names(random), as.name))
+    random <- one_sided(call("|", random[[1]][[2]], nesting), NULL)
   }
   if (!inherits(random, "formula") || !is_call_to(random[[length(random)]], "|")) {
     return(list(refusal = "`random` must be a formula such as `~ x | g` or `~ 1 | a / b` on the device"))

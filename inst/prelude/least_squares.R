@@ -21,6 +21,19 @@ lm.fit <- function(x, y, offset = NULL, method = "qr", tol = 1e-7, singular.ok =
   )
 }
 
+lm.wfit <- function(x, y, w, offset = 0, method = "qr", tol = 1e-7, singular.ok = TRUE) {
+  if (NROW(y) != nrow(x) || length(w) != nrow(x)) stop("incompatible dimensions")
+  if (anyNA(w) || any(w < 0)) stop("missing or negative weights not allowed")
+  if (!.likely(NCOL(y) == 1L)) .refuse("lm.wfit() takes one response on the device")
+  root <- sqrt(.numbers(w))
+  fit <- lm.fit(x * root, (drop(y) - offset) * root, NULL, method, tol, singular.ok)
+  residuals <- drop(y) - offset - .combination(x, .or_zero(fit$coefficients))
+  .record(NULL,
+    coefficients = fit$coefficients, residuals = residuals, fitted.values = drop(y) - residuals, weights = w,
+    rank = fit$rank, df.residual = sum(w != 0) - fit$rank
+  )
+}
+
 .lm.fit <- function(x, y, tol = 1e-7) {
   fit <- .fit_linear(x, y, tol)
   full <- .optional(.pivoted_qr(x, y, tol))

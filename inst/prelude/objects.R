@@ -167,13 +167,23 @@ is.vector.object <- function(x) {
 # list would give NULL.
 .record <- function(.classes, ...) .instance("record", list(...), .classes)
 
-`[.record` <- function(x, i) setNames(lapply(as.list(i), function(name) x[[name]]), i)
-`[[<-.record` <- function(x, i, value) .with_part(x, .field_name(i), value)
-.field_name <- function(i) if (is.character(i)) i else .refuse("take the fields of a fit or a test by name")
+`[.record` <- function(x, i) setNames(lapply(as.list(.field_names(x, i)), function(name) x[[name]]), .field_names(x, i))
+`[[<-.record` <- function(x, i, value) .with_part(x, .field_names(x, i), value)
+
+.field_names <- function(x, i) {
+  if (is.character(i)) return(i)
+  fit <- if (inherits(x, c("summary.lm", "summary.glm"))) x$.fit else x
+  # R leaves these fields out where they are NULL, which moves the others.
+  has_weights <- inherits(fit, "lm") && !is.null(.parts(fit)$weights)
+  has_omissions <- inherits(x, "summary.glm") && !.known(is.null(.omissions(fit$.model)), "whether rows are missing")
+  names <- .in_r_if_known("fields_at", oldClass(x), i, has_weights, has_omissions)
+  if (is.null(names)) .refuse("take these fields of a fit or a test by name") else .known(names)
+}
 
 `[[.record` <- function(x, i, exact = TRUE) {
-  if (inherits(x, "condition") && .field_name(i) == "message") return(.message_of(.parts(x)$.text))
-  value <- .parts(x)[[.field_name(i), exact = exact]]
+  i <- .field_names(x, i)
+  if (inherits(x, "condition") && i == "message") return(.message_of(.parts(x)$.text))
+  value <- .parts(x)[[i, exact = exact]]
   if (.certain(is.null(value))) .further_field(x, i) else if (.likely(!is.null(value))) value else .not_computed()
 }
 

@@ -168,11 +168,11 @@ RValue Interpreter::dispatch(Dispatch call, Use use) {
     const auto* known = std::get_if<BuiltinFunction>(&method);
     const bool stands_in = known != nullptr && known->name.find("::") != std::string::npos;
     const std::string own = stands_in ? known->name : call.generic + "." + name;
-    if (is_explicit && is_defined(own) &&
-        (stands_in || (name != "default" && std::ranges::count(kRepresentations, name) == 0))) {
+    const bool is_for_class = is_explicit && name != "default" && std::ranges::count(kRepresentations, name) == 0;
+    if (is_defined(own) && (stands_in || is_for_class)) {
       // A package's generic is not to blame for what our method refuses.
       const Scoped blamed(cx_.where.package_function, frame_of(call.frame).package_function);
-      if (representation == "record" || representation == "formula" || name == "condition")
+      if (!is_explicit || representation == "record" || representation == "formula" || name == "condition")
         return call_definition(own, call.actuals, call.frame, use);
       if (representation == "object" && is_defined(".as_record." + all[0])) {
         object->value = apply(".as_record." + all[0], {object->value}, call.frame);

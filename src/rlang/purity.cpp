@@ -47,6 +47,7 @@ bool is_pure(const std::string& name) {
       "BIC weights hatvalues rstandard rstudent cooks.distance optim optimHess nlminb nlm integrate "
       "nlme::lmeControl lme4::lmerControl lme4::glmerControl lme4::.makeCC lme4::fixef lme4::ranef lme4::VarCorr "
       "nlme::fixef nlme::ranef nlme::VarCorr survival::Surv MASS::negative.binomial MASS::psi.huber MASS::psi.bisquare "
+      "survival::coxph.control "
       "lme4::isSingular sandwich::vcovHC sandwich::vcovCL lmtest::coeftest generics::tidy generics::glance "
       // Tests
       "wilcox.test chisq.test fisher.test prop.test binom.test poisson.test mcnemar.test ks.test shapiro.test "

@@ -248,3 +248,39 @@ test_that("the fits of a cross-validation share their code", {
   size_of <- function(FUN) sum(nchar(vapply(plan_of(1:2, FUN), `[[`, "", "source")))
   expect_lt(size_of(function(i) sum(errors(i, 8))), 1.2 * size_of(function(i) sum(errors(i, 5))))
 })
+
+test_that("fields may be taken by position", {
+  expect_same_outcomes(function(i) {
+    d <- data_set(i)
+    fit <- lm(y ~ x, d)
+    weighted <- lm(y ~ x, d, weights = w)
+    list(fit[[1]], fit[4:5], summary(fit)[[4]], summary(fit)[[8]], weighted[[3]], summary(weighted)[[5]],
+         summary(glm(hit ~ w, binomial, d))[[12]], extractAIC(weighted))
+  }, 1e-7)
+  expect_refused(function(i) lm(y ~ x, data_set(i))[[9]], "by name")
+})
+
+test_that("lm.wfit() and rlm() take a design matrix", {
+  expect_same_outcomes(function(i) {
+    d <- data_set(i)
+    x <- cbind(1, d$z)
+    list(lm.wfit(x, d$y, d$w * d$hit)[c("coefficients", "residuals", "df.residual")], coef(rlm(x, d$y)),
+         coeftest(rlm(y ~ z, d))[, ])
+  }, 1e-7)
+})
+
+test_that("other fits that were made before the call are inputs", {
+  local_packages(c("survival", "nlme"))
+  first <- data_set(1)
+  cox <- coxph(Surv(w, hit) ~ poly(z, 2) + h, first)
+  curve <- nls(k ~ a * exp(b * y), first, list(a = 1, b = 0.1))
+  mixed <- lme(y ~ z, first, ~ 1 | id)
+  expect_same_outcomes(function(i) {
+    d <- data_set(i)
+    list(predict(cox, d), coef(update(cox, data = d)), predict(curve, d), deviance(update(curve, data = d)),
+         AIC(update(mixed, data = d)))
+  }, 1e-6)
+  counted <- glm.nb(k ~ z, first)
+  draws <- cl_sapply(1:2000, function(i) simulate(counted)[1, 1])
+  expect_gt(suppressWarnings(ks.test(draws, unlist(simulate(counted, 2000)[1, ])))$p.value, 1e-4)
+})

@@ -200,3 +200,13 @@ test_that("a mixed model that was made before the call is simulated from and fit
   })
   expect_same_optima(function(i) list(AIC(update(counted, data = data_set(i)))))
 })
+
+test_that("anova() compares lmer() with lm(), and lme() takes a list of groupings", {
+  expect_same_optima(function(i) {
+    d <- data_set(i)
+    mixed <- lmer(y ~ item + (1 | g), d)
+    plain <- lm(y ~ item, d)
+    list(REMLcrit(mixed), as.matrix(anova(mixed, plain))[, 1:7], isREML(mixed))
+  })
+  expect_same_optima(function(i) list(AIC(lme(y ~ item, data_set(i), list(g = ~1, subgroup = ~1)))))
+})

@@ -51,7 +51,7 @@ test_that("survdiff() is R's", {
   expect_same_outcomes(function(i) {
     survdiff(Surv(time, event) ~ g, data_set(i))[c("obs", "exp", "var", "chisq", "pvalue")]
   })
-  expect_same_outcomes(function(i) survdiff(Surv(time, event) ~ z + strata(g), data_set(i), rho = 1)$chisq)
+  expect_same_outcomes(function(i) survdiff(Surv(time, event) ~ z + strata(g), data_set(i), rho = 1)[2:5])
 })
 
 test_that("survfit() is R's", {
@@ -93,5 +93,13 @@ test_that("survfit() takes weights, a horizon and a subscript", {
     weighted <- survfit(Surv(time, event) ~ 1, data_set(i), weights = 1 + 1:n / n)
     list(summary(fit, rmean = median(times[, i]))$table, fit[2]$surv, summary(fit[3], 2, extend = TRUE)$surv,
          weighted$surv, weighted$n.risk, concordance(coxph(Surv(time, event) ~ x, data_set(i)))$var)
+  }, 1e-7)
+})
+
+test_that("Surv() takes subscripts, and coxph() a control", {
+  expect_same_outcomes(function(i) {
+    y <- Surv(times[, i], events[, i])
+    fit <- coxph(y[-3] ~ xs[-3, i] + zs[-3, i], control = coxph.control(iter.max = 4, eps = 1e-6))
+    list(y[1:3, 2], fit[[1]], fit$iter, summary(fit)[[7]], extractAIC(fit))
   }, 1e-7)
 })

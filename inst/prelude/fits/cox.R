@@ -1,19 +1,20 @@
 # Cox's model, by Newton's method on the partial likelihood (Therneau and Grambsch, 2000, chapter 3).
 
 `survival::coxph` <- function(formula, data = NULL, ..., weights, subset, na.action, ties = "efron", method = ties,
-                              robust = NULL, cluster, model, x, y) {
+                              robust = NULL, cluster, control = list(...), model, x, y) {
   call <- .written_call("survival::coxph")
-  if (...length() > 0L) .refuse("coxph() takes no `init`, `control`, `tt`, `id` or `istate` on the device")
+  control <- .in_r("cox_control", control, .otherwise = "coxph() takes no `init`, `tt`, `id` or `istate` on the device")
+  if (is.null(control)) .refuse("of coxph()'s further arguments, only `iter.max`, `eps` and `toler.inf` are supported")
   method <- .choice(method, "efron", "breslow", "exact")
   if (!.likely(method != "exact")) .refuse("coxph() has only Efron's and Breslow's methods for ties on the device")
   extras <- list(`(weights)` = .quoted(weights), `(cluster)` = .quoted(cluster))
   .survival_frame(formula, data, extras, .quoted(subset), if (!missing(na.action)) list(na.action), function(frame) {
     if (length(frame$plan$labels) == 0L) .refuse("coxph() needs a covariate on the device")
-    .cox_record(.with_design(frame), method, robust, call)
+    .cox_record(.with_design(frame), method, robust, control, call)
   })
 }
 
-.cox_record <- function(frame, method, robust, call) {
+.cox_record <- function(frame, method, robust, control, call) {
   x <- .without_intercept(frame$x)
   if (!all(is.finite(x))) stop("data contains an infinite predictor")
   w <- if (!is.null(frame$weights)) .numbers(frame$weights)
@@ -25,9 +26,9 @@
   spreads <- colMeans(abs(x))
   scales <- .pick(is_indicator | spreads == 0, 1, spreads) + 0
   data <- .risk_sets(frame, x / .by_columns(scales, x), method == "efron")
-  fit <- .cox_newton(function(beta) .partial_likelihood(data, beta), ncol(x))
+  fit <- .cox_newton(function(beta) .partial_likelihood(data, beta), ncol(x), control)
   beta <- fit$beta / scales
-  .check_cox_convergence(fit, abs(.combination(fit$variance, fit$score)) / scales, beta)
+  .check_cox_convergence(fit, abs(.combination(fit$variance, fit$score)) / scales, beta, control)
   clusters <- .clusters_of(frame, robust, w)
   variance <- if (is.null(clusters)) fit$variance else crossprod(.cluster_scores(data, fit$beta, clusters) %*% fit$variance)
   information <- if (is.null(clusters)) fit$information else .optional(.swept_inverse(variance))
@@ -39,7 +40,7 @@
     n = nrow(x), nevent = sum(data$status),
     wald.test = setNames(sum(fit$beta * .combination(information, fit$beta)), if (length(beta) == 1L) labels),
     .model = c(.kept_of(frame), frame["rows"]), .data = data, .beta = fit$beta, .scales = scales, .clusters = clusters,
-    .call = call
+    .control = control, .call = call
   )
 }
 
@@ -195,8 +196,8 @@
   -a
 }
 
-# `iter` is past the limit of 20 if it did not converge.
-.cox_newton <- function(at, p) {
+# `iter` is past its limit if it did not converge.
+.cox_newton <- function(at, p, control) {
   beta <- trial <- numeric(p)
   loglik <- c(0, 0)
   score_test <- 0
@@ -211,23 +212,23 @@
       score_test <- sum(step * found$score)
     }
     has_converged <- if (iter == 0L) found$value == 0 else is_finite &&
-      isTRUE(abs(1 - loglik[[2L]] / found$value) <= 1e-9)
-    if (has_converged || iter > 20L) break
+      isTRUE(abs(1 - loglik[[2L]] / found$value) <= control$eps)
+    if (has_converged || iter > control$iter.max) break
     halvings <- if (is_finite && found$value >= loglik[[2L]]) 0L else halvings + 1L
     if (halvings == 0L) {
       beta <- trial
       loglik[[2L]] <- found$value
     }
     iter <- iter + 1L
-    trial <- if (iter > 20L) beta else if (halvings == 0L) beta + step else (trial + halvings * beta) / (halvings + 1)
+    trial <- if (iter > control$iter.max) beta else if (halvings == 0L) beta + step else (trial + halvings * beta) / (halvings + 1)
   }
   c(found, list(beta = trial, variance = variance, loglik = c(loglik[[1L]], found$value), score_test = score_test,
                 iter = iter))
 }
 
-.check_cox_convergence <- function(fit, remaining, beta) {
-  is_drifting <- !is.finite(fit$score) | (remaining > 1e-9 & remaining > sqrt(1e-9) * abs(beta))
-  if (fit$iter > 20L) {
+.check_cox_convergence <- function(fit, remaining, beta, control) {
+  is_drifting <- !is.finite(fit$score) | (remaining > control$eps & remaining > control$toler.inf * abs(beta))
+  if (fit$iter > control$iter.max) {
     warning("Ran out of iterations and did not converge")
   } else if (any(is_drifting)) {
     warning("Loglik converged before variable  ", which.max(is_drifting), " ; coefficient may be infinite. ")

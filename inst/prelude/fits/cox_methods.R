@@ -8,6 +8,7 @@
   .object(object$loglik[[2L]], list(df = .estimated_count(object), nobs = object$nevent), "logLik")
 }
 
+extractAIC.coxph <- function(fit, k = 2) c(.estimated_count(fit), AIC(fit, k = k))
 formula.coxph <- function(x) x$.model$plan$whole
 `survival::nobs.coxph` <- function(object) object$nevent
 `survival::fitted.coxph` <- function(object) object$linear.predictors
@@ -17,7 +18,7 @@ formula.coxph <- function(x) x$.model$plan$whole
 `survival::predict.coxph` <- function(object, newdata = NULL, type = "lp", ..., reference = "strata") {
   type <- .choice(type, "lp", "risk", "expected", "terms", "survival")
   reference <- .choice(reference, "strata", "sample", "zero")
-  is_plain <- ...length() == 0L && (reference != "strata" || is.null(object$.data$strata))
+  is_plain <- ...length() == 0L && (reference != "strata" || length(object$.model$plan$strata) == 0L)
   if (!is_plain || (type != "lp" && type != "risk") || length(object$.model$plan$offsets) > 0L) {
     .refuse("predict() of coxph() gives \"lp\" and \"risk\", with no offset, and with strata needs a `reference`")
   }
@@ -129,7 +130,7 @@ formula.coxph <- function(x) x$.model$plan$whole
     steps <- vapply(seq_len(length(labels) - 1L), function(k) {
       data <- object$.data
       data$x <- data$x * (object$.model$assign[-1L] <= k)
-      fit <- .cox_newton(function(beta) .partial_likelihood(data, beta), nrow(data$x))
+      fit <- .cox_newton(function(beta) .partial_likelihood(data, beta), nrow(data$x), object$.control)
       c(fit$loglik[[2L]], sum(.diagonal(fit$variance) != 0))
     }, numeric(2L))
     likelihoods <- c(object$loglik[[1L]], steps[1L, ])

@@ -169,6 +169,13 @@ BIC <- function(object, ...) .criteria("BIC", log, object, ...)
   .on_demand(...length(), if (anyNA(written)) .refuse("the rows are named only if the fits are in the call") else written)
 }
 
+extractAIC.lm <- function(fit, k = 2) {
+  n <- length(fit$residuals)
+  c(n - fit$df.residual, n * log(deviance(fit) / n) + k * (n - fit$df.residual))
+}
+
+extractAIC.glm <- function(fit, k = 2) c(fit$rank, fit$aic + (k - 2) * fit$rank)
+
 formula.lm <- function(x) x$.model$plan$whole
 formula.glm <- formula.lm
 
@@ -205,3 +212,4 @@ confint.default <- function(object, parm, level = 0.95) .intervals(object, if (!
 }
 
 .as_record.glm <- .as_record.lm
+.as_record.negbin <- .as_record.lm

@@ -32,6 +32,7 @@
     .refuse("this takes a fit that lmer() or glmer() makes in the function")
 }
 
+`lme4::isREML.merMod` <- function(x) x$.is_restricted
 `lme4::isSingular` <- function(x, tol = 1e-4) any(.of_each(.mixed(x)$.lambdas, .diagonal) < tol)
 
 `lme4::fitted.merMod` <- function(object) .padded(object, .mixed_means(object))

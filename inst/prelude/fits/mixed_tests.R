@@ -142,13 +142,15 @@
 # Fits by REML are made again by maximum likelihood.
 .compare_mixed <- function(fits, labels, refits) {
   .omits("heading")
-  fits <- lapply(fits, .mixed)
   sizes <- .of_each(fits, function(fit) nobs(fit))
   if (any(sizes != sizes[[1L]])) stop("models were not all fitted to the same size of dataset")
-  at <- order(.of_each(fits, .parameter_count))
-  counts <- as.double(.of_each(fits, .parameter_count))[at]
-  by_likelihood <- function(fit) if (refits && fit$.is_restricted) .lmer_fit(fit$.model, FALSE, "lmerMod") else fit
-  deviances <- .of_each(fits, function(fit) by_likelihood(fit)$.criterion)[at]
+  likelihoods <- lapply(fits, function(fit) {
+    logLik(if (!inherits(fit, "lm") && refits && .mixed(fit)$.is_restricted) .lmer_fit(fit$.model, FALSE, "lmerMod") else fit)
+  })
+  counts <- as.double(.of_each(likelihoods, attr, "df"))
+  at <- order(counts)
+  counts <- counts[at]
+  deviances <- -2 * .of_each(likelihoods, .contents)[at]
   ratio <- pmax(.drops(deviances), 0)
   df <- -.drops(counts)
   .result_table(list(

@@ -87,3 +87,10 @@
 }
 
 .test_labels <- function(count) .in_r("test_labels", count, .otherwise = "the number of fits must be known")
+
+`MASS::simulate.negbin` <- function(object, nsim = 1) {
+  count <- .known(as.integer(nsim), "`nsim`")
+  size <- length(object$fitted.values) * count
+  draws <- rpois(size, .bare(object$fitted.values) * rgamma(size, object$theta) / object$theta)
+  .simulations(object, draws, count, names(object$fitted.values))
+}

@@ -1,7 +1,8 @@
 # Nonlinear least squares by Gauss-Newton steps, which stop by the relative offset (Bates and Watts, 1988, section 2.2).
 
 nls <- function(formula, data = list(), start, control = list(), algorithm = "default", ..., weights, lower = -Inf,
-                upper = Inf) {
+                upper = Inf, trace) {
+  call <- .written_call("nls")
   if ((algorithm != "default" && algorithm != "port") || ...length() > 0L || missing(start)) {
     .refuse("nls() needs `start`, and takes neither \"plinear\" nor `subset` on the device")
   }
@@ -26,7 +27,8 @@ nls <- function(formula, data = list(), start, control = list(), algorithm = "de
     .gauss_newton(mean_of, y, root, values, control)
   .record("nls",
     convInfo = .record(NULL, isConv = fit$converged, finIter = fit$steps), .estimate = setNames(fit$values, labels),
-    .fitted = fit$mean, .residuals = y - fit$mean, .root = root, .qr = fit$qr, .right = sides$right
+    .fitted = fit$mean, .residuals = y - fit$mean, .root = root, .qr = fit$qr, .right = sides$right,
+    .call = call, .model = list(plan = list(whole = formula))
   )
 }
 
@@ -120,6 +122,7 @@ nls <- function(formula, data = list(), start, control = list(), algorithm = "de
        converged = TRUE)
 }
 
+formula.nls <- function(x) x$.model$plan$whole
 coef.nls <- function(object) object$.estimate
 deviance.nls <- function(object) sum((object$.residuals * object$.root)^2)
 nobs.nls <- function(object) sum(.recycle(object$.root != 0, length(object$.fitted)))

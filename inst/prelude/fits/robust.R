@@ -1,14 +1,25 @@
 # M-estimates of regression by reweighting, with the scale from the median residual (Huber, 1981, chapter 7).
 
-`MASS::rlm.formula` <- function(formula, data = NULL, ..., subset, na.action, method = "M", psi = "psi.huber",
-                                k = 1.345, c = 4.685, maxit = 20, acc = 1e-4, contrasts = NULL) {
+`MASS::rlm.formula` <- function(formula, data = NULL, ..., subset, na.action, contrasts = NULL) {
   call <- .written_call("MASS::rlm")
+  frame <- .model(formula, data, NULL, .quoted(subset), NULL, if (!missing(na.action)) list(na.action), contrasts)
+  .extended(.robust_fit(frame, ...), c("rlm", "lm"), .model = .kept_of(frame), .call = call)
+}
+
+`MASS::rlm.default` <- function(x, y, ...) {
+  x <- as.matrix(x)
+  labels <- if (is.null(colnames(x))) .on_demand(ncol(x), paste0("X", seq_len(ncol(x)))) else colnames(x)
+  frame <- list(x = .plain_matrix(x), response = y, names = labels, rows = names(y))
+  .extended(.robust_fit(frame, ...), c("rlm", "lm"), .model = frame["x"])
+}
+
+.robust_fit <- function(frame, ..., method = "M", scale.est = "MAD", psi = "psi.huber", k = 1.345, c = 4.685,
+                        maxit = 20, acc = 1e-4) {
   kind <- .in_r("kind_of_psi", psi, .otherwise = "`psi` must be known before the run")
-  if (...length() > 0L || method != "M" || kind == "") {
+  if (...length() > 0L || method != "M" || scale.est != "MAD" || kind == "") {
     .refuse("rlm() has only the M-estimates of Huber and Tukey on the device, with `k`, `c`, `maxit` and `acc`")
   }
   psi <- list(is_huber = .known(kind == "psi.huber"), limit = if (kind == "psi.huber") k else c)
-  frame <- .model(formula, data, NULL, .quoted(subset), NULL, if (!missing(na.action)) list(na.action), contrasts)
   x <- frame$x
   y <- .numbers(frame$response) - .offset_of(frame)
   w <- .recycle(1, length(y))
@@ -32,7 +43,7 @@
   .record(c("rlm", "lm"),
     coefficients = setNames(fit$coefficients, frame$names), residuals = setNames(residuals, frame$rows), w = w,
     s = scale, fitted.values = setNames(.numbers(frame$response) - residuals, frame$rows), rank = ncol(x),
-    converged = converged, .psi = psi, .qr = fit$qr, .model = .kept_of(frame), .call = call
+    converged = converged, df.residual = NA, .psi = psi, .qr = fit$qr
   )
 }
 

@@ -24,6 +24,15 @@
   .object(.with_axes(cells, c(length(time), length(columns)), list(NULL, columns)), list(type = kind), "Surv")
 }
 
+# Its method takes it as it is, whether we or survival made it.
+.as_record.Surv <- identity
+
+`survival::[.Surv` <- function(x, i, j, drop = TRUE) {
+  cells <- .contents(x)
+  if (!missing(i)) cells <- cells[i, , drop = FALSE]
+  if (missing(j)) .with_part(x, ".data", cells) else cells[, j, drop = drop]
+}
+
 # A frame with its `time` and `status`, and the times of `entry` if it has any.
 .survival_frame <- function(formula, data, extras, subset, na_action, finish) {
   .model_frame(formula, data, extras, subset, na_action, planner = "plan_survival", finish = function(frame) {
@@ -74,15 +83,18 @@
     k <- max(groups)
     if (k < 2L) stop("There is only 1 group")
     sums <- .log_rank(.risk_order(frame$time, strata), frame$status, groups, k, strata, rho)
-    is_used <- sums$expected > 0
+    by_stratum <- function(values) {
+      if (is.null(strata) || (!.assumed(ncol(values) > 1L) && ncol(values) == 1L)) .bare(values) else values
+    }
+    is_used <- rowSums(sums$expected) > 0
     if (!any(is_used)) warning("NaNs produced")
     is_free <- is_used & cumsum(is_used) > 1L
-    excess <- (sums$observed - sums$expected) * is_free
+    excess <- (rowSums(sums$observed) - rowSums(sums$expected)) * is_free
     root <- .cholesky(sums$variance * outer(is_free, is_free) + diag(as.double(!is_free), k))
     if (.first_zero_pivot(root, or_missing = TRUE) > 0L) stop("Lapack routine dgesv: system is exactly singular")
     statistic <- sum(excess * .solve_positive(root, excess))
     .record("survdiff",
-      obs = if (is.null(strata)) sums$observed, exp = if (is.null(strata)) sums$expected, var = sums$variance,
+      obs = by_stratum(sums$observed), exp = by_stratum(sums$expected), var = sums$variance,
       chisq = statistic, pvalue = .chisq_tail(statistic, sum(is_used) - 1L),
       n = .counts_by_group(frame, groups, groups)
     )
@@ -101,7 +113,8 @@
 
 .log_rank <- function(rows, status, groups, k, strata, rho) {
   .before_loops(rows, status)
-  observed <- expected <- at_risk <- leaving <- deaths <- numeric(k)
+  observed <- expected <- matrix(0, k, if (is.null(strata)) 1L else max(strata))
+  at_risk <- leaving <- deaths <- numeric(k)
   variance <- matrix(0, k, k)
   survival <- 1
   for (i in seq_along(rows$at)) {
@@ -118,8 +131,9 @@
     if (d > 0) {
       weight <- survival^rho
       shares <- at_risk / n
-      observed <- observed + weight * deaths
-      expected <- expected + weight * d * shares
+      own <- if (is.null(strata)) 1L else strata[[row]]
+      observed[, own] <- observed[, own] + weight * deaths
+      expected[, own] <- expected[, own] + weight * d * shares
       if (n > 1) variance <- variance + weight^2 * d * (n - d) / (n - 1) * (diag(shares, k) - outer(shares, shares))
       survival <- survival * (n - d) / n
     }

@@ -2,7 +2,8 @@
 
 update <- function(object, formula., ..., data) {
   changes <- .written_call("update")
-  if (.representation(object) != "record" && inherits(object, "lm")) object <- .as_record.lm(object)
+  if (.representation(object) == "object" && inherits(object, "lm")) object <- .as_record.lm(object)
+  if (.representation(object) == "object" && inherits(object, c("coxph", "nls"))) object <- .as_record.coxph(object)
   if (.representation(object) != "record" || is.null(.parts(object)$.call)) {
     .refuse("update() takes a formula, or a fit that has one")
   }
@@ -26,3 +27,11 @@ update.formula <- function(old, new) .in_r("updated_formula", old, new, .otherwi
   code <- .in_r("revived", fit$.call[[name]], formula(fit), .otherwise = "the fit's call must be known")
   if (is.null(code)) .refuse(paste0("the fit's `", name, "` must be written in its call")) else code
 }
+
+.as_record.coxph <- function(fit) {
+  unknown <- "a fit must be made in the function, or be known before the run"
+  .instance("record", .in_r("describe_other_fit", fit, .otherwise = unknown), oldClass(fit))
+}
+
+.as_record.nls <- .as_record.coxph
+.as_record.lme <- .as_record.coxph
