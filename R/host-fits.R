@@ -16,10 +16,10 @@ updated_formula <- function(old, new) stats::update.formula(old, new)
 # prelude holds, in place of arguments that are new or were not written.
 plan_update <- function(call, changes, formula) {
   is_formula <- names(call) %in% c("formula", "fixed")
-  if ("formula." %in% names(changes) || is.na(call[is_formula]) || call[is_formula] == ".formula") {
+  if (any(c("formula.", "fixed.") %in% names(changes)) || is.na(call[is_formula]) || call[is_formula] == ".formula") {
     call[is_formula] <- ".formula"
   }
-  changes <- changes[-1][!names(changes)[-1] %in% c("object", "formula.")]
+  changes <- changes[-1][!names(changes)[-1] %in% c("object", "formula.", "fixed.")]
   if (!all(nzchar(names(changes)))) return(list(refusal = "the further arguments of update() need names"))
   call[names(changes)] <- changes
   call <- call[!(names(call) %in% names(changes) & call %in% "NULL")]
@@ -137,7 +137,7 @@ is_visible_field <- function(names) !startsWith(names, ".") & names != "family"
 # The function's own variables are gone when it has returned, and must not be mistaken for globals of the same name.
 formula_as_text <- function(formula) {
   is_local <- function(name, scope = environment(formula)) {
-    !is.null(scope) && !identical(scope, globalenv()) && !identical(scope, emptyenv()) && !identical(scope, baseenv()) &&
+    is.environment(scope) && !environmentName(scope) %in% c("R_GlobalEnv", "R_EmptyEnv", "base") &&
       (name %in% names(scope) || is_local(name, parent.env(scope)))
   }
   locals <- Filter(is_local, all.vars(formula))
@@ -173,7 +173,8 @@ with_predictors <- function(frame) {
 
 # All but its values and its rows.
 form_of_frame <- function(frame) {
-  form <- function(x) list(typeof(x), dim(x)[-1], attributes(x)[!names(attributes(x)) %in% c("names", "dim", "dimnames")])
+  of_rows <- c("names", "dim", "dimnames")
+  form <- function(x) list(typeof(x), dim(x)[-1], attributes(x)[!names(attributes(x)) %in% of_rows])
   list(attr(frame, "terms"), lapply(unclass(frame), form))
 }
 

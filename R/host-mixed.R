@@ -49,9 +49,9 @@ describe_mixed_fit <- function(fit) {
   call[[1]] <- switch(class(fit), lmerMod = "lme4::lmer", glmerMod = "lme4::glmer", "lmerTest::lmer")
   contrasts <- attr(lme4::getME(fit, "X"), "contrasts")
   list(
-    formula = stats::formula(fit), frame = structure(frame, terms = NULL, formula = NULL, na.action = NULL), call = call,
-    contrasts = contrasts[vapply(frame[names(contrasts)], is.factor, NA)], beta = lme4::fixef(fit),
-    sigma = stats::sigma(fit), lambdas = stats::setNames(lambdas, names(plan$random)),
+    formula = stats::formula(fit), frame = structure(frame, terms = NULL, formula = NULL, na.action = NULL),
+    call = call, contrasts = contrasts[vapply(frame[names(contrasts)], is.factor, NA)],
+    beta = lme4::fixef(fit), sigma = stats::sigma(fit), lambdas = stats::setNames(lambdas, names(plan$random)),
     effects = lapply(unname(ours), function(own) unname(as.matrix(effects[[own[[1]]]][own[-1]]))),
     eta = stats::predict(fit), is_restricted = lme4::isREML(fit), family = stats::family(fit),
     weights = stats::weights(fit), nodes = if (lme4::isGLMM(fit)) fit@devcomp$dims[["nAGQ"]],

@@ -99,7 +99,9 @@ kind_of_contrasts <- function(is_ordered, given) {
 
 polynomial_suffixes <- function() colnames(stats::contr.poly(20))
 
-assigned_contrasts <- function(levels, value) attr(stats::`contrasts<-`(factor(levels, levels), value = value), "contrasts")
+assigned_contrasts <- function(levels, count, value) {
+  attr(do.call(stats::`contrasts<-`, c(list(factor(levels, levels), value = value), how.many = count)), "contrasts")
+}
 
 contrast_matrix <- function(levels, is_ordered, given) {
   x <- factor(levels, levels, ordered = is_ordered)

@@ -1,4 +1,4 @@
-# Plans for the formulas of aov(), survival and mixed models, whose special terms are taken out before R expands the rest.
+# Plans for formulas with special terms, such as `strata(g)` or `(1 | g)`, which go before R expands the rest.
 
 summands <- function(code) {
   if (is_call_to(code, "+") && length(code) == 3) return(c(summands(code[[2]]), summands(code[[3]])))

@@ -219,6 +219,7 @@ na.omit.ts <- function(object) {
   if (length(kept) == 0L) stop("all times contain an NA")
   if (kept[[length(kept)]] - kept[[1L]] >= length(kept)) stop("time series contains internal NAs")
   .omits("na.action")
-  series <- .time_series(.take(values, kept), tsp(object)[[1L]] + (kept[[1L]] - 1) / frequency(object), frequency(object))
+  start <- tsp(object)[[1L]] + (kept[[1L]] - 1) / frequency(object)
+  series <- .time_series(.take(values, kept), start, frequency(object))
   .with_attribute(series, ".omitted", which(is.na(.bare(values))))
 }

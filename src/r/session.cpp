@@ -217,7 +217,10 @@ Object Session::inspect_data(SEXP data) {
   if (data == R_NilValue) return object;
   if (object.kind == Object::Kind::Formula) {
     const cpp11::list scope(helper("scope_of_formula")(cpp11::writable::list({data})));
-    return {.kind = object.kind, .classes = classes_of(data), .environment = keep(scope[0]), .frame = cpp11::as_cpp<int>(scope[1])};
+    return {.kind = object.kind,
+            .classes = classes_of(data),
+            .environment = keep(scope[0]),
+            .frame = cpp11::as_cpp<int>(scope[1])};
   }
   inspect_attributes(data, object);
   if (object.length == 1 && object.mode != Mode::Character && TYPEOF(data) != VECSXP) {

@@ -41,9 +41,9 @@ struct Dispatch {
   std::string generic;
   Classes classes;  ///< those that are left to try
   std::vector<Actual> actuals;
-  int frame = 0;            ///< where the generic was called, and methods are looked for
-  bool is_builtin = false;  ///< then R's own code is the default method
-  Handle home = nullptr;    ///< the environment of a generic that is not R's own
+  int frame = 0;                        ///< where the generic was called, and methods are looked for
+  bool is_builtin = false;              ///< then R's own code is the default method
+  Handle home = nullptr;                ///< the environment of a generic that is not R's own
   std::optional<std::size_t> object{};  ///< the position among `actuals` of the value that UseMethod() chose by
 };
 

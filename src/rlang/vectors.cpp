@@ -237,9 +237,7 @@ Labels prefixed_labels(Context& cx, const std::string& prefix, const std::string
         cx.refuse("a name that was pasted together at run time gets a second prefix here; use unname()");
       return Values{cx.read(by_name, cx.add(id, 1))};
     };
-    const auto unnamed = [&] {
-      return Values{cx.select(stays_bare, cx.string(prefix), cx.read(by_position, i))};
-    };
+    const auto unnamed = [&] { return Values{cx.select(stays_bare, cx.string(prefix), cx.read(by_position, i))}; };
     return cx.branch(cx.ne(name, cx.string("")), pasted, unnamed)[0];
   });
 }

@@ -123,3 +123,11 @@ test_that("columns stay known where a loop has replaced one of R's data frames",
     with(d, x * k)
   })
 })
+
+test_that("a data frame's own attributes last as long as under dplyr", {
+  skip_if_not_installed("dplyr")
+  expect_like_sapply(1:2, function(i) {
+    d <- structure(data.frame(g = c(1, 1, 2), x = 1:3 * i), unit = "cm")
+    c(attr(dplyr::count(d, g), "unit"), attr(dplyr::group_by(d, g), "unit"), attr(dplyr::as_tibble(d), "unit"))
+  })
+})

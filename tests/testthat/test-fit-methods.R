@@ -172,8 +172,8 @@ test_that("update() keeps and changes the other arguments", {
   expect_same_outcomes(function(i) {
     d <- data_set(i)
     fit <- glm(k ~ x, poisson, d, weights = w, offset = log(w))
-    list(coef(update(update(fit, . ~ . + h), subset = id > 1)), coef(update(fit, family = quasipoisson, weights = NULL)),
-         predict(fit, d[1:4, ]), AIC(fit, update(fit, . ~ 1)))
+    list(coef(update(update(fit, . ~ . + h), subset = id > 1)), predict(fit, d[1:4, ]),
+         coef(update(fit, family = quasipoisson, weights = NULL)), AIC(fit, update(fit, . ~ 1)))
   }, 1e-7)
 })
 
@@ -193,7 +193,7 @@ test_that("a family's functions are R's", {
 
 test_that("rlm() has Tukey's weights, and nls() a likelihood", {
   expect_same_outcomes(function(i) coef(summary(rlm(y ~ x, data_set(i), psi = psi.bisquare, maxit = 50))), 1e-7)
-  expect_same_outcomes(function(i) logLik(nls(k ~ a * exp(b * y), data_set(i), list(a = 1, b = 0.1), weights = w)), 1e-7)
+  expect_same_outcomes(function(i) logLik(nls(k ~ a * exp(b * y), data_set(i), c(a = 1, b = 0.1), weights = w)), 1e-7)
 })
 
 test_that("splines are R's, and predict past their ends", {

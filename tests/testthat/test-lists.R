@@ -101,7 +101,7 @@ test_that("coef(lm()) takes numeric terms, and leaves out incomplete rows", {
   expect_like_sapply(1:3, ozone, tolerance = 1e-10)
   others <- function(i) c(coef(lm(mtcars$mpg * i ~ design - 1)), coef(lm(dist ~ ., cars)))
   expect_like_sapply(1:2, others, tolerance = 1e-10)
-  expect_refused(function(i) lm(dist * i ~ speed, cars)$qr, "not computed")
+  expect_refused(function(i) lm(dist * i ~ speed, cars)$call, "not computed")
 })
 
 test_that("an inner sapply() gives a list when its results' lengths differ", {

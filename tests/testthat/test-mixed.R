@@ -135,7 +135,7 @@ test_that("a fit of lme() has nlme's methods", {
   })
   expect_same_optima(function(i) {
     fit <- lme(y ~ item, data_set(i), ~ 1 | g / subgroup, subset = arm + item > 1, method = "ML")
-    null <- update(fit, . ~ 1)
+    null <- update(fit, fixed = . ~ 1)
     list(AIC(fit) + AIC(null), anova(null, fit), fit$coefficients$random, fitted(fit))
   })
 })

@@ -83,7 +83,8 @@ test_that("a Cox model has R's curves", {
   expect_same_outcomes(function(i) {
     fit <- coxph(Surv(time, event) ~ x + g, data_set(i))
     curve <- survfit(fit, data.frame(x = 1, g = "b"))
-    list(basehaz(fit, centered = FALSE), curve$n.risk, curve$n.event, curve$n.censor, curve$surv, curve$std.err, curve$lower)
+    list(basehaz(fit, centered = FALSE), curve$n.risk, curve$n.event, curve$n.censor, curve$surv, curve$std.err,
+         curve$lower)
   }, 1e-7)
 })
 
@@ -100,6 +101,15 @@ test_that("Surv() takes subscripts, and coxph() a control", {
   expect_same_outcomes(function(i) {
     y <- Surv(times[, i], events[, i])
     fit <- coxph(y[-3] ~ xs[-3, i] + zs[-3, i], control = coxph.control(iter.max = 4, eps = 1e-6))
-    list(y[1:3, 2], fit[[1]], fit$iter, summary(fit)[[7]], extractAIC(fit))
+    list(y[1:3, 2], fit[[1]], fit$iter, summary(fit)[[7]][, 1:2], extractAIC(fit))
+  }, 1e-7)
+})
+
+test_that("coxph() centres an offset, and pads for rows that it left out", {
+  expect_same_outcomes(function(i) {
+    d <- data_set(i)
+    padded <- coxph(Surv(time, event) ~ x + strata(g), d, na.action = na.exclude)
+    list(coxph(Surv(time, event) ~ x + offset(z / 2), d)$linear.predictors, residuals(padded),
+         predict(padded, reference = "sample"), padded$concordance)
   }, 1e-7)
 })

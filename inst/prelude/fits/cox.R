@@ -30,20 +30,22 @@
   beta <- fit$beta / scales
   .check_cox_convergence(fit, abs(.combination(fit$variance, fit$score)) / scales, beta, control)
   clusters <- .clusters_of(frame, robust, w)
-  variance <- if (is.null(clusters)) fit$variance else crossprod(.cluster_scores(data, fit$beta, clusters) %*% fit$variance)
+  variance <- if (is.null(clusters)) fit$variance else
+    crossprod(.cluster_scores(data, fit$beta, clusters) %*% fit$variance)
   information <- if (is.null(clusters)) fit$information else .optional(.swept_inverse(variance))
   .record("coxph",
     coefficients = setNames(.pick(.diagonal(fit$variance) == 0, NA_real_, beta), labels),
     var = variance / outer(scales, scales), naive.var = if (!is.null(clusters)) fit$variance / outer(scales, scales),
     loglik = fit$loglik, score = fit$score_test, iter = fit$iter,
-    linear.predictors = .combination(x, beta) + .offset_of(frame), means = setNames(means, labels), method = method,
-    n = nrow(x), nevent = sum(data$status),
+    linear.predictors = .combination(x, beta) + .centred_offset(frame), means = setNames(means, labels),
+    method = method, n = nrow(x), nevent = sum(data$status),
     wald.test = setNames(sum(fit$beta * .combination(information, fit$beta)), if (length(beta) == 1L) labels),
     .model = c(.kept_of(frame), frame["rows"]), .data = data, .beta = fit$beta, .scales = scales, .clusters = clusters,
     .control = control, .call = call
   )
 }
 
+.centred_offset <- function(frame) .offset_of(frame) - .mean(.offset_of(frame))
 .without_intercept <- function(x) x[, seq_len(ncol(x) - 1L) + 1L, drop = FALSE]
 
 # The codes of the groups whose scores the robust variance adds up, or NULL for the usual variance.
@@ -69,13 +71,13 @@
   sorted <- function(values) if (!is.null(values)) .take(.recycle(.numbers(values), nrow(x)), rows$at)
   data <- c(rows, list(
     x = t(.take_rows(x, rows$at)), time = sorted(frame$time), status = sorted(frame$status), is_efron = is_efron,
-    weights = sorted(frame$weights), offset = sorted(.offset_of(frame) - .mean(.offset_of(frame))), strata = sorted(strata)
+    weights = sorted(frame$weights), offset = sorted(.centred_offset(frame)), strata = sorted(strata)
   ))
   c(data, list(leaving = if (!is.null(frame$entry)) .departures(data, sorted(frame$entry))))
 }
 
-# Going back in time, a row leaves the risk set when it entered the study. This gives the `order` in which they leave, and
-# for each row the position `from` which it is out; or 0, if it stays to the end of its stratum.
+# Going back in time, a row leaves the risk set when it entered the study. This gives the `order` in which they leave,
+# and for each row the position `from` which it is out; or 0, if it stays to the end of its stratum.
 .departures <- function(data, entry) {
   queue <- if (is.null(data$strata)) .order(-entry) else order(data$strata, -entry)
   from <- integer(length(entry))
@@ -90,8 +92,8 @@
   list(order = queue, from = from)
 }
 
-# Each list holds the sums of the risk, and of the risk times x and x x'. At each step of Efron's method, `visit` is
-# given the position, the weight of the deaths, the share of them that is at risk, the risk set's risk and its mean of x.
+# Each list holds the sums of the risk, and of the risk times x and x x'. At each step of Efron's method, `visit` gets
+# the position, the weight of the deaths, the share of them that is at risk, the risk set's risk and its mean of x.
 .partial_likelihood <- function(data, beta, visit = function(...) NULL) {
   .before_loops(data, beta)
   p <- nrow(data$x)
@@ -143,9 +145,9 @@
   list(value = total[[1L]], score = total[[2L]], information = .as_columns(total[[3L]], p, p))
 }
 
-# A column for each row, of sums over the deaths up to its time. `totals` has the hazard, the hazard times the mean of x,
-# and the hazard's variance. `own` has what Efron's method spares one who dies then of the first two, and then the weight
-# of those deaths and that times the mean of x.
+# For each row, `totals` has three sums over the deaths up to its time: the hazard, the hazard times the mean of x, and
+# the hazard's variance. `own` has what Efron's method spares one who dies then of the first two, and then the weight of
+# those deaths and that times the mean of x.
 .hazards <- function(data, beta) {
   p <- nrow(data$x)
   n <- ncol(data$x)
@@ -220,7 +222,8 @@
       loglik[[2L]] <- found$value
     }
     iter <- iter + 1L
-    trial <- if (iter > control$iter.max) beta else if (halvings == 0L) beta + step else (trial + halvings * beta) / (halvings + 1)
+    trial <- if (iter > control$iter.max) beta else if (halvings == 0L) beta + step else
+      (trial + halvings * beta) / (halvings + 1)
   }
   c(found, list(beta = trial, variance = variance, loglik = c(loglik[[1L]], found$value), score_test = score_test,
                 iter = iter))

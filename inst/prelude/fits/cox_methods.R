@@ -22,7 +22,9 @@ formula.coxph <- function(x) x$.model$plan$whole
   if (!is_plain || (type != "lp" && type != "risk") || length(object$.model$plan$offsets) > 0L) {
     .refuse("predict() of coxph() gives \"lp\" and \"risk\", with no offset, and with strata needs a `reference`")
   }
-  eta <- if (is.null(newdata)) .padded(object, object$linear.predictors) else .cox_predictor(object, newdata)$eta
+  eta <- if (is.null(newdata)) .padded(object, setNames(object$linear.predictors, object$.model$rows)) else
+    .cox_predictor(object, newdata)$eta
+  if (is.null(newdata) && reference != "zero") eta <- .bare(eta)
   if (reference == "zero") eta <- eta + sum(object$means * .or_zero(object$coefficients))
   if (type == "lp") eta else exp(eta)
 }
@@ -97,11 +99,12 @@ formula.coxph <- function(x) x$.model$plan$whole
   test <- function(statistic, shown = statistic) c(test = shown, df = df, pvalue = .chisq_tail(statistic, df))
   limits <- .on_demand(2L, .in_r("ratio_interval_names", conf.int,
                                  .otherwise = "`conf.int` must be known; or use unname()"))
+  naive <- if (.is_robust(object)) sqrt(.diagonal(object$naive.var))
   columns <- c("coef", "exp(coef)", "se(coef)", if (.is_robust(object)) "robust se", "z", "Pr(>|z|)")
   .record("summary.coxph",
     n = object$n, loglik = object$loglik, nevent = object$nevent,
-    coefficients = .table_by_term(estimate, columns, exp(beta), if (.is_robust(object)) sqrt(.diagonal(object$naive.var)),
-                                  error, beta / error, .chisq_tail((beta / error)^2, 1)),
+    coefficients = .table_by_term(estimate, columns, exp(beta), naive, error, beta / error,
+                                  .chisq_tail((beta / error)^2, 1)),
     conf.int = .table_by_term(exp(estimate), c("exp(coef)", "exp(-coef)", limits), exp(-beta), exp(beta - reach),
                               exp(beta + reach)),
     logtest = test(2 * diff(object$loglik)), sctest = test(object$score),
@@ -120,7 +123,9 @@ formula.coxph <- function(x) x$.model$plan$whole
   }
   if (any(.of_each(fits, .is_robust))) stop("Can't do anova tables with robust variances")
   if (...length() > 0L) {
-    if (any(.of_each(fits, function(fit) fit$n) != object$n)) stop("models were not all fit to the same size of dataset")
+    if (any(.of_each(fits, function(fit) fit$n) != object$n)) {
+      stop("models were not all fit to the same size of dataset")
+    }
     likelihoods <- .of_each(fits, function(fit) fit$loglik[[2L]])
     df <- abs(.drops(.of_each(fits, .estimated_count)))
     ratio <- 2 * abs(.drops(likelihoods))
@@ -156,10 +161,14 @@ formula.coxph <- function(x) x$.model$plan$whole
   ends <- rev(which(data$ends_time))
   totals <- .take_rows(.hazards(data, fit$.beta)$totals, ends)
   slopes <- outer(totals[, 1L], x) - totals[, seq_along(x) + 1L, drop = FALSE]
-  error <- risk * sqrt(totals[, ncol(totals)] + rowSums(slopes %*% (fit$var * outer(fit$.scales, fit$.scales)) * slopes))
+  variance <- fit$var * outer(fit$.scales, fit$.scales)
+  error <- risk * sqrt(totals[, ncol(totals)] + rowSums(slopes %*% variance * slopes))
   deaths <- -diff(c(.take(cumsum(data$status), ends), 0))
-  .curves(c("survfitcox", "survfit"), fit$n, .recycle(1L, length(ends)), .take(data$time, ends), as.double(ends), deaths,
-          -diff(c(ends, 0)) - deaths, exp(-risk * totals[, 1L]), error, risk * totals[, 1L], conf.int, conf.type)
+  steps <- list(
+    time = .take(data$time, ends), n.risk = as.double(ends), n.event = deaths, n.censor = -diff(c(ends, 0)) - deaths,
+    surv = exp(-risk * totals[, 1L]), std.err = error, cumhaz = risk * totals[, 1L], .curve = .recycle(1L, length(ends))
+  )
+  .curves(steps, fit$n, conf.int, conf.type, c("survfitcox", "survfit"))
 }
 
 `survival::basehaz` <- function(fit, ..., centered = TRUE) {

@@ -33,12 +33,12 @@ model.matrix.formula <- function(object, data = NULL, contrasts.arg = NULL, xlev
   variables
 }
 
-`contrasts<-` <- function(x, value) {
+`contrasts<-` <- function(x, how.many = NULL, value) {
   if (is.logical(x)) x <- .as_two_levels(x)
   if (!is.factor(x)) stop("contrasts apply only to factors")
   if (nlevels(x) < 2L) stop("contrasts can be applied only to factors with 2 or more levels")
   .with_part(x, "contrasts", if (is.character(value) || is.null(value)) value else
-    .in_r("assigned_contrasts", levels(x), value, .otherwise = "the levels and contrasts must be known before the run"))
+    .in_r("assigned_contrasts", levels(x), how.many, value, .otherwise = "the levels and contrasts must be known"))
 }
 
 .as_two_levels <- function(x) .factor(as.integer(x) + 1L, c("FALSE", "TRUE"))

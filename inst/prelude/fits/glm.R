@@ -117,7 +117,8 @@ glm.fit <- function(x, y, weights = NULL, start = NULL, ..., offset = NULL, fami
   if (length(y) == 0L) stop("0 (non-NA) cases")
   deviance_at <- .deviance_function(family, y, observed$weights)
   beta <- if (is.null(start)) numeric(ncol(x)) else .numbers(start)
-  predictor <- function(beta) if (.certain(identical(offset, 0))) .combination(x, beta) else .combination(x, beta) + offset
+  has_offset <- !.certain(identical(offset, 0))
+  predictor <- function(beta) if (has_offset) .combination(x, beta) + offset else .combination(x, beta)
   eta <- if (is.null(start)) .link(link, observed$start) else predictor(beta)
   mu <- .link_inverse(link, eta)
   if (!.is_in_range(family, eta, mu)) stop("cannot find valid starting values: please specify some")

@@ -31,7 +31,8 @@
   effects <- list(main = matrix(0, ncol(design$z), design$count), fixed = numeric(p * (nodes == 0L)),
                   dense = numeric(if (is.null(design$dense)) 0L else ncol(design$dense)))
   mode_at <- function(x) {
-    known <- .combination(model$x, if (nodes == 0L) plain$coefficients else beta_of(.take(x, fixed))) + .offset_of(model)
+    beta <- if (nodes == 0L) plain$coefficients else beta_of(.take(x, fixed))
+    known <- .combination(model$x, beta) + .offset_of(model)
     factors <- .factors(design, x, length(effects$fixed) + 1L)
     mode <- .conditional_mode(design, factors, known, free, observed, family, effects)
     if (nodes > 1L) mode$criterion <- .by_quadrature(design, factors, known, observed, family, mode, nodes)

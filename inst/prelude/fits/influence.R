@@ -112,7 +112,9 @@ cooks.distance.glm <- cooks.distance.lm
   }
   ways <- if (is.list(cluster)) unname(as.list(cluster)) else list(if (is.null(cluster)) seq_len(n) else cluster)
   if (!.known(length(ways) <= 2L) || any(.of_each(ways, is.matrix))) .refuse("vcovCL() takes one or two clusterings")
-  if (!.likely(all(lengths(ways) == n))) .refuse("`cluster` needs a value for each row that the fit kept; or use a formula")
+  if (!.likely(all(lengths(ways) == n))) {
+    .refuse("`cluster` needs a value for each row that the fit kept; or use a formula")
+  }
   if (any(.of_each(ways, anyNA))) {
     stop("cannot handle NAs in 'cluster': either refit the model without the NA observations")
   }

@@ -166,7 +166,7 @@ BIC <- function(object, ...) .criteria("BIC", log, object, ...)
 
 .argument_labels <- function(...) {
   written <- unname(.code_texts(.quoted_arguments(...)))
-  .on_demand(...length(), if (anyNA(written)) .refuse("the rows are named only if the fits are in the call") else written)
+  .on_demand(...length(), if (anyNA(written)) .refuse("rows are named only for fits in the call") else written)
 }
 
 extractAIC.lm <- function(fit, k = 2) {

@@ -23,7 +23,10 @@
 # `unseen` is told which rows are of groups that the fit has not seen, and gives their effect.
 .mixed_prediction <- function(fit, data, has_effects, unseen) {
   model <- fit$.model
-  if (is.null(data)) return(if (has_effects) fit$.eta else setNames(.fixed_predictor(fit), model$rows))
+  if (is.null(data) && has_effects) return(fit$.eta)
+  # lme4 leaves such an offset out.
+  if (model$has_offset_argument) .refuse("predict() of a mixed model takes an offset only as a term of the formula")
+  if (is.null(data)) return(setNames(.fixed_predictor(fit), model$rows))
   new <- .new_design(fit, data)
   if (ncol(new$x) != length(model$is_kept)) stop("non-conformable arguments")
   x <- if (.assumed(all(model$is_kept))) new$x else new$x[, model$is_kept, drop = FALSE]
@@ -61,7 +64,8 @@
     .drawn_responses(object$.family$kind, model, .link_inverse(object$.family$link, eta),
                      .recycle(object$.weights, length(eta)))
   } else {
-    eta + object$.sigma * rnorm(length(eta)) / sqrt(if (is.null(model$weights)) 1 else .numbers(model$weights))
+    if (!is.null(model$weights)) .refuse("simulate() takes no fit of lmer() with weights on the device")
+    eta + object$.sigma * rnorm(length(eta))
   }
   .simulations(object, draws, count, model$rows)
 }

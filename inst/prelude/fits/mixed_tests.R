@@ -81,7 +81,9 @@
       example <- model$examples[[.known(pair$variables[[j]])]]
       if (!.known(pair$is_factor[[j]])) return(diag(1, example))
       each <- if (is.factor(example)) .with_codes(example, seq_len(nlevels(example))) else c(FALSE, TRUE)
-      coding <- .as_columns(.coded(each, FALSE, length(each))$values, length(each), length(each) - 1L)
+      coded <- .coded(each, FALSE, length(each))
+      if (!.likely(coded$width == length(each) - 1L)) .refuse("the tests of terms need a full set of contrasts")
+      coding <- .as_columns(coded$values, length(each), coded$width)
       if (.known(pair$is_added[[j]])) t(colMeans(coding)) else
         coding[-1L, , drop = FALSE] - .recycle(coding[1L, ], ncol(coding) * ncol(coding), ncol(coding))
     })
@@ -145,7 +147,8 @@
   sizes <- .of_each(fits, function(fit) nobs(fit))
   if (any(sizes != sizes[[1L]])) stop("models were not all fitted to the same size of dataset")
   likelihoods <- lapply(fits, function(fit) {
-    logLik(if (!inherits(fit, "lm") && refits && .mixed(fit)$.is_restricted) .lmer_fit(fit$.model, FALSE, "lmerMod") else fit)
+    is_restricted <- !inherits(fit, "lm") && .mixed(fit)$.is_restricted
+    logLik(if (refits && is_restricted) .lmer_fit(fit$.model, FALSE, "lmerMod") else fit)
   })
   counts <- as.double(.of_each(likelihoods, attr, "df"))
   at <- order(counts)

@@ -23,8 +23,8 @@ nls <- function(formula, data = list(), start, control = list(), algorithm = "de
   if (!.likely(!anyNA(y * root))) .refuse("nls() needs complete data on the device")
   mean_of <- function(values) .recycle(mean_at(values, data), length(y))
   values <- .numbers(unlist(start))
-  fit <- if (algorithm == "port") .bounded_fit(mean_of, y, root, values, .numbers(unlist(lower)), .numbers(unlist(upper))) else
-    .gauss_newton(mean_of, y, root, values, control)
+  fit <- if (algorithm == "default") .gauss_newton(mean_of, y, root, values, control) else
+    .bounded_fit(mean_of, y, root, values, .numbers(unlist(lower)), .numbers(unlist(upper)))
   .record("nls",
     convInfo = .record(NULL, isConv = fit$converged, finIter = fit$steps), .estimate = setNames(fit$values, labels),
     .fitted = fit$mean, .residuals = y - fit$mean, .root = root, .qr = fit$qr, .right = sides$right,
@@ -47,10 +47,7 @@ nls <- function(formula, data = list(), start, control = list(), algorithm = "de
   c(.least_squares(slopes * root, (y - mean) * root, 1e-7), list(mean = mean, slopes = slopes * root))
 }
 
-.check_gradient <- function(fit, is_first) {
-  if (fit$qr$rank == length(fit$coefficients)) return(NULL)
-  if (is_first) stop("singular gradient matrix at initial parameter estimates") else stop("singular gradient")
-}
+.singular_start <- "singular gradient matrix at initial parameter estimates"
 
 .gauss_newton <- function(mean_at, y, root, values, control) {
   p <- length(values)
@@ -62,10 +59,13 @@ nls <- function(formula, data = list(), start, control = list(), algorithm = "de
   repeat {
     trial <- values + share * increment
     fit <- .linearised(mean_at, y, root, trial)
-    if (fit$qr$rank < p && steps >= 0L && control$warnOnly) .refuse("a singular gradient is an error, despite `warnOnly`")
-    .check_gradient(fit, steps < 0L)
-    squares <- sum(((y - fit$mean) * root)^2)
     converged <- FALSE
+    if (fit$qr$rank < p) {
+      if (steps < 0L) stop(.singular_start)
+      give_up("singular gradient")
+      break
+    }
+    squares <- sum(((y - fit$mean) * root)^2)
     if (squares > least) {
       share <- share / 2
       if (share >= control$minFactor) next
@@ -101,7 +101,7 @@ nls <- function(formula, data = list(), start, control = list(), algorithm = "de
   steps <- 0L
   repeat {
     fit <- .linearised(mean_at, y, root, trial, 1 - 2 * (trial >= upper))
-    if (steps == 0L) .check_gradient(fit, TRUE)
+    if (steps == 0L && fit$qr$rank < p) stop(.singular_start)
     residuals <- (y - fit$mean) * root
     if (abs(sum(residuals^2) - least) <= 1e-13 * least && steps > 0L) break
     if (steps >= 500L) stop("Convergence failure: iteration limit reached without convergence (10)")

@@ -75,7 +75,7 @@ predict.glm <- function(object, newdata = NULL, type = "link", se.fit = FALSE) {
 .plan_prediction <- function(model, data) {
   has_basis <- unlist(lapply(model$bases, Negate(is.null)))
   plan <- .in_r("plan_prediction", model$plan, has_basis, names(data), .otherwise = "the fit's formula must be known")
-  if (!plan$can_predict) .refuse("predict() makes poly(), scale() and splines again for new data only as whole variables")
+  if (!plan$can_predict) .refuse("predict() takes poly(), scale() and splines for new data only as whole variables")
   plan
 }
 

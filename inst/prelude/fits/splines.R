@@ -19,13 +19,15 @@ ns <- function(x, df = NULL, knots = NULL, intercept = FALSE, Boundary.knots = r
     knots <- quantile(.where(x, !is.na(x) & x >= ends[[1L]] & x <= ends[[2L]]), seq_len(count) / (count + 1))
   }
   if (!.likely(all(knots > ends[[1L]] & knots < ends[[2L]]))) .refuse("a spline's knots must be inside its boundary")
-  list(degree = degree, knots = c(numeric(), knots), Boundary.knots = ends, intercept = .known(intercept, "`intercept`"))
+  list(degree = degree, knots = c(numeric(), knots), Boundary.knots = ends,
+       intercept = .known(intercept, "`intercept`"))
 }
 
 # Past its boundary a B-spline goes on as the last polynomial, and a natural one as a line.
 .spline_columns <- function(x, basis, class) {
   ends <- .numbers(basis$Boundary.knots)
-  knots <- c(.recycle(ends[[1L]], basis$degree + 1L), sort(.numbers(basis$knots)), .recycle(ends[[2L]], basis$degree + 1L))
+  order <- basis$degree + 1L
+  knots <- c(.recycle(ends[[1L]], order), sort(.numbers(basis$knots)), .recycle(ends[[2L]], order))
   at <- function(x, derivative) {
     values <- .b_splines(x, knots, .known(basis$degree), derivative)
     if (basis$intercept) values else .without_intercept(values)
@@ -42,8 +44,8 @@ ns <- function(x, df = NULL, knots = NULL, intercept = FALSE, Boundary.knots = r
     # What is left when the second derivatives at the ends are zero.
     columns <- columns %*% qr.Q(qr(t(at(ends, 2L))), TRUE)[, seq_len(ncol(columns) - 2L) + 2L, drop = FALSE]
   }
-  columns <- .with_axes(.bare(columns), dim(columns), list(names(x), .on_demand(ncol(columns), .row_labels(ncol(columns)))))
-  .object(columns, basis, c(class, "basis", "matrix"))
+  labels <- list(names(x), .on_demand(ncol(columns), .row_labels(ncol(columns))))
+  .object(.with_axes(.bare(columns), dim(columns), labels), basis, c(class, "basis", "matrix"))
 }
 
 .b_splines <- function(x, knots, degree, derivative) {

@@ -13,15 +13,19 @@
     ends <- which(rows$ends_time)
     curve <- .take(groups, .take(rows$at, ends))
     w <- .recycle(if (is.null(frame$weights)) 1 else .numbers(frame$weights), length(groups))
-    at_times <- function(values) .totals_by(.take(values, rows$at), cumsum(rows$ends_time) - rows$ends_time + 1L, length(ends))
+    step <- cumsum(rows$ends_time) - rows$ends_time + 1L
+    at_times <- function(values) .totals_by(.take(values, rows$at), step, length(ends))
     deaths <- at_times(w * frame$status)
     censored <- at_times(w * (1 - frame$status))
     at_risk <- rev(.running(rev(deaths + censored), rev(curve), `+`))
     error <- sqrt(.running(deaths / (at_risk * (at_risk - deaths)), curve, `+`))
     if (!is.null(frame$weights)) error <- error + .unknown_number("a weighted curve has no errors or limits here")
-    fit <- .curves("survfit", tabulate(groups, max(groups)), curve, .take(frame$time, .take(rows$at, ends)), at_risk,
-                   deaths, censored, .running(1 - deaths / at_risk, curve, `*`), error,
-                   .running(deaths / at_risk, curve, `+`), conf.int, conf.type)
+    steps <- list(
+      time = .take(frame$time, .take(rows$at, ends)), n.risk = at_risk, n.event = deaths, n.censor = censored,
+      surv = .running(1 - deaths / at_risk, curve, `*`), std.err = error,
+      cumhaz = .running(deaths / at_risk, curve, `+`), .curve = curve
+    )
+    fit <- .curves(steps, tabulate(groups, max(groups)), conf.int, conf.type, "survfit")
     if (length(frame$plan$groups) > 0L) fit$strata <- .counts_by_group(frame, groups, curve)
     fit
   })
@@ -37,14 +41,11 @@
             oldClass(x))
 }
 
-# `error` is that of the cumulative hazard.
-.curves <- function(classes, sizes, curve, time, at_risk, deaths, censored, survival, error, hazard, level, type) {
+# `steps` has the fields with a value for each time. Its `std.err` is that of the cumulative hazard.
+.curves <- function(steps, sizes, level, type, classes) {
   type <- .known(.choice(type, "log", "log-log", "plain", "none", "logit", "arcsin"), "`conf.type`")
-  limits <- .optional(.survival_limits(survival, error, level, type))
-  .record(classes,
-    n = sizes, time = time, n.risk = at_risk, n.event = deaths, n.censor = censored, surv = survival, std.err = error,
-    cumhaz = hazard, lower = limits$lower, upper = limits$upper, conf.int = level, .curve = curve
-  )
+  limits <- .optional(.survival_limits(steps$surv, steps$std.err, level, type))
+  .instance("record", c(steps, limits, list(n = sizes, conf.int = level)), classes)
 }
 
 .running <- function(values, curve, combine) {
@@ -67,7 +68,9 @@
 }
 
 `survival::summary.survfit` <- function(object, times = NULL, ..., extend = FALSE, rmean = max(object$time)) {
-  if (...length() > 0L || !is.numeric(rmean)) .refuse("summary() of survfit() takes `times`, `extend` and a number `rmean`")
+  if (...length() > 0L || !is.numeric(rmean)) {
+    .refuse("summary() of survfit() takes `times`, `extend` and a number as `rmean` on the device")
+  }
   if (rmean < min(object$time)) stop("Truncation point for the mean time in state is < smallest survival")
   curve <- object$.curve
   if (is.null(times)) {
@@ -97,7 +100,8 @@
     strata = if (!is.null(strata)) .factor(own, names(strata)),
     n = object$n, time = time, n.risk = c(object$n.risk, 0)[following], surv = at_last(object$surv, 1),
     std.err = at_last(object$std.err * object$surv, 0), cumhaz = at_last(object$cumhaz, 0),
-    lower = at_last(object$lower, 1), upper = at_last(object$upper, 1), table = .optional(.survival_table(object, rmean))
+    lower = at_last(object$lower, 1), upper = at_last(object$upper, 1),
+    table = .optional(.survival_table(object, rmean))
   )
 }
 

@@ -35,7 +35,8 @@
 `broom::glance.coxph` <- function(x) {
   s <- .parts(summary(x))
   test <- function(name, values) {
-    setNames(if (is.null(values)) list(NA_real_, NA_real_) else list(values[1L], values[3L]), paste0(c("statistic.", "p.value."), name))
+    if (is.null(values)) values <- .recycle(NA_real_, 3L)
+    setNames(list(values[1L], values[3L]), paste0(c("statistic.", "p.value."), name))
   }
   .tidy_table(c(
     s[c("n", "nevent")], test("log", s$logtest), test("sc", s$sctest), test("wald", s$waldtest),

@@ -1,15 +1,25 @@
 # A fit keeps the text of its call as `.call`. update() has R change that, and compiles the new call.
 
 update <- function(object, formula., ..., data) {
-  changes <- .written_call("update")
+  .updated(object, .written_call("update"), if (!missing(formula.)) formula., if (!missing(data)) data)
+}
+
+`lme4::update.merMod` <- update
+`lmerTest::update.lmerModLmerTest` <- update
+
+`nlme::update.lme` <- function(object, fixed., ..., data) {
+  .updated(object, .written_call("update"), if (!missing(fixed.)) fixed., if (!missing(data)) data)
+}
+
+.updated <- function(object, changes, new_formula, data) {
   if (.representation(object) == "object" && inherits(object, "lm")) object <- .as_record.lm(object)
   if (.representation(object) == "object" && inherits(object, c("coxph", "nls"))) object <- .as_record.coxph(object)
   if (.representation(object) != "record" || is.null(.parts(object)$.call)) {
     .refuse("update() takes a formula, or a fit that has one")
   }
   values <- list(
-    .formula = if (missing(formula.)) formula(object) else update.formula(formula(object), formula.),
-    .data = if (!missing(data)) data, .family = if (inherits(object, c("glm", "glmerMod"))) object$.family$object
+    .formula = if (is.null(new_formula)) formula(object) else update.formula(formula(object), new_formula),
+    .data = data, .family = if (inherits(object, c("glm", "glmerMod"))) object$.family$object
   )
   plan <- .in_r("plan_update", object$.call, changes, values$.formula, .otherwise = "the fit's call must be known")
   if (!is.null(plan$refusal)) .refuse(plan$refusal)
@@ -17,10 +27,6 @@ update <- function(object, formula., ..., data) {
 }
 
 update.formula <- function(old, new) .in_r("updated_formula", old, new, .otherwise = "the formulas must be known")
-
-`lme4::update.merMod` <- update
-`lmerTest::update.lmerModLmerTest` <- update
-`nlme::update.lme` <- update
 
 # The code of an argument of the fit's call, to be evaluated where its formula was made.
 .argument_of <- function(fit, name) {

@@ -15,7 +15,8 @@ ar <- function(x, aic = TRUE, order.max = NULL, method = "yule-walker", ...) {
 }
 
 ar.yw <- function(x, aic = TRUE, order.max = NULL, ..., demean = TRUE) {
-  .recursive_ar(x, aic, order.max, demean, "Yule-Walker", ..., .fits = function(values, covariances) .levinson(covariances))
+  .recursive_ar(x, aic, order.max, demean, "Yule-Walker", ...,
+                .fits = function(values, covariances) .levinson(covariances))
 }
 
 ar.burg <- function(x, aic = TRUE, order.max = NULL, ..., demean = TRUE) {

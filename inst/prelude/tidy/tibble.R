@@ -43,7 +43,7 @@
 `tibble::as_tibble` <- function(x) {
   if (is.table(x)) x <- as.data.frame(x, responseName = "n", stringsAsFactors = FALSE)
   if (is.matrix(x) && !is.null(colnames(x))) x <- as.data.frame(x)
-  if (is.data.frame(x)) return(.with_omissions_of(x, .tibble(.parts(x)$.data, nrow(x), .parts(x)$.rows)))
+  if (is.data.frame(x)) return(.with_attributes_of(x, .tibble(.parts(x)$.data, nrow(x), .parts(x)$.rows)))
   if (!is.list(x) || is.null(names(x))) {
     .refuse("as_tibble() takes a data frame, a table, or a list or matrix with names")
   }
@@ -102,9 +102,10 @@ cbind.grouped_df <- function(...) `dplyr::bind_cols`(...)
   .tidy_rows(data, .which(complete.cases(checked)))
 }
 
-# What na.omit() has noted of x.
-.with_omissions_of <- function(x, result) {
-  notes <- .other_attributes(x)
-  if (!is.null(notes[["na.action"]])) result <- .with_part(result, "na.action", notes[["na.action"]])
-  if (is.null(notes[[".omitted"]])) result else .with_part(result, ".omitted", notes[[".omitted"]])
+# Such as what na.omit() has noted of x, but not its groups.
+.with_attributes_of <- function(x, result) {
+  attributes <- .other_attributes(x)
+  attributes$groups <- attributes$.by <- NULL
+  .unroll(length(attributes), function(k) result <<- .with_part(result, names(attributes)[[k]], attributes[[k]]))
+  result
 }

@@ -114,7 +114,7 @@
   if (!.known(.drop)) .refuse("`.drop = FALSE` is not supported")
   keyed <- .with_keys(.tidy_input(.data), .quoted_arguments(...))
   by <- if (.known(.add)) .in_r("union", .group_names(.data), keyed$by) else keyed$by
-  .with_omissions_of(.data, .grouped_by(keyed$data, by))
+  .with_attributes_of(.data, .grouped_by(keyed$data, by))
 }
 
 `dplyr::ungroup` <- function(x) .ungrouped(.tidy_input(x))
@@ -180,7 +180,7 @@
   keyed <- .with_keys(.tidy_input(x), .quoted_arguments(...))
   by <- .in_r("union", .group_names(x), keyed$by)
   result <- .counted(keyed$data, by, if (!missing(wt)) .quoted_arguments(wt)[[1L]], sort, name)
-  if (.is_grouped(x)) .grouped_by(result, .group_names(x)) else .with_omissions_of(x, result)
+  if (.is_grouped(x)) .grouped_by(result, .group_names(x)) else .with_attributes_of(x, result)
 }
 
 `dplyr::tally` <- function(x, wt = NULL, sort = FALSE, name = NULL) {

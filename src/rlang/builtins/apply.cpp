@@ -190,9 +190,10 @@ RValue lower_sapply(Call& call) {
     const auto strings = [&](const Labels& each) {
       return make_vector(cx, Mode::Character, x.length, [&](Value i) { return label_at(cx, each, i); });
     };
-    const RValue joined = call.interpreter.apply(".joined_names", {strings(labels), strings(results.names)}, call.frame);
-    results.names = only_if(cx, is_plain,
-                            {cx.either(labels.present, results.names.present), as_array(cx, call.as_vector(joined))});
+    const RValue joined =
+        call.interpreter.apply(".joined_names", {strings(labels), strings(results.names)}, call.frame);
+    results.names =
+        only_if(cx, is_plain, {cx.either(labels.present, results.names.present), as_array(cx, call.as_vector(joined))});
   } else if (may_hold(labels.present)) {
     results.names = only_if(cx, is_plain, labels);
   }
@@ -263,8 +264,8 @@ RValue lower_form_of_result(Call& call) {
   const bool is_null = x != nullptr && x->storage == Mode::Null;
   const bool is_plain = x != nullptr && !is_null && !may_hold(has_dimensions(cx, *x));
   List form{{"is_null", "is_plain", "is_single", "is_frame", "is_large", "model"}, {}};
-  for (const bool fact :
-       {is_null, is_plain, is_plain && x->is_scalar(), after && representation_of(after->value) == "data.frame", is_large})
+  for (const bool fact : {is_null, is_plain, is_plain && x->is_scalar(),
+                          after && representation_of(after->value) == "data.frame", is_large})
     form.fields.emplace_back(logical_scalar(cx, cx.boolean(fact)));
   form.fields.push_back(emptied(cx, after ? after->value : certain_failure).value_or(null(cx)));
   return form;

@@ -86,8 +86,8 @@ RValue lower_written_call(Call& call) {
     texts.push_back(text ? cx.string(*text) : na_of(cx, Mode::Character));
     tags.push_back(cx.string(variable.starts_with("..") ? tag : variable));
   }
-  Vector written = wrap(cx, Mode::Character, cx.integer(static_cast<std::int32_t>(texts.size())),
-                        cx.pack(ir::Scalar::Int, texts));
+  Vector written =
+      wrap(cx, Mode::Character, cx.integer(static_cast<std::int32_t>(texts.size())), cx.pack(ir::Scalar::Int, texts));
   written.names = {cx.boolean(true), cx.pack(ir::Scalar::Int, tags)};
   return written;
 }
