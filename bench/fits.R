@@ -1,5 +1,5 @@
 # Times a simulation as researchers write it: a data frame, a glm() inside tryCatch(), and a row of its summary.
-# Then it times `logistic_power` of bench/models.R against the same job written with glm() and summary().
+# Then it times whole fits as results, and `logistic_power` of bench/models.R against the same job written with glm().
 # sapply() is timed on a slice and scaled. Set CLSTATS_CACHE_DIR to an empty folder to time the first call.
 #
 # Usage: Rscript bench/fits.R [ELEMENTS]
@@ -22,6 +22,10 @@ warm <- median(replicate(5, seconds_of(clstats::cl_sapply, elements)))
 in_r <- seconds_of(sapply, slice) * elements / slice
 cat(sprintf("%d elements on %s: first call %.1f s, warm %.3f s, sapply %.0f s, %.0fx\n",
             elements, clstats::cl_last_run()$device, first, warm, in_r, in_r / warm))
+
+whole <- function(i) stats::lm(y ~ x, data.frame(x = rnorm(40), y = rnorm(40)))
+warm <- min(replicate(3, seconds_of(clstats::cl_lapply, 10 * slice, whole)))
+cat(sprintf("Whole fits of lm() as results: %.1fx lapply\n", 10 * seconds_of(lapply, slice, whole) / warm))
 
 with_glm <- function(i, n) {
   x <- cbind(1, rbinom(n, 1, 0.5), matrix(rnorm(3 * n), n))

@@ -56,13 +56,13 @@ is_listed <- !is_method & (!startsWith(names(rows), ".") | vapply(names(rows), e
 signature <- function(row) {
   name <- sub("\\.(formula|condition)$", "", row[[2]])
   has_arguments <- length(row) > 2 && make.names(sub(".+::", "", name)) == sub(".+::", "", name)
-  paste0("`", name, if (has_arguments) paste0("(", paste(row[-(1:2)], collapse = ",@"), ")"), "`")
+  paste0("`", name, if (has_arguments) paste0("(", paste(row[-(1:2)], collapse = ",#"), ")"), "`")
 }
 
 section <- function(heading) {
   members <- rows[is_listed & families %in% headings[[heading]]]
   signatures <- vapply(members[order(tolower(names(members)), names(members), method = "radix")], signature, "")
-  c("", paste("##", heading), "", gsub("@", " ", strwrap(toString(signatures), 120)))
+  c("", paste("##", heading), "", gsub("#", " ", strwrap(toString(signatures), 120)))
 }
 
 old <- readLines(page)

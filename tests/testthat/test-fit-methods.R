@@ -35,6 +35,7 @@ test_that("what a fit cannot do is refused", {
   # A choice that R has is never an error, which tryCatch() would turn into a missing result.
   expect_refused(function(i) try(predict(lm(y ~ x, data_set(i)), type = "terms")), "terms")
   expect_refused(function(i) try(residuals(glm(hit ~ x, binomial, data_set(i)), "partial")), "partial residuals")
+  expect_refused(function(i) drop1(rlm(y ~ x, data_set(i))), "no fit of rlm()")
   expect_refused(function(i) vcovCL(lm(y ~ x, data_set(i)), ~id, "HC3"), "the types HC0 and HC1")
 })
 
@@ -216,6 +217,7 @@ test_that("contrasts may be assigned, and levels given to model.matrix()", {
 
 test_that("vcovCL() takes two clusterings", {
   expect_same_outcomes(function(i) vcovCL(lm(y ~ x + factor(hit), data_set(i)), ~ id + h))
+  expect_same_outcomes(function(i) vcovCL(aov(y ~ x, data_set(i)), ~id))
   expect_same_outcomes(function(i) coeftest(lm(y ~ x + factor(hit), data_set(i)), vcovCL, cluster = ~id)[, 1:2])
 })
 

@@ -115,7 +115,7 @@ test_that("glmer() finds lme4's optimum for crossed counts", {
 test_that("lme() has nlme's tests", {
   expect_same_optima(function(i) {
     fit <- lme(y ~ item + arm, data_set(i), ~ 1 | g)
-    list(AIC(fit), summary(fit)$tTable, fit$sigma, intervals(fit, which = "fixed")$fixed[, 1])
+    list(AIC(fit), summary(fit)$tTable, fit$sigma, logLik(fit), intervals(fit, which = "fixed")$fixed[, 1])
   })
 })
 

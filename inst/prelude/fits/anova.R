@@ -156,6 +156,7 @@ anova.glm <- function(object, ..., test = .default_deviance_test(object)) {
 
 drop1.lm <- function(object, scope = NULL, ..., test = "none", k = 2) {
   if (...length() > 0L) .refuse("drop1() takes only `scope`, `test` and `k` on the device")
+  if (inherits(object, "rlm")) .refuse("drop1() takes no fit of rlm() on the device")
   root <- sqrt(.prior_weights(object))
   x <- object$.model$x * root
   y <- .linear_target(object) * root

@@ -131,6 +131,7 @@ formula.coxph <- function(x) x$.model$plan$whole
     ratio <- 2 * abs(.drops(likelihoods))
     labels <- .row_labels(length(fits))
   } else {
+    if (!is.null(object$.data$weights)) .refuse("anova() of one weighted Cox model is not supported; compare two fits")
     labels <- c("NULL", object$.model$plan$labels)
     steps <- vapply(seq_len(length(labels) - 1L), function(k) {
       data <- object$.data

@@ -96,7 +96,7 @@ cooks.distance.glm <- cooks.distance.lm
 `sandwich::sandwich` <- function(x) .sandwich(x, x$.model$x * .score_weights(x))
 
 # Zeileis, Koell and Graham (2020), Journal of Statistical Software 95(1).
-`sandwich::vcovCL` <- function(x, cluster = NULL, type = if (inherits(x, "glm")) "HC0" else "HC1", ...,
+`sandwich::vcovCL` <- function(x, cluster = NULL, type = if (oldClass(x)[[1L]] == "lm") "HC1" else "HC0", ...,
                                cadjust = TRUE) {
   if (.representation(x) != "record") .refuse("vcovCL() takes only a fit that the function makes")
   if (...length() > 0L || (type != "HC0" && type != "HC1")) {
@@ -144,7 +144,7 @@ cooks.distance.glm <- cooks.distance.lm
 
 `lmtest::coeftest.default` <- function(x, vcov. = NULL, df = NULL, ...) {
   if (!inherits(x, "lm")) .refuse("coeftest() takes a fit of lm() or glm()")
-  if (is.null(df)) df <- x$df.residual
+  if (is.null(df)) df <- if (inherits(x, "rlm")) 0 else x$df.residual
   is_t <- .known(is.finite(df) && df > 0, "whether `df` is finite")
   covered <- .covered(x, vcov., ...)
   table <- .wald_table(covered$estimate, sqrt(.diagonal(covered$covariance)), if (is_t) df)

@@ -179,7 +179,7 @@ extractAIC.glm <- function(fit, k = 2) c(fit$rank, fit$aic + (k - 2) * fit$rank)
 formula.lm <- function(x) x$.model$plan$whole
 formula.glm <- formula.lm
 
-weights.lm <- function(object) .padded(object, .parts(object)$weights)
+weights.lm <- function(object) if (!is.null(.parts(object)$weights)) unname(.padded(object, object$weights))
 
 confint.lm <- function(object, parm, level = 0.95) {
   .intervals(object, if (!missing(parm)) parm, level, function(p) qt(p, object$df.residual))

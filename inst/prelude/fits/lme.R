@@ -71,7 +71,7 @@
 
 `nlme::logLik.lme` <- function(object) {
   n <- nobs(object)
-  counts <- list(nall = n, nobs = n - object$.is_restricted * length(object$.beta),
+  counts <- list(nall = n, nobs = as.double(n) - object$.is_restricted * length(object$.beta),
                  df = as.double(.parameter_count(object)))
   .object(object$logLik, counts, "logLik")
 }

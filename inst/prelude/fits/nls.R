@@ -138,7 +138,7 @@ residuals.nls <- function(object) .unlabelled(object$.residuals)
 }
 
 predict.nls <- function(object, newdata = NULL) {
-  if (is.null(newdata)) object$.fitted else .among(c(as.list(object$.estimate), as.list(newdata)), object$.right)
+  if (is.null(newdata)) object$.fitted else .among(c(as.list(newdata), as.list(object$.estimate)), object$.right)
 }
 
 summary.nls <- function(object) {

@@ -43,7 +43,7 @@
   .record(c("rlm", "lm"),
     coefficients = setNames(fit$coefficients, frame$names), residuals = setNames(residuals, frame$rows), w = w,
     s = scale, fitted.values = setNames(.numbers(frame$response) - residuals, frame$rows), rank = ncol(x),
-    converged = converged, df.residual = NA, .psi = psi, .qr = fit$qr
+    converged = converged, weights = .recycle(1, length(y)), .psi = psi, .qr = fit$qr
   )
 }
 
