@@ -9,16 +9,21 @@ lm.fit <- function(x, y, offset = NULL, method = "qr", tol = 1e-7, singular.ok =
   if (!singular.ok && fit$rank < ncol(x)) stop("singular fit encountered")
 
   terms <- if (!is.null(colnames(x))) colnames(x) else if (ncol(x) == 1L) "x1" else .prefixed("x", NULL, ncol(x))
-  full <- .optional(.pivoted_qr(x, y, tol))
-  effect_names <- .pick(seq_len(nrow(x)) <= fit$rank, .take(terms, full$pivot), "")
-  if (!is.null(colnames(x))) colnames(full$qr) <- .take(terms, full$pivot)
+  full <- .optional(.reflection_fields(x, y, tol, terms))
   .record(NULL,
     coefficients = .by_response(.coefficients(fit, NA_real_), terms, y), residuals = fit$residuals,
-    effects = .by_response(full$effects, effect_names, y), rank = fit$rank,
-    fitted.values = if (is.null(offset)) y - fit$residuals else y - fit$residuals + offset,
-    qr = .record("qr", qr = full$qr, qraux = full$qraux, pivot = full$pivot, tol = tol, rank = full$rank),
+    effects = full$effects, rank = fit$rank,
+    fitted.values = if (is.null(offset)) y - fit$residuals else y - fit$residuals + offset, qr = full$qr,
     df.residual = nrow(x) - fit$rank
   )
+}
+
+.reflection_fields <- function(x, y, tol, terms) {
+  full <- .pivoted_qr(x, y, tol)
+  effect_names <- .pick(seq_len(nrow(x)) <= full$rank, .take(terms, full$pivot), "")
+  if (!is.null(colnames(x))) colnames(full$qr) <- .take(terms, full$pivot)
+  list(effects = .by_response(full$effects, effect_names, y),
+       qr = .record("qr", qr = full$qr, qraux = full$qraux, pivot = full$pivot, tol = tol, rank = full$rank))
 }
 
 lm.wfit <- function(x, y, w, offset = 0, method = "qr", tol = 1e-7, singular.ok = TRUE) {

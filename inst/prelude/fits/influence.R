@@ -149,7 +149,8 @@ cooks.distance.glm <- cooks.distance.lm
   covered <- .covered(x, vcov., ...)
   table <- .wald_table(covered$estimate, sqrt(.diagonal(covered$covariance)), if (is_t) df)
   method <- if (is_t) "t test of coefficients" else "z test of coefficients"
-  .object(table, list(method = method, df = df, nobs = nobs(x), logLik = .optional(logLik(x))), "coeftest")
+  likelihood <- if (inherits(x, "rlm")) .omits("logLik") else .optional(logLik(x))
+  .object(table, list(method = method, df = df, nobs = nobs(x), logLik = likelihood), "coeftest")
 }
 
 `lmtest::coeftest.glm` <- function(x, vcov. = NULL, df = Inf, ...) `lmtest::coeftest.default`(x, vcov., df, ...)

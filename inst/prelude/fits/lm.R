@@ -140,7 +140,7 @@ residuals.lm <- function(object, type = "working") {
 
 deviance.lm <- function(object) sum(.prior_weights(object) * .bare(object$residuals)^2)
 df.residual.lm <- function(object) object$df.residual
-nobs.lm <- function(object) object$df.residual + object$rank
+nobs.lm <- function(object) if (inherits(object, "rlm")) length(object$residuals) else object$df.residual + object$rank
 sigma.lm <- function(object) sqrt(deviance(object) / object$df.residual)
 vcov.lm <- function(object) .covariance_of(object$coefficients, object$.qr) * .residual_variance(object)
 

@@ -32,7 +32,7 @@
     }
     labels <- .labels_of_rows(ids, length(is_complete))
     padding <- if (policy == "na.exclude") setNames(.pick(is_complete, cumsum(is_complete), NA_integer_), labels)
-    if (!.assumed(all(is_complete), everywhere = TRUE)) {
+    if (.may_omit(is_complete)) {
       if (policy == "na.fail" && !all(is_complete)) stop("missing values in object")
       columns <- lapply(columns, .at_rows, which(is_complete))
       labels <- .take(labels, which(is_complete))
@@ -51,6 +51,9 @@
     ))
   })
 }
+
+# One speculation serves all that ask, since each that fails costs a build.
+.may_omit <- function(is_complete) !.assumed(all(is_complete), everywhere = TRUE)
 
 .evaluate_variables <- function(plan, data) {
   if (plan$lacks_bases) .refuse("these terms lack what poly() or scale() took from the data; use predict() on the fit")
@@ -94,7 +97,7 @@ model.frame.glm <- model.frame.lm
   columns <- setNames(columns, names(given))[.known(unlist(lapply(unname(given), Negate(is.null))))]
   ids <- model$origin$ids
   is_complete <- model$origin$is_complete
-  if (!.assumed(all(is_complete), everywhere = TRUE) && !all(is_complete)) {
+  if (.may_omit(is_complete) && !all(is_complete)) {
     ids <- .names_of_rows(.frame(list(), length(is_complete), ids), which(is_complete), TRUE)
   }
   .frame(columns, length(model$kept), ids, attributes = list(terms = .terms_of(model), na.action = .omissions(model)))
@@ -107,7 +110,7 @@ terms.lm <- function(x) .terms_of(x$.model)
 .omissions <- function(model) {
   is_complete <- model$origin$is_complete
   if (is.null(is_complete)) .refuse("take the `na.action` of this fit before the call")
-  if (!.assumed(all(is_complete), everywhere = TRUE) && !all(is_complete)) {
+  if (.may_omit(is_complete) && !all(is_complete)) {
     gone <- which(!is_complete)
     labels <- .take(.labels_of_rows(model$origin$ids, length(is_complete)), gone)
     .object(setNames(gone, labels), list(), if (is.null(model$padding)) "omit" else "exclude")

@@ -22,8 +22,9 @@
 
 .reflections_of <- function(fit) {
   root <- sqrt(.influence_weights(fit))
-  if (!inherits(fit, "glm")) return(lm.fit(model.matrix(fit) * root, .linear_target(fit) * root))
-  lm.fit(model.matrix(fit) * root, fit$.working * root, tol = .aliasing_tolerance(fit$.control))
+  is_glm <- inherits(fit, "glm")
+  .reflection_fields(model.matrix(fit) * root, root * if (is_glm) fit$.working else .linear_target(fit),
+                     if (is_glm) .aliasing_tolerance(fit$.control) else 1e-7, names(fit$coefficients))
 }
 
 .linear_target <- function(fit) .bare(fit$residuals) + .bare(fit$fitted.values) - .offset_of(.parts(fit))
