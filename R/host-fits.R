@@ -1,7 +1,13 @@
 # Fits that cross between R and the device: their calls, those made before the run, and those that are its results.
 
-# As `.written_call()` gives it in the prelude.
-call_as_text <- function(call) vapply(as.list(call), deparse1, "", backtick = TRUE, control = exact_deparsing)
+# As `.written_call()` gives it in the prelude. Objects that do.call() has put in a call count as not written.
+call_as_text <- function(call) {
+  vapply(as.list(call), function(code) {
+    is_object <- !is.language(code) && any(rapply(list(code), is.object), is.object(code), is.function(code))
+    if (is_object) NA_character_ else deparse1(code, backtick = TRUE, control = exact_deparsing)
+  }, "")
+}
+
 exact_deparsing <- c("keepInteger", "keepNA", "niceNames", "digits17")
 
 call_from_text <- function(texts) {
@@ -93,8 +99,9 @@ describe_other_fit <- function(fit) {
   fields <- list(.call = call, .model = list(plan = list(whole = formula, formula = formula)))
   if (inherits(fit, "nls")) return(c(fields, list(.estimate = stats::coef(fit), .right = sides_of(formula)$right)))
   plan <- if (identical(class(fit), "coxph")) plan_survival(formula, NULL)
-  if (is.null(plan$variables)) return(fields)
-  c(fields[".call"], unclass(fit)[c("coefficients", "means")], list(.model = describe_model(fit, plan)))
+  # A Cox model keeps no data, and those of its call may be gone.
+  model <- if (!is.null(plan$variables)) tryCatch(describe_model(fit, plan), error = function(error) NULL)
+  if (is.null(model)) fields else c(fields[".call"], unclass(fit)[c("coefficients", "means")], list(.model = model))
 }
 
 fields_of_fit <- list(

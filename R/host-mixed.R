@@ -35,7 +35,7 @@ theta_names <- function(grouping, effects) {
   paste(grouping, cells[lower.tri(cells, TRUE)], sep = ".")
 }
 
-# The estimates of a fit of lme4 that was made before the call, with its terms in the order of its formula.
+# The estimates of a fit that lme4 made before the call, with its terms in the order of its formula; or NULL.
 describe_mixed_fit <- function(fit) {
   frame <- stats::model.frame(fit)
   plan <- plan_mixed(stats::formula(fit), NULL)
@@ -43,6 +43,7 @@ describe_mixed_fit <- function(fit) {
   ours <- Map(function(grouping, term) c(grouping, colnames(stats::model.matrix(term$plan$formula, frame))),
               names(plan$random), plan$random)
   at <- match(ours, Map(c, names(columns), columns))
+  if (anyNA(at) || inherits(attr(frame, "na.action"), "exclude")) return(NULL)
   lambdas <- unname(lme4::getME(fit, "Tlist"))[at]
   effects <- lme4::ranef(fit, condVar = FALSE)
   call <- call_as_text(stats::getCall(fit))
@@ -54,8 +55,7 @@ describe_mixed_fit <- function(fit) {
     beta = lme4::fixef(fit), sigma = stats::sigma(fit), lambdas = stats::setNames(lambdas, names(plan$random)),
     effects = lapply(unname(ours), function(own) unname(as.matrix(effects[[own[[1]]]][own[-1]]))),
     eta = stats::predict(fit), is_restricted = lme4::isREML(fit), family = stats::family(fit),
-    weights = stats::weights(fit), nodes = if (lme4::isGLMM(fit)) fit@devcomp$dims[["nAGQ"]],
-    is_plain = !anyNA(at) && !inherits(attr(frame, "na.action"), "exclude")
+    weights = stats::weights(fit), nodes = if (lme4::isGLMM(fit)) fit@devcomp$dims[["nAGQ"]]
   )
 }
 

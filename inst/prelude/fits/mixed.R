@@ -151,11 +151,11 @@
 # A fit that was made before the call has the fields that its estimates give.
 .as_record.lmerMod <- function(fit) {
   made <- .in_r("describe_mixed_fit", fit, .otherwise = "a fit must be made in the function, or known before the run")
+  if (is.null(made)) .refuse("the `na.action` or random terms of this fit are not supported on the device")
   checks <- list(few_levels = FALSE, many_levels = FALSE, many_effects = FALSE, rank = FALSE, singular = TRUE)
   given <- function(name) if (!is.null(made$frame[[name]])) list(made$frame[[name]])
   model <- .model(made$formula, .as_evaluated(made$frame), given("(weights)"), NULL, given("(offset)"), NULL,
                   made$contrasts, function(frame) .mixed_model(frame, checks, FALSE, made$call), "plan_mixed")
-  if (!made$is_plain) .refuse("the `na.action` or random terms of this fit are not supported on the device")
   .record(oldClass(fit),
     .beta = made$beta, .sigma = made$sigma, .lambdas = made$lambdas, .effects = made$effects, .eta = made$eta,
     .is_restricted = made$is_restricted, .family = if (inherits(fit, "glmerMod")) .family(made$family),
