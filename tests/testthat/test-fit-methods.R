@@ -36,7 +36,7 @@ test_that("what a fit cannot do is refused", {
   expect_refused(function(i) try(predict(lm(y ~ x, data_set(i)), type = "terms")), "terms")
   expect_refused(function(i) try(residuals(glm(hit ~ x, binomial, data_set(i)), "partial")), "partial residuals")
   embedded <- do.call("lm", list(y ~ g, data_set(1)))
-  expect_refused(function(i) coef(update(embedded, I(y * i) ~ .)), "update() needs `data` written in a call")
+  expect_refused(function(i) coef(update(embedded, subset = -i)), "update() needs `data` written in a call")
   expect_refused(function(i) drop1(rlm(y ~ x, data_set(i))), "no fit of rlm()")
   expect_refused(function(i) vcovCL(lm(y ~ x, data_set(i)), ~id, "HC3"), "the types HC0 and HC1")
 })

@@ -133,10 +133,17 @@ test_that("a fit of lme() has nlme's methods", {
     list(AIC(fit), suppressWarnings(as.numeric(VarCorr(fit)[, 1:2])), getVarCov(fit), anova(fit),
          anova(fit, type = "marginal"), fitted(fit, 0), resid(fit, type = "pearson"), predict(fit, d[c(1, 4, 7), ]))
   })
+})
+
+test_that("lme() labels nested groups, takes a subset, and compares fits", {
   expect_same_optima(function(i) {
-    fit <- lme(y ~ item, data_set(i), ~ 1 | g / subgroup, subset = arm + item > 1, method = "ML")
+    fit <- lme(y ~ item, data_set(i), ~ 1 | g / subgroup)
+    list(AIC(fit), fit$coefficients$random, fitted(fit))
+  })
+  expect_same_optima(function(i) {
+    fit <- lme(fixed = y ~ item, data = data_set(i), random = ~ 1 | g, subset = arm + item > 1, method = "ML")
     null <- update(fit, fixed = . ~ 1)
-    list(AIC(fit) + AIC(null), anova(null, fit), fit$coefficients$random, fitted(fit))
+    list(AIC(fit) + AIC(null), anova(null, fit))
   })
 })
 
