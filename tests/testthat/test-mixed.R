@@ -131,7 +131,11 @@ test_that("a fit of lme() has nlme's methods", {
     d <- data_set(i)
     fit <- lme(sloped ~ item + factor(subgroup %% 3), d, ~ item | g, method = "ML")
     list(AIC(fit), suppressWarnings(as.numeric(VarCorr(fit)[, 1:2])), getVarCov(fit), anova(fit),
-         anova(fit, type = "marginal"), fitted(fit, 0), resid(fit, type = "pearson"), predict(fit, d[c(1, 4, 7), ]))
+         anova(fit, type = "marginal"), fitted(fit, 0), resid(fit, type = "pearson"))
+  })
+  expect_same_optima(function(i) {
+    fit <- lme(sloped ~ item, data_set(i), ~ item | g)
+    list(AIC(fit), predict(fit, data.frame(item = 1:3, g = c(2, 1, 9))))
   })
 })
 
