@@ -221,3 +221,14 @@ test_that("anova() compares lmer() with lm(), and lme() takes a list of grouping
   })
   expect_same_optima(function(i) list(AIC(lme(y ~ item, data_set(i), list(g = ~1, subgroup = ~1)))))
 })
+
+test_that("a logical predictor is still a factor after refit()", {
+  skip_if_not_installed("lmerTest")
+  d <- transform(data_set(1), late = item > 2)
+  tables <- cl_lapply(2, function(i) {
+    again <- refit(lmerTest::lmer(y ~ late * x + (1 | g), d), ys[, i])
+    anova(again)$`F value`
+  })
+  expect_equal(tables[[1]], anova(lmerTest::lmer(ys[, 2] ~ late * x + (1 | g), d))$`F value`, tolerance = 1e-3)
+  expect_refused(function(i) model.frame(refit(lmer(y ~ x + (1 | g), d), ys[, i]))$y, "take the model frame")
+})

@@ -142,7 +142,7 @@
     .refuse("refit() takes one response, with a value for each row that the fit kept")
   }
   model$response <- response
-  model$origin <- model$origin[c("ids", "is_complete")]
+  model$origin$has_old_response <- TRUE
   .fit_again(object, model)
 }
 

@@ -85,7 +85,9 @@ model.frame.glm <- model.frame.lm
 # R's model frame, whose columns keep their types and attributes.
 .frame_of <- function(model, drops_levels) {
   given <- model$origin$columns
-  if (is.null(given)) .refuse("take the model frame of this fit before the call")
+  if (is.null(given) || !is.null(model$origin$has_old_response)) {
+    .refuse("take the model frame of this fit before the call")
+  }
   columns <- .unroll(length(given), function(k) {
     x <- given[[k]]
     if (.representation(x) == "object") return(.with_part(x, ".data", .at_rows(.contents(x), model$kept)))
