@@ -167,7 +167,11 @@ is.vector.object <- function(x) {
 # list would give NULL.
 .record <- function(.classes, ...) .instance("record", list(...), .classes)
 
-`[.record` <- function(x, i) setNames(lapply(as.list(.field_names(x, i)), function(name) x[[name]]), .field_names(x, i))
+`[.record` <- function(x, i) {
+  i <- .field_names(x, i)
+  setNames(lapply(as.list(i), function(name) x[[name]]), i)
+}
+
 `[[<-.record` <- function(x, i, value) .with_part(x, .field_names(x, i), value)
 
 .field_names <- function(x, i) {

@@ -31,10 +31,11 @@
   if (ncol(new$x) != length(model$is_kept)) stop("non-conformable arguments")
   x <- if (.assumed(all(model$is_kept))) new$x else new$x[, model$is_kept, drop = FALSE]
   eta <- .combination(x, fit$.beta) + .offset_of(new)
+  predictors <- .plan_prediction(model, data)$variables
   .unroll(has_effects * length(model$plan$random), function(k) {
     term <- model$plan$random[[k]]
-    variables <- .new_variables(model, data, .in_r("is_in_terms", term$plan)[-1L])
-    groups <- lapply(.plan_prediction(model, data)$variables[term$groups - 1L], function(code) .among(data, code))
+    variables <- .new_variables(model, data, predictors, .in_r("is_in_terms", term$plan)[-1L])
+    groups <- lapply(predictors[term$groups - 1L], function(code) .among(data, code))
     codes <- .codes_in(model$design$terms[[k]], unname(groups))
     is_new <- is.na(codes)
     effects <- .term_predictor(.design(term$plan, variables, nrow(x))$x, fit$.effects[[k]], .pick(is_new, 1L, codes))

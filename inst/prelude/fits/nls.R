@@ -103,13 +103,14 @@ nls <- function(formula, data = list(), start, control = list(), algorithm = "de
     fit <- .linearised(mean_at, y, root, trial, 1 - 2 * (trial >= upper))
     if (steps == 0L && fit$qr$rank < p) stop(.singular_start)
     residuals <- (y - fit$mean) * root
-    if (abs(sum(residuals^2) - least) <= 1e-13 * least && steps > 0L) break
+    squares <- sum(residuals^2)
+    if (abs(squares - least) <= 1e-13 * least && steps > 0L) break
     if (steps >= 500L) stop("Convergence failure: iteration limit reached without convergence (10)")
     steps <- steps + 1L
-    damping <- if (sum(residuals^2) < least) damping / 5 else max(damping * 10, 1e-6)
-    if (sum(residuals^2) < least) {
+    damping <- if (squares < least) damping / 5 else max(damping * 10, 1e-6)
+    if (squares < least) {
       values <- trial
-      least <- sum(residuals^2)
+      least <- squares
       products <- crossprod(fit$slopes)
       pull <- .combination(t(fit$slopes), residuals)
     }

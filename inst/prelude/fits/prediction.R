@@ -63,7 +63,8 @@ predict.glm <- function(object, newdata = NULL, type = "link", se.fit = FALSE) {
 # Missing values give missing predictions.
 .new_design <- function(fit, data) {
   model <- fit$.model
-  variables <- .new_variables(model, data, .plan_prediction(model, data)$is_fixed)
+  plan <- .plan_prediction(model, data)
+  variables <- .new_variables(model, data, plan$variables, plan$is_fixed)
   n <- .new_height(variables, data)
   offset <- if (model$has_offset_argument) .among(data, .argument_of(fit, "offset"))
   list(
@@ -80,8 +81,7 @@ predict.glm <- function(object, newdata = NULL, type = "link", se.fit = FALSE) {
 }
 
 # The model's variables for new data, with NULL for the response and for predictors that are not wanted.
-.new_variables <- function(model, data, is_wanted) {
-  codes <- .plan_prediction(model, data)$variables
+.new_variables <- function(model, data, codes, is_wanted) {
   is_wanted <- .known(is_wanted)
   c(list(NULL), setNames(.unroll(length(codes), function(k) {
     if (!is_wanted[[k]]) return(NULL)
